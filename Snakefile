@@ -1,0 +1,40 @@
+"""corpusmill: make for speech and text training data.
+
+snakemake --cores N --configfile my.yaml [TARGET ...]
+
+Without a config file it builds the demo, config.yaml. docs/architecture.md explains the plan.
+"""
+
+from snakemake.utils import min_version
+
+from corpusmill.workflow.build import Build
+
+min_version("9.27")
+
+build = Build(workflow)
+out, spec, log_of, planned = build.out, build.spec, build.log, build.planned
+
+
+wildcard_constraints:
+    corpus="[^/]+",
+    shard="[0-9a-f]+",
+    round="[1-9][0-9]*",
+
+
+include: "rules/plan.smk"
+include: "rules/features.smk"
+include: "rules/seeds.smk"
+include: "rules/align.smk"
+include: "rules/rounds.smk"
+include: "rules/words.smk"
+include: "rules/egs.smk"
+include: "rules/splice.smk"
+include: "rules/analysis.smk"
+include: "rules/tokenizers.smk"
+include: "rules/vocab.smk"
+include: "rules/mlm.smk"
+include: "rules/report.smk"
+
+
+onstart:
+    build.start()

@@ -1,0 +1,23 @@
+"""The link between the plan and Snakemake: a stale job gets a new spec, and so runs again."""
+
+if build.stale_specs:
+
+    rule issue_specs:
+        """Write the spec of each job whose receipt does not match the plan."""
+        input:
+            clock=build.clock,
+        output:
+            specs=build.stale_specs,
+        log:
+            log_of("issue_specs"),
+        localrule: True
+        conda:
+            build.environment
+        threads: 1
+        resources:
+            mem_mb=500,
+            runtime=10,
+        params:
+            plan=build.plan.layout.plan,
+        shell:
+            "corpusmill issue-specs {params.plan:q} 2>&1 | tee {log:q}"

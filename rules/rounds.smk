@@ -1,0 +1,3 @@
+"""Realignment rounds."""
+
+final_alignments = lambda wildcards: planned(rules.align)(wildcards)

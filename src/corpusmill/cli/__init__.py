@@ -1,0 +1,35 @@
+"""The `corpusmill` command. Each subcommand is imported only when it runs."""
+
+import sys
+from pathlib import Path
+
+from corpusmill.errors import UserError
+
+
+def main() -> None:
+    try:
+        _dispatch(sys.argv[1:])
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def _dispatch(arguments: list[str]) -> None:
+    """Commands that start often, or that parse options as Kaldi does, skip the general parser."""
+    match arguments:
+        case ["job", spec, *flags]:
+            from corpusmill.workflow.runner import run_job
+
+            run_job(Path(spec), flags)
+        case ["issue-specs", plan]:
+            from corpusmill.workflow.plan import load_plan
+            from corpusmill.workflow.prepare import issue_specs
+
+            issue_specs(load_plan(Path(plan)))
+        case ["relabel-egs" | "get-egs" | "splice-feats" as command, *rest]:
+            from corpusmill.cli.kaldi import run
+
+            sys.exit(run(command, rest))
+        case _:
+            from corpusmill.cli.app import app
+
+            app(arguments)

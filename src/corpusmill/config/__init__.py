@@ -1,0 +1,1 @@
+"""The config file: its schema, one module to a section, and its loader."""

@@ -1,0 +1,20 @@
+"""The `speech` section."""
+
+from pydantic import Field
+
+from corpusmill.config.align import AlignSettings
+from corpusmill.config.base import Section
+from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.config.egs import EgsSettings, SpliceSettings
+from corpusmill.config.features import FeatureSettings
+
+
+class SpeechSettings(Section):
+    corpora: dict[str, SpeechCorpus] = {}
+    """The speech corpora, by name."""
+    shard_size: int = Field(1000, ge=1)
+    """About this many utterances to a shard. A long recording counts as several."""
+    features: FeatureSettings = FeatureSettings()
+    align: AlignSettings = AlignSettings()
+    egs: EgsSettings = EgsSettings()
+    splice: SpliceSettings = SpliceSettings()

@@ -1,0 +1,1 @@
+"""The stage that turns audio into filterbanks."""

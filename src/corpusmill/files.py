@@ -1,0 +1,97 @@
+"""Writing files whole or not at all, and the JSON that stages exchange."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from corpusmill.errors import UserError
+
+T = TypeVar("T")
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a path to write a file or folder to; it replaces `path` if the block succeeds.
+
+    The draft lies beside `path`, or in `scratch`, which must be on the same file system.
+    """
+    draft = (scratch or path.parent) / f".{os.urandom(6).hex()}.{path.name}"
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield draft
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if draft.is_dir():
+            remove(path)
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically."""
+    with atomic(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_json(path: Path, value: Any) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False)
+    write_bytes(path, f"{text}\n".encode())
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def read_versioned(path: Path, what: str, version: int) -> dict[str, Any]:
+    """Read the JSON header of one of our own formats, refusing a foreign or newer one."""
+    try:
+        header = read_json(path)
+        found = int(header["version"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path.parent} does not hold {what}: {path.name}: {error}") from error
+    if found > version:
+        raise UserError(
+            f"{path.parent} holds {what} in format {found}, and this corpusmill reads up to "
+            f"format {version}. Upgrade corpusmill."
+        )
+    return header
+
+
+def write_records(path: Path, records: Iterable[Any]) -> None:
+    """Write dataclasses or dictionaries as JSON lines."""
+    from pydantic_core import to_json  # Imported late: the Kaldi commands start without it.
+
+    with path.open("wb") as file:
+        file.writelines(to_json(record) + b"\n" for record in records)
+
+
+def read_records(path: Path, kind: type[T]) -> Iterator[T]:
+    """Stream JSON lines as instances of the dataclass `kind`."""
+    from pydantic import TypeAdapter
+
+    adapter = TypeAdapter(kind)
+    with path.open("rb") as file:
+        yield from map(adapter.validate_json, file)
+
+
+def files_under(path: Path) -> list[Path]:
+    """The file itself, or every visible file below a folder, sorted."""
+    if not path.is_dir():
+        return [path]
+    found: list[Path] = []
+    for folder, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found.extend(Path(folder, name) for name in names if not name.startswith("."))
+    return sorted(found)

@@ -1,0 +1,56 @@
+"""A shard's features: a Kaldi archive of float matrices, with an index.
+
+feats.ark      the matrices, keyed by utterance
+index.jsonl    a `FeatureEntry` for each, in the archive's order
+rejected.tsv   the utterances whose audio could not be used
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.files import read_records
+
+FRAME_SHIFT_S = 0.01
+_MATRIX_HEADER_BYTES = 15  # "\0B", "FM ", and two size-prefixed integers
+
+
+@dataclass(frozen=True, slots=True)
+class AudioInfo:
+    """A whole audio file, as decoded."""
+
+    sample_rate: int
+    channels: int
+    samples: int
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureEntry:
+    id: str
+    offset: int
+    """Of the matrix in feats.ark, as an scp line gives it."""
+    frames: int
+    dim: int
+    duration_s: float
+    """The clip's decoded length."""
+    audio: AudioInfo
+
+
+class FeatureShard:
+    """Reads one utterance at a time. Frame t covers t to t + 1 frame shifts from the clip's start."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.archive = folder / "feats.ark"
+        self.entries = {e.id: e for e in read_records(folder / "index.jsonl", FeatureEntry)}
+
+    def __contains__(self, utterance: str) -> bool:
+        return utterance in self.entries
+
+    def __getitem__(self, utterance: str) -> NDArray[np.float32]:
+        entry = self.entries[utterance]
+        start = entry.offset + _MATRIX_HEADER_BYTES
+        values = np.fromfile(self.archive, np.float32, entry.frames * entry.dim, offset=start)
+        return values.reshape(entry.frames, entry.dim)

@@ -1,0 +1,55 @@
+"""rejected.tsv, the account of every record that was left out."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from corpusmill.errors import UserError
+from corpusmill.records import Rejection
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_rejections(path: Path, rejections: Iterable[Rejection]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        table = csv.writer(file, delimiter="\t", lineterminator="\n")
+        table.writerow(["id", "source", "reason", "detail"])
+        table.writerows(map(_cell, astuple(rejection)) for rejection in rejections)
+
+
+def read_rejections(path: Path) -> list[Rejection]:
+    with path.open(encoding="utf-8", newline="") as file:
+        _, *rows = csv.reader(file, delimiter="\t")
+    return [Rejection(*map(_uncell, row)) for row in rows]
+
+
+def check_rejected_share(
+    corpus: str, rejections: Sequence[Rejection], kept: int, max_share: float
+) -> None:
+    """Stop the build if nothing was kept, or if too much was rejected."""
+    total = kept + len(rejections)
+    if total == 0:
+        raise UserError(f"Corpus {corpus!r} has no records. Check its `path` and `format`.")
+    if kept and len(rejections) <= max_share * total:
+        return
+    examples = {rejection.reason: rejection for rejection in reversed(rejections)}
+    reasons = "".join(
+        f"\n  {count} {reason}, such as {examples[reason].source}: {examples[reason].detail}"
+        for reason, count in Counter(r.reason for r in rejections).most_common()
+    )
+    remedy = f"Mend them, or raise `max_rejected_share` ({max_share:g})." if kept else "Mend them."
+    raise UserError(
+        f"Corpus {corpus!r}: {len(rejections)} of {total} records were rejected.{reasons}\n{remedy}"
+    )
+
+
+def _cell(text: str) -> str:
+    """Keep a record to one line, and keep a spreadsheet from running it as a formula."""
+    line = " ".join(text.replace("\t", " ").splitlines())
+    return f"'{line}" if line.lstrip("' ").startswith(_FORMULA_STARTS) else line
+
+
+def _uncell(cell: str) -> str:
+    return cell[1:] if cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell

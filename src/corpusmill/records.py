@@ -1,0 +1,102 @@
+"""What a corpus is made of, whatever its format."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """An utterance's audio: all that its features depend on."""
+
+    id: str
+    path: str
+    """Absolute; or, with `is_command`, a shell command that prints the audio."""
+    digest: str
+    """Of the file's content."""
+    expected_s: float
+    """The length by the header, for planning. The decoded length is the true one."""
+    offset_s: float = 0.0
+    duration_s: float | None = None
+    """None: to the end of the file."""
+    channel: int | None = None
+    """From 0. None: the mean of all channels."""
+    is_command: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """An utterance's text: all that alignment needs beside its features."""
+
+    id: str
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A usable record of a speech corpus."""
+
+    id: str
+    """Unique in its corpus, and safe as a Kaldi key and as a file name."""
+    source_id: str
+    """The id that the corpus gave it."""
+    source: str
+    """Where it is listed: `file` or `file:line`."""
+    speaker: str
+    text: str
+    clip: Clip
+
+    @property
+    def transcript(self) -> Transcript:
+        return Transcript(self.id, self.speaker, self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """A record that was left out: a row of rejected.tsv."""
+
+    id: str
+    source: str
+    """Empty when a shard's job rejects an utterance; the export fills it in."""
+    reason: str
+    """A short fixed phrase to count by, such as `missing_audio`."""
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class TextSpan:
+    """Whole lines of one text file: bytes `start` to `end`, counted after decompression."""
+
+    path: str
+    start: int
+    end: int
+    first_line: int
+    digest: str
+    ends_file: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TextShard:
+    """A run of a text corpus, with all that is needed to read it."""
+
+    name: str
+    format: str
+    spans: tuple[TextSpan, ...] = ()
+    lines: tuple[str, ...] = ()
+    """The text itself, for `transcripts`, which has no files of its own."""
+    encoding: str = "utf-8"
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(span.end - span.start for span in self.spans) + sum(map(len, self.lines))
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """One word, as an analyzer sees it. Names follow KinyaBERT's vocabularies."""
+
+    tag: str
+    stems: tuple[str, ...]
+    """`GROUP:text`. Several when the word is cut into subwords; each takes one position."""
+    affixes: tuple[str, ...] = ()
+    """`GROUP:slot:text`, from left to right."""
+    probability: float = 1.0

@@ -1,0 +1,114 @@
+"""Running one job: `corpusmill job SPEC --log LOG [--PARAMETER VALUE...]...`.
+
+The stage's function gets the spec's arguments and the flags, converted to its annotated types.
+A parameter named `output` or ending in `_out` is given a draft path, which becomes the real one
+only when the function returns. So a function must never store its own output's path.
+"""
+
+import argparse
+import importlib
+import inspect
+import logging
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_origin
+
+from pydantic import TypeAdapter, validate_call
+
+from corpusmill.errors import UserError
+from corpusmill.files import atomic, files_under, read_json
+from corpusmill.hashing import digest
+from corpusmill.workflow.jobs import RECORDS_KEY, Spec
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.receipts import Receipt
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def run_job(spec_file: Path, flags: Sequence[str]) -> None:
+    started = time.monotonic()
+    # Libraries split sums by thread count, which would change the last bit of results.
+    # Stages use their `threads` on fixed blocks instead.
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    spec_json = spec_file.read_bytes()
+    spec = TypeAdapter(Spec).validate_json(spec_json)
+    layout = Layout(spec.output_dir)
+    module, _, name = spec.stage.function.partition(":")
+    function = getattr(importlib.import_module(module), name)
+    options = _parse_flags(function, flags)
+    _log_to(Path(options.pop("log")))
+
+    outputs = {key: Path(path) for key, path in options.items() if _is_output(key) and path}
+    relative = [str(path.relative_to(spec.output_dir)) for path in outputs.values()]
+    receipt = Receipt(spec.name, spec.stage.target, relative)
+    receipt.save(layout)
+    arguments = {key: _fetch(value, layout) for key, value in spec.arguments.items()}
+    with ExitStack() as stack:
+        drafts = {key: stack.enter_context(atomic(p, layout.scratch)) for key, p in outputs.items()}
+        _call(function, arguments | options | drafts)
+    written = [file for path in outputs.values() for file in files_under(path)]
+    replace(
+        receipt,
+        digest=digest(spec_json),
+        sizes={str(file.relative_to(spec.output_dir)): file.stat().st_size for file in written},
+        seconds=round(time.monotonic() - started, 2),
+        peak_mem_mb=round(_peak_memory_bytes() / 1e6),
+    ).save(layout)
+
+
+def _parse_flags(function: Callable[..., None], flags: Sequence[str]) -> dict[str, Any]:
+    """One flag for each parameter. An optional input that was not planned arrives empty: None."""
+    parameters = inspect.signature(function, eval_str=True).parameters
+    parser = argparse.ArgumentParser("corpusmill job", argument_default=argparse.SUPPRESS)
+    parser.add_argument("--log", required=True)
+    for name, parameter in parameters.items():
+        flag = f"--{name.replace('_', '-')}"
+        if get_origin(parameter.annotation) is list:
+            parser.add_argument(flag, nargs="*")
+        else:
+            parser.add_argument(flag, nargs="?", const=None)
+    return vars(parser.parse_args(flags))
+
+
+def _is_output(parameter: str) -> bool:
+    return parameter == "output" or parameter.endswith("_out")
+
+
+def _fetch(argument: Any, layout: Layout) -> Any:
+    if isinstance(argument, dict) and RECORDS_KEY in argument:
+        return read_json(layout.records(argument[RECORDS_KEY]))
+    return argument
+
+
+def _call(function: Callable[..., None], arguments: dict[str, Any]) -> None:
+    try:
+        validate_call(function)(**arguments)
+    except Exception as error:
+        # The command line shows the error; this keeps it in the log too.
+        logging.getLogger("corpusmill").info("%s", error, exc_info=not isinstance(error, UserError))
+        raise
+
+
+def _log_to(path: Path) -> None:
+    """Send everything to the job's log, and warnings to the terminal as well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    to_file = logging.FileHandler(path, "w", encoding="utf-8")
+    to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    to_terminal = logging.StreamHandler()
+    to_terminal.setLevel(logging.WARNING)
+    to_terminal.setFormatter(logging.Formatter("Warning: %(message)s"))
+    logger = logging.getLogger("corpusmill")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [to_file, to_terminal]
+    logger.propagate = False
+
+
+def _peak_memory_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024

@@ -1,0 +1,7 @@
+"""Planning masked-LM shards."""
+
+from corpusmill.workflow.planner import Planner
+
+
+def add_jobs(planner: Planner) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""Planning realignment rounds."""
+
+from corpusmill.workflow.planner import Planner
+
+
+def add_jobs(planner: Planner) -> None:
+    pass

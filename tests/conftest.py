@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import KALDI, SHARED
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no GPU")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of real corpora (data/) and reference programs (reference/)."""
+    if not SHARED.is_dir():
+        pytest.skip(f"no test corpora at {SHARED}; set CORPUSMILL_SHARED")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def kaldi() -> Path:
+    """The folder of Kaldi's programs."""
+    if not (KALDI / "nnet-get-egs").exists():
+        reason = f"no Kaldi at {KALDI}; set CORPUSMILL_KALDI"
+        pytest.fail(reason) if os.environ.get("CORPUSMILL_KALDI") else pytest.skip(reason)
+    return KALDI
