@@ -10,7 +10,7 @@ from corpusmill.config.features import FeatureSettings
 
 
 class SpeechSettings(Section):
-    corpora: dict[str, SpeechCorpus] = {}
+    corpora: dict[str, SpeechCorpus] = Field(default_factory=dict)
     """The speech corpora, by name."""
     shard_size: int = Field(1000, ge=1)
     """About this many utterances to a shard. A long recording counts as several."""

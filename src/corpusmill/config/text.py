@@ -18,7 +18,7 @@ class MlmSettings(Section):
 
 
 class TextSettings(Section):
-    corpora: dict[str, TextCorpus] = {}
+    corpora: dict[str, TextCorpus] = Field(default_factory=dict)
     """The text corpora, by name."""
     shard_mb: float = Field(32, gt=0)
     """About this many megabytes of text to a shard."""

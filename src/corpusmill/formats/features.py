@@ -39,7 +39,7 @@ class FeatureEntry:
 
 
 class FeatureShard:
-    """Reads one utterance at a time. Frame t covers t to t + 1 frame shifts from the clip's start."""
+    """Reads one utterance at a time. Frame t starts t frame shifts into the clip."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
