@@ -39,6 +39,8 @@ class Build(Wiring):
         self.stale_specs = [self.spec(name) for name in plan.stale]
         self.gpus = int(config.device == "cuda")
         self.environment = str(Path(workflow.basedir, "envs", "cpu.yaml"))
+        self.network_environment = self.environment
+        self.device = config.device
 
     def start(self) -> None:
         with _plain_errors():

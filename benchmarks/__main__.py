@@ -1,0 +1,23 @@
+"""python -m benchmarks [AREA ...] [--quick]"""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+from benchmarks.support import DATA
+
+AREAS = ("alignment", "kaldi", "mlm", "morphology", "scale")
+
+parser = argparse.ArgumentParser("python -m benchmarks")
+parser.add_argument("areas", nargs="*", metavar="AREA", help=f"of {', '.join(AREAS)}; default: all")
+parser.add_argument("--quick", action="store_true", help="small sizes, to see that it runs")
+options = parser.parse_args()
+if unknown := set(options.areas) - set(AREAS):
+    parser.error(f"unknown area: {', '.join(sorted(unknown))}")
+if not DATA.is_dir():
+    parser.error(f"no corpora at {DATA}; set CORPUSMILL_SHARED")
+for area in options.areas or AREAS:
+    print(area, flush=True)
+    with tempfile.TemporaryDirectory(prefix=f"corpusmill-{area}-") as work:
+        importlib.import_module(f"benchmarks.{area}").run(Path(work), options.quick)

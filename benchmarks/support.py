@@ -1,0 +1,63 @@
+"""Timing whole commands, finding peers and printing figures."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+SHARED = (ROOT / os.environ.get("CORPUSMILL_SHARED", "../shared")).resolve()
+DATA = SHARED / "data"
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    """Of the largest single process."""
+
+
+def measure(*command: object, **options: Any) -> Usage:
+    """Run a command to its end, showing its output only if it fails."""
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(
+                f"{command} failed:\n{output.read()[-4000:].decode(errors='replace')}"
+            )
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def build(folder: Path, settings: dict[str, Any], *arguments: str) -> Usage:
+    """Build a config on 2 cores into `folder`/results, start-up included."""
+    folder.mkdir(parents=True, exist_ok=True)
+    config = folder / "config.yaml"
+    config.write_text(yaml.safe_dump(settings))
+    options = ["-s", ROOT / "Snakefile", "--configfile", config, "--cores", 2]
+    return measure(BIN / "snakemake", *options, *arguments, cwd=folder)
+
+
+def peer(name: str) -> Path | None:
+    """The folder of a peer's programs: `$CORPUSMILL_<NAME>`, or .peers/<name>/bin."""
+    folder = ROOT / os.environ.get(f"CORPUSMILL_{name.upper()}", f".peers/{name}/bin")
+    if folder.is_dir():
+        return folder
+    print(f"  {name} is not installed at {folder}; skipping it")
+    return None
+
+
+def figure(label: str, value: str) -> None:
+    print(f"  {label:<62} {value}", flush=True)
