@@ -33,6 +33,7 @@ include: "rules/analysis.smk"
 include: "rules/tokenizers.smk"
 include: "rules/vocab.smk"
 include: "rules/mlm.smk"
+include: "rules/probe.smk"
 include: "rules/report.smk"
 
 

@@ -5,6 +5,7 @@ from pydantic import Field
 from corpusmill.config.analyzer import AnalyzerSettings
 from corpusmill.config.base import ConfigPath, Section
 from corpusmill.config.corpora import TextCorpus
+from corpusmill.config.probe import ProbeSettings
 
 
 class VocabSettings(Section):
@@ -25,3 +26,4 @@ class TextSettings(Section):
     analyzer: AnalyzerSettings = AnalyzerSettings()
     vocab: VocabSettings = VocabSettings()
     mlm: MlmSettings = MlmSettings()
+    probe: ProbeSettings = ProbeSettings()

@@ -18,6 +18,7 @@ from corpusmill.workflow.stages import (
     egs,
     features,
     mlm,
+    probe,
     report,
     rounds,
     seeds,
@@ -29,7 +30,7 @@ from corpusmill.workflow.stages import (
 
 # In the order of the build, because a planner may ask what the earlier ones planned.
 _SPEECH_STAGES = (features, seeds, align, rounds, words, egs, splice)
-_TEXT_STAGES = (analysis, vocab, mlm)
+_TEXT_STAGES = (analysis, vocab, mlm, probe)
 
 
 @dataclass(frozen=True)

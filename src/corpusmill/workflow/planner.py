@@ -26,6 +26,8 @@ class Planner:
         self.stored_records: dict[str, bytes] = {}
         self.notes: list[str] = []
         """Lines for the summary that opens a build."""
+        self.rounds = 0
+        """How many realignment rounds there are; set by their planner."""
         self.scans = {name: scan_speech(c, cache) for name, c in config.speech.corpora.items()}
         self.shards: dict[str, list[SpeechShard]] = {}
         for name, scan in self.scans.items():
