@@ -1,0 +1,217 @@
+"""A shard of analysed text. Each distinct analysis, or type, is stored once.
+
+analyses.json        the version, and the shard's own tables of names
+arrays.safetensors   the arrays of `Analyses`
+counts.json          its `Counts`
+rejected.tsv         the lines left out, written by the shard's job
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, pairwise
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic_core import to_json
+
+from corpusmill.errors import UserError
+from corpusmill.files import read_versioned
+from corpusmill.formats.arrays import Ints, map_arrays, narrow, offsets_of, save_arrays, take_rows
+from corpusmill.formats.counts import KINDS, Counts
+from corpusmill.records import Analysis
+
+VERSION = 1
+BLOCK_WORDS = 1 << 17
+"""Words expanded at once, which bounds the memory of temporary arrays."""
+
+
+@dataclass(frozen=True)
+class Analyses:
+    numbered: bool
+    """The names are the decimal ids of a `parsed` corpus."""
+    names: dict[str, list[str]]
+    """For each of `KINDS`, the names that the array of that kind indexes."""
+
+    # The types. The stems of all types lie end to end, as do their slots and affixes.
+    tags: Ints
+    stems: Ints
+    slots: Ints
+    affixes: Ints
+    stem_lengths: Ints
+    affix_lengths: Ints
+
+    # The text.
+    words: Ints
+    """Each word's type."""
+    probabilities: NDArray[np.float32]
+    scores: NDArray[np.float32]
+    """Empty unless the corpus gave them."""
+    sentence_offsets: Ints
+    """The first word of each sentence, then the number of words."""
+    document_offsets: Ints
+    """The first sentence of each document. Sentences from the last offset on belong to a
+    document that the next shard continues."""
+
+    @property
+    def document_word_offsets(self) -> Ints:
+        """The first word of each document, an unfinished one too, then the number of words."""
+        return np.union1d(self.sentence_offsets[self.document_offsets], [len(self.words)])
+
+    @property
+    def ends_document(self) -> bool:
+        return bool(self.document_offsets[-1] == len(self.sentence_offsets) - 1)
+
+    def rows(self, values: Sequence[Any], lengths: Ints) -> Iterator[Sequence[Any]]:
+        """Values that lie end to end, cut into a row for each type."""
+        return (values[start:end] for start, end in pairwise(offsets_of(lengths).tolist()))
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        arrays = dict(vars(self))
+        header = {"version": VERSION} | {key: arrays.pop(key) for key in ("numbered", "names")}
+        (folder / "analyses.json").write_bytes(to_json(header))
+        save_arrays(folder / "arrays.safetensors", arrays)
+        count_names(self).save(folder / "counts.json")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        header = read_versioned(folder / "analyses.json", "analysed text", VERSION)
+        return cls(header["numbered"], header["names"], **map_arrays(folder / "arrays.safetensors"))
+
+
+class AnalysesBuilder:
+    """Gathers `Analyses` a sentence at a time."""
+
+    def __init__(self, numbered: bool = False) -> None:
+        self._numbered = numbered
+        self._indexes: dict[str, dict[str, int]] = {k: defaultdict(count().__next__) for k in KINDS}
+        self._types = {key: array("I") for key in (*KINDS, "stem_lengths", "affix_lengths")}
+        self._words, self._probabilities, self._scores = array("I"), array("f"), array("f")
+        self._sentence_offsets, self._document_offsets = array("q", [0]), array("q", [0])
+
+    def add_type(
+        self, tag: str, stems: Sequence[str], slots: Sequence[str], affixes: Sequence[str]
+    ) -> int:
+        """Number a new type."""
+        for kind, names in zip(KINDS, ((tag,), stems, slots, affixes), strict=True):
+            self._types[kind].extend(map(self._indexes[kind].__getitem__, names))
+        self._types["stem_lengths"].append(len(stems))
+        self._types["affix_lengths"].append(len(affixes))
+        return len(self._types["tags"]) - 1
+
+    def add_sentence(
+        self, types: list[int], probabilities: list[float], scores: list[float] | None = None
+    ) -> None:
+        self._words.fromlist(types)
+        self._probabilities.fromlist(probabilities)
+        self._scores.fromlist(scores or [])
+        self._sentence_offsets.append(len(self._words))
+
+    def end_document(self) -> None:
+        """End the current document, if it has a sentence."""
+        sentences = len(self._sentence_offsets) - 1
+        if sentences > self._document_offsets[-1]:
+            self._document_offsets.append(sentences)
+
+    def finish(self) -> Analyses:
+        return Analyses(
+            self._numbered,
+            {kind: list(index) for kind, index in self._indexes.items()},
+            **{key: np.asarray(values, np.int64) for key, values in self._types.items()},
+            words=narrow(self._words),
+            probabilities=np.asarray(self._probabilities),
+            scores=np.asarray(self._scores),
+            sentence_offsets=np.asarray(self._sentence_offsets),
+            document_offsets=np.asarray(self._document_offsets),
+        )
+
+
+def write_analyses(folder: Path, sentences: Iterable[Sequence[Analysis]]) -> None:
+    """Write a shard. An empty sentence ends a document."""
+    gather_analyses(sentences).save(folder)
+
+
+def gather_analyses(sentences: Iterable[Sequence[Analysis]]) -> Analyses:
+    builder = AnalysesBuilder()
+    # Holding each type's first object keeps its `id` unique, and that is much faster to look up.
+    by_value: dict[object, tuple[int, Analysis]] = {}
+    by_id: dict[int, int] = {}
+
+    def look_up(word: Analysis) -> int:
+        value = word.tag, word.stems, word.affixes
+        if value not in by_value:
+            _check(word)
+            slots = [slot_of(affix) for affix in word.affixes]
+            by_id[id(word)] = builder.add_type(word.tag, word.stems, slots, word.affixes)
+            by_value[value] = by_id[id(word)], word
+        return by_value[value][0]
+
+    for sentence in sentences:
+        if sentence:
+            types = [by_id[key] if (key := id(w)) in by_id else look_up(w) for w in sentence]
+            builder.add_sentence(types, [word.probability for word in sentence])
+        else:
+            builder.end_document()
+    return builder.finish()
+
+
+def slot_of(affix: str) -> str:
+    """`GROUP:slot`, of the affix `GROUP:slot:text`."""
+    return ":".join(affix.split(":", 2)[:2])
+
+
+def count_names(text: Analyses) -> Counts:
+    uses = np.zeros(len(text.tags), np.int64)
+    np.add.at(uses, text.words, 1)
+    lengths = {"tags": 1, "stems": text.stem_lengths}
+    counts = Counts()
+    for kind, names in text.names.items():
+        weights = np.repeat(uses, lengths.get(kind, text.affix_lengths))
+        setattr(counts, kind, _named(names, np.bincount(getattr(text, kind), weights, len(names))))
+    affixes = [text.names["affixes"][index] for index in text.affixes.tolist()]
+    for row, used in zip(text.rows(affixes, text.affix_lengths), uses.tolist(), strict=True):
+        if used:
+            counts.affix_sets["\t".join(row)] += used
+    counts.stem_documents = _named(text.names["stems"], _documents_with_each_stem(text))
+    counts.totals.update(
+        documents=len(text.document_word_offsets) - 1,
+        sentences=len(text.sentence_offsets) - 1,
+        words=len(text.words),
+        positions=counts.stems.total(),
+    )
+    return counts
+
+
+def _documents_with_each_stem(text: Analyses) -> Ints:
+    size = len(text.names["stems"])
+    documents = np.zeros(size, np.int64)
+    last_seen_in = np.full(size, -1)
+    offsets = text.document_word_offsets
+    for start in range(0, len(text.words), BLOCK_WORDS):
+        types = text.words[start : start + BLOCK_WORDS]
+        owners = np.searchsorted(offsets, np.arange(start, start + len(types)), "right")
+        stems = take_rows(text.stems, text.stem_lengths, types)
+        pairs = np.sort(np.repeat(owners, text.stem_lengths[types]) * size + stems)
+        owners, stems = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], size)
+        documents += np.bincount(stems[owners > last_seen_in[stems]], minlength=size)
+        np.maximum.at(last_seen_in, stems, owners)
+    return documents
+
+
+def _named(names: list[str], counts: NDArray[Any]) -> Counter[str]:
+    pairs = zip(names, counts.astype(np.int64).tolist(), strict=True)
+    return Counter({name: number for name, number in pairs if number})
+
+
+def _check(word: Analysis) -> None:
+    names = (word.tag, *word.stems, *word.affixes)
+    joined = "".join(names)
+    if not word.stems or not all(names) or "\t" in joined or "\n" in joined or "\r" in joined:
+        raise UserError(
+            f"The analyzer gave {word}. A word needs a tag and a stem, and its names cannot be "
+            "empty or hold a tab or a line break."
+        )

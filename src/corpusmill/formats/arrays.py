@@ -1,0 +1,62 @@
+"""Flat arrays: rows of unequal length, and files of arrays that are read by mapping them."""
+
+import json
+import mmap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from safetensors.numpy import save
+
+from corpusmill.errors import UserError
+
+Ints = NDArray[np.integer[Any]]
+
+_LENGTH_BYTES = 8
+_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I64": "<i8", "F32": "<f4"}
+
+
+def offsets_of(lengths: ArrayLike) -> Ints:
+    """Where each row starts when rows of these lengths lie end to end, then where the last ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each pair, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def take_rows(values: Ints, lengths: Ints, rows: Ints) -> Ints:
+    """The chosen rows of a table whose rows, of these `lengths`, lie end to end in `values`."""
+    return values[ranges(offsets_of(lengths)[rows], lengths[rows])]
+
+
+def narrow(values: ArrayLike) -> Ints:
+    """Counts or ids in the smallest type that holds them."""
+    array = np.asarray(values)
+    largest = int(array.max(initial=0))
+    return array.astype(np.min_scalar_type(largest) if largest < 2**32 else np.int64, copy=False)
+
+
+def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+
+
+def map_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """Read-only views of a safetensors file. That library's own NumPy reader would copy them."""
+    try:
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        data_start = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
+        data = np.frombuffer(content, np.uint8, offset=data_start)
+        return {
+            name: data[slice(*entry["data_offsets"])]
+            .view(_DTYPES[entry["dtype"]])
+            .reshape(entry["shape"])
+            for name, entry in json.loads(content[_LENGTH_BYTES:data_start]).items()
+        }
+    except (FileNotFoundError, ValueError, OverflowError) as error:
+        raise UserError(f"{path} is missing or damaged ({error}). Build it again.") from error
