@@ -1,0 +1,1 @@
+"""The jobs that learn an analyzer and analyse each shard of text."""
