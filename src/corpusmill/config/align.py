@@ -1,16 +1,23 @@
 """Alignment settings."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from corpusmill.config.base import ConfigPath, Section
+from corpusmill.config.base import ConfigPath, Section, beside_config
+
+_MODELS = {
+    "ctc": "a Hugging Face CTC model's name or folder",
+    "transducer": "the transducer's folder",
+    "given": "the SentencePiece model of the cuts' `token_alignment`",
+}
 
 
 class AlignSettings(Section):
     method: Literal["hmm", "ctc", "transducer", "given"] = "hmm"
     """What finds the words. Every method but `hmm` seeds the HMM."""
-    model: str | None = None
+    model: str | None = Field(None, min_length=1)
     """`hmm`: a saved aligner's folder. `ctc`: a Hugging Face model's name or folder.
     `transducer`: the model's folder. `given`: the SentencePiece model."""
     lexicon: ConfigPath | None = None
@@ -21,3 +28,27 @@ class AlignSettings(Section):
     """Whether the HMM moves the seeding method's boundaries. Unset: only for `ctc`."""
     drop_suspect: bool = False
     """Leave utterances whose transcript looks wrong out of the training outputs."""
+
+    @property
+    def saved_aligner(self) -> Path | None:
+        """The folder of the aligner to reuse, if none is to be trained."""
+        return Path(self.model) if self.method == "hmm" and self.model else None
+
+    @property
+    def refines(self) -> bool:
+        return self.method in ("hmm", "ctc") if self.refine is None else self.refine
+
+    @field_validator("model")
+    @classmethod
+    def _locate_model(cls, model: str | None, info: ValidationInfo) -> str | None:
+        if model is None:
+            return None
+        path = beside_config(Path(model), info)
+        may_be_hub_name = info.data.get("method") == "ctc" and model[0] not in "./~"
+        return model if may_be_hub_name and not path.exists() else str(path)
+
+    @model_validator(mode="after")
+    def _has_model(self) -> Self:
+        if self.method in _MODELS and self.model is None:
+            raise ValueError(f"method `{self.method}` needs `model`: {_MODELS[self.method]}")
+        return self

@@ -14,7 +14,18 @@ From a method that seeds the HMM:
     tokens.txt     the symbols of `Seed.tokens`
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.files import read_records
+
+# A Kaldi integer vector is "\0B", then its length and its items, each after a byte of size.
+_SIZED_INT = np.dtype([("size", "u1"), ("value", "<i4")])
+_BINARY_MARK = b"\0B"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,3 +95,34 @@ class Seed:
     tokens: Tokens
     has_ends: bool
     """False if the method gives only starts; each word then runs up to the next."""
+
+
+def read_alignments(folder: Path) -> Iterator[Alignment]:
+    """Stream a round's records, in the archive's order."""
+    return read_records(folder / "index.jsonl", Alignment)
+
+
+def read_seeds(folder: Path) -> Iterator[Seed]:
+    return read_records(folder / "index.jsonl", Seed)
+
+
+def read_pdfs(folder: Path, offset: int) -> NDArray[np.int32]:
+    """The pdf of each frame of the utterance whose `Alignment.offset` is given."""
+    with (folder / "ali.ark").open("rb") as archive:
+        archive.seek(offset + len(_BINARY_MARK))
+        length = int(np.fromfile(archive, _SIZED_INT, 1)["value"][0])
+        return np.fromfile(archive, _SIZED_INT, length)["value"].astype(np.int32)
+
+
+def encode_pdfs(pdfs: NDArray[np.integer]) -> bytes:
+    """An entry of ali.ark, without its key."""
+    items = np.empty(1 + len(pdfs), _SIZED_INT)
+    items["size"] = 4
+    items["value"] = np.append(len(pdfs), pdfs)
+    return _BINARY_MARK + items.tobytes()
+
+
+def read_symbols(folder: Path) -> list[str]:
+    """The symbols of tokens.txt, by id."""
+    lines = (folder / "tokens.txt").read_text(encoding="utf-8").split("\n")[:-1]
+    return [line.rpartition(" ")[0] for line in lines]

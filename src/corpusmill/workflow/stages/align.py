@@ -1,7 +1,68 @@
 """Planning the HMM's training and first alignment."""
 
+from pathlib import Path
+
+from corpusmill.errors import UserError
+from corpusmill.hmm.header import check_features
+from corpusmill.hmm.sample import SAMPLE_S, ShardSample, choose_sample
+from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
+
+TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words")
+ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 1, "words")
+
+
+def training_sample(planner: Planner) -> list[ShardSample]:
+    """What to train on: an entry for each of `planner.all_shards`."""
+    shards = [(shard.corpus, shard.utterances) for shard in planner.all_shards]
+    return choose_sample(shards, planner.config.seed)
 
 
 def add_jobs(planner: Planner) -> None:
-    pass
+    settings = planner.config.speech.align
+    sources = []
+    if saved := settings.saved_aligner:
+        check_features(saved, planner.config.speech.features)
+        sources.append(planner.cache.content_digest(saved))
+    else:
+        _add_training(planner)
+    for shard in planner.all_shards:
+        transcripts = planner.records([utterance.transcript for utterance in shard.utterances])
+        planner.add(
+            ALIGN,
+            shard.wildcards,
+            {"transcripts": transcripts, "refine": settings.refines},
+            sources=[settings.method, *sources],
+            cost=Cost(
+                mem_mb=600 + 600 * shard.longest_hours,
+                seconds=5 + 20 * shard.hours,
+                disk_mb=4 * shard.hours,
+            ),
+        )
+
+
+def _add_training(planner: Planner) -> None:
+    speech = planner.config.speech
+    lexicon = speech.align.lexicon
+    hours = min(SAMPLE_S / 3600, sum(shard.hours for shard in planner.all_shards))
+    planner.add(
+        TRAIN,
+        {},
+        {
+            "samples": planner.records(training_sample(planner)),
+            "settings": speech.features,
+            "lexicon": lexicon,
+        },
+        sources=[
+            speech.align.method,
+            *(f"{shard.corpus}/{shard.name}" for shard in planner.all_shards),
+            *([_lexicon_digest(planner, lexicon)] if lexicon else []),
+        ],
+        cost=Cost(mem_mb=800 + 400 * hours, seconds=10 + 60 * hours, disk_mb=5),
+    )
+
+
+def _lexicon_digest(planner: Planner, lexicon: Path) -> str:
+    if not lexicon.is_file():
+        raise UserError(f"speech.align.lexicon: there is no file {lexicon}.")
+    return planner.cache.content_digest(lexicon)

@@ -1,0 +1,27 @@
+"""The header of a saved aligner, which planning reads without loading the model."""
+
+from pathlib import Path
+from typing import Any
+
+from corpusmill.config.features import FeatureSettings
+from corpusmill.errors import UserError
+from corpusmill.files import read_versioned
+
+HEADER = "aligner.json"
+VERSION = 1
+
+
+def read_header(folder: Path) -> dict[str, Any]:
+    return read_versioned(folder / HEADER, "an aligner", VERSION)
+
+
+def check_features(folder: Path, settings: FeatureSettings) -> None:
+    """Refuse features of another kind than the aligner was trained on."""
+    trained = read_header(folder).get("features", {})
+    for key, value in settings.model_dump().items():
+        if trained.get(key, value) != value:
+            raise UserError(
+                f"The aligner in {folder} was trained with speech.features.{key}: {trained[key]}, "
+                f"and this config has {value}. Set it to {trained[key]}, or remove "
+                "speech.align.model to train a new aligner."
+            )

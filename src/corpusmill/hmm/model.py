@@ -1,0 +1,88 @@
+"""The aligner, and the folder that holds it.
+
+aligner.json           the inventory, the symbols, and the features that it expects
+aligner.safetensors    Gaussians and transitions
+lexicon.json           the pronunciations, if it was trained with any
+pdfs.txt               `name number` lines
+history.json           the training curve
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from corpusmill.config.features import FeatureSettings
+from corpusmill.errors import UserError
+from corpusmill.files import read_json, write_json
+from corpusmill.hmm.gmm import Mixtures
+from corpusmill.hmm.header import HEADER, VERSION, read_header
+from corpusmill.hmm.inventory import Inventory
+from corpusmill.hmm.lexicon import Lexicon
+from corpusmill.hmm.search import Reals
+
+
+@dataclass(frozen=True)
+class Acoustics:
+    """What training estimates."""
+
+    inventory: Inventory
+    mixtures: Mixtures
+    transitions: Reals
+    """The probability of each of `graph.MOVES`, for each pdf."""
+
+
+@dataclass(frozen=True)
+class Aligner:
+    acoustics: Acoustics
+    symbols: list[str]
+    """Of token alignments, by id."""
+    lexicon: Lexicon
+    features: FeatureSettings
+
+    @property
+    def num_pdfs(self) -> int:
+        return self.acoustics.inventory.num_pdfs
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        inventory = self.acoustics.inventory
+        header = {
+            "version": VERSION,
+            "features": self.features.model_dump(),
+            "symbols": self.symbols,
+            "inventory": asdict(inventory),
+        }
+        write_json(folder / HEADER, header)
+        arrays = asdict(self.acoustics.mixtures) | {"transitions": self.acoustics.transitions}
+        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        (folder / "aligner.safetensors").write_bytes(save(contiguous))
+        (folder / "lexicon.json").write_bytes(to_json(self.lexicon))
+        write_symbols(folder / "pdfs.txt", inventory.pdf_names)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Aligner":
+        header = read_header(folder)
+        try:
+            arrays = load_file(folder / "aligner.safetensors")
+            inventory = TypeAdapter(Inventory).validate_python(header["inventory"])
+            mixtures = Mixtures(arrays["weights"], arrays["means"], arrays["variances"])
+            return cls(
+                Acoustics(inventory, mixtures, arrays["transitions"]),
+                header["symbols"],
+                read_json(folder / "lexicon.json"),
+                FeatureSettings(**header["features"]),
+            )
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            raise UserError(
+                f"The aligner in {folder} is damaged ({error}). Copy the whole folder again."
+            ) from error
+
+
+def write_symbols(path: Path, symbols: list[str]) -> None:
+    lines = (f"{symbol} {number}\n" for number, symbol in enumerate(symbols))
+    path.write_text("".join(lines), encoding="utf-8")

@@ -1,0 +1,42 @@
+"""Choosing the utterances to train on, so that training costs no more as the corpus grows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpusmill.hashing import stable_int
+from corpusmill.records import Transcript, Utterance
+
+SAMPLE_S = 2 * 3600.0
+MAX_RECORDING_S = 1200.0
+"""Training listens to this much of a long recording, from its start."""
+
+
+@dataclass(frozen=True)
+class ShardSample:
+    transcripts: list[Transcript]
+    """Every utterance of the chosen ones' speakers, over which features are normalised."""
+    chosen: list[str]
+
+
+def choose_sample(
+    shards: Sequence[tuple[str, Sequence[Utterance]]], seed: int
+) -> list[ShardSample]:
+    """For each shard, given with its corpus's name, its part of the first hours in hash order."""
+    ranked = sorted(
+        (stable_int(seed, corpus, utterance.id), number, utterance.id, utterance.clip.expected_s)
+        for number, (corpus, utterances) in enumerate(shards)
+        for utterance in utterances
+    )
+    chosen: list[set[str]] = [set() for _ in shards]
+    total_s = 0.0
+    for _, number, utterance_id, duration_s in ranked:
+        if total_s >= SAMPLE_S:
+            break
+        chosen[number].add(utterance_id)
+        total_s += min(duration_s, MAX_RECORDING_S)
+    samples = []
+    for (_, utterances), ids in zip(shards, chosen, strict=True):
+        speakers = {utterance.speaker for utterance in utterances if utterance.id in ids}
+        transcripts = [u.transcript for u in utterances if u.speaker in speakers]
+        samples.append(ShardSample(transcripts, sorted(ids)))
+    return samples
