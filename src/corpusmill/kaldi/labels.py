@@ -1,0 +1,136 @@
+"""Labels of frames: alignments, posteriors and the labels of an example.
+
+They stay in the bytes that Kaldi stores, since the commands only cut them up and move them.
+"""
+
+import re
+import struct
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.kaldi.cursor import SIZED_INT, Cursor, FormatError, parse_int, shown, sized_int
+
+Hard = bytes
+"""A bare int32 for each frame."""
+Soft = list[bytes]
+"""For each frame, a count and that many (label, weight) pairs, every number with its size byte."""
+Labels = Hard | Soft
+
+LABEL_BYTES = 4
+_CELL = np.dtype([("size", "u1"), ("value", "<i4")])
+_PAIR = struct.Struct("<BiBf")
+_ONE_PAIR, _WEIGHT_ONE = b"\4\1\0\0\0", b"\4\0\0\x80\x3f"
+_HARD_FRAME = np.dtype([("count", "V5"), ("size", "u1"), ("label", "<i4"), ("weight", "V5")])
+_HARD_FRAMES = re.compile(b"(?:%b\4.{4}%b)*+" % (_ONE_PAIR, re.escape(_WEIGHT_ONE)), re.DOTALL)
+_MAX_PEEKED_FRAMES = 2**21
+
+
+def as_array(labels: Hard) -> NDArray[np.int32]:
+    return np.frombuffer(labels, "<i4")
+
+
+def frame_count(labels: Labels) -> int:
+    return len(labels) // LABEL_BYTES if isinstance(labels, bytes) else len(labels)
+
+
+def read_integers(cursor: Cursor, binary: bool) -> NDArray[np.int32]:
+    if not binary:
+        line = cursor.until(b"\n", required=False).strip()
+        if line.startswith(b"[") and line.endswith(b"]") and line.count(b"[") == 1:
+            line = line[1:-1]  # As kaldiio writes them.
+        return parse_integers(line)
+    cells = np.frombuffer(cursor.take(cursor.count(True) * _CELL.itemsize), _CELL)
+    if (cells["size"] != 4).any():
+        raise FormatError("expected a vector of 4-byte integers")
+    return cells["value"].copy()
+
+
+def parse_integers(text: bytes) -> NDArray[np.int32]:
+    words = text.split()
+    is_plain = b"".join(words).isdigit() and max(map(len, words)) < 10
+    return np.array(list(map(int if is_plain else parse_int, words)), "<i4")  # type: ignore[arg-type]
+
+
+def read_alignment(cursor: Cursor, binary: bool) -> Hard:
+    return _checked(read_integers(cursor, binary).tobytes())
+
+
+def read_posterior(cursor: Cursor, binary: bool) -> Labels:
+    if not binary:
+        return _checked(simplify(_parse_posterior(cursor.until(b"\n", required=False))))
+    frames = cursor.count(True)
+    size = frames * _HARD_FRAME.itemsize
+    if frames < _MAX_PEEKED_FRAMES and len(ahead := cursor.peek(size)) == size:
+        if _HARD_FRAMES.fullmatch(ahead):
+            return _checked(np.frombuffer(cursor.take(size), _HARD_FRAME)["label"].tobytes())
+    return _checked(simplify(read_soft(cursor, True, frames)))
+
+
+def read_soft(cursor: Cursor, binary: bool, frames: int) -> Soft:
+    if not binary:
+        return [
+            _parse_frame([cursor.word() for _ in range(2 * cursor.count(False))])
+            for _ in range(frames)
+        ]
+    soft = []
+    for _ in range(frames):
+        pairs = cursor.count(True)
+        cursor.at -= SIZED_INT.size
+        frame = cursor.take(SIZED_INT.size + pairs * _PAIR.size)
+        if frame[:: SIZED_INT.size].strip(b"\4"):
+            raise FormatError("expected pairs of a label and a weight")
+        soft.append(frame)
+    return soft
+
+
+def simplify(soft: Soft) -> Labels:
+    """The hard form, if every frame has one label of weight 1."""
+    if not _HARD_FRAMES.fullmatch(b"".join(soft)):
+        return soft
+    return b"".join([frame[6:10] for frame in soft])
+
+
+def pairs(frame: bytes) -> list[tuple[int, float]]:
+    return [(label, weight) for _, label, _, weight in _PAIR.iter_unpack(frame[SIZED_INT.size :])]
+
+
+def heaviest(labels: Labels) -> Hard:
+    """Each frame's label of greatest weight: the first on a tie, and -1 if it has none."""
+    if isinstance(labels, bytes):
+        return labels
+    best = [max([(-1, -1.0), *pairs(frame)], key=lambda pair: pair[1])[0] for frame in labels]
+    return struct.pack(f"<{len(best)}i", *best)
+
+
+def _checked(labels: Labels) -> Labels:
+    if isinstance(labels, bytes):
+        lowest = as_array(labels).min(initial=0)
+    else:
+        cells = np.frombuffer(b"".join([frame[SIZED_INT.size :] for frame in labels]), _CELL)
+        lowest = cells["value"][::2].min(initial=0)
+    if lowest < 0:
+        raise FormatError(f"it has the negative label {lowest}; labels are pdf ids, from 0")
+    return labels
+
+
+def _parse_posterior(line: bytes) -> Soft:
+    *frames, rest = line.split(b"]")
+    opened = [frame.strip() for frame in frames]
+    if rest.strip() or not all(frame.startswith(b"[") for frame in opened):
+        raise FormatError(
+            "expected posteriors such as `[ 3 1 ] [ 7 0.5 8 0.5 ]`; ali-to-post converts alignments"
+        )
+    return [_parse_frame(frame[1:].split()) for frame in opened]
+
+
+def _parse_frame(words: Sequence[bytes]) -> bytes:
+    try:
+        weights: Iterable[float] = map(float, words[1::2])
+        found = zip(map(parse_int, words[::2]), weights, strict=True)
+        packed = [_PAIR.pack(4, label, 4, weight) for label, weight in found]
+    except (ValueError, OverflowError) as error:
+        text = shown(b" ".join(words))
+        raise FormatError(f"expected pairs of a label and a weight, not {text}") from error
+    return sized_int(len(packed)) + b"".join(packed)

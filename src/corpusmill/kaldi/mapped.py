@@ -1,0 +1,61 @@
+"""Gathering scattered pieces of archives through memory maps."""
+
+import mmap
+import resource
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.errors import UserError
+
+
+class MappedArchives:
+    """Maps each file on first use, in whichever process uses it, so a copy pickles small."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._paths = [Path(name).absolute() for name in names]
+        self._versions = list(map(_version, self._paths))
+        self._maps: dict[int, mmap.mmap] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_maps": {}}
+
+    def gather(
+        self, archives: NDArray[np.integer], offsets: NDArray[np.int64], dtype: np.dtype
+    ) -> NDArray[Any]:
+        """An item of `dtype` from each byte offset in `offsets[i]`, in archive `archives[i]`."""
+        opaque = np.dtype((np.void, dtype.itemsize))
+        items = np.empty(offsets.shape, opaque)
+        for archive, members in groups(archives):
+            content = self._map(archive)
+            starts = len(content) - opaque.itemsize + 1
+            at_every_byte: NDArray[Any] = np.ndarray(starts, opaque, content, strides=1)
+            items[members] = at_every_byte[offsets[members]]
+        return np.frombuffer(items, dtype).reshape(offsets.shape + dtype.shape)
+
+    def _map(self, archive: int) -> mmap.mmap:
+        if archive not in self._maps:
+            # Each map holds a file open, and a corpus can have more archives than that allows.
+            if len(self._maps) >= resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 4 > 0:
+                self._maps.popitem()
+            path = self._paths[archive]
+            if _version(path) != self._versions[archive]:
+                raise UserError(f"{path} changed after the dataset was opened. Open it again.")
+            with path.open("rb") as file:
+                self._maps[archive] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return self._maps[archive]
+
+
+def groups(values: NDArray[np.integer]) -> Iterator[tuple[int, NDArray[np.intp]]]:
+    """Each distinct value, with the positions that hold it."""
+    order = np.argsort(values, kind="stable")
+    distinct, starts = np.unique(values[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
