@@ -11,6 +11,7 @@ from typing import IO
 from corpusmill.errors import UserError
 from corpusmill.files import atomic
 from corpusmill.kaldi.cursor import FormatError
+from corpusmill.kaldi.specifiers import ReadSpecifier, WriteSpecifier
 
 _STANDARD = ("-", "")
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
@@ -33,14 +34,22 @@ class Streams(ExitStack):
     No output may be a file that is read, or that is written already.
     """
 
-    def __init__(self, outputs: Iterable[str] = (), allow_commands: bool = True) -> None:
-        """Naming `outputs` ahead finds a clash before any work is done."""
+    def __init__(
+        self,
+        inputs: Iterable[ReadSpecifier] = (),
+        outputs: Iterable[WriteSpecifier] = (),
+        allow_commands: bool = True,
+    ) -> None:
+        """Naming the tables ahead finds a clash before any work is done."""
         super().__init__()
         self._allow_commands = allow_commands
         self._inputs: set[tuple[int, int]] = set()
         self._replaced: dict[tuple[int, int], str] = {}
         self._written: set[Path] = set()
-        for name in filter(is_file, outputs):
+        for name in filter(is_file, (table.name for table in inputs)):
+            with suppress(OSError):
+                self._inputs.add(_identity(Path(name).stat()))
+        for name in filter(is_file, (name for table in outputs for name in table.outputs)):
             self._will_replace(name)
 
     @contextmanager

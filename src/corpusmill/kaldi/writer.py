@@ -1,0 +1,113 @@
+"""Writing tables: an archive, an archive with its index, or a file for each key."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import accumulate
+from typing import IO, Any, Self
+
+from numpy.typing import NDArray
+
+from corpusmill.errors import UserError
+from corpusmill.kaldi.cursor import BINARY_MARK, shown
+from corpusmill.kaldi.matrices import matrix_header, matrix_text
+from corpusmill.kaldi.reader import by_key, read_pairs
+from corpusmill.kaldi.specifiers import WriteSpecifier
+from corpusmill.kaldi.streams import Streams, is_file
+
+Buffer = bytes | memoryview
+
+_BATCH_BYTES = 2**20
+_LARGE_PIECE_BYTES = 2**16
+
+
+class TableWriter(ExitStack):
+    """Writes in a thread of its own, so that the next records are made meanwhile."""
+
+    def __init__(self, streams: Streams, table: WriteSpecifier) -> None:
+        super().__init__()
+        self.binary = table.binary
+        self.size = 0
+        """Of the archive so far, in bytes."""
+        self._streams, self._table = streams, table
+        self._mark = BINARY_MARK if table.binary else b""
+        self._script: IO[bytes] | None = None
+        self._waiting: list[Buffer] = []
+        self._sent = 0
+        self._writing: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        archive, script = self._table.archive, self._table.script
+        if archive is None:
+            self._files = by_key(read_pairs(self._streams, script or ""), script or "")
+            return self
+        if script is not None and not is_file(archive):
+            raise UserError(f"Only an archive in a file can have an index, and `{archive}` is not.")
+        with ExitStack() as stack:
+            if script is not None:
+                self._script = stack.enter_context(self._streams.writing(script))
+            self._archive = stack.enter_context(self._streams.writing(archive))
+            self._thread = stack.enter_context(ThreadPoolExecutor(1))
+            self.push(stack.pop_all())
+        self.push(self._finish)
+        return self
+
+    def write_matrix(self, key: bytes, matrix: NDArray[Any]) -> int:
+        """Write a contiguous float32 or float64 matrix, which must not change afterwards.
+
+        Returns its offset in the archive.
+        """
+        offset = self.size + len(key) + 1
+        if self.binary:
+            header = matrix_header(*matrix.shape, b"DM" if matrix.itemsize == 8 else b"FM")
+            self.write_all([key], [header], [matrix.ravel().view("u1").data])
+        else:
+            self.write_all([key], [matrix_text(matrix)])
+        return offset
+
+    def write_all(self, keys: Sequence[bytes], *parts: Sequence[Buffer]) -> None:
+        """Write records. That of `keys[i]` holds `part[i]` of each part in turn."""
+        if self._table.archive is None:
+            for key, *pieces in zip(keys, *parts, strict=True):
+                self._write_file(key, pieces)
+            return
+        step = 2 + len(parts)
+        pieces = [b" " + self._mark] * (step * len(keys))
+        pieces[::step] = keys
+        for index, part in enumerate(parts, 2):
+            pieces[index::step] = part
+        if self._script:
+            starts = list(accumulate(map(len, pieces), initial=self.size + 1))[1::step]
+            name = os.fsencode(self._table.archive)
+            lines = [b"%b %b:%d\n" % (key, name, at) for key, at in zip(keys, starts, strict=True)]
+            self._script.write(b"".join(lines))
+        if len(keys) > 1 or len(pieces[-1:] and pieces[-1]) < _LARGE_PIECE_BYTES:
+            pieces = [b"".join(pieces)]
+        self._waiting += pieces
+        self.size += sum(map(len, pieces))
+        if self._table.flush or self.size - self._sent >= _BATCH_BYTES:
+            self._send()
+
+    def _send(self) -> None:
+        if self._writing:
+            self._writing.result()
+        self._writing = self._thread.submit(self._write, self._waiting)
+        self._waiting, self._sent = [], self.size
+
+    def _write(self, pieces: list[Buffer]) -> None:
+        self._archive.writelines(pieces)
+        self._archive.flush()
+
+    def _finish(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:
+            self._send()
+            assert self._writing
+            self._writing.result()
+
+    def _write_file(self, key: bytes, pieces: list[Buffer]) -> None:
+        if key in self._files:
+            with self._streams.writing(os.fsdecode(self._files[key])) as file:
+                file.writelines([self._mark, *pieces])
+        elif not self._table.permissive:
+            raise UserError(f"{self._table.script} names no file for the key {shown(key)}.")
