@@ -1,31 +1,68 @@
 """The one text normaliser, shared by alignment, tokenizers, vocabulary building and encoding."""
 
+import re
 import unicodedata
 
 import regex
 
-_QUOTES = str.maketrans("‘’‚‛′´`“”„‟", "'''''''\"\"\"\"")
-_INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_WORD = r"[\p{L}\p{M}\p{N}]+(?:['\u200c\u200d]+[\p{L}\p{M}\p{N}]+)*"
+_PLAIN = {
+    **dict.fromkeys("‘’‚‛′´`", "'"),
+    **dict.fromkeys("“”„‟", '"'),
+    **dict.fromkeys("\u2010\u2011", "-"),
+}
+# Control codes, the soft hyphen, zero-width spaces, marks of writing direction and the BOM.
+_INVISIBLE = r"\x00-\x08\x0e-\x1b\x7f\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
+_JOINERS = "\u200c\u200d"
+_UNPLAIN = re.compile(f"[{''.join(_PLAIN)}{_INVISIBLE}]")
+_BLANK = re.compile(f"[{_INVISIBLE}{_JOINERS}]+")
+# Joiners are spelling in Persian and the Indic scripts, and debris in the alphabets of Europe.
+_STRAY_JOINERS = regex.compile(
+    rf"(?<![^\s\p{{P}}\p{{ASCII}}\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[{_JOINERS}]+"
+)
+_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}](?:'*[\p{{L}}\p{{M}}\p{{N}}{_JOINERS}])*"
 _TOKEN = regex.compile(rf"{_WORD}|\X")
 
 
 def written_words(transcript: str) -> list[str]:
     """The whitespace-separated words of a transcript, as written."""
-    return [word for word in transcript.split() if _INVISIBLE.sub("", word)]
+    words = transcript.split()
+    return words if transcript.isprintable() else [w for w in words if not _BLANK.fullmatch(w)]
 
 
 def normalize(text: str) -> str:
     """NFC, straight quotes, no invisible characters and single spaces. Case is kept."""
-    visible = _INVISIBLE.sub("", text).translate(_QUOTES)
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    text = _UNPLAIN.sub(_plain, text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        if "\u200c" in text or "\u200d" in text:
+            text = unicodedata.normalize("NFC", _STRAY_JOINERS.sub("", text))
+    return " ".join(text.split())
 
 
 def fold(text: str) -> str:
     """`normalize`, in lower case."""
-    return normalize(text.lower())
+    # Python lowers the Turkish İ to an i with a second dot, which no one writes.
+    return unicodedata.normalize("NFC", normalize(text).lower().replace("i\u0307", "i"))
+
+
+def caseless(text: str) -> str:
+    """`fold`, also merging the letters that capitals merge: ı and i, ß and ss, ς and σ.
+
+    This is a key for matching words, and no longer their spelling.
+    """
+    return fold(fold(text).upper()).replace("ς", "σ").replace("ʼ", "'")
 
 
 def tokens(text: str) -> list[str]:
     """The words and punctuation marks of normalised text, each mark on its own."""
-    return [token for word in text.split() for token in _TOKEN.findall(word)]
+    found = []
+    for word in text.split():
+        if word.isalnum():
+            found.append(word)
+        else:
+            found += _TOKEN.findall(word)
+    return found
+
+
+def _plain(match: re.Match[str]) -> str:
+    return _PLAIN.get(match[0], "")

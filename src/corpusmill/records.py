@@ -1,6 +1,7 @@
 """What a corpus is made of, whatever its format."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,16 @@ class Transcript:
 
 
 @dataclass(frozen=True, slots=True)
+class GivenAlignment:
+    """The `token_alignment` of the Lhotse cut that an utterance came from."""
+
+    array: dict[str, Any]
+    """The TemporalArray as the manifest has it, with `storage_path` made absolute."""
+    offset_s: float
+    """Where the utterance starts in the cut."""
+
+
+@dataclass(frozen=True, slots=True)
 class Utterance:
     """A usable record of a speech corpus."""
 
@@ -44,6 +55,7 @@ class Utterance:
     speaker: str
     text: str
     clip: Clip
+    token_alignment: GivenAlignment | None = None
 
     @property
     def transcript(self) -> Transcript:
@@ -72,6 +84,8 @@ class TextSpan:
     first_line: int
     digest: str
     ends_file: bool
+    is_json: bool = False
+    """Each line is a JSON object, with a document in its `text`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +98,9 @@ class TextShard:
     lines: tuple[str, ...] = ()
     """The text itself, for `transcripts`, which has no files of its own."""
     encoding: str = "utf-8"
+    split_sentences: bool = True
+    rejections: tuple[Rejection, ...] = ()
+    """What the scan left out, such as whole files. A corpus's first shard carries them."""
 
     @property
     def size_bytes(self) -> int:

@@ -1,22 +1,85 @@
 """Where the corpora are and how to read them."""
 
-from typing import Literal
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
 from corpusmill.config.base import ConfigPath, Section
 
+
+def _lowered(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _codec_name(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(
+            f"{name!r} is not a text encoding. Common ones are utf-8, utf-16 and cp1252"
+        ) from None
+    return codecs.lookup(name).name
+
+
 SpeechFormat = Literal["folder", "librispeech", "lhotse", "kaldi", "commonvoice", "nemo", "table"]
 TextFormat = Literal["raw", "conllu", "parsed", "transcripts"]
+Encoding = Annotated[str, AfterValidator(_codec_name)]
+
+
+class Columns(Section):
+    id: str | None = None
+    """The utterance's id."""
+    audio: str | None = None
+    """The audio file."""
+    text: str | None = None
+    """The transcript."""
+    speaker: str | None = None
+    """The speaker."""
+    start: str | None = None
+    """Where the utterance starts in the audio file, in seconds."""
+    end: str | None = None
+    """Where it ends."""
+    duration: str | None = None
+    """How long it lasts, if there is no end."""
 
 
 class SpeechCorpus(Section):
     path: ConfigPath
     """The corpus's folder or manifest."""
-    format: SpeechFormat = "folder"
+    format: Annotated[SpeechFormat, BeforeValidator(_lowered)] = "folder"
     """Its layout."""
+    encoding: Encoding = "utf-8"
+    """Of its transcripts and manifests, by Python's name for it: `cp1252`, `utf-16`, `gbk`."""
+    channel: int | Literal["mix"] = "mix"
+    """Which channel to take from a file that has several, counted from 0, or `mix` for their
+    mean. A channel that a manifest names comes first."""
+    allow_commands: bool = False
+    """Run the shell commands in a wav.scp or a Lhotse manifest. Allow it only if you trust them."""
+    columns: Columns = Columns()
+    """The names of a `table`'s columns or a `nemo` manifest's keys, if they are unusual."""
+
+    @field_validator("channel", mode="before")
+    @classmethod
+    def _mix_or_index(cls, value: Any) -> Any:
+        if _lowered(value) != "mix" and not str(value).isdecimal():
+            raise ValueError(f"expected `mix`, or a number from 0 (the left), not {value!r}")
+        return _lowered(value)
 
 
 class TextCorpus(Section):
-    path: ConfigPath
-    """A file, or a folder of files."""
-    format: TextFormat = "raw"
+    path: ConfigPath | None = None
+    """A file, or a folder of files. For `transcripts`, a speech corpus's name or path, or unset
+    for every speech corpus in the config."""
+    format: Annotated[TextFormat, BeforeValidator(_lowered)] = "raw"
     """What the files hold."""
+    encoding: Encoding = "utf-8"
+    """Of the files, by Python's name for it: `cp1252`, `utf-16`, `gbk`."""
+    split_sentences: bool = True
+    """Split a `raw` line or a transcript that holds several sentences."""
+
+    @model_validator(mode="after")
+    def _has_path(self) -> Self:
+        if self.path is None and self.format != "transcripts":
+            raise ValueError("the key `path` is required")
+        return self

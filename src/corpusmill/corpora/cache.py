@@ -1,14 +1,21 @@
 """Remembering what a scan learned from each file, for as long as the file is unchanged."""
 
+import errno
 import json
 import os
-from collections.abc import Callable
+import stat
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from corpusmill import __version__
 from corpusmill.files import files_under, read_json, write_bytes
 from corpusmill.hashing import digest, file_digest
+from corpusmill.parallel import ordered_map
+
+_THREADS = min(8, os.cpu_count() or 1)
+_FILES_PER_TASK = 16
 
 
 class ScanCache:
@@ -16,17 +23,45 @@ class ScanCache:
 
     def __init__(self, file: Path | None = None) -> None:
         self._file = file
-        self._stored: dict[str, Any] = read_json(file) if file and file.exists() else {}
+        self._stored: dict[str, Any] = {}
         self._used: dict[str, Any] = {}
+        if file:
+            with suppress(FileNotFoundError, ValueError):  # A lost cache costs only time.
+                self._stored = read_json(file)
 
     def fact(self, kind: str, path: str, learn: Callable[[str], Any]) -> Any:
         """`learn(path)`, which must be plain JSON. `kind` names it and any setting it needs."""
-        stat = os.stat(path)  # noqa: PTH116 - a Path per file slows a large scan
-        # The change time catches a replacement that keeps the size and the modification time.
-        key = f"{__version__} {kind} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {path}"
-        if key not in self._used:
-            self._used[key] = self._stored[key] if key in self._stored else learn(path)
-        return self._used[key]
+        fact = self.facts(kind, [path], learn)[path]
+        if isinstance(fact, OSError):
+            raise fact
+        return fact
+
+    def facts(self, kind: str, paths: Iterable[str], learn: Callable[[str], Any]) -> dict[str, Any]:
+        """The `fact` of each path, learned on several threads, or the OSError that it raised."""
+        facts: dict[str, Any] = {}
+        unknown: list[tuple[str, str]] = []
+        for path in paths:
+            try:
+                key = _key(kind, path)
+            except OSError as error:
+                facts[path] = error
+                continue
+            fact = self._stored.get(key, self._used.get(key))
+            if fact is None:
+                unknown.append((path, key))
+            else:
+                facts[path] = self._used[key] = fact
+
+        def learn_some(start: int) -> None:
+            for path, key in unknown[start : start + _FILES_PER_TASK]:
+                try:
+                    facts[path] = self._used[key] = learn(path)
+                except OSError as error:
+                    facts[path] = error
+
+        starts = range(0, len(unknown), _FILES_PER_TASK)
+        list(ordered_map(learn_some, starts, min(_THREADS, len(starts))))
+        return facts
 
     def content_digest(self, path: Path) -> str:
         """A digest of a file, or of the names and contents of a folder's files."""
@@ -39,3 +74,14 @@ class ScanCache:
     def save(self) -> None:
         if self._file and self._used.keys() != self._stored.keys():
             write_bytes(self._file, json.dumps(self._used).encode())
+
+
+def _key(kind: str, path: str) -> str:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a Path per file slows a large scan
+    except ValueError as error:
+        raise OSError(errno.ENOENT, "Not a file name", path) from error
+    if not stat.S_ISREG(status.st_mode):  # Reading a pipe would never end.
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    # The change time catches a replacement that keeps the size and the modification time.
+    return f"{__version__} {kind} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"

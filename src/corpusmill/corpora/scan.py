@@ -1,14 +1,22 @@
-"""Listing a corpus's records, and which of them are usable."""
+"""Listing a speech corpus's records, and which of them are usable."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import astuple, dataclass
 from pathlib import Path
-
-import soundfile
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.files import files_under
-from corpusmill.records import Clip, Rejection, Utterance
+from corpusmill.corpora.clips import ClipMaker
+from corpusmill.corpora.detect import format_advice
+from corpusmill.corpora.entries import Entry, Source
+from corpusmill.corpora.ids import hashed_id, safe_id
+from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
+from corpusmill.corpora.lines import RecordError, check_decoded
+from corpusmill.corpora.readers import READERS
+from corpusmill.corpora.walk import check_corpus_path
+from corpusmill.errors import UserError
+from corpusmill.normalize import written_words
+from corpusmill.records import Rejection, Utterance
 
 
 @dataclass(frozen=True)
@@ -17,15 +25,86 @@ class SpeechScan:
     rejections: list[Rejection]
 
 
-def scan_speech(corpus: SpeechCorpus, cache: ScanCache) -> SpeechScan:
-    utterances = []
-    for audio in files_under(corpus.path):
-        texts = [p for p in map(audio.with_suffix, (".txt", ".lab")) if p.exists()]
-        if audio.suffix in (".wav", ".flac", ".opus") and texts:
-            seconds = cache.fact("length", str(audio), lambda p: soundfile.info(p).duration)
-            clip = Clip(audio.stem, str(audio), cache.content_digest(audio), seconds)
-            text = " ".join(Path(texts[0]).read_text(encoding="utf-8").split())
-            utterances.append(
-                Utterance(clip.id, clip.id, str(audio), audio.parent.name, text, clip)
-            )
-    return SpeechScan(utterances, [])
+def scan_speech(
+    corpus: SpeechCorpus,
+    cache: ScanCache,
+    output_dir: Path | None = None,
+    *,
+    hash_audio: bool = True,
+) -> SpeechScan:
+    """Every record of a corpus becomes an utterance or a rejection. No audio is decoded."""
+    source = Source(corpus, cache, output_dir)
+    entries, rejections = list_entries(source)
+    clips = ClipMaker(source, entries, hash_audio=hash_audio)
+    names = _Names(entries)
+    kept: dict[str, Utterance] = {}
+    for entry in entries:
+        try:
+            text = checked_text(entry, corpus.encoding)
+            id, source_id = names.of(entry)
+            if id in kept:
+                raise RecordError("duplicate_id", f"{kept[id].source} has the same id")
+            clip = clips.clip(id, entry)
+        except RecordError as error:
+            rejections.append(error.rejection(entry.id, entry.source))
+            continue
+        speaker = entry.speaker or entry.audio.rsplit("/", 2)[-2]
+        kept[id] = Utterance(
+            id, source_id, entry.source, speaker, text, clip, entry.token_alignment
+        )
+    return SpeechScan(list(kept.values()), sorted(map(printable, rejections), key=_file_and_line))
+
+
+def list_entries(source: Source) -> tuple[list[Entry], list[Rejection]]:
+    """Read a corpus in its format. If nothing comes of it, say which format it looks like."""
+    corpus = source.corpus
+    check_corpus_path(corpus.path, source.output_dir)
+    try:
+        records = list(READERS[corpus.format](source))
+    except UserError as error:
+        if advice := format_advice(corpus.path, corpus.format):
+            raise UserError(advice) from error
+        raise
+    entries = [record for record in records if isinstance(record, Entry)]
+    if not entries and (advice := format_advice(corpus.path, corpus.format)):
+        raise UserError(advice)
+    return entries, [record for record in records if isinstance(record, Rejection)]
+
+
+def checked_text(entry: Entry, encoding: str) -> str:
+    """The entry's words with single spaces between them, or `RecordError`."""
+    check_decoded(f"{entry.id}{entry.speaker}{entry.text}{entry.audio}", entry.source, encoding)
+    words = written_words(entry.text)
+    if not words:
+        raise RecordError("empty_transcript", "the transcript has no words")
+    if len(words) > MAX_UTTERANCE_WORDS:
+        detail = f"it has {len(words):,} words, and the limit is {MAX_UTTERANCE_WORDS:,}"
+        raise RecordError("transcript_too_long", detail)
+    return " ".join(words)
+
+
+def printable(rejection: Rejection) -> Rejection:
+    """With undecoded bytes spelled out, so that it can be written as UTF-8."""
+    fields = (field.encode(errors="backslashreplace").decode() for field in astuple(rejection))
+    return Rejection(*(field.replace("\0", r"\0") for field in fields))
+
+
+class _Names:
+    """Gives each entry an id that depends on no other entry, unless their names are the same."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        # Names that differ only in case are one file on macOS and Windows.
+        distinct = {(entry.id, entry.long_id) for entry in entries}
+        self._uses = Counter(id.lower() for id, _ in distinct)
+
+    def of(self, entry: Entry) -> tuple[str, str]:
+        """The id, and the source id that leads back to the entry."""
+        if self._uses[entry.id.lower()] == 1:
+            return safe_id(entry.id), entry.id
+        name = entry.long_id or entry.id
+        return hashed_id(name), name
+
+
+def _file_and_line(rejection: Rejection) -> tuple[str, int]:
+    file, _, line = rejection.source.rpartition(":")
+    return (file, int(line)) if line.isdecimal() else (rejection.source, 0)

@@ -1,0 +1,111 @@
+"""Checking each entry's audio by its header, and describing it as a `Clip`."""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from corpusmill.corpora.entries import Entry, Source
+from corpusmill.corpora.limits import MAX_UTTERANCE_HOURS
+from corpusmill.corpora.lines import RecordError
+from corpusmill.formats.audio import AudioError, check_segment, probe_audio
+from corpusmill.formats.features import AudioInfo
+from corpusmill.hashing import digest, file_digest
+from corpusmill.records import Clip
+
+_ROUNDING_S = 0.01
+_GUESSED_S = 10.0
+
+
+class ClipMaker:
+    def __init__(self, source: Source, entries: Sequence[Entry], *, hash_audio: bool) -> None:
+        self._source = source
+        self._commands: dict[str, tuple[str, str]] = {}
+        paths = dict.fromkeys(entry.audio for entry in entries if not entry.command_dir)
+        kind = f"audio-1{'h' * hash_audio}{'f' * bool(shutil.which('ffmpeg'))}"
+        self._files = source.cache.facts(kind, paths, partial(_learn, hash_audio=hash_audio))
+
+    def clip(self, id: str, entry: Entry) -> Clip:
+        """The entry's clip, or `RecordError`."""
+        if entry.offset_s < 0 or (entry.duration_s is not None and entry.duration_s <= 0):
+            end_s = entry.offset_s + (entry.duration_s or 0)
+            raise RecordError("bad_segment", f"it runs from {entry.offset_s:g} s to {end_s:g} s")
+        try:
+            clip = self._of_command(id, entry) if entry.command_dir else self._of_file(id, entry)
+        except AudioError as error:
+            raise RecordError(error.reason, str(error)) from error
+        if clip.expected_s > MAX_UTTERANCE_HOURS * 3600:
+            raise RecordError(
+                "audio_too_long",
+                f"{entry.audio} gives {clip.expected_s / 3600:.1f} hours in one utterance, and "
+                f"the limit is {MAX_UTTERANCE_HOURS}",
+            )
+        return clip
+
+    def _of_file(self, id: str, entry: Entry) -> Clip:
+        path, offset_s, duration_s = entry.audio, entry.offset_s, entry.duration_s
+        match fact := self._files[path]:
+            case [content_digest, sample_rate, channels, samples]:
+                info = AudioInfo(sample_rate, channels, samples)
+            case [reason, detail]:
+                raise RecordError(reason, detail)
+            case FileNotFoundError():
+                raise RecordError("missing_audio", f"{path} does not exist")
+            case _:
+                raise RecordError("unreadable_file", f"{path}: {fact.strerror}")
+        channel = self._channel(entry) if channels > 1 else entry.channel or None
+        check_segment(path, info, offset_s, duration_s, channel)
+        rest_s = samples / sample_rate - offset_s
+        if duration_s is not None and duration_s > rest_s - _ROUNDING_S:
+            duration_s = None  # So a manifest that rounds the length gives the folder's features.
+        return Clip(id, path, content_digest, duration_s or rest_s, offset_s, duration_s, channel)
+
+    def _of_command(self, id: str, entry: Entry) -> Clip:
+        if not self._source.corpus.allow_commands:
+            raise RecordError(
+                "command_not_allowed",
+                f"the audio is the output of `{entry.audio}`. If you trust the corpus, set its "
+                "`allow_commands: true`.",
+            )
+        if entry.audio not in self._commands:
+            self._commands[entry.audio] = self._locate(entry.audio, entry.command_dir or Path())
+        command, content_digest = self._commands[entry.audio]
+        expected_s = entry.duration_s or entry.listed_s or _GUESSED_S
+        segment = (entry.offset_s, entry.duration_s, self._channel(entry))
+        return Clip(id, command, content_digest, expected_s, *segment, is_command=True)
+
+    def _locate(self, command: str, folder: Path) -> tuple[str, str]:
+        """The command, run where the files that it names are, and a digest of those files."""
+        try:
+            lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+            lexer.whitespace_split, lexer.commenters = True, ""
+            words = [word.rpartition("=")[2] if word[:1] == "-" else word for word in lexer]
+        except ValueError as error:
+            raise RecordError("malformed_line", f"`{command}`: {error}") from error
+        relative = [word for word in words if "." in word or "/" in word if word[0] != "/"]
+        homes = (
+            base
+            for base in (folder, *folder.parents)
+            if any(os.path.isfile(f"{base}/{word}") for word in relative)
+        )
+        if home := next(homes, None):
+            command = f"cd {shlex.quote(str(home))} && {command}"
+        files = filter(os.path.isfile, (str(Path(home or folder, word)) for word in words))
+        digests = self._source.cache.facts("digest", files, file_digest)
+        return command, digest(json.dumps(sorted(digests.items()), default=str).encode())
+
+    def _channel(self, entry: Entry) -> int | None:
+        chosen = self._source.corpus.channel
+        return chosen if entry.channel is None and chosen != "mix" else entry.channel
+
+
+def _learn(path: str, hash_audio: bool) -> list[Any]:
+    try:
+        info = probe_audio(path)
+    except AudioError as error:
+        return [error.reason, str(error)]
+    return [file_digest(path) if hash_audio else "", info.sample_rate, info.channels, info.samples]

@@ -1,0 +1,71 @@
+"""What a speech format's reader gets, and what it gives."""
+
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.lines import RecordError
+from corpusmill.corpora.walk import walk
+from corpusmill.records import GivenAlignment, Rejection
+
+
+@dataclass(slots=True)
+class Entry:
+    """A record as its corpus lists it, before its audio and its text are checked."""
+
+    id: str
+    source: str
+    speaker: str
+    """Empty if the corpus does not say. The audio file's folder then names the speaker."""
+    text: str
+    audio: str
+    """An absolute path, or a command."""
+    offset_s: float = 0.0
+    duration_s: float | None = None
+    channel: int | None = None
+    long_id: str = ""
+    """For an id taken from a file's name: what tells it from a namesake in another folder."""
+    command_dir: Path | None = None
+    """If `audio` is a command, the folder of the manifest that has it."""
+    listed_s: float | None = None
+    """The length of a command's audio, if the corpus lists it."""
+    token_alignment: GivenAlignment | None = None
+
+
+Listing = Iterator[Entry | Rejection]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A corpus to read."""
+
+    corpus: SpeechCorpus
+    cache: ScanCache
+    output_dir: Path | None = None
+
+    def walk(self) -> Iterator[tuple[str, list[str]]]:
+        return walk(self.corpus.path, self.output_dir)
+
+
+def seconds(value: object, name: str) -> float:
+    """A time from a manifest: a number, or `h:mm:ss.s`, with a decimal point or comma."""
+    try:
+        if isinstance(value, str):
+            sign = -1 if value.strip().startswith("-") else 1
+            parts = reversed(value.replace(",", ".").split(":", 2))
+            value = sign * sum(abs(float(part)) * 60**place for place, part in enumerate(parts))
+        if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    except (ValueError, OverflowError):
+        pass
+    raise RecordError("malformed_line", f"the {name} is {value!r}, and not a time in seconds")
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """A file's name without its extension, and the extension in lower case."""
+    stem, dot, suffix = name.rpartition(".")
+    return (stem, f".{suffix.lower()}") if dot and os.sep not in suffix else (name, "")

@@ -1,0 +1,7 @@
+"""Sizes far beyond real use. A record that exceeds one is rejected before any work is spent."""
+
+MAX_LINE_CHARACTERS = 10_000_000
+"""Of a manifest's or a text corpus's line, or of a transcript's file."""
+MAX_SENTENCE_CHARACTERS = 100_000
+MAX_UTTERANCE_WORDS = 200_000
+MAX_UTTERANCE_HOURS = 10

@@ -1,0 +1,42 @@
+"""Finding the files that a manifest names."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+
+class Finder:
+    """Looks beside the manifest, in the given subfolders, and then in each folder above it."""
+
+    def __init__(self, folder: Path, subfolders: Sequence[str] = ()) -> None:
+        self.folder = folder
+        self._bases = [folder, *(folder / name for name in subfolders), *folder.parents]
+        self._places: dict[str, list[str]] = {}
+
+    def find(self, written: str, suffixes: Sequence[str] = ("",)) -> str:
+        """An absolute path. If there is no such file, it is the first place that was tried."""
+        folder, slash, name = written.rpartition("/")
+        if (places := self._places.get(folder + slash)) is None:
+            places = self._places[folder + slash] = self._places_for(folder + slash)
+        for place in places:
+            for suffix in suffixes:
+                if os.access(path := f"{place}/{name}{suffix}", os.F_OK):
+                    return path
+        if "\\" in written:
+            return self.find(written.replace("\\", "/"), suffixes)
+        return f"{places[0]}/{name}"
+
+    def _places_for(self, written: str) -> list[str]:
+        folder = os.path.expanduser(written)
+        tried = [base / folder for base in self._bases]
+        found = list(filter(os.path.isdir, tried)) or self._after_moving(PurePath(folder).parts)
+        return list(dict.fromkeys(map(os.path.realpath, found or tried[:1])))
+
+    def _after_moving(self, parts: tuple[str, ...]) -> list[Path]:
+        """A corpus that was moved still has its own folder's name in its manifest's paths."""
+        return [
+            home.joinpath(*parts[index + 1 :])
+            for home in (self.folder, self.folder.parent)
+            for index, part in enumerate(parts)
+            if part == home.name and os.path.isdir(home.joinpath(*parts[index + 1 :]))
+        ]

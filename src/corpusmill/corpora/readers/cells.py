@@ -1,0 +1,64 @@
+"""Splitting a table's lines into cells, when a quotation mark may be quoting or may be text."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
+from corpusmill.corpora.lines import Line
+from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.records import Rejection
+
+_MAX_LINES_IN_A_ROW = 1000
+
+
+def split_quoted(text: str, delimiter: str) -> list[str] | None:
+    """One row's cells as a spreadsheet quotes them, or None if it did not write this."""
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    try:
+        return next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
+    except csv.Error:
+        return None
+
+
+def read_rows(
+    lines: Iterable[Line], delimiter: str, width: int, *, quoting: bool
+) -> Iterator[tuple[int, list[str] | Rejection]]:
+    """Each row with its first line's number. A stray quotation mark never swallows other rows."""
+    lines = iter(lines)
+    ahead = deque(islice(lines, _MAX_LINES_IN_A_ROW))
+    while ahead:
+        number, line = ahead.popleft()
+        if isinstance(line, Rejection):
+            yield number, line
+        elif quoting and '"' in line:
+            cells = split_quoted(line, delimiter) or _continued(line, ahead, delimiter, width)
+            yield number, cells or line.split(delimiter)
+        else:
+            yield number, line.split(delimiter)
+        ahead.extend(islice(lines, _MAX_LINES_IN_A_ROW - len(ahead)))
+
+
+def _continued(line: str, ahead: deque[Line], delimiter: str, width: int) -> list[str] | None:
+    """The row that a cell with line breaks makes of this line and some that follow."""
+    text = line
+    is_whole = line.count(delimiter) >= width - 1
+    for count, (_, following) in enumerate(ahead, 1):
+        if text.count('"') % 2 == 0 or not isinstance(following, str):
+            break
+        if is_whole and _looks_like_row(following, delimiter, width):
+            break
+        text += f"\n{following}"
+        if '"' in following and (cells := split_quoted(text, delimiter)):
+            for _ in range(count):
+                ahead.popleft()
+            return cells
+    return None
+
+
+def _looks_like_row(line: str, delimiter: str, width: int) -> bool:
+    """Prose has commas and semicolons too, but with a space after each."""
+    return line.count(delimiter) - line.count(f"{delimiter} ") >= width - 1 or any(
+        cell.strip(' "').lower().endswith(AUDIO_SUFFIXES) for cell in line.split(delimiter)
+    )

@@ -1,0 +1,115 @@
+"""Audio files, each beside a transcript of the same name. The subfolder names the speaker."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from corpusmill.corpora.entries import Entry, Listing, Source, split_suffix
+from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
+from corpusmill.corpora.lines import RecordError, check_decoded, encoding_advice
+from corpusmill.corpora.readers.textgrid import read_turns
+from corpusmill.corpora.walk import is_notice
+from corpusmill.errors import UserError
+from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.records import Rejection
+
+# A TextGrid beside a plain transcript is most often an earlier alignment, so it comes last.
+TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".textgrid")
+_TIMIT_SAMPLES = re.compile(r"\A\d+ \d+ ")
+
+
+class _Pair(NamedTuple):
+    stem: str
+    subfolder: str
+    audio: str
+    transcript: str
+    is_timit: bool
+
+
+def read_folder(source: Source) -> Listing:
+    root, encoding = source.corpus.path, source.corpus.encoding
+    if not root.is_dir():
+        raise UserError(f"{root} is a file, and a `folder` corpus is a folder of recordings.")
+    pairs = []
+    for folder, names in source.walk():
+        for found in _pair_files(folder, folder[len(str(root)) :].lstrip("/"), names):
+            if isinstance(found, Rejection):
+                yield found
+            else:
+                pairs.append(found)
+    paths = [pair.transcript for pair in pairs]
+    facts = source.cache.facts(
+        f"transcript-1 {encoding}", paths, partial(_learn, encoding=encoding)
+    )
+    for pair in pairs:
+        yield from _entries(pair, facts[pair.transcript])
+
+
+def _pair_files(folder: str, subfolder: str, names: list[str]) -> Iterator[_Pair | Rejection]:
+    groups: dict[str, dict[str, str]] = {}
+    for name in names:
+        stem, suffix = split_suffix(name)
+        # macOS decomposes the accents in some names and not in others.
+        files = groups.setdefault(unicodedata.normalize("NFC", stem), {})
+        if suffix not in files:
+            files[suffix] = name
+        elif suffix in AUDIO_SUFFIXES:
+            yield Rejection(stem, f"{folder}/{name}", "duplicate_id", f"{files[suffix]} is used")
+    for files in groups.values():
+        audio = [suffix for suffix in files if suffix in AUDIO_SUFFIXES]
+        transcript = next((files[s] for s in TRANSCRIPT_SUFFIXES if s in files), None)
+        if not audio:
+            if transcript and not is_notice(transcript):
+                stem, path = split_suffix(transcript)[0], f"{folder}/{transcript}"
+                yield Rejection(stem, path, "missing_audio", "no audio file has this name")
+            continue
+        best, *others = (files[suffix] for suffix in sorted(audio, key=AUDIO_SUFFIXES.index))
+        stem, path = split_suffix(best)[0], f"{folder}/{best}"
+        if not path.isascii() and re.search("[\udc80-\udcff]", path):
+            yield Rejection(stem, path, "bad_encoding", "the file's name is not UTF-8; rename it")
+        elif transcript:
+            yield _Pair(stem, subfolder, path, f"{folder}/{transcript}", ".wrd" in files)
+        else:
+            detail = "no .txt, .lab or .TextGrid file has this name"
+            yield Rejection(stem, path, "missing_transcript", detail)
+        for other in others:
+            yield Rejection(stem, f"{folder}/{other}", "duplicate_id", f"{best} is used")
+
+
+def _learn(path: str, encoding: str) -> Any:
+    """A plain transcript's text, a TextGrid's turns, or why the file has neither."""
+    try:
+        if path.lower().endswith(".textgrid"):
+            return read_turns(path, encoding)
+        with open(path, encoding=encoding) as file:
+            text = file.read(MAX_LINE_CHARACTERS + 1)
+        if len(text) > MAX_LINE_CHARACTERS:
+            detail = f"the file has over {MAX_LINE_CHARACTERS:,} characters"
+            raise RecordError("transcript_too_long", detail)
+        check_decoded(text, path, encoding)
+        return text.strip("\ufeff\x1a\n ")
+    except UnicodeError:
+        return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}
+    except RecordError as error:
+        return {"reason": error.reason, "detail": str(error)}
+
+
+def _entries(pair: _Pair, fact: Any) -> Listing:
+    stem, subfolder, audio, transcript, is_timit = pair
+    long_id = f"{subfolder}/{stem}" if subfolder else stem
+    if isinstance(fact, str):
+        text = _TIMIT_SAMPLES.sub("", fact) if is_timit else fact
+        yield Entry(stem, transcript, subfolder, text, audio, long_id=long_id)
+    elif isinstance(fact, OSError):
+        yield Rejection(stem, transcript, "unreadable_file", fact.strerror or str(fact))
+    elif isinstance(fact, dict):
+        yield Rejection(stem, transcript, **fact)
+    elif not fact:
+        yield Entry(stem, transcript, subfolder, "", audio, long_id=long_id)
+    else:
+        for speaker, start_s, duration_s, text in fact:
+            turn = "" if len(fact) == 1 else f"-{speaker}".rstrip("-") + f"-{start_s * 1000:08.0f}"
+            segment = (audio, start_s, duration_s, None, long_id + turn)
+            yield Entry(stem + turn, transcript, speaker or subfolder, text, *segment)

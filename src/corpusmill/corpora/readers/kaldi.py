@@ -1,0 +1,123 @@
+"""A Kaldi data folder: `wav.scp` and `text`, and perhaps `segments` and `utt2spk`."""
+
+import re
+from contextlib import suppress
+from itertools import zip_longest
+from pathlib import Path
+
+from corpusmill.corpora.entries import Entry, Listing, Source, seconds
+from corpusmill.corpora.lines import RecordError
+from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers.keyed import Keyed, read_keyed
+from corpusmill.errors import UserError
+from corpusmill.records import Rejection
+
+_ARCHIVE_OFFSET = re.compile(r"\.ark:\d+$")
+_TO_THE_END = -1
+
+
+def read_kaldi(source: Source) -> Listing:
+    path = source.corpus.path
+    data = _DataFolder(path if path.is_dir() else path.parent, source.corpus.encoding)
+    for id in dict.fromkeys([*data.texts, *data.utterances]):
+        # An utterance is one record, however many files list it; listed twice, it is two.
+        pairs = zip_longest(data.texts.get(id, []), data.utterances.get(id, []))
+        for index, (text, audio) in enumerate(pairs):
+            where = (text or audio).source
+            try:
+                if index and not (text and audio):
+                    raise RecordError("duplicate_id", "an earlier line has the same id")
+                yield data.entry(id, text, audio)
+            except RecordError as error:
+                yield error.rejection(id, where)
+    yield from data.unused_recordings()
+
+
+class _DataFolder:
+    def __init__(self, folder: Path, encoding: str) -> None:
+        for name in ("wav.scp", "text"):
+            if not (folder / name).is_file():
+                raise UserError(f"{folder} has no `{name}`, which a `kaldi` corpus needs.")
+
+        def table(name: str) -> dict[str, list[Keyed]]:
+            return read_keyed(folder / name, encoding) if (folder / name).exists() else {}
+
+        self.folder = folder
+        self.finder = Finder(folder)
+        self.texts, self.recordings = table("text"), table("wav.scp")
+        self.segments, self.speakers = table("segments"), table("utt2spk")
+        self.lengths = table("reco2dur") or table("utt2dur")
+        self.utterances = self.segments or self.recordings
+
+    def entry(self, id: str, text: Keyed | None, audio: Keyed | None) -> Entry:
+        if audio is None:
+            listing = "segments" if self.segments else "wav.scp"
+            raise RecordError("missing_audio", f"{self.folder / listing} does not list it")
+        if text is None:
+            raise RecordError("missing_transcript", f"{self.folder / 'text'} does not list it")
+        speaker = _value(self.speakers[id][0]) if id in self.speakers else ""
+        entry = Entry(id, text.source, speaker, _value(text), "")
+        recording = id
+        if self.segments:
+            recording = _read_segment(audio, entry)
+            audio = self._recording(recording)
+        self._set_audio(entry, recording, audio)
+        return entry
+
+    def unused_recordings(self) -> Listing:
+        if not self.segments:
+            return
+        values = (line.value for lines in self.segments.values() for line in lines)
+        used = {value.split()[0] for value in values if isinstance(value, str) and value}
+        for id, lines in self.recordings.items():
+            if id not in used:
+                yield Rejection(id, lines[0].source, "missing_transcript", "it has no segments")
+
+    def _recording(self, id: str) -> Keyed:
+        if id not in self.recordings:
+            raise RecordError("missing_audio", f"{self.folder / 'wav.scp'} does not list {id}")
+        first, *others = self.recordings[id]
+        for other in others:
+            if other.value != first.value:
+                detail = f"{first.source} and {other.source} give different audio for {id}"
+                raise RecordError("duplicate_id", detail)
+        return first
+
+    def _set_audio(self, entry: Entry, recording: str, line: Keyed) -> None:
+        audio = _value(line)
+        if audio.endswith("|"):
+            entry.audio, entry.command_dir = audio[:-1].rstrip(), self.folder
+            entry.speaker = entry.speaker or recording
+            with suppress(KeyError, RecordError):  # The length only sizes the job.
+                entry.listed_s = seconds(self.lengths[recording][0].value, "length")
+        elif not audio:
+            raise RecordError("malformed_line", "the line names no audio", line.source)
+        elif _ARCHIVE_OFFSET.search(audio):
+            detail = f"{audio} lies inside an archive; write it as `wav-copy {audio} - |`"
+            raise RecordError("unsupported_audio", detail, line.source)
+        else:
+            entry.audio = self.finder.find(audio)
+
+
+def _value(line: Keyed) -> str:
+    if isinstance(line.value, Rejection):
+        raise RecordError(line.value.reason, line.value.detail, line.source)
+    return line.value
+
+
+def _read_segment(line: Keyed, entry: Entry) -> str:
+    """Give the entry its times and its channel, and return the recording's id."""
+    try:
+        match _value(line).split():
+            case [recording, start, end]:
+                pass
+            case [recording, start, end, channel] if channel.isdecimal():
+                entry.channel = int(channel)
+            case _:
+                raise RecordError("malformed_line", "expected `utterance recording start end`")
+        entry.offset_s, end_s = seconds(start, "start"), seconds(end, "end")
+    except RecordError as error:
+        raise RecordError(error.reason, str(error), line.source) from error
+    entry.duration_s = None if end_s == _TO_THE_END else round(end_s - entry.offset_s, 9)
+    entry.source = line.source
+    return recording

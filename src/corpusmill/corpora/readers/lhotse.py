@@ -1,0 +1,188 @@
+"""Lhotse's manifests: cuts, or recordings with supervisions. A supervision is an utterance.
+
+They are parsed here because importing Lhotse imports torch, which every dry-run would wait for.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+from corpusmill.corpora.entries import Entry, Listing, Source, seconds
+from corpusmill.corpora.lines import RecordError, content_suffix
+from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES, read_objects
+from corpusmill.errors import UserError
+from corpusmill.records import GivenAlignment, Rejection
+
+Kind = Literal["cuts", "recordings", "supervisions"]
+Json = dict[str, Any]
+
+_TRANSFORMS_THAT_KEEP_TIME = {"Resample", "Volume", "LoudnessNormalization"}
+_RECORDS_TO_SNIFF = 20
+
+
+def read_lhotse(source: Source) -> Listing:
+    path, encoding = source.corpus.path, source.corpus.encoding
+    manifests = _find_manifests(path, encoding)
+    if manifests["cuts"]:
+        for manifest in manifests["cuts"]:
+            yield from _read_cuts(manifest, encoding)
+    elif manifests["recordings"] and manifests["supervisions"]:
+        yield from _read_pairs(manifests["recordings"], manifests["supervisions"], encoding)
+    else:
+        found = "".join(f"; it has only {kind}" for kind, paths in manifests.items() if paths)
+        raise UserError(
+            f"{path} has neither Lhotse cuts, nor recordings with supervisions beside them{found}."
+        )
+
+
+def manifest_kind(path: Path, encoding: str) -> Kind | None:
+    for record in islice(read_objects(path, encoding), _RECORDS_TO_SNIFF):
+        keys = {} if isinstance(record, Rejection) else record[1]
+        if "supervisions" in keys or "tracks" in keys:
+            return "cuts"
+        if "sources" in keys and "sampling_rate" in keys:
+            return "recordings"
+        if "recording_id" in keys and "start" in keys and "id" in keys:
+            return "supervisions"
+    return None
+
+
+def manifests_in(folder: Path, encoding: str) -> Iterator[tuple[Kind, Path]]:
+    for path in sorted(folder.glob("[!.]*")):
+        if content_suffix(path) in (*JSON_SUFFIXES, *YAML_SUFFIXES) and path.is_file():
+            try:
+                if kind := manifest_kind(path, encoding):
+                    yield kind, path
+            except UserError:
+                if any(word in path.name for word in ("cuts", "recordings", "supervisions")):
+                    raise
+
+
+def _find_manifests(path: Path, encoding: str) -> dict[Kind, list[Path]]:
+    """A folder's manifests; or the given one, with its partner if it needs one."""
+    found: dict[Kind, list[Path]] = {"cuts": [], "recordings": [], "supervisions": []}
+    if path.is_dir():
+        for kind, manifest in manifests_in(path, encoding):
+            found[kind].append(manifest)
+    elif given := manifest_kind(path, encoding):
+        found[given] = [path]
+        if given != "cuts":
+            other: Kind = "recordings" if given == "supervisions" else "supervisions"
+            partner = path.with_name(path.name.replace(given, other))
+            beside = (p for kind, p in manifests_in(path.parent, encoding) if kind == other)
+            found[other] = [partner] if partner != path and partner.exists() else list(beside)
+    return found
+
+
+def _read_cuts(path: Path, encoding: str) -> Listing:
+    finder = Finder(path.parent)
+    for record in read_objects(path, encoding):
+        if isinstance(record, Rejection):
+            yield record
+            continue
+        where, cut = record
+        supervisions = cut.get("supervisions")
+        if "tracks" in cut:
+            detail = "it mixes or pads other cuts; give the cuts that it was made from"
+            yield Rejection(_id(cut), where, "unsupported_cut", detail)
+        elif not supervisions or not isinstance(supervisions, list):
+            yield Rejection(_id(cut), where, "missing_transcript", "the cut has no supervisions")
+        else:
+            for supervision in supervisions:
+                yield _checked_entry(where, supervision, cut, finder)
+
+
+def _read_pairs(
+    recording_files: list[Path], supervision_files: list[Path], encoding: str
+) -> Listing:
+    recordings: dict[str, tuple[str, Json, Finder]] = {}
+    for path in recording_files:
+        finder = Finder(path.parent)
+        for record in read_objects(path, encoding):
+            if isinstance(record, Rejection):
+                yield record
+            elif (id := _id(record[1])) in recordings:
+                yield Rejection(
+                    id, record[0], "duplicate_id", f"{recordings[id][0]} has the same id"
+                )
+            else:
+                recordings[id] = (*record, finder)
+    unused = dict(recordings)
+    for path in supervision_files:
+        for record in read_objects(path, encoding):
+            if isinstance(record, Rejection):
+                yield record
+                continue
+            where, supervision = record
+            if (id := str(supervision.get("recording_id"))) in recordings:
+                _, recording, finder = recordings[id]
+                unused.pop(id, None)
+                yield _checked_entry(where, supervision, {"recording": recording}, finder)
+            else:
+                yield Rejection(_id(supervision), where, "missing_audio", f"no recording is {id}")
+    for id, (where, *_) in unused.items():
+        yield Rejection(id, where, "missing_transcript", "the recording has no supervisions")
+
+
+def _checked_entry(where: str, supervision: Any, cut: Json, finder: Finder) -> Entry | Rejection:
+    try:
+        return _entry(where, supervision, cut, finder)
+    except RecordError as error:
+        return error.rejection(_id(supervision), where)
+    except KeyError as error:
+        return Rejection(_id(supervision), where, "malformed_line", f"the key {error} is missing")
+    except (TypeError, AttributeError, IndexError, ValueError) as error:
+        detail = f"a value is not of the type that Lhotse writes: {error}"
+        return Rejection(_id(supervision), where, "malformed_line", detail)
+
+
+def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
+    if not (recording := cut.get("recording")):
+        raise RecordError("missing_audio", "the cut has features but no recording")
+    start_s = seconds(supervision["start"], "start")
+    speaker = supervision.get("speaker")
+    entry = Entry(
+        id=str(supervision["id"]),
+        source=where,
+        speaker="" if speaker is None else str(speaker),
+        text=(supervision.get("text") or "").strip(),
+        audio="",
+        offset_s=round(seconds(cut.get("start", 0), "cut's start") + start_s, 9),
+        duration_s=seconds(supervision["duration"], "duration"),
+    )
+    _set_audio(entry, recording, supervision.get("channel", cut.get("channel", 0)), finder)
+    if alignment := (cut.get("custom") or {}).get("token_alignment"):
+        with suppress(KeyError, TypeError):  # Only the method `given` needs it, and says so.
+            array = alignment["array"] | {
+                "storage_path": finder.find(alignment["array"]["storage_path"])
+            }
+            entry.token_alignment = GivenAlignment(alignment | {"array": array}, start_s)
+    return entry
+
+
+def _set_audio(entry: Entry, recording: Json, channel: int | list[int], finder: Finder) -> None:
+    for transform in recording.get("transforms") or ():
+        if transform["name"] not in _TRANSFORMS_THAT_KEEP_TIME:
+            detail = f"its recording has a {transform['name']} transform; give the original"
+            raise RecordError("unsupported_cut", detail)
+    wanted = channel if isinstance(channel, list) else [int(channel)]
+    source = next((s for s in recording["sources"] if wanted[0] in s["channels"]), None)
+    if source is None:
+        raise RecordError("missing_channel", f"its recording has no channel {wanted[0]}")
+    if len(wanted) == 1 and len(source["channels"]) > 1:
+        entry.channel = source["channels"].index(wanted[0])
+    if source["type"] == "file":
+        entry.audio = finder.find(source["source"])
+    elif source["type"] == "command":
+        entry.audio, entry.command_dir = source["source"].strip(), finder.folder
+        entry.speaker = entry.speaker or _id(recording)
+    else:
+        detail = f"its audio is of type `{source['type']}`; save the recording as a file"
+        raise RecordError("unsupported_audio", detail)
+
+
+def _id(record: Any) -> str:
+    return str(record.get("id", "")) if isinstance(record, dict) else ""

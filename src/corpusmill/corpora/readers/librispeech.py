@@ -1,0 +1,41 @@
+"""LibriSpeech: SPEAKER/CHAPTER/ folders, each with its audio and one `.trans.txt`."""
+
+from pathlib import Path
+
+from corpusmill.corpora.entries import Entry, Listing, Source, split_suffix
+from corpusmill.corpora.readers.keyed import read_keyed
+from corpusmill.errors import UserError
+from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.records import Rejection
+
+TRANSCRIPTS_SUFFIX = ".trans.txt"
+
+
+def read_librispeech(source: Source) -> Listing:
+    if not source.corpus.path.is_dir():
+        raise UserError(f"{source.corpus.path} is a file, and a `librispeech` corpus is a folder.")
+    for folder, names in source.walk():
+        yield from _read_chapter(folder, names, source.corpus.encoding)
+
+
+def _read_chapter(folder: str, names: list[str], encoding: str) -> Listing:
+    split = {name: split_suffix(name) for name in names}
+    recordings = [name for name in names if split[name][1] in AUDIO_SUFFIXES]
+    recordings.sort(key=lambda name: AUDIO_SUFFIXES.index(split[name][1]), reverse=True)
+    audio = {split[name][0]: name for name in recordings}
+    listed: set[str] = set()
+    unlisted = ("missing_transcript", f"no {TRANSCRIPTS_SUFFIX} file in its folder lists it")
+    for name in (name for name in names if name.lower().endswith(TRANSCRIPTS_SUFFIX)):
+        try:
+            transcripts = read_keyed(Path(folder, name), encoding)
+        except UserError as error:
+            unlisted = ("unreadable_file", str(error))
+            continue
+        listed.update(transcripts)
+        for id, lines in transcripts.items():
+            path = f"{folder}/{audio.get(id, f'{id}.flac')}"
+            for where, text in lines:
+                speaker = id.partition("-")[0]
+                yield Entry(id, where, speaker, text, path) if isinstance(text, str) else text
+    for id in sorted(audio.keys() - listed):
+        yield Rejection(id, f"{folder}/{audio[id]}", *unlisted)

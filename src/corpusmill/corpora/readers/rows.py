@@ -1,0 +1,91 @@
+"""Rows with named fields, as tables and NeMo's manifests have them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from corpusmill.config.corpora import Columns
+from corpusmill.corpora.entries import Entry, seconds, split_suffix
+from corpusmill.corpora.lines import RecordError
+from corpusmill.corpora.paths import Finder
+from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.records import Rejection
+
+# The names that a field goes by, the surest first, without spaces, underscores or capitals.
+_NAMES = {
+    "id": "id utteranceid uttid segmentid utt",
+    "audio": "audiofilepath audiopath audiofile audiofilename filename filepath wavfilename "
+    "wavpath wavfile path audio wav file recording clip",
+    "text": "text transcription transcript sentence normalizedtext normalizedtranscription "
+    "rawtranscription utterance words wrd",
+    "speaker": "speaker speakerid speakername spk spkid clientid",
+    "start": "start starttime begin begintime offset",
+    "end": "end endtime stop",
+    "duration": "duration",
+}
+_TIMES = ("start", "end", "duration")
+_TIME_UNITS = {"": 1, "s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1000, "msec": 1000}
+_AUDIO_FOLDERS = ("clips", "wavs", "wav", "audio")
+
+
+class Fields:
+    """Which column, or which key, holds each field of an entry."""
+
+    def __init__(self, names: Iterable[str], chosen: Columns) -> None:
+        self.positions: dict[str, int] = {}
+        self._per_second: dict[str, int] = {}
+        plain = [_plain(name) for name in names]
+        self.absent = [name for _, name in chosen if name and _plain(name) not in plain]
+        """The names that the config gives and the row lacks."""
+        for field, name in chosen:
+            units = _TIME_UNITS if field in _TIMES and not name else {"": 1}
+            for stem in [_plain(name)] if name else _NAMES[field].split():
+                for unit, per_second in units.items():
+                    if stem + unit in plain and field not in self.positions:
+                        self.positions[field] = plain.index(stem + unit)
+                        self._per_second[field] = per_second
+
+    def time_s(self, row: Mapping[str, Any], field: str) -> float | None:
+        value = row.get(field)
+        return None if value in (None, "") else seconds(value, field) / self._per_second[field]
+
+
+def audio_finder(manifest: Path) -> Finder:
+    return Finder(manifest.parent, _AUDIO_FOLDERS)
+
+
+def row_entry(
+    where: str, row: Mapping[str, Any], fields: Fields, finder: Finder
+) -> Entry | Rejection:
+    """Make an entry of a row that is keyed by field. Its id is its audio's name, unless given."""
+    id, written = _text(row.get("id")), _text(row.get("audio") if "audio" in row else row.get("id"))
+    name, suffix = split_suffix(written)
+    if suffix not in AUDIO_SUFFIXES:
+        name = written
+    stem = name.replace("\\", "/").rpartition("/")[2]
+    try:
+        if not written or "\0" in written:
+            raise RecordError("missing_audio", "the row names no audio file")
+        if isinstance(row.get("text"), list | dict):
+            raise RecordError("malformed_line", "the transcript is not a string")
+        offset_s = fields.time_s(row, "start") or 0.0
+        end_s = fields.time_s(row, "end")
+        duration_s = fields.time_s(row, "duration") if end_s is None else round(end_s - offset_s, 9)
+    except RecordError as error:
+        return error.rejection(id or stem, where)
+    audio = finder.find(written, ("",) if suffix in AUDIO_SUFFIXES else ("", *AUDIO_SUFFIXES))
+    speaker, text = _text(row.get("speaker")), _text(row.get("text"))
+    entry = Entry(id, where, speaker, text, audio, offset_s, duration_s)
+    if not id:
+        start = f"-{offset_s * 1000:08.0f}" if offset_s else ""
+        entry.id, entry.long_id = stem + start, name + start
+    return entry
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", str(name).lower())
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value).strip()

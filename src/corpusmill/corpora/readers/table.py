@@ -1,0 +1,162 @@
+"""Tables with a row to an utterance: spreadsheets, Hugging Face, LJSpeech and Common Voice."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from corpusmill.config.corpora import Columns
+from corpusmill.corpora.entries import Entry, Listing, Source
+from corpusmill.corpora.lines import Line, RecordError, check_decoded, content_suffix, read_lines
+from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers.cells import read_rows, split_quoted
+from corpusmill.corpora.readers.nemo import read_manifest
+from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
+from corpusmill.errors import UserError
+from corpusmill.records import Rejection
+
+TABLE_SUFFIXES = (".csv", ".tsv")
+METADATA_NAMES = ("metadata.csv", "metadata.tsv", "metadata.jsonl")
+_DELIMITERS = "\t,;|"
+_MAX_TITLE_LINES = 50
+_LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    """Its number; 0 for LJSpeech, which has none."""
+    delimiter: str
+    names: list[str]
+    fields: Fields
+    quoting: bool
+
+    @property
+    def is_common_voice(self) -> bool:
+        return _is_common_voice(self.names)
+
+
+def read_table(source: Source) -> Listing:
+    path = source.corpus.path
+    for table in _tables_in(source) if path.is_dir() else [path]:
+        is_json = table.name.lower() == "metadata.jsonl"
+        read = read_manifest if is_json else _read_rows
+        yield from read(table, source.corpus.encoding, source.corpus.columns)
+
+
+def read_common_voice(source: Source) -> Listing:
+    path = source.corpus.path
+    for table in _release_tables(path) if path.is_dir() else [path]:
+        yield from _read_rows(table, source.corpus.encoding, source.corpus.columns)
+
+
+def find_header(lines: list[Line], columns: Columns) -> Header | None:
+    """The first line that names the columns; a title may stand above it."""
+    texts = [(number, line) for number, line in lines if isinstance(line, str) and line.strip()]
+    for number, line in texts:
+        for delimiter in _DELIMITERS:
+            names = [name.strip() for name in split_quoted(line, delimiter) or []]
+            fields = Fields(names, columns)
+            if "text" in fields.positions and fields.positions.keys() & {"audio", "id"}:
+                quoting = line.startswith('"') or not (
+                    delimiter == "\t" and _is_common_voice(names)
+                )
+                return Header(number, delimiter, names, fields, quoting)
+    if 2 * sum(bool(_LJSPEECH_ROW.fullmatch(line)) for _, line in texts) > len(texts):
+        names = ["audio", "text", "normalized"]
+        return Header(0, "|", names, Fields(names, Columns()), quoting=False)
+    return None
+
+
+def head(lines: Iterator[Line]) -> list[Line]:
+    return list(islice(lines, _MAX_TITLE_LINES))
+
+
+def _is_common_voice(names: list[str]) -> bool:
+    return {"client_id", "path", "sentence"} <= {name.lower() for name in names}
+
+
+def _tables_in(source: Source) -> list[Path]:
+    """Hugging Face's metadata files, which may lie in a folder for each split; or the one table."""
+    root = source.corpus.path
+    files = [
+        *root.glob("[!.]*"),
+        *root.glob("[!.]*/[Mm]etadata.*"),
+        *root.glob("data/*/metadata.*"),
+    ]
+    if metadata := sorted(path for path in files if path.name.lower() in METADATA_NAMES):
+        return [path for path in metadata if path.parent == root][:1] or metadata
+    tables = sorted(path for path in files if content_suffix(path) in TABLE_SUFFIXES)
+    if len(tables) != 1:
+        found = ", ".join(path.name for path in tables) or "no .csv or .tsv file"
+        raise UserError(f"{root} has {found}. Set the corpus's `path` to the table itself.")
+    return tables
+
+
+def _release_tables(root: Path) -> list[Path]:
+    """validated.tsv holds the train, dev and test splits, and every other clip that passed."""
+    clips = [path for depth in range(3) for path in sorted(root.glob("*/" * depth + "clips"))]
+    folders = [root] if any(root.glob("*.tsv")) else [path.parent for path in clips]
+    if len(folders) > 1:
+        names = ", ".join(str(folder.relative_to(root)) for folder in folders)
+        raise UserError(f"{root} has several languages: {names}. Set `path` to one of them.")
+    for names_to_try in (["validated"], ["train", "dev", "test"]):
+        tables = [folder / f"{name}.tsv" for folder in folders for name in names_to_try]
+        if found := [table for table in tables if table.exists()]:
+            return found
+    raise UserError(f"{root} has no validated.tsv or train.tsv. Set `path` to one of its TSVs.")
+
+
+def _read_rows(path: Path, encoding: str, columns: Columns) -> Listing:
+    lines = read_lines(path, encoding)
+    first = head(lines)
+    header = _checked(find_header(first, columns), first, path, encoding)
+    finder, name = audio_finder(path), str(path)
+    body = chain(first[header.line :], lines)
+    for number, cells in read_rows(
+        body, header.delimiter, len(header.names), quoting=header.quoting
+    ):
+        if isinstance(cells, Rejection):
+            yield cells
+        elif any(map(str.strip, cells)) and cells != header.names:
+            yield _entry(f"{name}:{number}", cells, header, finder)
+
+
+def _checked(header: Header | None, lines: list[Line], path: Path, encoding: str) -> Header:
+    if header and header.fields.absent:
+        raise UserError(
+            f"{path} has no column {header.fields.absent[0]!r}, which the corpus's `columns` "
+            f"names. It has: {', '.join(header.names)}."
+        )
+    if header:
+        return header
+    first = next((line for _, line in lines if isinstance(line, str) and line.strip()), "")
+    try:
+        check_decoded(first, path, encoding)
+    except RecordError as error:
+        raise UserError(str(error)) from error
+    raise UserError(
+        f"{path} has no header with an audio column (such as `file_name` or `path`) and a text "
+        f"column (such as `text` or `transcription`). It starts with {first[:200]!r}. Add a "
+        "header, or name its columns in the corpus's `columns: {audio: ..., text: ...}`."
+    )
+
+
+def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entry | Rejection:
+    positions, width = header.fields.positions, len(header.names)
+    row = {field: cells[at].strip() for field, at in positions.items() if at < len(cells)}
+    id = row.get("id") or Path(row.get("audio", "")).stem
+    if "text" not in row or any(map(str.strip, cells[width:])):
+        detail = f"the row has {len(cells)} cells, and the table has {width} columns"
+        return Rejection(id, where, "malformed_line", detail)
+    if not header.line and len(cells) > 2 and cells[2].strip():
+        row["text"] = cells[2]  # LJSpeech spells out numbers here, as they were spoken.
+    if "start" not in positions:
+        row.pop("duration", None)  # Alone it only describes the file, in who knows what unit.
+    for field in ("start", "end", "duration"):
+        if header.delimiter == "," and _THOUSANDS.fullmatch(row.get(field, "")):
+            detail = f"the comma in the {field}, {row[field]}, may mark thousands or decimals"
+            return Rejection(id, where, "malformed_line", detail)
+    return row_entry(where, row, header.fields, finder)

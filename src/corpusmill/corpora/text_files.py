@@ -1,0 +1,119 @@
+"""Which files of a text corpus hold its text, and where each is cut."""
+
+import codecs
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from corpusmill.config.corpora import TextCorpus
+from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.lines import (
+    READ_ERRORS,
+    content_suffix,
+    encoding_advice,
+    is_wide,
+    open_bytes,
+)
+from corpusmill.corpora.spans import cut_file
+from corpusmill.corpora.walk import is_notice, walk
+from corpusmill.records import Rejection, TextSpan
+
+Kind = Literal["raw", "json", "conllu", "parsed", "empty", "undecodable", "binary"]
+
+_HEAD_BYTES = 1 << 15
+_WHOLE_FILE = 2**60
+_MARKUP_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".json", ".yaml", ".yml", ".xml", ".html", ".htm", ".py", ".sh", ".textgrid"}
+)
+_LINES: dict[Kind, re.Pattern[str]] = {
+    "conllu": re.compile(r"\d[\d.-]*(\t[^\t]*){9}"),
+    "parsed": re.compile(r"\s*[-\d.eE+]+/[-\d.eE+]+/\d+:"),
+    "json": re.compile(r'\s*\{\s*"'),
+}
+
+
+def sniff_text(path: str, encoding: str) -> Kind:
+    """What a file holds, by its first lines."""
+    try:
+        with open_bytes(path) as file:
+            head = file.read(_HEAD_BYTES)
+        text = codecs.getincrementaldecoder(encoding)(errors="replace").decode(head)
+    except UnicodeError:
+        return "undecodable"
+    except READ_ERRORS:
+        return "binary"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not is_wide(encoding):
+        return "undecodable"
+    if head.startswith((b"%PDF", b"{\\rtf")) or text.count("\0") > len(text) / 1000:
+        return "binary"
+    lines = [line for line in text.lstrip("\ufeff").splitlines() if line.strip()]
+    records = [line for line in lines if not line.startswith("#")]
+    for kind, pattern in _LINES.items():
+        if records and 3 * sum(bool(pattern.match(line)) for line in records) >= len(records):
+            return kind
+    if content_suffix(path) in (".jsonl", ".ndjson"):
+        return "json"
+    return "raw" if lines or len(head) == _HEAD_BYTES else "empty"
+
+
+def scan_text_files(
+    root: Path, corpus: TextCorpus, target_bytes: int, cache: ScanCache, output_dir: Path | None
+) -> tuple[list[TextSpan], list[Rejection]]:
+    """The spans of the files that are in the corpus's format, and an account of the others."""
+    in_folder = root.is_dir()
+    paths = (
+        [f"{folder}/{name}" for folder, names in walk(root, output_dir) for name in names]
+        if in_folder
+        else [str(root)]
+    )
+    settings = (corpus.format, corpus.encoding, target_bytes, in_folder)
+    facts = cache.facts(f"spans-1 {settings}", paths, partial(_learn, *settings))
+    spans, rejections = [], []
+    for path in paths:
+        match fact := facts[path]:
+            case {"cuts": cuts, "is_json": is_json}:
+                spans += [TextSpan(path, *cut, cut is cuts[-1], is_json) for cut in cuts]
+            case {"reason": reason, "detail": detail}:
+                rejections.append(Rejection("", path, reason, detail))
+            case _:
+                rejections.append(
+                    Rejection("", path, "unreadable_file", fact.strerror or str(fact))
+                )
+    return spans, rejections
+
+
+def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path: str) -> Any:
+    name = Path(path).name
+    if in_folder and is_notice(name):
+        return {"reason": "skipped_file", "detail": "by its name, it only describes the corpus"}
+    if re.search("[\udc80-\udcff]", path):
+        return {"reason": "bad_encoding", "detail": "the file's name is not UTF-8; rename it"}
+    try:
+        with open_bytes(path) as file:
+            file.read(1)  # A damaged archive is unreadable, which says more than `binary`.
+            kind = sniff_text(path, encoding)
+            if kind == "undecodable":
+                return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}
+            if detail := _why_not(kind, format, content_suffix(name) if in_folder else ""):
+                return {"reason": "skipped_file", "detail": detail}
+            file.seek(0)
+            # Line ends cannot be found among the bytes of UTF-16.
+            size = _WHOLE_FILE if is_wide(encoding) else target_bytes
+            cuts = list(cut_file(file, size, only_at_blank_lines=format == "conllu"))
+    except READ_ERRORS as error:
+        if isinstance(error, PermissionError):
+            raise  # Not a fact about the content, so it is not cached.
+        return {"reason": "unreadable_file", "detail": str(error)}
+    return {"cuts": cuts, "is_json": kind == "json"}
+
+
+def _why_not(kind: Kind, format: str, suffix: str) -> str | None:
+    if kind == "empty":
+        return "it is empty"
+    if kind == "binary":
+        return "it is not plain text; if it is UTF-16, set the corpus's `encoding`"
+    if kind == "raw" and suffix in _MARKUP_SUFFIXES:
+        return f"a {suffix} file is not running text"
+    found = "raw" if kind == "json" else kind
+    return None if found == format else f"it looks like `format: {found}`, not `{format}`"
