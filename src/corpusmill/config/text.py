@@ -1,21 +1,112 @@
 """The `text` section."""
 
-from pydantic import Field
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
 
 from corpusmill.config.analyzer import AnalyzerSettings
 from corpusmill.config.base import ConfigPath, Section
 from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.probe import ProbeSettings
 
+TFIDF_RANGE = (0.01, 0.24)
+"""KinyaBERT's."""
+
+Sampling = Literal["sequential", "random_restart"]
+
+
+class MinCounts(Section):
+    noun: PositiveInt | None = None
+    """Stems of the groups `N` and `NOUN` seen fewer times than this become `<UNK>`. Unset: 200,
+    lowered as `coverage` requires."""
+    verb: PositiveInt | None = None
+    """The same for `V` and `VERB`. Unset: 100, lowered likewise."""
+    proper_noun: PositiveInt | None = None
+    """For `NP` and `PROPN`. Unset: 200, lowered likewise."""
+    other_inflected: PositiveInt | None = None
+    """For `QA`, `PO`, `DE`, `NU`, `OT`, `ADJ`, `ADV` and `NUM`. Unset: 20, lowered likewise."""
+    subword: PositiveInt | None = None
+    """For `T`, the pieces of unsplit words. Unset: 200, lowered likewise."""
+    induced: PositiveInt | None = None
+    """For `I`, the learned analyzer's stems. Unset: 100, lowered likewise."""
+    other: PositiveInt | None = None
+    """For every other group. Unset: 20, lowered likewise."""
+
+
+class AffixSetSettings(Section):
+    max_size: PositiveInt = 10_000
+    """The most frequent sets to keep. A rarer one loses affixes until it is a kept one."""
+    dictionary: ConfigPath | None = None
+    """An existing CSV of `KEY,COUNT` rows, if it is not in `text.vocab.dir`."""
+    map: ConfigPath | None = None
+    """An existing CSV of `RARE_KEY,KEPT_KEY` rows, if it is not in `text.vocab.dir`."""
+
 
 class VocabSettings(Section):
     dir: ConfigPath | None = None
-    """A folder of existing vocabularies."""
+    """Frozen vocabularies: a folder of KinyaBERT's TSVs, or another build's `text/vocab`. What
+    they lack becomes `<UNK>`. Unset: count them from the corpora."""
+    min_counts: MinCounts = MinCounts()
+    coverage: float = Field(0.98, ge=0, le=1)
+    """The default `min_counts` are lowered together until the kept stems cover this share of the
+    text. It does not apply to frozen vocabularies."""
+    affix_sets: AffixSetSettings = AffixSetSettings()
+
+
+class ParsedSettings(Section):
+    write: bool = False
+    """Whether `vocab` also writes each corpus in KinyaBERT's format, as `text/NAME/parsed.txt`."""
+    tfidf: bool = False
+    """Whether a word's score there is its TF-IDF in its document. Otherwise it is its stem's IDF,
+    or the score that a `parsed` corpus gave it."""
+    tfidf_range: tuple[float, float] = TFIDF_RANGE
+    """The TF-IDF values that are squashed to nearly 0 and to nearly 1."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.tfidf_range[0] >= self.tfidf_range[1]:
+            raise ValueError("tfidf_range must be [low, high], with low below high")
+        if self.tfidf and not self.write:
+            raise ValueError("tfidf has no effect without `write: true`")
+        return self
+
+
+class MaskingSettings(Section):
+    rate: float = Field(0.15, ge=0, le=1)
+    """The share of positions to predict."""
+    masked: float = Field(0.8, ge=0, le=1)
+    """The share of those that become `<MSK>`."""
+    replaced: float = Field(0.1, ge=0, le=1)
+    """The share of those that get a random tag, stem and affix set. The rest stay unchanged."""
+    keep_affixes: float = Field(0.3, ge=0, le=1)
+    """The share of masked and replaced words that keep their affixes."""
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if round(self.masked + self.replaced, 9) > 1:
+            raise ValueError(
+                f"masked ({self.masked:g}) and replaced ({self.replaced:g}) add up to more than 1"
+            )
+        return self
 
 
 class MlmSettings(Section):
     max_seq_len: int = Field(512, ge=2)
-    """Positions in an item."""
+    """The most positions in an item, `<CLS>` included."""
+    epochs: int = Field(1, ge=0)
+    """Epochs whose masks are stored. The dataset draws those of any other as it reads."""
+    rel_pos_max_distance: int = Field(0, ge=0)
+    """How far POS-aware relative positions reach. 0: none. KinyaBERT trains with 5."""
+    use_afsets: bool = True
+    """Whether batches have affix sets, as inputs and as targets."""
+    predict_affixes: bool = True
+    """Whether batches have the affixes of predicted words as targets."""
+    sampling: Sampling = "sequential"
+    """`sequential` covers the text exactly once an epoch. With `random_restart`, each item starts
+    at a random sentence, anew in each epoch."""
+    held_out: float = Field(0, ge=0, lt=1)
+    """The share of documents that go to the split `held_out`."""
+    masking: MaskingSettings = MaskingSettings()
 
 
 class TextSettings(Section):
@@ -25,5 +116,6 @@ class TextSettings(Section):
     """About this many megabytes of text to a shard."""
     analyzer: AnalyzerSettings = AnalyzerSettings()
     vocab: VocabSettings = VocabSettings()
+    parsed: ParsedSettings = ParsedSettings()
     mlm: MlmSettings = MlmSettings()
     probe: ProbeSettings = ProbeSettings()

@@ -8,9 +8,9 @@ rejected.tsv         the lines left out, written by the shard's job
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +20,7 @@ from pydantic_core import to_json
 
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
-from corpusmill.formats.arrays import Ints, map_arrays, narrow, offsets_of, save_arrays, take_rows
+from corpusmill.formats.arrays import Ints, map_arrays, narrow, save_arrays, split_rows, take_rows
 from corpusmill.formats.counts import KINDS, Counts
 from corpusmill.records import Analysis
 
@@ -64,10 +64,6 @@ class Analyses:
     @property
     def ends_document(self) -> bool:
         return bool(self.document_offsets[-1] == len(self.sentence_offsets) - 1)
-
-    def rows(self, values: Sequence[Any], lengths: Ints) -> Iterator[Sequence[Any]]:
-        """Values that lie end to end, cut into a row for each type."""
-        return (values[start:end] for start, end in pairwise(offsets_of(lengths).tolist()))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -168,12 +164,12 @@ def count_names(text: Analyses) -> Counts:
     uses = np.zeros(len(text.tags), np.int64)
     np.add.at(uses, text.words, 1)
     lengths = {"tags": 1, "stems": text.stem_lengths}
-    counts = Counts()
+    counts = Counts(text.numbered)
     for kind, names in text.names.items():
         weights = np.repeat(uses, lengths.get(kind, text.affix_lengths))
         setattr(counts, kind, _named(names, np.bincount(getattr(text, kind), weights, len(names))))
     affixes = [text.names["affixes"][index] for index in text.affixes.tolist()]
-    for row, used in zip(text.rows(affixes, text.affix_lengths), uses.tolist(), strict=True):
+    for row, used in zip(split_rows(affixes, text.affix_lengths), uses.tolist(), strict=True):
         if used:
             counts.affix_sets["\t".join(row)] += used
     counts.stem_documents = _named(text.names["stems"], _documents_with_each_stem(text))

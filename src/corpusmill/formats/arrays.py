@@ -2,9 +2,10 @@
 
 import json
 import mmap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,10 +13,11 @@ from safetensors.numpy import save
 
 from corpusmill.errors import UserError
 
+T = TypeVar("T")
 Ints = NDArray[np.integer[Any]]
 
 _LENGTH_BYTES = 8
-_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I64": "<i8", "F32": "<f4"}
+_DTYPES = {"BOOL": "?", "U8": "u1", "U16": "<u2", "U32": "<u4", "I64": "<i8", "F32": "<f4"}
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:
@@ -32,6 +34,10 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 def take_rows(values: Ints, lengths: Ints, rows: Ints) -> Ints:
     """The chosen rows of a table whose rows, of these `lengths`, lie end to end in `values`."""
     return values[ranges(offsets_of(lengths)[rows], lengths[rows])]
+
+
+def split_rows(values: list[T], lengths: Ints) -> Iterator[list[T]]:
+    return (values[start:end] for start, end in pairwise(offsets_of(lengths).tolist()))
 
 
 def narrow(values: ArrayLike) -> Ints:

@@ -12,10 +12,13 @@ from corpusmill.files import read_versioned
 VERSION = 1
 KINDS = ("tags", "stems", "slots", "affixes")
 """The four vocabularies."""
+_COUNTERS = (*KINDS, "affix_sets", "stem_documents", "totals")
 
 
 @dataclass
 class Counts:
+    numbered: bool = False
+    """The names are the decimal ids of a `parsed` corpus."""
     tags: Counter[str] = field(default_factory=Counter)
     stems: Counter[str] = field(default_factory=Counter)
     slots: Counter[str] = field(default_factory=Counter)
@@ -28,8 +31,9 @@ class Counts:
     """Of `documents`, `sentences`, `words` and `positions`."""
 
     def add(self, other: "Counts") -> None:
-        for name, counter in vars(self).items():
-            counter.update(getattr(other, name))
+        self.numbered = other.numbered
+        for name in _COUNTERS:
+            getattr(self, name).update(getattr(other, name))
 
     def save(self, path: Path) -> None:
         path.write_bytes(to_json({"version": VERSION, **vars(self)}))
@@ -37,4 +41,4 @@ class Counts:
     @classmethod
     def load(cls, path: Path) -> Self:
         saved = read_versioned(path, "counts", VERSION)
-        return cls(**{name: Counter(saved[name]) for name in cls.__dataclass_fields__})
+        return cls(saved["numbered"], **{name: Counter(saved[name]) for name in _COUNTERS})

@@ -1,0 +1,28 @@
+"""Random numbers that are a function of a key, so that no order of drawing can change them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Keys = NDArray[np.uint64]
+
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(keys: Keys) -> Keys:
+    """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
+    keys = keys ^ (keys >> 30)
+    keys *= 0xBF58476D1CE4E5B9
+    keys ^= keys >> 27
+    keys *= 0x94D049BB133111EB
+    keys ^= keys >> 31
+    return keys
+
+
+def nth(keys: Keys, places: NDArray[np.integer]) -> Keys:
+    """The number at each place in the sequence that its key starts. It can serve as a key."""
+    return scramble(keys + (places.astype(np.uint64) + 1) * _GOLDEN_GAMMA)
+
+
+def fractions(numbers: Keys) -> NDArray[np.float64]:
+    """Evenly spread from 0 up to, but not reaching, 1."""
+    return (numbers >> 11).view(np.int64) * 2.0**-53
