@@ -37,5 +37,24 @@ include: "rules/probe.smk"
 include: "rules/report.smk"
 
 
+build.refuse_impossible_targets()
+build.place_on_cluster()
+
+
+rule all:
+    """The config's `targets`, or all that its corpora allow."""
+    input:
+        [getattr(rules, target).input for target in build.targets],
+    default_target: True
+
+
 onstart:
     build.start()
+
+
+onsuccess:
+    build.succeed()
+
+
+onerror:
+    build.fail()

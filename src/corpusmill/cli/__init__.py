@@ -21,10 +21,9 @@ def _dispatch(arguments: list[str]) -> None:
 
             run_job(Path(spec), flags)
         case ["issue-specs", plan]:
-            from corpusmill.workflow.plan import load_plan
-            from corpusmill.workflow.prepare import issue_specs
+            from corpusmill.workflow.jobs import issue_specs, load_jobs
 
-            issue_specs(load_plan(Path(plan)))
+            issue_specs(load_jobs(Path(plan)))
         case ["relabel-egs" | "get-egs" | "splice-feats" as command, *rest]:
             from corpusmill.cli.kaldi import run
 

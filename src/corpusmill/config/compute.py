@@ -6,7 +6,7 @@ from corpusmill.config.base import Section
 class ComputeSettings(Section):
     request_gpu: bool | None = None
     """Whether rules that run a network ask for a GPU. Unset: if `device` is `cuda`, or if it is
-    `auto` and this machine has one."""
+    `auto` and this machine or the profile offers one."""
     account: str | None = None
     """The SLURM account."""
     cpu_partition: str | None = None

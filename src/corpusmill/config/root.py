@@ -63,3 +63,10 @@ class Config(Section):
 
 def _is_folder_name(name: str) -> bool:
     return name[:1] not in ". " and name.isprintable() and not set(name) & set("/\\{}")
+
+
+def corpus_name(path: Path) -> str:
+    """A valid name for the corpus at `path`."""
+    name = path.name.partition(".")[0]
+    reserved = set().union(*_RESERVED_NAMES.values())
+    return name if _is_folder_name(name) and name.lower() not in reserved else "corpus"

@@ -1,51 +1,153 @@
-"""One Snakemake run's view of the plan: how it starts, what it makes by default and how it ends."""
+"""One Snakemake run: how it is planned, what it makes by default, and how it starts and ends.
+
+This is the only module that touches Snakemake's `workflow` object.
+"""
 
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+from snakemake.settings.types import DeploymentMethod
+from snakemake.shell import shell
 
 from corpusmill.config.load import load_config
+from corpusmill.config.root import Target
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
-from corpusmill.files import write_bytes
+from corpusmill.files import remove, write_bytes
 from corpusmill.hashing import digest
+from corpusmill.workflow.gpus import local_gpus
+from corpusmill.workflow.jobs import load_jobs
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.plan import Plan, load_plan, make_plan
-from corpusmill.workflow.prepare import lock_output_dir, prepare_output_dir
+from corpusmill.workflow.plan import Plan, make_plan
+from corpusmill.workflow.prepare import (
+    lock_output_dir,
+    prepare_output_dir,
+    refuse_to_overwrite_inputs,
+)
+from corpusmill.workflow.receipts import all_receipts
+from corpusmill.workflow.summary import describe_failures, describe_results
 from corpusmill.workflow.wiring import Wiring
+
+_OPTIONAL_TARGETS = {"probe"}
 
 
 class Build(Wiring):
     def __init__(self, workflow: Any) -> None:
-        """Plan the build for Snakemake's `workflow` object."""
-        # Jobs call this environment's `corpusmill`, even if the environment is not activated.
-        os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        files = [*map(Path, workflow.configfiles)] or [Path(workflow.basedir, "config.yaml")]
+        self._workflow = workflow
+        files = [Path(file).absolute() for file in workflow.configfiles]
+        self._config_files = files or [Path(workflow.basedir, "config.yaml")]
         with _plain_errors():
-            config = load_config(*files, overrides=workflow.config_settings.config)
-            state = Path(".snakemake", "corpusmill", digest(bytes(config.output_dir))).absolute()
-            self.clock = str(state / "clock")
-            """A file newer than any output, so that the specs of stale jobs are always reissued."""
-            plan: Plan
-            if workflow.is_main_process:
-                plan = make_plan(config, ScanCache(state / "scan.json"))
-                write_bytes(Path(self.clock), os.urandom(8))
-            else:
-                plan = load_plan(Layout(config.output_dir).plan)
-        super().__init__(plan)
-        self.stale_specs = [self.spec(name) for name in plan.stale]
-        self.gpus = int(config.device == "cuda")
-        self.environment = str(Path(workflow.basedir, "envs", "cpu.yaml"))
-        self.network_environment = self.environment
-        self.device = config.device
+            super().__init__(self._make_or_load_plan())
+            self.targets = self._default_targets()
+        self.stale_specs = [self.spec(job.spec.name) for job in self.plan.jobs if job.stale]
+        self.device = self.plan.config.device
+        self.gpus = int(self._requests_gpus())
+        environments = Path(workflow.basedir, "envs")
+        self.environment = str(environments / "cpu.yaml")
+        self.network_environment = str(environments / ("cuda.yaml" if self.gpus else "cpu.yaml"))
+        self._expose_command()
+
+    def refuse_impossible_targets(self) -> None:
+        """Make asking for `mlm` without text, and the like, an error instead of nothing to do."""
+        possible = self._possible_targets()
+        for rule in self._workflow.rules:
+            if rule.name in get_args(Target) and rule.name not in possible:
+                message = (
+                    f"Error: This config's corpora cannot give `{rule.name}`. "
+                    f"They give {', '.join(possible)}."
+                )
+                rule.set_input(lambda wildcards, message=message: sys.exit(message))
+
+    def place_on_cluster(self) -> None:
+        """Give every rule the SLURM account, partition and GPU model that the config names."""
+        compute = self.plan.config.compute
+        for rule in self._workflow.rules:
+            on_gpu = rule.resources.get("gpu").value
+            placement = {
+                "slurm_account": compute.account,
+                "slurm_partition": compute.gpu_partition if on_gpu else compute.cpu_partition,
+                "gpu_model": compute.gpu_model if on_gpu else None,
+            }
+            rule.resources.update({key: value for key, value in placement.items() if value})
 
     def start(self) -> None:
+        """Runs before the first job, and not in a dry-run."""
         with _plain_errors():
+            if self.device == "cuda" and self._workflow.local_exec and not local_gpus():
+                raise UserError(
+                    "`device` is cuda, but this machine has no GPU. Set `device: auto` or `cpu`, "
+                    "or build on a cluster with `--profile slurm`."
+                )
+            jobs = self._workflow.dag.needrun_jobs()
+            outputs = (Path(output) for job in jobs for output in job.output)
+            refuse_to_overwrite_inputs(self.plan.config, outputs)
             self._lock = lock_output_dir(self.plan.layout)
-            prepare_output_dir(self.plan)
+            prepare_output_dir(self.plan, self._config_files[0])
+
+    def succeed(self) -> None:
+        layout = self.plan.layout
+        remove(layout.scratch)
+        print(describe_results(layout.output_dir, all_receipts(layout)), file=sys.stderr)
+
+    def fail(self) -> None:
+        """Repeat each cause, which other jobs' messages have pushed up the screen."""
+        layout = self.plan.layout
+        since = layout.build.stat().st_mtime
+        recent = [r for r in all_receipts(layout) if layout.receipt(r.job).stat().st_mtime >= since]
+        print(describe_failures(layout, recent), file=sys.stderr)
+
+    def _make_or_load_plan(self) -> Plan:
+        overrides = self._workflow.config_settings.config
+        config = load_config(*self._config_files, overrides=overrides)
+        self._state = Path(".snakemake", "corpusmill", digest(bytes(config.output_dir))).absolute()
+        self.clock = str(self._state / "clock")
+        """A file newer than any output, so that the specs of stale jobs are always reissued."""
+        if not self._workflow.is_main_process:  # A cluster job does not scan again.
+            return Plan(config, load_jobs(Layout(config.output_dir).plan))
+        plan = make_plan(config, ScanCache(self._state / "scan.json"))
+        write_bytes(Path(self.clock), os.urandom(8))
+        print("\n".join(plan.notes), file=sys.stderr)
+        return plan
+
+    def _default_targets(self) -> list[str]:
+        """Those of the config, or all that its corpora allow."""
+        if configured := self.plan.config.targets:
+            return list(configured)
+        return [target for target in self._possible_targets() if target not in _OPTIONAL_TARGETS]
+
+    def _possible_targets(self) -> list[str]:
+        planned = {job.spec.stage.target for job in self.plan.jobs}
+        return [target for target in get_args(Target) if target in planned]
+
+    def _requests_gpus(self) -> bool:
+        """A profile or `--resources gpu=N` says how many GPUs there are; otherwise, count."""
+        config = self.plan.config
+        if config.device == "cpu":
+            return False
+        available = self._workflow.global_resources.get("gpu").value
+        if available is None and (available := len(local_gpus())):
+            self._workflow.register_resource("gpu", available)
+        if config.compute.request_gpu is not None:
+            return config.compute.request_gpu
+        return config.device == "cuda" or available > 0
+
+    def _expose_command(self) -> None:
+        """Make `corpusmill` in a rule mean this very package, activated or not."""
+        os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        if DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method:
+            # The conda environments hold only the dependencies. Lend them the package alone,
+            # through a link, since its folder may also hold this environment's libraries.
+            package = Path(__file__).parents[1]
+            link = self._state / digest(bytes(package)) / package.name
+            if not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(package)
+            os.environ["PYTHONPATH"] = str(link.parent)
+            shell.prefix('set -euo pipefail; corpusmill() {{ python -m corpusmill "$@"; }}; ')
 
 
 @contextmanager
@@ -53,5 +155,5 @@ def _plain_errors() -> Iterator[None]:
     """Snakemake would wrap the message in a traceback through the Snakefile."""
     try:
         yield
-    except UserError as error:
+    except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")

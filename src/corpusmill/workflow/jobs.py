@@ -1,12 +1,15 @@
 """A job: one call of a stage's function, described in full before anything runs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from corpusmill.files import write_bytes
 from corpusmill.hashing import digest
+from corpusmill.workflow.layout import Layout
 
 RECORDS_KEY = "$records"
 """Marks an argument that is stored in a file of its own, named by its digest."""
@@ -55,5 +58,21 @@ class Spec:
 @dataclass(frozen=True)
 class Job:
     spec: Spec
-    wildcards: dict[str, str] = field(default_factory=dict)
-    cost: Cost = Cost()
+    wildcards: dict[str, str]
+    cost: Cost
+    stale: bool = True
+    """It must run again, whatever happens to its inputs."""
+
+
+def save_jobs(path: Path, jobs: list[Job]) -> None:
+    write_bytes(path, to_json(jobs, indent=1))
+
+
+def load_jobs(path: Path) -> list[Job]:
+    return TypeAdapter(list[Job]).validate_json(path.read_bytes())
+
+
+def issue_specs(jobs: list[Job]) -> None:
+    """Write the spec of each stale job. Snakemake then reruns it, as its input is new."""
+    for spec in (job.spec for job in jobs if job.stale):
+        write_bytes(Layout(spec.output_dir).spec(spec.name), spec.to_json())

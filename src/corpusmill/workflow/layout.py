@@ -17,6 +17,11 @@ class Layout:
         return self.provenance / "plan.json"
 
     @property
+    def build(self) -> Path:
+        """The latest build's config and software versions."""
+        return self.provenance / "build.json"
+
+    @property
     def scratch(self) -> Path:
         """Drafts of outputs, on the same file system so that renaming them is atomic."""
         return self.output_dir / ".scratch"

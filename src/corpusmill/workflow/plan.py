@@ -1,10 +1,6 @@
 """The plan of a build: every job that the config allows, and which of them are stale."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated
-
-from pydantic import Field, TypeAdapter
+from dataclasses import dataclass, field, replace
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
@@ -27,6 +23,7 @@ from corpusmill.workflow.stages import (
     vocab,
     words,
 )
+from corpusmill.workflow.summary import describe_plan
 
 # In the order of the build, because a planner may ask what the earlier ones planned.
 _SPEECH_STAGES = (features, seeds, align, rounds, words, egs, splice)
@@ -37,17 +34,13 @@ _TEXT_STAGES = (analysis, vocab, mlm, probe)
 class Plan:
     config: Config
     jobs: list[Job]
-    stale: list[str]
-    """The jobs that must run again whatever happens to their inputs."""
-    notes: list[str]
-    records: Annotated[dict[str, bytes], Field(exclude=True)] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    records: dict[str, bytes] = field(default_factory=dict)
+    """The bulky arguments of jobs, by digest."""
 
     @property
     def layout(self) -> Layout:
         return Layout(self.config.output_dir)
-
-    def to_json(self) -> bytes:
-        return TypeAdapter(Plan).dump_json(self, exclude_unset=False, indent=1)
 
 
 def make_plan(config: Config, cache: ScanCache) -> Plan:
@@ -62,10 +55,5 @@ def make_plan(config: Config, cache: ScanCache) -> Plan:
     for stage in stages:
         stage.add_jobs(planner)
     cache.save()
-    stale = [job.spec.name for job in planner.jobs if not is_fresh(job.spec)]
-    return Plan(config, planner.jobs, stale, planner.notes, planner.stored_records)
-
-
-def load_plan(path: Path) -> Plan:
-    """The plan that the running build saved, for a job on another machine."""
-    return TypeAdapter(Plan).validate_json(path.read_bytes())
+    jobs = [replace(job, stale=not is_fresh(job.spec)) for job in planner.jobs]
+    return Plan(config, jobs, describe_plan(planner) + planner.notes, planner.stored_records)

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.scan import scan_speech
-from corpusmill.corpora.text import scan_text_corpora
+from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.formats.rejections import check_rejected_share
 from corpusmill.hashing import digest
 from corpusmill.workflow.jobs import RECORDS_KEY, Cost, Job, Spec, Stage
@@ -28,7 +28,10 @@ class Planner:
         """Lines for the summary that opens a build."""
         self.rounds = 0
         """How many realignment rounds there are; set by their planner."""
-        self.scans = {name: scan_speech(c, cache) for name, c in config.speech.corpora.items()}
+        self.scans = {
+            name: scan_speech(c, cache, config.output_dir)
+            for name, c in config.speech.corpora.items()
+        }
         self.shards: dict[str, list[SpeechShard]] = {}
         for name, scan in self.scans.items():
             kept = len(scan.utterances)

@@ -15,12 +15,14 @@ class Receipt:
     target: str
     outputs: list[str]
     """Relative to `output_dir`. Recorded as the job starts, so that they can always be removed."""
+    config_file: str
     digest: str | None = None
     """The spec's; None until the job has finished."""
     sizes: dict[str, int] = field(default_factory=dict)
     """The size of every file written."""
     seconds: float = 0.0
     peak_mem_mb: float = 0.0
+    error: str | None = None
 
     def save(self, layout: Layout) -> None:
         write_json(layout.receipt(self.job), asdict(self))
@@ -29,7 +31,7 @@ class Receipt:
 def read_receipt(path: Path) -> Receipt | None:
     try:
         return Receipt(**read_json(path))
-    except (FileNotFoundError, ValueError):  # A power cut can leave an empty file.
+    except (FileNotFoundError, ValueError, TypeError):  # A damaged receipt proves nothing.
         return None
 
 

@@ -30,8 +30,11 @@ from corpusmill.workflow.receipts import Receipt
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
+log = logging.getLogger("corpusmill")
+
 
 def run_job(spec_file: Path, flags: Sequence[str]) -> None:
+    """Run the job, and leave a receipt of its success or its failure."""
     started = time.monotonic()
     # Libraries split sums by thread count, which would change the last bit of results.
     # Stages use their `threads` on fixed blocks instead.
@@ -46,12 +49,17 @@ def run_job(spec_file: Path, flags: Sequence[str]) -> None:
 
     outputs = {key: Path(path) for key, path in options.items() if _is_output(key) and path}
     relative = [str(path.relative_to(spec.output_dir)) for path in outputs.values()]
-    receipt = Receipt(spec.name, spec.stage.target, relative)
+    receipt = Receipt(
+        spec.name, spec.stage.target, relative, read_json(layout.build)["config_file"]
+    )
     receipt.save(layout)
-    arguments = {key: _fetch(value, layout) for key, value in spec.arguments.items()}
-    with ExitStack() as stack:
-        drafts = {key: stack.enter_context(atomic(p, layout.scratch)) for key, p in outputs.items()}
-        _call(function, arguments | options | drafts)
+    try:
+        _call(function, spec.arguments | options, outputs, layout)
+    except Exception as error:
+        expected = isinstance(error, UserError | OSError)
+        log.info("%s", error, exc_info=not expected)  # The command line shows it in the terminal.
+        replace(receipt, error=str(error) if expected else repr(error)).save(layout)
+        raise
     written = [file for path in outputs.values() for file in files_under(path)]
     replace(
         receipt,
@@ -60,6 +68,22 @@ def run_job(spec_file: Path, flags: Sequence[str]) -> None:
         seconds=round(time.monotonic() - started, 2),
         peak_mem_mb=round(_peak_memory_bytes() / 1e6),
     ).save(layout)
+
+
+def _call(
+    function: Callable[..., None],
+    arguments: dict[str, Any],
+    outputs: dict[str, Path],
+    layout: Layout,
+) -> None:
+    with ExitStack() as stack:
+        if arguments.get("device", "cpu") != "cpu":
+            from corpusmill.workflow.gpus import own_gpu
+
+            stack.enter_context(own_gpu(layout.scratch))
+        fetched = {key: _fetch(value, layout) for key, value in arguments.items()}
+        drafts = {key: stack.enter_context(atomic(p, layout.scratch)) for key, p in outputs.items()}
+        validate_call(function)(**fetched | drafts)
 
 
 def _parse_flags(function: Callable[..., None], flags: Sequence[str]) -> dict[str, Any]:
@@ -86,15 +110,6 @@ def _fetch(argument: Any, layout: Layout) -> Any:
     return argument
 
 
-def _call(function: Callable[..., None], arguments: dict[str, Any]) -> None:
-    try:
-        validate_call(function)(**arguments)
-    except Exception as error:
-        # The command line shows the error; this keeps it in the log too.
-        logging.getLogger("corpusmill").info("%s", error, exc_info=not isinstance(error, UserError))
-        raise
-
-
 def _log_to(path: Path) -> None:
     """Send everything to the job's log, and warnings to the terminal as well."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -103,10 +118,9 @@ def _log_to(path: Path) -> None:
     to_terminal = logging.StreamHandler()
     to_terminal.setLevel(logging.WARNING)
     to_terminal.setFormatter(logging.Formatter("Warning: %(message)s"))
-    logger = logging.getLogger("corpusmill")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [to_file, to_terminal]
-    logger.propagate = False
+    log.setLevel(logging.INFO)
+    log.handlers = [to_file, to_terminal]
+    log.propagate = False
 
 
 def _peak_memory_bytes() -> int:
