@@ -16,15 +16,24 @@ _SURROGATES = range(0xD800, 0xE000)
 _ERRORS_ONLY = 2
 
 
+def load_processor(file: Path | str) -> sentencepiece.SentencePieceProcessor:
+    try:
+        return sentencepiece.SentencePieceProcessor(model_file=str(file))
+    except (OSError, RuntimeError) as error:
+        raise UserError(f"Cannot load {file} as a SentencePiece model: {error}") from error
+
+
+def symbols_of(model: sentencepiece.SentencePieceProcessor) -> list[str]:
+    """Every piece, by id."""
+    return model.id_to_piece(list(range(len(model))))
+
+
 class SentencePiece:
     FILE = "bpe.model"
     SPECIAL_TOKENS = 3
 
     def __init__(self, file: Path) -> None:
-        try:
-            self._model = sentencepiece.SentencePieceProcessor(model_file=str(file))
-        except (OSError, RuntimeError) as error:
-            raise UserError(f"{file} is not a SentencePiece model: {error}") from error
+        self._model = load_processor(file)
         self.vocab_size: int = self._model.vocab_size()
         self.unk_token_id: int = self._model.unk_id()
 
@@ -59,13 +68,8 @@ class SentencePiece:
         )
         (folder / cls.FILE).write_bytes(proto.getvalue())
         model = cls(folder / cls.FILE)
-        write_symbols(folder / "tokens.txt", model.symbols)
+        write_symbols(folder / "tokens.txt", symbols_of(model._model))
         return model
-
-    @property
-    def symbols(self) -> list[str]:
-        """Every piece, by id."""
-        return self._model.id_to_piece(list(range(self.vocab_size)))
 
     def pieces(self, text: str) -> list[str]:
         return self._model.encode(text, out_type=str)

@@ -15,6 +15,7 @@ from corpusmill.tokenizers.you_token_to_me import YouTokenToMe
 log = logging.getLogger(__name__)
 
 SubwordKind = Literal["sentencepiece", "youtokentome"]
+Algorithm = Literal["unigram", "bpe"]
 
 # Neither library can learn these: NUL, their mark of a word's start, and SentencePiece's
 # stand-in for unknown characters.
@@ -60,7 +61,7 @@ def train_subwords(
     folder: Path | str,
     *,
     alphabet: Iterable[str] = "",
-    algorithm: Literal["unigram", "bpe"] = "unigram",
+    algorithm: Algorithm = "unigram",
     quiet: bool = False,
 ) -> Subwords:
     """Learn subwords from lines or from word counts, and save them in `folder`.

@@ -1,7 +1,84 @@
 """Planning tokenizers."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from corpusmill.records import TextShard
+from corpusmill.tokenizers.subwords import require_subwords
+from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.shards import FIRST_SHARD
+
+SAMPLE = Stage("sample_text", "corpusmill.tokenizers.sample:sample_text", 1, "tokenizers")
+TRAIN = Stage("train_tokenizer", "corpusmill.tokenizers.train:train_tokenizer", 1, "tokenizers")
+
+_SETTINGS_OF = {
+    "char": {"chars_to_ignore"},
+    "sentencepiece": {"vocab_size", "algorithm"},
+    "youtokentome": {"vocab_size"},
+}
+_TREEBANK_TEXT_SHARE = 0.1  # The rest of a CoNLL-U file is annotation.
 
 
 def add_jobs(planner: Planner) -> None:
-    pass
+    settings = planner.config.tokenizers
+    corpora = list(_corpora(planner)) if settings.kinds else []
+    if not corpora:
+        return
+    sampled_mb = sum(_add_samples(planner, *corpus) for corpus in corpora)
+    for kind in dict.fromkeys(settings.kinds):
+        if kind != "char":
+            require_subwords(kind)
+        planner.add(
+            TRAIN,
+            {"kind": kind},
+            {"kind": kind, **settings.model_dump(include=_SETTINGS_OF[kind])},
+            sources=planner.names(SAMPLE),
+            cost=Cost(mem_mb=400 + 40 * sampled_mb, seconds=3 + 4 * sampled_mb, disk_mb=0.2),
+        )
+
+
+def _corpora(planner: Planner) -> Iterator[tuple[str, str, list[TextShard]]]:
+    """The section, name and shards of each corpus that has running text."""
+    spoken: set[str] = set()
+    for name, scan in planner.scans.items():
+        # Not the speech shards, whose bounds can move when only the audio changes.
+        lines = tuple(sorted(utterance.text for utterance in scan.utterances))
+        spoken.update(lines)
+        yield (
+            "speech",
+            name,
+            [TextShard(FIRST_SHARD, "transcripts", lines=lines, split_sentences=False)],
+        )
+    for name, shards in planner.text_shards.items():
+        unspoken = (
+            replace(shard, lines=tuple(line for line in shard.lines if line not in spoken))
+            for shard in shards
+            if shard.format != "parsed"
+        )
+        if with_text := [shard for shard in unspoken if shard.size_bytes]:
+            yield "text", name, with_text
+
+
+def _add_samples(planner: Planner, section: str, corpus: str, shards: list[TextShard]) -> float:
+    """Plan the sampling of a corpus, and return the sample's size in MB."""
+    settings = planner.config.tokenizers
+    text_share = _TREEBANK_TEXT_SHARE if shards[0].format == "conllu" else 1
+    total_mb = text_share * sum(shard.size_bytes for shard in shards) / 1e6
+    # A power of two, so that a growing corpus seldom has all of its shards sampled again.
+    share = 0.5 ** max(0, math.ceil(math.log2(total_mb / settings.training_mb)))
+    arguments = {
+        "share": share,
+        "seed": planner.config.seed,
+        "chars_to_ignore": settings.chars_to_ignore,
+    }
+    for shard in shards:
+        mb = shard.size_bytes / 1e6
+        planner.add(
+            SAMPLE,
+            {"section": section, "corpus": corpus, "shard": shard.name},
+            {"shard": planner.records(shard), **arguments},
+            cost=Cost(mem_mb=400 + 10 * mb, seconds=2 + mb / 2, disk_mb=share * mb / 3),
+        )
+    return share * total_mb

@@ -1,0 +1,82 @@
+"""The `ctc` method: batching a shard's audio through a CTC model."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+import numpy as np
+
+from corpusmill.formats.alignments import Seed
+from corpusmill.parallel import ordered_map
+from corpusmill.records import Rejection
+from corpusmill.seeds.ctc_model import CtcModel, Samples
+from corpusmill.seeds.ctc_words import align_ctc
+from corpusmill.seeds.lattices import LogProbs
+from corpusmill.seeds.spans import NotAligned
+from corpusmill.seeds.spelling import Target
+from corpusmill.seeds.tasks import Task, load_samples
+from corpusmill.seeds.windows import windows
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """One window of an utterance."""
+
+    task: Task
+    duration_s: float
+    samples: Samples
+    kept_frames: slice
+
+
+def seed_with_ctc(
+    model: CtcModel, tasks: Sequence[Task], threads: int = 1
+) -> Iterator[Seed | Rejection]:
+    """One result for each task, in no fixed order."""
+
+    def score(batch: list[_Piece]) -> list[tuple[_Piece, LogProbs]]:
+        return list(zip(batch, model.log_probs([piece.samples for piece in batch]), strict=True))
+
+    unreadable: list[Rejection] = []
+    by_duration = sorted(tasks, key=lambda task: (task.clip.expected_s, task.clip.id))
+    batches = _batches(model, _pieces(model, by_duration, unreadable))
+    # A second thread keeps a GPU busy. More would only multiply the memory that it needs.
+    workers = min(threads, 2) if model.device.type == "cuda" else threads
+    scored = chain.from_iterable(ordered_map(score, batches, workers))
+    for (task, duration_s), own in groupby(scored, lambda s: (s[0].task, s[0].duration_s)):
+        target = Target.of(task.words, model.speller.spell, model.layout.delimiter)
+        try:
+            words, tokens = align_ctc(_kept_frames(own), target, model.layout, duration_s)
+            yield Seed(task.clip.id, words, tokens, has_ends=True)
+        except NotAligned as error:
+            yield task.rejection(error)
+    yield from unreadable
+
+
+def _pieces(model: CtcModel, tasks: list[Task], unreadable: list[Rejection]) -> Iterator[_Piece]:
+    for task in tasks:
+        try:
+            samples = load_samples(task.clip, model.sample_rate)
+        except NotAligned as error:
+            unreadable.append(task.rejection(error))
+            continue
+        duration_s = len(samples) / model.sample_rate
+        for window in windows(len(samples), model.samples_per_frame, model.layout.frame_shift_s):
+            yield _Piece(task, duration_s, samples[window.inputs], window.outputs)
+
+
+def _batches(model: CtcModel, pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
+    batch: list[_Piece] = []
+    for piece in pieces:
+        if batch and not model.can_batch([len(p.samples) for p in (*batch, piece)]):
+            yield batch
+            batch = []
+        batch.append(piece)
+    if batch:
+        yield batch
+
+
+def _kept_frames(scored: Iterable[tuple[_Piece, LogProbs]]) -> Iterator[LogProbs]:
+    for piece, log_probs in scored:
+        if np.isnan(log_probs).any():
+            raise NotAligned("model_failed", "the model's output for this audio is not a number")
+        yield log_probs[piece.kept_frames]
