@@ -26,7 +26,7 @@ class ClipMaker:
         self._source = source
         self._commands: dict[str, tuple[str, str]] = {}
         paths = dict.fromkeys(entry.audio for entry in entries if not entry.command_dir)
-        kind = f"audio-1{'h' * hash_audio}{'f' * bool(shutil.which('ffmpeg'))}"
+        kind = f"audio-2{'h' * hash_audio}{'f' * bool(shutil.which('ffmpeg'))}"
         self._files = source.cache.facts(kind, paths, partial(_learn, hash_audio=hash_audio))
 
     def clip(self, id: str, entry: Entry) -> Clip:
@@ -57,7 +57,7 @@ class ClipMaker:
                 raise RecordError("missing_audio", f"{path} does not exist")
             case _:
                 raise RecordError("unreadable_file", f"{path}: {fact.strerror}")
-        channel = self._channel(entry) if channels > 1 else entry.channel or None
+        channel = self._channel(entry) if channels > 1 else None
         check_segment(path, info, offset_s, duration_s, channel)
         rest_s = samples / sample_rate - offset_s
         if duration_s is not None and duration_s > rest_s - _ROUNDING_S:
@@ -86,21 +86,21 @@ class ClipMaker:
             words = [word.rpartition("=")[2] if word[:1] == "-" else word for word in lexer]
         except ValueError as error:
             raise RecordError("malformed_line", f"`{command}`: {error}") from error
-        relative = [word for word in words if "." in word or "/" in word if word[0] != "/"]
-        homes = (
-            base
-            for base in (folder, *folder.parents)
-            if any(os.path.isfile(f"{base}/{word}") for word in relative)
-        )
+        relative = [word for word in words if not word.startswith("/")]
+        homes = (base for base in (folder, *folder.parents) if _files_among(relative, base))
         if home := next(homes, None):
             command = f"cd {shlex.quote(str(home))} && {command}"
-        files = filter(os.path.isfile, (str(Path(home or folder, word)) for word in words))
+        files = _files_among(words, home or folder)
         digests = self._source.cache.facts("digest", files, file_digest)
         return command, digest(json.dumps(sorted(digests.items()), default=str).encode())
 
     def _channel(self, entry: Entry) -> int | None:
         chosen = self._source.corpus.channel
         return chosen if entry.channel is None and chosen != "mix" else entry.channel
+
+
+def _files_among(words: list[str], folder: Path) -> list[str]:
+    return list(filter(os.path.isfile, (str(folder / word) for word in words)))
 
 
 def _learn(path: str, hash_audio: bool) -> list[Any]:

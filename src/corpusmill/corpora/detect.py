@@ -12,10 +12,10 @@ from corpusmill.corpora.readers import lhotse, nemo, table
 from corpusmill.corpora.readers.folder import TRANSCRIPT_SUFFIXES
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES
 from corpusmill.corpora.readers.librispeech import TRANSCRIPTS_SUFFIX
-from corpusmill.corpora.text_files import sniff_text
+from corpusmill.corpora.text_files import is_data_file, sniff_text
 from corpusmill.corpora.walk import is_notice, walk
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 
 _FILES_TO_SNIFF = 20
 _FOLDERS_TO_SNIFF = 200
@@ -47,7 +47,10 @@ def detect_text_format(path: Path) -> TextFormat | None:
         if path.is_file()
         else (f"{f}/{name}" for f, names in walk(path) for name in names if not is_notice(name))
     )
-    kinds = [sniff_text(file, "utf-8") for file in islice(files, _FILES_TO_SNIFF)]
+    sample = list(islice(files, _FILES_TO_SNIFF))
+    if any(file.lower().endswith(AUDIO_SUFFIXES) for file in sample):
+        return None
+    kinds = [sniff_text(file, "utf-8") for file in sample if not is_data_file(file)]
     counts: dict[TextFormat, int] = {
         "conllu": kinds.count("conllu"),
         "parsed": kinds.count("parsed"),

@@ -25,7 +25,7 @@ Line = tuple[int, str | Rejection]
 """A line's number and its text, without the line end."""
 
 
-class RecordError(Exception):
+class RecordError(UserError):
     """One record is unusable. `reason` is its entry in rejected.tsv."""
 
     def __init__(self, reason: str, detail: str, source: str = "") -> None:

@@ -1,5 +1,7 @@
 """Finding the files that a manifest names."""
 
+# ruff: noqa: PTH111, PTH112 - pathlib raises errors for names that the system refuses
+
 import os
 from collections.abc import Sequence
 from pathlib import Path, PurePath

@@ -11,7 +11,7 @@ from corpusmill.corpora.detect import format_advice
 from corpusmill.corpora.entries import Entry, Source
 from corpusmill.corpora.ids import hashed_id, safe_id
 from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
-from corpusmill.corpora.lines import RecordError, check_decoded
+from corpusmill.corpora.lines import RecordError, check_decoded, content_suffix
 from corpusmill.corpora.readers import READERS
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
@@ -63,11 +63,13 @@ def list_entries(source: Source) -> tuple[list[Entry], list[Rejection]]:
         records = list(READERS[corpus.format](source))
     except UserError as error:
         if advice := format_advice(corpus.path, corpus.format):
-            raise UserError(advice) from error
+            raise UserError(f"{advice}\n{error}") from error
         raise
     entries = [record for record in records if isinstance(record, Entry)]
     if not entries and (advice := format_advice(corpus.path, corpus.format)):
         raise UserError(advice)
+    if not records:
+        raise UserError(f"{corpus.path} has no `{corpus.format}` records{_census(source)}.")
     return entries, [record for record in records if isinstance(record, Rejection)]
 
 
@@ -103,6 +105,14 @@ class _Names:
             return safe_id(entry.id), entry.id
         name = entry.long_id or entry.id
         return hashed_id(name), name
+
+
+def _census(source: Source) -> str:
+    if not source.corpus.path.is_dir():
+        return ""
+    suffixes = {content_suffix(name) for _, names in source.walk() for name in names} - {""}
+    only = f", only {', '.join(sorted(suffixes))} files" if suffixes else ""
+    return f": it holds no audio with transcripts{only}"
 
 
 def _file_and_line(rejection: Rejection) -> tuple[str, int]:

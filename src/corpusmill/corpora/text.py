@@ -15,7 +15,6 @@ from corpusmill.corpora.lines import (
     parse_json_object,
 )
 from corpusmill.corpora.sentences import split_sentences
-from corpusmill.corpora.text_shards import scan_text_corpora as scan_text_corpora
 from corpusmill.normalize import normalize
 from corpusmill.records import Rejection, TextShard, TextSpan
 

@@ -17,16 +17,18 @@ from corpusmill.corpora.lines import (
 )
 from corpusmill.corpora.spans import cut_file
 from corpusmill.corpora.walk import is_notice, walk
+from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.records import Rejection, TextSpan
 
 Kind = Literal["raw", "json", "conllu", "parsed", "empty", "undecodable", "binary"]
 
 _HEAD_BYTES = 1 << 15
 _WHOLE_FILE = 2**60
-_MARKUP_SUFFIXES = frozenset(
-    {".csv", ".tsv", ".json", ".yaml", ".yml", ".xml", ".html", ".htm", ".py", ".sh", ".textgrid"}
+_DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".json", ".xml", ".html", ".htm", ".textgrid", ".ark", ".scp"),
+    *(".yaml", ".yml", ".conf", ".py", ".sh"),
 )
-_LINES: dict[Kind, re.Pattern[str]] = {
+LINE_PATTERNS: dict[Kind, re.Pattern[str]] = {
     "conllu": re.compile(r"\d[\d.-]*(\t[^\t]*){9}"),
     "parsed": re.compile(r"\s*[-\d.eE+]+/[-\d.eE+]+/\d+:"),
     "json": re.compile(r'\s*\{\s*"'),
@@ -49,12 +51,17 @@ def sniff_text(path: str, encoding: str) -> Kind:
         return "binary"
     lines = [line for line in text.lstrip("\ufeff").splitlines() if line.strip()]
     records = [line for line in lines if not line.startswith("#")]
-    for kind, pattern in _LINES.items():
+    for kind, pattern in LINE_PATTERNS.items():
         if records and 3 * sum(bool(pattern.match(line)) for line in records) >= len(records):
             return kind
     if content_suffix(path) in (".jsonl", ".ndjson"):
         return "json"
     return "raw" if lines or len(head) == _HEAD_BYTES else "empty"
+
+
+def is_data_file(path: str) -> bool:
+    """Whether its name says that a file is a table, markup or the like, and not running text."""
+    return content_suffix(path) in _DATA_SUFFIXES
 
 
 def scan_text_files(
@@ -73,7 +80,10 @@ def scan_text_files(
     for path in paths:
         match fact := facts[path]:
             case {"cuts": cuts, "is_json": is_json}:
-                spans += [TextSpan(path, *cut, cut is cuts[-1], is_json) for cut in cuts]
+                spans += [
+                    TextSpan(path, start, end, first_line, digest, end == cuts[-1][1], is_json)
+                    for start, end, first_line, digest in cuts
+                ]
             case {"reason": reason, "detail": detail}:
                 rejections.append(Rejection("", path, reason, detail))
             case _:
@@ -86,7 +96,7 @@ def scan_text_files(
 def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path: str) -> Any:
     name = Path(path).name
     if in_folder and is_notice(name):
-        return {"reason": "skipped_file", "detail": "by its name, it only describes the corpus"}
+        return {"reason": SKIPPED_FILE, "detail": "by its name, it only describes the corpus"}
     if re.search("[\udc80-\udcff]", path):
         return {"reason": "bad_encoding", "detail": "the file's name is not UTF-8; rename it"}
     try:
@@ -95,8 +105,8 @@ def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path:
             kind = sniff_text(path, encoding)
             if kind == "undecodable":
                 return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}
-            if detail := _why_not(kind, format, content_suffix(name) if in_folder else ""):
-                return {"reason": "skipped_file", "detail": detail}
+            if detail := _why_not(kind, format, in_folder and is_data_file(name)):
+                return {"reason": SKIPPED_FILE, "detail": detail}
             file.seek(0)
             # Line ends cannot be found among the bytes of UTF-16.
             size = _WHOLE_FILE if is_wide(encoding) else target_bytes
@@ -108,12 +118,12 @@ def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path:
     return {"cuts": cuts, "is_json": kind == "json"}
 
 
-def _why_not(kind: Kind, format: str, suffix: str) -> str | None:
+def _why_not(kind: Kind, format: str, is_data: bool) -> str | None:
     if kind == "empty":
         return "it is empty"
     if kind == "binary":
         return "it is not plain text; if it is UTF-16, set the corpus's `encoding`"
-    if kind == "raw" and suffix in _MARKUP_SUFFIXES:
-        return f"a {suffix} file is not running text"
+    if kind == "raw" and is_data:
+        return "by its extension, it is not running text"
     found = "raw" if kind == "json" else kind
     return None if found == format else f"it looks like `format: {found}`, not `{format}`"

@@ -16,7 +16,7 @@ from corpusmill.corpora.scan import SpeechScan, checked_text, list_entries, prin
 from corpusmill.corpora.text_files import scan_text_files
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.hashing import stable_fraction, stable_int
 from corpusmill.records import Rejection, TextShard, TextSpan
 
@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _FIRST_SHARD = "0" * 16
 _MAX_OVERFILL = 1.4
+_FILES_TO_NAME = 10
 
 
 class _Said(NamedTuple):
@@ -40,6 +41,7 @@ def scan_text_corpora(
     target_bytes = max(1, round(config.text.shard_mb * 1e6))
     shards: dict[str, list[TextShard]] = {}
     for name, corpus in config.text.corpora.items():
+        parts: list[tuple[str, tuple[TextSpan, ...], tuple[str, ...]]]
         if corpus.path is None or corpus.format == "transcripts":
             said, rejections = _transcripts(name, corpus, config, speech, cache)
             parts = [(key, (), lines) for key, lines in _group_transcripts(said, target_bytes)]
@@ -52,8 +54,8 @@ def scan_text_corpora(
             parts = [(key, run, ()) for key, run in _group_spans(corpus.path, spans, target_bytes)]
         account = tuple(map(printable, rejections))
         if not parts:
-            reasons = "".join(f"\n  {r.source}: {r.detail}" for r in account[:10])
-            raise UserError(f"Text corpus {name!r} has no text in {corpus.path}.{reasons}")
+            reasons = "".join(f"\n  {r.source}: {r.detail}" for r in account[:_FILES_TO_NAME])
+            raise UserError(f"Text corpus {name!r} has no `{corpus.format}` text.{reasons}")
         settings = (corpus.encoding, corpus.split_sentences)
         shards[name] = [
             TextShard(key, corpus.format, run, lines, *settings, () if index else account)

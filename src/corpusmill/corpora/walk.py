@@ -13,7 +13,7 @@ _NOTICES = frozenset(
 
 
 def check_corpus_path(path: Path, output_dir: Path | None) -> None:
-    if not os.path.exists(path):
+    if not path.exists():
         raise UserError(
             f"{path} does not exist. A corpus's `path` starts from the config's folder."
         )
@@ -32,14 +32,14 @@ def walk(root: Path, output_dir: Path | None = None) -> Iterator[tuple[str, list
     while pending:
         folder = pending.popleft()
         real = os.path.realpath(folder)
-        if real in seen or os.path.exists(f"{folder}/provenance/plan.json"):
+        if real in seen or Path(folder, "provenance", "plan.json").exists():
             continue
         seen.add(real)
         with os.scandir(folder) as listing:
             entries = [entry for entry in listing if not entry.name.startswith((".", "__MACOSX"))]
-        subfolders = sorted(entry.path for entry in entries if _is_folder(entry))
-        pending.extendleft(path for path in reversed(subfolders) if not os.path.islink(path))
-        pending.extend(filter(os.path.islink, subfolders))
+        subfolders = sorted((e.path, e.is_symlink()) for e in entries if _is_folder(e))
+        pending.extendleft(path for path, is_link in reversed(subfolders) if not is_link)
+        pending.extend(path for path, is_link in subfolders if is_link)
         yield folder, sorted(entry.name for entry in entries if not _is_folder(entry))
 
 

@@ -9,7 +9,11 @@ from pathlib import Path
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
 
+SKIPPED_FILE = "skipped_file"
+"""The reason for a file that lies among a corpus's own, such as its licence. It is no fault."""
+
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_MAX_CELL_CHARACTERS = 10_000
 
 
 def write_rejections(path: Path, rejections: Iterable[Rejection]) -> None:
@@ -29,6 +33,7 @@ def check_rejected_share(
     corpus: str, rejections: Sequence[Rejection], kept: int, max_share: float
 ) -> None:
     """Stop the build if nothing was kept, or if too much was rejected."""
+    rejections = [rejection for rejection in rejections if rejection.reason != SKIPPED_FILE]
     total = kept + len(rejections)
     if total == 0:
         raise UserError(f"Corpus {corpus!r} has no records. Check its `path` and `format`.")
@@ -48,6 +53,8 @@ def check_rejected_share(
 def _cell(text: str) -> str:
     """Keep a record to one line, and keep a spreadsheet from running it as a formula."""
     line = " ".join(text.replace("\t", " ").splitlines())
+    if len(line) > _MAX_CELL_CHARACTERS:
+        line = f"{line[:_MAX_CELL_CHARACTERS]}…"
     return f"'{line}" if line.lstrip("' ").startswith(_FORMULA_STARTS) else line
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.corpora.lines import Line
-from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 _MAX_LINES_IN_A_ROW = 1000

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpusmill.corpora.entries import Entry, Listing, Source, split_suffix
@@ -12,7 +13,7 @@ from corpusmill.corpora.lines import RecordError, check_decoded, encoding_advice
 from corpusmill.corpora.readers.textgrid import read_turns
 from corpusmill.corpora.walk import is_notice
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 # A TextGrid beside a plain transcript is most often an earlier alignment, so it comes last.
@@ -83,7 +84,7 @@ def _learn(path: str, encoding: str) -> Any:
     try:
         if path.lower().endswith(".textgrid"):
             return read_turns(path, encoding)
-        with open(path, encoding=encoding) as file:
+        with Path(path).open(encoding=encoding) as file:
             text = file.read(MAX_LINE_CHARACTERS + 1)
         if len(text) > MAX_LINE_CHARACTERS:
             detail = f"the file has over {MAX_LINE_CHARACTERS:,} characters"

@@ -163,7 +163,7 @@ def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
     return entry
 
 
-def _set_audio(entry: Entry, recording: Json, channel: int | list[int], finder: Finder) -> None:
+def _set_audio(entry: Entry, recording: Json, channel: Any, finder: Finder) -> None:
     for transform in recording.get("transforms") or ():
         if transform["name"] not in _TRANSFORMS_THAT_KEEP_TIME:
             detail = f"its recording has a {transform['name']} transform; give the original"

@@ -5,7 +5,7 @@ from pathlib import Path
 from corpusmill.corpora.entries import Entry, Listing, Source, split_suffix
 from corpusmill.corpora.readers.keyed import read_keyed
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 TRANSCRIPTS_SUFFIX = ".trans.txt"

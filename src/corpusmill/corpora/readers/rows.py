@@ -9,7 +9,7 @@ from corpusmill.config.corpora import Columns
 from corpusmill.corpora.entries import Entry, seconds, split_suffix
 from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.paths import Finder
-from corpusmill.formats.audio import AUDIO_SUFFIXES
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 # The names that a field goes by, the surest first, without spaces, underscores or capitals.

@@ -1,0 +1,25 @@
+import shlex
+from pathlib import Path
+
+
+def init(path: Path, /, *, output: Path = Path("config.yaml")) -> None:
+    """Write a commented config for the corpus found at a path.
+
+    Examples:
+
+        corpusmill init recordings
+        corpusmill init data/train/cuts.jsonl.gz --output train.yaml
+
+    Parameters
+    ----------
+    path
+        A corpus of speech or text, in any format: its folder, its manifest or its one file.
+    output
+        The config to write. It must not exist yet.
+    """
+    from corpusmill.corpora.starter import write_starter_config
+
+    format = write_starter_config(path, output)
+    config = shlex.quote(str(output))
+    print(f"Wrote {output} for the `{format}` corpus {path}. Next:")
+    print(f"  corpusmill check {config}\n  corpusmill build {config}")

@@ -1,0 +1,107 @@
+"""A first config for a corpus, with the settings that are most often changed."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from corpusmill.config.root import corpus_name
+from corpusmill.corpora.detect import detect_format, detect_text_format
+from corpusmill.errors import UserError
+
+_OPENING = """\
+# Paths start from this file's folder. Remove the # before a setting to change it.
+# `corpusmill check` reports what would be rejected, and `corpusmill build` builds.
+
+output_dir: results
+# seed: 0
+# device: auto  # auto | cpu | cuda
+# max_rejected_share: 0.5  # the build fails when more of a corpus is rejected
+"""
+
+_SPEECH = """
+speech:
+  corpora:
+    {name}:
+      path: {path}
+      format: {format}
+      # encoding: utf-8  # of the transcripts and manifests
+      # channel: mix  # or one channel, from 0
+{option}\
+  # align:
+  #   method: hmm  # hmm | ctc | transducer | given
+  #   model: null  # an earlier build's speech/aligner, so that nothing trains
+  #   lexicon: null  # a pronunciation dictionary, which adds a phone tier
+  #   rounds: 1  # of training a frame network and realigning with it
+
+# Remove each # below to make vocabularies and masked-LM data from the transcripts too.
+# text:
+#   corpora:
+#     transcripts: {{format: transcripts}}
+"""
+
+_TEXT = """
+text:
+  corpora:
+    {name}:
+      path: {path}
+      format: {format}
+      # encoding: utf-8
+{option}\
+  # mlm:
+  #   max_seq_len: 512  # positions in a training item
+  #   epochs: 1  # of masked shards to write
+"""
+
+_COMMANDS = (
+    "      # allow_commands: false  # true runs the corpus's shell commands, if you trust it\n"
+)
+_COLUMNS = "      # columns: {}  # for unusual names, such as {audio: Recording, text: Said}\n"
+_OPTIONS = {
+    "kaldi": _COMMANDS,
+    "lhotse": _COMMANDS,
+    "table": _COLUMNS,
+    "nemo": _COLUMNS,
+    "raw": "      # split_sentences: true  # false keeps each line whole\n",
+    "parsed": "  # vocab:\n  #   dir: null  # the vocabularies that the text's ids refer to\n",
+}
+
+
+def write_starter_config(corpus: Path, output: Path) -> str:
+    """Write a config for the corpus, and return its format. An existing file is left alone."""
+    if not corpus.exists():
+        raise UserError(f"{corpus} does not exist.")
+    corpus = corpus.resolve()
+    speech_format = detect_format(corpus)
+    if not (format := speech_format or detect_text_format(corpus)):
+        raise UserError(
+            f"{corpus} holds neither recordings with transcripts, nor a manifest, nor text. The "
+            "simplest corpus is a folder of audio files, each beside a .txt of the same name."
+        )
+    folder = output.resolve().parent
+    content = (_OPENING + (_SPEECH if speech_format else _TEXT)).format(
+        name=_scalar(corpus_name(corpus)),
+        path=_scalar(_as_written(corpus, folder)),
+        format=format,
+        option=_OPTIONS.get(format, ""),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with output.open("x", encoding="utf-8") as file:
+            file.write(content)
+    except FileExistsError as error:
+        raise UserError(f"{output} exists already. Name another file with --output.") from error
+    return format
+
+
+def _as_written(corpus: Path, folder: Path) -> str:
+    """Relative if the corpus lies near the config, so that the two can be moved together."""
+    if not corpus.is_relative_to(folder):
+        return str(corpus)
+    relative = os.path.relpath(corpus, folder)
+    return f"./{relative}" if relative.startswith("~") else relative
+
+
+def _scalar(text: str) -> str:
+    """Quoted, if YAML would read it as anything else."""
+    return yaml.safe_dump([text], allow_unicode=True, default_flow_style=True, width=2**20)[1:-2]
