@@ -13,8 +13,9 @@ from pydantic_core import to_json
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.words.pieces import Piece, Source, read_piece
+from corpusmill.words.pieces import Piece, read_piece
 from corpusmill.words.recordings import Recording
+from corpusmill.words.sources import Source, lhotse_source
 
 Manifest = dict[str, Any]
 
@@ -110,16 +111,14 @@ def _features(piece: Piece, recording: str, settings: FeatureSettings) -> Manife
 
 def _recording(source: Source, name: str, sample_rate: int) -> Manifest:
     """At the features' rate, since a cut has only one."""
-    channels = list(range(source.info.channels))
-    kind = "command" if source.is_command else "file"
     samples = int(source.duration_s * sample_rate + 0.5)
     recording = {
         "id": name,
-        "sources": [{"type": kind, "channels": channels, "source": source.path}],
+        "sources": [lhotse_source(source)],
         "sampling_rate": sample_rate,
         "num_samples": samples,
         "duration": samples / sample_rate,
-        "channel_ids": channels,
+        "channel_ids": list(range(source.info.channels)),
     }
     if source.info.sample_rate != sample_rate:
         rates = {

@@ -1,6 +1,5 @@
 """A Kaldi data folder that passes Kaldi's validation as it is."""
 
-import shlex
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -9,8 +8,9 @@ from pathlib import Path
 
 from corpusmill.corpora.ids import safe_id
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.words.pieces import JOINER, Place, Source, read_piece
+from corpusmill.words.pieces import JOINER, Place, read_piece
 from corpusmill.words.recordings import Recording
+from corpusmill.words.sources import Source, kaldi_wav
 
 
 @dataclass(slots=True)
@@ -46,10 +46,9 @@ def write_kaldi_data(recordings: list[Recording], sample_rate: int, output: Path
                 file.write(f"{entry.key} {values[name]}\n")
     speakers = groupby(entries, lambda entry: entry.speaker)
     _write_table(output / "spk2utt", ((s, " ".join(e.key for e in own)) for s, own in speakers))
-    _write_table(output / "wav.scp", ((k, _wav(sources[k], sample_rate)) for k in sorted(sources)))
-    _write_table(
-        output / "reco2dur", ((k, f"{sources[k].duration_s:.5f}") for k in sorted(sources))
-    )
+    audio = sorted(sources.items())
+    _write_table(output / "wav.scp", ((k, kaldi_wav(source, sample_rate)) for k, source in audio))
+    _write_table(output / "reco2dur", ((k, f"{source.duration_s:.5f}") for k, source in audio))
     (output / "frame_shift").write_text(f"{FRAME_SHIFT_S}\n")
 
 
@@ -69,18 +68,6 @@ def _sorted_entries(recordings: list[Recording]) -> list[_Entry]:
             entry.key = f"{entry.speaker}{JOINER}{entry.key}"
         entries.sort(key=lambda entry: entry.key)
     return entries
-
-
-def _wav(source: Source, sample_rate: int) -> str:
-    """What gives Kaldi the audio that the features were computed from: 16-bit mono WAV."""
-    needs_nothing = source.info.channels == 1 and source.info.sample_rate == sample_rate
-    if needs_nothing and source.is_pcm16_wav:
-        return source.path
-    channel = "-ac 1" if source.channel is None else f"-af 'pan=mono|c0=c{source.channel}'"
-    convert = f"{channel} -ar {sample_rate} -c:a pcm_s16le -f wav - |"
-    if source.is_command:
-        return f"{source.path} | ffmpeg -v error -i - {convert}"
-    return f"ffmpeg -nostdin -v error -i {shlex.quote(source.path)} {convert}"
 
 
 def _write_table(path: Path, rows: Iterable[tuple[str, str]]) -> None:

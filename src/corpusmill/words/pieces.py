@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
-from corpusmill.formats.features import AudioInfo
+from corpusmill.words.sources import Source
 
 JOINER = "+"
 """Joins names. Safe ids never hold it, and it sorts before all that they do hold."""
@@ -37,21 +37,6 @@ class TimedWord:
     score: float
     guessed: bool
     phones: tuple[TimedPhone, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """Where a piece's audio comes from. The first three fields are those of its `Clip`."""
-
-    path: str
-    is_command: bool
-    channel: int | None
-    info: AudioInfo
-    is_pcm16_wav: bool
-
-    @property
-    def duration_s(self) -> float:
-        return self.info.samples / self.info.sample_rate
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +121,7 @@ def _place_of(piece: Piece, offset: int) -> Place:
         utterance=piece.utterance,
         speaker=piece.speaker,
         audio=piece.source.path,
-        is_command=piece.source.is_command,
+        is_command=piece.source.kind == "command",
         channel=piece.source.channel,
         start_s=piece.start_s,
         duration_s=piece.duration_s,

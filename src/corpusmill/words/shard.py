@@ -9,7 +9,6 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 from corpusmill.formats.alignments import (
@@ -23,7 +22,8 @@ from corpusmill.formats.alignments import (
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Clip, Rejection, Transcript
-from corpusmill.words.pieces import JOINER, Piece, Source, TimedPhone, TimedWord, write_pieces
+from corpusmill.words.pieces import JOINER, Piece, TimedPhone, TimedWord, write_pieces
+from corpusmill.words.sources import source_of
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,8 @@ def _first_rejections(stages: list[Path]) -> list[Rejection]:
 def _split(aligned: _Aligned, archive: Path) -> Iterator[tuple[Piece, NDArray[np.int32]]]:
     """The utterance, or each of its segments, with a token id for every frame."""
     clip, entry, tokens = aligned.clip, aligned.entry, aligned.tokens
-    source = Source(clip.path, clip.is_command, clip.channel, entry.audio, _is_pcm16_wav(clip))
+    source = source_of(clip, entry.audio)
+    reaches_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
     ids = np.full(tokens.length, tokens.blank, np.int32)
     ids[tokens.frames] = tokens.ids
     for name, part, rows in _parts(aligned.alignment, entry):
@@ -106,7 +107,7 @@ def _split(aligned: _Aligned, archive: Path) -> Iterator[tuple[Piece, NDArray[np
             source=source,
             start_s=round(start_s, 8),
             duration_s=round(part.end_s - part.start_s, 8),
-            fills_file=not clip.offset_s and source.duration_s - entry.duration_s < FRAME_SHIFT_S,
+            fills_file=reaches_end and not clip.offset_s,
             score=round(part.score, 4),
             suspect=part.suspect,
             words=list(map(clock.word, aligned.alignment.words[part.first_word : part.end_word])),
@@ -148,14 +149,3 @@ class _Clock:
         phones = tuple(TimedPhone(p.phone, self(p.start_s), self(p.end_s)) for p in word.phones)
         start, end = self(word.start_s), self(word.end_s)
         return TimedWord(word.word, start, end, round(word.score, 4), word.guessed, phones)
-
-
-def _is_pcm16_wav(clip: Clip) -> bool:
-    """Whether Kaldi can read the file itself."""
-    if clip.is_command or not clip.path.lower().endswith(".wav"):
-        return False
-    try:
-        info = soundfile.info(clip.path)
-    except soundfile.LibsndfileError:  # It was decoded by ffmpeg.
-        return False
-    return info.format in ("WAV", "WAVEX") and info.subtype == "PCM_16"

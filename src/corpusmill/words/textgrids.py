@@ -75,8 +75,14 @@ def _without_instants(intervals: list[Interval]) -> list[Interval]:
         if end > start:
             kept.append(Interval(start, end, " ".join([*waiting, label])))
             waiting = []
-        elif kept:
-            kept[-1] = kept[-1]._replace(label=f"{kept[-1].label} {label}")
+        elif kept and kept[-1].end == start:
+            kept[-1] = _extended(kept[-1], [label])
         else:
             waiting.append(label)
+    if kept:
+        kept[-1] = _extended(kept[-1], waiting)
     return kept
+
+
+def _extended(interval: Interval, labels: list[str]) -> Interval:
+    return Interval(interval.start, interval.end, " ".join([interval.label, *labels]))

@@ -1,0 +1,44 @@
+"""`corpusmill evaluate`."""
+
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+
+def evaluate(
+    timings: Path,
+    reference: Path,
+    /,
+    *,
+    tier: str | None = None,
+    json: Annotated[bool, Parameter(negative="")] = False,
+) -> None:
+    """Score word timings against your own TextGrids or CTM.
+
+    Files are paired by name, and words by spelling without case or punctuation. The error is the
+    distance of each word's start and end from the reference's.
+
+    ```
+    corpusmill evaluate results corrected_textgrids
+    corpusmill evaluate results/speech/field/words.jsonl gold.ctm --json
+    ```
+
+    Parameters
+    ----------
+    timings
+        A results folder, a words.jsonl, a CTM file, a TextGrid or a folder of TextGrids.
+    reference
+        The true timings, in any of those forms.
+    tier
+        The reference's TextGrid tier with the words. By default `words`, or the only tier.
+    json
+        Print JSON, with every unpaired file and each file's error.
+    """
+    from corpusmill.words.reading import read_timings
+    from corpusmill.words.scoresheet import as_json, as_text
+    from corpusmill.words.scoring import score_timings
+
+    result = score_timings(read_timings(timings), read_timings(reference, tier))
+    print(dumps(as_json(result), ensure_ascii=False, indent=1) if json else as_text(result))
