@@ -1,7 +1,75 @@
-"""Planning realignment rounds."""
+"""Planning realignment rounds, and saving the aligner."""
 
+from pathlib import Path
+
+from corpusmill.hashing import stable_int
+from corpusmill.hmm.sample import SAMPLE_S
+from corpusmill.rounds.publish import network_folder
+from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.stages.align import training_sample
+
+TRAIN = Stage("train_network", "corpusmill.rounds.train:train_network", 1, "words")
+REALIGN = Stage("realign", "corpusmill.rounds.realign:realign", 1, "words")
+PUBLISH = Stage("publish_aligner", "corpusmill.rounds.publish:publish_aligner", 1, "words")
+
+_DEFAULT_ROUNDS = 0
 
 
 def add_jobs(planner: Planner) -> None:
-    pass
+    settings = planner.config.speech.align
+    saved = settings.saved_aligner
+    if saved:
+        planner.rounds = _saved_rounds(planner, saved)
+    else:
+        planner.rounds = _DEFAULT_ROUNDS if settings.rounds is None else settings.rounds
+    for number in range(1, planner.rounds + 1):
+        if not saved:
+            _add_training(planner, number)
+        _add_realignment(planner, number, [planner.cache.content_digest(saved)] if saved else [])
+    if not saved:
+        planner.add(PUBLISH, {}, sources=planner.names(TRAIN), cost=Cost(disk_mb=5))
+
+
+def _saved_rounds(planner: Planner, aligner: Path) -> int:
+    """With a saved aligner nothing trains, so there are no more rounds than it has networks."""
+    available = 0
+    while network_folder(aligner, available + 1).is_dir():
+        available += 1
+    wanted = planner.config.speech.align.rounds
+    if wanted is not None and wanted > available:
+        planner.notes.append(
+            f"Warning: `rounds` is {wanted}, but {aligner} has networks for {available}. "
+            f"Using {available}."
+        )
+    return available if wanted is None else min(wanted, available)
+
+
+def _add_training(planner: Planner, number: int) -> None:
+    hours = min(SAMPLE_S / 3600, sum(shard.hours for shard in planner.all_shards))
+    planner.add(
+        TRAIN,
+        {"round": number},
+        {
+            "samples": planner.records(training_sample(planner)),
+            "seed": stable_int(planner.config.seed, "round", number),
+        },
+        cost=Cost(mem_mb=2500, seconds=10 + 50 * hours, disk_mb=2),
+    )
+
+
+def _add_realignment(planner: Planner, number: int, sources: list[str]) -> None:
+    refine = planner.config.speech.align.refines
+    for shard in planner.all_shards:
+        transcripts = planner.records([utterance.transcript for utterance in shard.utterances])
+        planner.add(
+            REALIGN,
+            {**shard.wildcards, "round": number},
+            {"transcripts": transcripts, "refine": refine},
+            sources=sources,
+            cost=Cost(
+                mem_mb=2500 + 600 * shard.longest_hours,
+                seconds=10 + 30 * shard.hours,
+                disk_mb=4 * shard.hours,
+            ),
+        )

@@ -1,0 +1,103 @@
+"""Training one round's frame classifier on the previous round's alignment."""
+
+import logging
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import kaldiio
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+
+from corpusmill.devices import Device, resolve_device
+from corpusmill.errors import UserError
+from corpusmill.files import write_json
+from corpusmill.formats.alignments import read_alignments
+from corpusmill.hmm.frontend import NormalizedShard
+from corpusmill.hmm.model import Aligner
+from corpusmill.hmm.sample import ShardSample
+from corpusmill.rounds.network import CONTEXT, FrameClassifier
+from corpusmill.splice.dataset import Location, SplicedFrames, StoredUtterance
+
+log = logging.getLogger(__name__)
+
+_BATCH_FRAMES = 256
+_PEAK_RATE = 3e-3
+# Few passes: a network that has memorised its labels only hands them back.
+_EPOCHS = 4
+_MAX_EPOCH_FRAMES = 500_000
+
+
+def train_network(
+    samples: list[ShardSample],
+    seed: int,
+    aligner: Path,
+    features: list[Path],
+    alignments: list[Path],
+    output: Path,
+    device: Device = "auto",
+) -> None:
+    """Write the network and its training curve. The three lists have an entry for each shard."""
+    target = resolve_device(device)
+    output.mkdir()
+    normalized = output / "normalized.ark"
+    with normalized.open("wb") as archive:
+        shards = zip(samples, features, alignments, strict=True)
+        stored = [pair for shard in shards for pair in _store_normalized(*shard, archive)]
+    if not stored:
+        raise UserError("No utterance of the training sample was aligned; see rejected.tsv.")
+    trusted = [utterance for utterance, suspect in stored if not suspect]
+    frames = SplicedFrames(trusted or [utterance for utterance, _ in stored], CONTEXT, CONTEXT)
+
+    torch.manual_seed(seed)
+    network = FrameClassifier(frames.dim, Aligner.load(aligner).num_pdfs)
+    history = fit(network.to(target), frames, seed)
+    network.cpu().save(output)
+    write_json(output / "history.json", {"epochs": history})
+    normalized.unlink()
+    log.info("Trained on %d frames, on %s.", len(frames), target)
+
+
+def fit(network: FrameClassifier, frames: SplicedFrames, seed: int) -> list[dict[str, float]]:
+    """Train on the network's device, and return each epoch's loss and accuracy."""
+    device = network.log_priors.device
+    counts = np.bincount(frames.labels, minlength=len(network.log_priors)) + 1
+    network.log_priors.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+    size = min(len(frames), _MAX_EPOCH_FRAMES)
+    steps = math.ceil(size / _BATCH_FRAMES)
+    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _PEAK_RATE, _EPOCHS * steps)
+    random = np.random.default_rng(seed)
+    history = []
+    for epoch in range(1, _EPOCHS + 1):
+        totals = torch.zeros(2, device=device)
+        for batch in np.array_split(random.permutation(len(frames))[:size], steps):
+            inputs, labels = (tensor.to(device) for tensor in frames[batch])
+            logits = network(inputs)
+            loss = cross_entropy(logits, labels, reduction="sum")
+            optimizer.zero_grad()
+            (loss / len(batch)).backward()
+            optimizer.step()
+            schedule.step()
+            totals += torch.stack([loss.detach(), (logits.argmax(dim=1) == labels).sum()])
+        mean_loss, accuracy = (totals / size).tolist()
+        log.info("Epoch %d: loss %.3f, accuracy %.3f.", epoch, mean_loss, accuracy)
+        history.append({"epoch": epoch, "loss": mean_loss, "accuracy": accuracy})
+    return history
+
+
+def _store_normalized(
+    sample: ShardSample, features: Path, alignments: Path, archive: BinaryIO
+) -> Iterator[tuple[StoredUtterance, bool]]:
+    """Append the sample's features as the aligner hears them, and say which are suspect."""
+    if not sample.chosen:
+        return
+    shard, chosen = NormalizedShard(features, sample.transcripts), set(sample.chosen)
+    for alignment in read_alignments(alignments):
+        if alignment.id in chosen:
+            place = Location(archive.name, archive.tell())
+            kaldiio.save_mat(archive, shard[alignment.id])
+            labels = Location(str(alignments / "ali.ark"), alignment.offset)
+            yield StoredUtterance(alignment.id, place, labels), alignment.suspect
