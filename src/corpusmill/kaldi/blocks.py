@@ -1,95 +1,155 @@
-"""Reading and writing examples a few megabytes at a time, since there are millions of them."""
+"""Reading and writing examples megabytes at a time, since there are millions of them."""
 
 import re
+from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Self
 
-from corpusmill.kaldi.cursor import Cursor, sized_int
-from corpusmill.kaldi.examples import (
-    HARD_START,
-    Example,
-    Layout,
-    example_text,
-    labels_binary,
-    read_example,
-)
-from corpusmill.kaldi.labels import LABEL_BYTES, Labels
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.kaldi.cursor import BINARY_MARK, Cursor
+from corpusmill.kaldi.examples import Example, Layout, example_text, labels_binary, read_example
+from corpusmill.kaldi.labels import LABEL_BYTES, Labels, Soft, frame_count
 from corpusmill.kaldi.reader import KEY, open_archive, read_record, read_table
 from corpusmill.kaldi.specifiers import ReadSpecifier
 from corpusmill.kaldi.streams import Streams
 from corpusmill.kaldi.writer import TableWriter
 
-_BLOCK_BYTES = 2**20
-_REMEMBERED_LAYOUTS = 16
+LABELS_AT = len(BINARY_MARK + labels_binary(b""))
+"""From an example's offset to its hard labels."""
+
+_SEPARATOR = b" " + BINARY_MARK
+_BLOCK_BYTES = 2**21
+_REMEMBERED_FORMS = 16
+
+
+def _integers(values: Iterable[int] = ()) -> "array[int]":
+    """A list that NumPy can view without converting each item."""
+    return array("q", values)
 
 
 @dataclass
 class Block:
-    """Consecutive examples, a list for each field."""
+    """Consecutive records, laid out as in a binary archive, with a list for each of their facts."""
 
+    data: bytearray = field(default_factory=bytearray)
     keys: list[bytes] = field(default_factory=list)
-    labels: list[Labels] = field(default_factory=list)
-    inputs: list[bytes] = field(default_factory=list)
+    sizes: "array[int]" = field(default_factory=_integers)
+    """From each record's offset to its end."""
+    frames: "array[int]" = field(default_factory=_integers)
+    """How many of each example's frames are labelled."""
     layouts: list[Layout] = field(default_factory=list)
+    soft: dict[int, Soft] = field(default_factory=dict)
+    """The labels that are not hard, by position in the block."""
+
+    @classmethod
+    def of(
+        cls,
+        keys: Sequence[bytes],
+        labels: Sequence[Labels],
+        inputs: Sequence[bytes],
+        layouts: Sequence[Layout],
+    ) -> Self:
+        starts = list(map(labels_binary, labels))
+        pieces = [_SEPARATOR] * (4 * len(keys))
+        pieces[::4], pieces[2::4], pieces[3::4] = keys, starts, inputs
+        sizes = len(BINARY_MARK) + lengths(starts) + lengths(inputs)
+        soft = {index: found for index, found in enumerate(labels) if not isinstance(found, bytes)}
+        facts = _integers(sizes.tolist()), _integers(map(frame_count, labels))
+        return cls(bytearray().join(pieces), list(keys), *facts, list(layouts), soft)
 
     def append(self, key: bytes, example: Example) -> None:
+        start = labels_binary(example.labels)
+        if not isinstance(example.labels, bytes):
+            self.soft[len(self.keys)] = example.labels
+        self.data += b"".join([key, _SEPARATOR, start, example.inputs])
         self.keys.append(key)
-        self.labels.append(example.labels)
-        self.inputs.append(example.inputs)
+        self.sizes.append(len(BINARY_MARK) + len(start) + len(example.inputs))
+        self.frames.append(frame_count(example.labels))
         self.layouts.append(example.layout)
 
+    def offsets(self) -> NDArray[np.int64]:
+        """Of each example in `data`, as a script file would give it."""
+        sizes = np.array(self.sizes)
+        return (lengths(self.keys) + 1 + sizes).cumsum() - sizes
+
+    def records(self) -> Iterator[memoryview]:
+        """Each record, from its key to its end."""
+        ends, data = (self.offsets() + self.sizes).tolist(), memoryview(self.data)
+        return (data[start:end] for start, end in pairwise([0, *ends]))
+
     def __iter__(self) -> Iterator[tuple[bytes, Example]]:
-        return zip(self.keys, map(Example, self.labels, self.inputs, self.layouts), strict=True)
+        data = bytes(self.data)
+        places = zip(self.keys, self.offsets().tolist(), self.sizes, self.layouts, strict=True)
+        for index, (key, offset, size, layout) in enumerate(places):
+            inputs_at = offset + size - layout.size
+            labels = self.soft.get(index) or data[offset + LABELS_AT : inputs_at]
+            yield key, Example(labels, data[inputs_at : offset + size], layout)
+
+
+class _Form(NamedTuple):
+    """Examples with as many hard labels and the same layout differ only in their values."""
+
+    layout: Layout
+    size: int
+    frames: int
+    example: re.Pattern[bytes]
+    """Captures an example's labels and inputs."""
+    keys: re.Pattern[bytes]
+    """Finds the key of each record in a run, then an empty one for whatever follows the run."""
 
 
 class ExampleReader:
-    """Reads examples by matching them whole against the layouts that it has met.
+    """Reads examples by matching them whole against the forms that it has met.
 
-    An archive has few layouts, and one match costs far less than parsing a dozen fields. Whatever
+    An archive has few forms, and one match costs far less than parsing a dozen fields. Whatever
     matches none, a damaged record included, goes to `read_example`.
     """
 
     def __init__(self) -> None:
-        self._known: deque[tuple[re.Pattern[bytes], re.Pattern[bytes], Layout]]
-        self._known = deque(maxlen=_REMEMBERED_LAYOUTS)
+        self._forms: deque[_Form] = deque(maxlen=_REMEMBERED_FORMS)
+        self._layouts: deque[Layout] = deque(maxlen=_REMEMBERED_FORMS)
 
     def __call__(self, cursor: Cursor, binary: bool) -> Example:
         """Read the example at the cursor."""
-        for _, pattern, layout in self._known if binary else ():
-            if match := pattern.match(cursor.data, cursor.at):
+        for form in self._forms if binary else ():
+            if match := form.example.match(cursor.data, cursor.at):
                 cursor.at = match.end()
-                return Example(match[1], match[2], layout)
-        example = read_example(cursor, binary)
+                return Example(match[1], match[2], form.layout)
+        example = read_example(cursor, binary, self._layouts)
+        if binary and example.layout not in self._layouts:
+            self._layouts.append(example.layout)
         if binary and isinstance(example.labels, bytes):
-            known = _patterns(len(example.labels), example.layout)
-            if known not in self._known:
-                self._known.append(known)
+            form = _form(len(example.labels), example.layout)
+            if form not in self._forms:
+                self._forms.append(form)
         return example
 
     def read_block(self, cursor: Cursor, block: Block) -> None:
         """Add an archive's next records to `block`."""
-        end = cursor.offset + _BLOCK_BYTES
-        while cursor.offset < end and not cursor.at_end():
+        while len(block.data) < _BLOCK_BYTES and not cursor.at_end():
             if not self._read_run(cursor, block):
                 block.append(*read_record(cursor, self))
 
     def _read_run(self, cursor: Cursor, block: Block) -> bool:
-        """Add the buffered records that share the next one's layout, if that is a known one."""
-        data, at = cursor.data, cursor.at
-        for pattern, _, layout in self._known:
-            found = []
-            while match := pattern.match(data, at):
-                found.append(match.groups())
-                at = match.end()
-            if found:
-                keys, labels, inputs = zip(*found, strict=True)
+        """Add the buffered records that share the next one's form, if that is a known one."""
+        for form in self._forms:
+            keys = form.keys.findall(cursor.data, cursor.at)
+            if not keys[-1]:
+                del keys[-1]
+            if keys:
+                end = cursor.at + sum(map(len, keys)) + len(keys) * (1 + form.size)
+                block.data += memoryview(cursor.data)[cursor.at : end]
                 block.keys += keys
-                block.labels += labels
-                block.inputs += inputs
-                block.layouts += [layout] * len(found)
-                cursor.at = at
+                block.sizes += _integers([form.size]) * len(keys)
+                block.frames += _integers([form.frames]) * len(keys)
+                block.layouts += [form.layout] * len(keys)
+                cursor.at = end
                 return True
         return False
 
@@ -110,29 +170,38 @@ def read_blocks(streams: Streams, table: ReadSpecifier) -> Iterator[Block]:
 
 
 def in_blocks(examples: Iterable[tuple[bytes, Example]]) -> Iterator[Block]:
-    block, size = Block(), 0
+    block = Block()
     for key, example in examples:
         block.append(key, example)
-        if (size := size + len(example.inputs)) >= _BLOCK_BYTES:
+        if len(block.data) >= _BLOCK_BYTES:
             yield block
-            block, size = Block(), 0
+            block = Block()
     if block.keys:
         yield block
 
 
 def write_block(writer: TableWriter, block: Block) -> None:
-    if writer.binary:
-        writer.write_all(block.keys, list(map(labels_binary, block.labels)), block.inputs)
-    else:
-        writer.write_all(block.keys, [example_text(example) for _, example in block])
+    """The block must not change afterwards."""
+    if writer.is_binary_archive:
+        writer.write_records(block.data, block.keys, block.offsets)
+        return
+    for key, example in block:
+        if writer.binary:
+            writer.write(key, labels_binary(example.labels), example.inputs)
+        else:
+            writer.write(key, example_text(example))
+
+
+def lengths(items: Sequence[bytes]) -> NDArray[np.int64]:
+    return np.fromiter(map(len, items), np.int64, len(items))
 
 
 @lru_cache(maxsize=256)
-def _patterns(
-    label_bytes: int, layout: Layout
-) -> tuple[re.Pattern[bytes], re.Pattern[bytes], Layout]:
-    """Patterns for a whole record and for its example alone."""
-    start = re.escape(HARD_START + sized_int(label_bytes // LABEL_BYTES))
-    example = b"%b(.{%d})(%b)" % (start, label_bytes, layout.pattern)
-    record = b"(%b) \0B%b" % (KEY, example)
-    return re.compile(record, re.DOTALL), re.compile(example, re.DOTALL), layout
+def _form(label_bytes: int, layout: Layout) -> _Form:
+    start = re.escape(labels_binary(bytes(label_bytes))[:-label_bytes])
+    inputs = layout.pattern.pattern
+    example = b"%b(.{%d})(%b)" % (start, label_bytes, inputs)
+    keys = b"(%b)%b%b.{%d}%b|.+" % (KEY, _SEPARATOR, start, label_bytes, inputs)
+    size = LABELS_AT + label_bytes + layout.size
+    patterns = re.compile(example, re.DOTALL), re.compile(keys, re.DOTALL)
+    return _Form(layout, size, label_bytes // LABEL_BYTES, *patterns)

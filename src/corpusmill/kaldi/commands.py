@@ -11,7 +11,7 @@ from corpusmill.kaldi.cutting import Cutter, LabelledUtterance
 from corpusmill.kaldi.htk import read_htk_matrix
 from corpusmill.kaldi.labels import frame_count, read_alignment, read_posterior
 from corpusmill.kaldi.matrices import read_features
-from corpusmill.kaldi.reader import Lookup, Read, by_key, read_table
+from corpusmill.kaldi.reader import Lookup, Read, read_table, unique
 from corpusmill.kaldi.relabelling import Relabeller
 from corpusmill.kaldi.specifiers import ReadSpecifier, WriteSpecifier
 from corpusmill.kaldi.streams import Streams, describe
@@ -29,7 +29,7 @@ def relabel_egs(alignments: str, *archives: str) -> int:
     ali, *inputs = map(ReadSpecifier.parse, [alignments, *archives[:half]])
     outputs = list(map(WriteSpecifier.parse, archives[half:]))
     with Streams([ali, *inputs], outputs) as streams:
-        relabeller = Relabeller(by_key(read_table(streams, ali, read_alignment), ali.name))
+        relabeller = Relabeller(unique(read_table(streams, ali, read_alignment), ali.name))
         for source, target in zip(inputs, outputs, strict=True):
             log.debug("Relabelling %s.", describe(source.name))
             with TableWriter(streams, target) as writer:
@@ -142,8 +142,8 @@ def _report(relabeller: Relabeller) -> None:
     log.info(
         "Read %d alignments containing a total of %d frames; labelled %d frames out of %d "
         "examples; labels changed for %d of those frames.",
-        len(relabeller.alignments),
-        sum(map(frame_count, relabeller.alignments.values())),
+        len(relabeller.utterances),
+        len(relabeller.labels),
         relabeller.examples - missing.total(),
         relabeller.examples,
         relabeller.changed_frames,

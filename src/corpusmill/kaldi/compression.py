@@ -8,8 +8,9 @@
 Each step has the precision that it has in Kaldi, so that every byte agrees.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from corpusmill.kaldi.cursor import FormatError
 TOKENS = (b"CM", b"CM2", b"CM3")
 
 _MAX_CM2_ROWS = 8
+_MAX_NETWORK_ROWS, _MIN_NETWORK_COLUMNS = 32, 2048
 _ANCHOR_CODES = np.array([0, 64, 192, 255])
 # In float32, adding this and truncating gives what adding 0.5 gives in float64.
 _ALMOST_HALF = np.nextafter(np.float32(0.5), np.float32(0))
@@ -68,7 +70,8 @@ def compress(values: Floats, out: NDArray[np.void]) -> None:
     if rows <= _MAX_CM2_ROWS:
         out["codes"] = _to_uint16(values, minimum, extent).transpose(1, 0, 2)
         return
-    quartiles = np.sort(values, axis=0)[[0, rows // 4, 3 * (rows // 4), -1]]
+    ordered = _sorted_rows(values)
+    quartiles = np.stack([ordered[row] for row in (0, rows // 4, 3 * (rows // 4), -1)])
     anchors = _spread(_to_uint16(quartiles, minimum, extent))
     out["anchors"] = anchors.transpose(1, 2, 0)
     out["codes"] = _to_uint8(values, decode_anchors(anchors, minimum, extent)).transpose(1, 2, 0)
@@ -115,6 +118,29 @@ def _value_range(values: Floats) -> tuple[Floats, Floats]:
     if not np.isfinite(extent).all():
         raise FormatError("features that are NaN, infinite or too far apart cannot be compressed")
     return minimum, extent
+
+
+def _sorted_rows(values: Floats) -> Sequence[Floats]:
+    """Sort each column. For a few rows, exchanging whole rows beats sorting each tiny column."""
+    if len(values) > _MAX_NETWORK_ROWS or values[0].size < _MIN_NETWORK_COLUMNS:
+        return list(np.sort(values, axis=0))
+    rows, spare = list(values.copy()), np.empty_like(values[0])
+    for low, high in _sorting_network(len(rows)):
+        np.minimum(rows[low], rows[high], out=spare)
+        np.maximum(rows[low], rows[high], out=rows[high])
+        rows[low], spare = spare, rows[low]
+    return rows
+
+
+@cache
+def _sorting_network(size: int) -> list[tuple[int, int]]:
+    """Batcher's merge exchange (Knuth, The Art of Computer Programming, 5.2.2, algorithm M)."""
+    powers = [1 << bit for bit in reversed(range((size - 1).bit_length()))]
+    exchanges = []
+    for p in powers:
+        for distance, phase in [(p, 0), *((q - p, p) for q in powers if q > p)]:
+            exchanges += [(i, i + distance) for i in range(size - distance) if i & p == phase]
+    return exchanges
 
 
 def _to_uint16(values: Floats, minimum: Floats, extent: Floats) -> NDArray[np.uint16]:

@@ -15,7 +15,7 @@ SIZED_INT = struct.Struct("<Bi")
 _MAX_OBJECT_BYTES = 2**31
 _MAX_WORD_BYTES = 4096
 _FIRST_READ_BYTES = 4096
-_MAX_READ_BYTES = 2**21
+_MAX_READ_BYTES = 2**19
 _WORD = re.compile(rb"\s*+(\S*+)[ \t]?")
 _SPACE = re.compile(rb"\s*+")
 

@@ -17,7 +17,7 @@ from corpusmill.kaldi.mapped import groups
 from corpusmill.parallel import ordered_map
 
 # Enough values to hide the cost of a NumPy call, and few enough to stay in the cache.
-_VALUES_AT_ONCE = 2**17
+_VALUES_AT_ONCE = 2**18
 _VALUES_IN_BLOCK = 2**21
 
 
@@ -90,7 +90,7 @@ class Cutter:
                     inputs[some], layouts[some] = self._pack(features.take(rows, axis=0))
                 except FormatError as error:
                     raise UserError(f"Near {shown(keys[some[0]])}: {error}.") from error
-        return Block(keys, labels, inputs.tolist(), layouts.tolist())
+        return Block.of(keys, labels, inputs.tolist(), layouts.tolist())
 
     def _cut_labels(self, span: _Span) -> list[Labels]:
         labels, count = span.utterance.labels, self.frames_per_eg

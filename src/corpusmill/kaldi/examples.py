@@ -7,7 +7,7 @@ kept as the bytes from `<InputFrames>` on, so passing them through cannot change
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -28,10 +28,15 @@ from corpusmill.kaldi.labels import (
     read_soft,
     simplify,
 )
-from corpusmill.kaldi.matrices import matrix_text, read_features, read_shape, read_vector
-from corpusmill.kaldi.matrices import vector_text
+from corpusmill.kaldi.matrices import (
+    matrix_text,
+    read_features,
+    read_shape,
+    read_vector,
+    vector_text,
+)
 
-HARD_START, _SOFT_START = b"<NnetExample> <Lab1> ", b"<NnetExample> <Lab2> "
+_HARD_START, _SOFT_START = b"<NnetExample> <Lab1> ", b"<NnetExample> <Lab2> "
 _END = b"</NnetExample> "
 _MAX_LABELLED_FRAMES = 2**24
 
@@ -55,18 +60,23 @@ class Layout:
         }
 
     @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.fixed.values())) + self.shape.size + 4 * self.speaker_dim
+
+    @cached_property
     def dtype(self) -> np.dtype:
         before, between, after = ((name, f"V{len(text)}") for name, text in self.fixed.items())
         speaker = ("speaker", "<f4", (self.speaker_dim,))
         return np.dtype([before, ("matrix", self.shape.dtype), between, speaker, after])
 
     @cached_property
-    def pattern(self) -> bytes:
-        """A regular expression for exactly the inputs of this layout."""
+    def pattern(self) -> re.Pattern[bytes]:
+        """Matches exactly the inputs of this layout."""
         before, between, after = map(re.escape, self.fixed.values())
         size = re.escape(np.array([self.shape.rows, self.shape.columns], "<i4").tobytes())
         matrix = b".{8}%b.{%d}" % (size, self.shape.size - 16)
-        return b"%b%b%b.{%d}%b" % (before, matrix, between, 4 * self.speaker_dim, after)
+        speaker = b".{%d}" % (4 * self.speaker_dim)
+        return re.compile(before + matrix + between + speaker + after, re.DOTALL)
 
 
 class Example(NamedTuple):
@@ -92,29 +102,22 @@ def unpack_inputs(inputs: NDArray[np.void]) -> tuple[Floats, Floats]:
     return compression.decompress(inputs["matrix"]), inputs["speaker"]
 
 
-def read_example(cursor: Cursor, binary: bool) -> Example:
-    """Read any form, and give the binary one that Kaldi would write back."""
-    if (token := cursor.word()) != b"<NnetExample>":
-        raise FormatError(f"expected an nnet2 example, <NnetExample>, not {shown(token[:40])}")
+def read_example(cursor: Cursor, binary: bool, likely: Iterable[Layout] = ()) -> Example:
+    """Read any form, and give the binary one that Kaldi would write back.
+
+    Inputs that have one of the `likely` layouts are matched whole, which is quicker.
+    """
     labels = _read_labels(cursor, binary)
-    cursor.expect(b"<InputFrames>")
-    matrix = _read_input_frames(cursor, binary)
-    cursor.expect(b"<LeftContext>")
-    left_context = cursor.count(binary)
-    cursor.expect(b"<SpkInfo>")
-    speaker = read_vector(cursor, binary)
-    if cursor.at_end() or not (cursor.skip(_END) or (not binary and cursor.skip(_END.strip()))):
-        raise FormatError(f"expected </NnetExample>, not {shown(cursor.peek(20))}")
-    if isinstance(matrix, np.ndarray):
-        (inputs,), layout = pack_inputs(matrix[:, None], left_context, speaker[None])
+    for layout in likely if binary else ():
+        if match := layout.pattern.match(cursor.data, cursor.at):
+            inputs, cursor.at = match[0], match.end()
+            break
     else:
-        layout = _layout(matrix[0], left_context, len(speaker))
-        before, between, after = layout.fixed.values()
-        inputs = b"".join([before, matrix[1], between, speaker.tobytes(), after])
-    if not 0 < (frames := frame_count(labels)) <= layout.shape.rows - left_context:
+        inputs, layout = _read_inputs(cursor, binary)
+    if not 0 < (frames := frame_count(labels)) <= layout.shape.rows - layout.left_context:
         raise FormatError(
-            f"{frames} labelled frames after a left context of {left_context} do not make an "
-            f"example with {layout.shape.rows} input frames"
+            f"{frames} labelled frames after a left context of {layout.left_context} do not make "
+            f"an example with {layout.shape.rows} input frames"
         )
     return Example(labels, inputs, layout)
 
@@ -142,12 +145,12 @@ _layout = lru_cache(maxsize=1024)(Layout)
 
 @lru_cache(maxsize=1024)
 def _hard_start(label_bytes: int) -> bytes:
-    return HARD_START + sized_int(label_bytes // LABEL_BYTES)
+    return _HARD_START + sized_int(label_bytes // LABEL_BYTES)
 
 
 def _labels_text(labels: Labels) -> Iterator[bytes]:
     if isinstance(labels, bytes):
-        yield HARD_START + b"[ %b]\n" % b"".join(b"%d " % n for n in as_array(labels).tolist())
+        yield _HARD_START + b"[ %b]\n" % b"".join(b"%d " % n for n in as_array(labels).tolist())
         return
     yield _SOFT_START + b"%d " % len(labels)
     for found in map(pairs, labels):
@@ -156,6 +159,8 @@ def _labels_text(labels: Labels) -> Iterator[bytes]:
 
 
 def _read_labels(cursor: Cursor, binary: bool) -> Labels:
+    if (token := cursor.word()) != b"<NnetExample>":
+        raise FormatError(f"expected an nnet2 example, <NnetExample>, not {shown(token[:40])}")
     token = cursor.word()
     if token == b"<Labels>":
         return simplify(read_soft(cursor, binary, 1))
@@ -169,6 +174,24 @@ def _read_labels(cursor: Cursor, binary: bool) -> Labels:
     if token == b"<Lab1>":
         return cursor.take(frames * LABEL_BYTES)
     return simplify(read_soft(cursor, binary, frames))
+
+
+def _read_inputs(cursor: Cursor, binary: bool) -> tuple[bytes, Layout]:
+    cursor.expect(b"<InputFrames>")
+    matrix = _read_input_frames(cursor, binary)
+    cursor.expect(b"<LeftContext>")
+    left_context = cursor.count(binary)
+    cursor.expect(b"<SpkInfo>")
+    speaker = read_vector(cursor, binary)
+    if cursor.at_end() or not (cursor.skip(_END) or (not binary and cursor.skip(_END.strip()))):
+        raise FormatError(f"expected </NnetExample>, not {shown(cursor.peek(20))}")
+    if isinstance(matrix, np.ndarray):
+        (inputs,), layout = pack_inputs(matrix[:, None], left_context, speaker[None])
+    else:
+        layout = _layout(matrix[0], left_context, len(speaker))
+        before, between, after = layout.fixed.values()
+        inputs = b"".join([before, matrix[1], between, speaker.tobytes(), after])
+    return inputs, layout
 
 
 def _read_input_frames(cursor: Cursor, binary: bool) -> tuple[Shape, bytes] | Floats:

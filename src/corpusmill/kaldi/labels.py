@@ -24,6 +24,9 @@ _PAIR = struct.Struct("<BiBf")
 _ONE_PAIR, _WEIGHT_ONE = b"\4\1\0\0\0", b"\4\0\0\x80\x3f"
 _HARD_FRAME = np.dtype([("count", "V5"), ("size", "u1"), ("label", "<i4"), ("weight", "V5")])
 _HARD_FRAMES = re.compile(b"(?:%b\4.{4}%b)*+" % (_ONE_PAIR, re.escape(_WEIGHT_ONE)), re.DOTALL)
+_SHORT_FRAME = re.compile(
+    b"|".join(re.escape(sized_int(count)) + b"\4.{4}" * 2 * count for count in range(5)), re.DOTALL
+)
 _MAX_PEEKED_FRAMES = 2**21
 
 
@@ -41,7 +44,12 @@ def read_integers(cursor: Cursor, binary: bool) -> NDArray[np.int32]:
         if line.startswith(b"[") and line.endswith(b"]") and line.count(b"[") == 1:
             line = line[1:-1]  # As kaldiio writes them.
         return parse_integers(line)
-    cells = np.frombuffer(cursor.take(cursor.count(True) * _CELL.itemsize), _CELL)
+    return read_cells(cursor, cursor.count(True))
+
+
+def read_cells(cursor: Cursor, count: int) -> NDArray[np.int32]:
+    """Binary integers, each with its size byte."""
+    cells = np.frombuffer(cursor.take(count * _CELL.itemsize), _CELL)
     if (cells["size"] != 4).any():
         raise FormatError("expected a vector of 4-byte integers")
     return cells["value"].copy()
@@ -50,7 +58,7 @@ def read_integers(cursor: Cursor, binary: bool) -> NDArray[np.int32]:
 def parse_integers(text: bytes) -> NDArray[np.int32]:
     words = text.split()
     is_plain = b"".join(words).isdigit() and max(map(len, words)) < 10
-    return np.array(list(map(int if is_plain else parse_int, words)), "<i4")  # type: ignore[arg-type]
+    return np.array([*map(int, words)] if is_plain else [*map(parse_int, words)], "<i4")
 
 
 def read_alignment(cursor: Cursor, binary: bool) -> Hard:
@@ -62,9 +70,9 @@ def read_posterior(cursor: Cursor, binary: bool) -> Labels:
         return _checked(simplify(_parse_posterior(cursor.until(b"\n", required=False))))
     frames = cursor.count(True)
     size = frames * _HARD_FRAME.itemsize
-    if frames < _MAX_PEEKED_FRAMES and len(ahead := cursor.peek(size)) == size:
-        if _HARD_FRAMES.fullmatch(ahead):
-            return _checked(np.frombuffer(cursor.take(size), _HARD_FRAME)["label"].tobytes())
+    ahead = cursor.peek(size) if frames < _MAX_PEEKED_FRAMES else b""
+    if len(ahead) == size and _HARD_FRAMES.fullmatch(ahead):
+        return _checked(np.frombuffer(cursor.take(size), _HARD_FRAME)["label"].tobytes())
     return _checked(simplify(read_soft(cursor, True, frames)))
 
 
@@ -74,14 +82,16 @@ def read_soft(cursor: Cursor, binary: bool, frames: int) -> Soft:
             _parse_frame([cursor.word() for _ in range(2 * cursor.count(False))])
             for _ in range(frames)
         ]
-    soft = []
-    for _ in range(frames):
-        pairs = cursor.count(True)
-        cursor.at -= SIZED_INT.size
-        frame = cursor.take(SIZED_INT.size + pairs * _PAIR.size)
-        if frame[:: SIZED_INT.size].strip(b"\4"):
+    soft: Soft = []
+    while len(soft) < frames:
+        if match := _SHORT_FRAME.match(cursor.data, cursor.at):
+            soft.append(match[0])
+            cursor.at = match.end()
+            continue
+        count = cursor.count(True)
+        soft.append(sized_int(count) + cursor.take(count * _PAIR.size))
+        if soft[-1][:: SIZED_INT.size].strip(b"\4"):
             raise FormatError("expected pairs of a label and a weight")
-        soft.append(frame)
     return soft
 
 
@@ -100,7 +110,13 @@ def heaviest(labels: Labels) -> Hard:
     """Each frame's label of greatest weight: the first on a tie, and -1 if it has none."""
     if isinstance(labels, bytes):
         return labels
-    best = [max([(-1, -1.0), *pairs(frame)], key=lambda pair: pair[1])[0] for frame in labels]
+    best = []
+    for frame in labels:
+        chosen, most = -1, -1.0
+        for _, label, _, weight in _PAIR.iter_unpack(frame[SIZED_INT.size :]):
+            if weight > most:
+                chosen, most = label, weight
+        best.append(chosen)
     return struct.pack(f"<{len(best)}i", *best)
 
 

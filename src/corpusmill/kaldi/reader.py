@@ -102,13 +102,18 @@ def read_index(path: str | Path) -> dict[bytes, Location]:
     return by_key(read_script(Streams(allow_commands=False), str(path)), str(path))
 
 
-def by_key(records: Iterable[tuple[bytes, T]], name: str) -> dict[bytes, T]:
-    found: dict[bytes, T] = {}
+def unique(records: Iterable[tuple[bytes, T]], name: str) -> Iterator[tuple[bytes, T]]:
+    """The records of the table `name`, refusing a key that comes twice."""
+    seen = set()
     for key, value in records:
-        if key in found:
-            raise _repeated(key, name)
-        found[key] = value
-    return found
+        if key in seen:
+            raise UserError(f"The key {shown(key)} is repeated in {describe(name)}. Keep only one.")
+        seen.add(key)
+        yield key, value
+
+
+def by_key(records: Iterable[tuple[bytes, T]], name: str) -> dict[bytes, T]:
+    return dict(unique(records, name))
 
 
 class Fetcher(ExitStack, Generic[T]):
@@ -170,8 +175,9 @@ class Lookup(ExitStack, Generic[T]):
             fetcher = Fetcher(self._streams, self._read, self._table.permissive)
             self._fetcher = self.enter_context(fetcher)
         else:
-            self._records = read_table(self._streams, self._table, self._read)
-            self.callback(self._records.close)
+            records = read_table(self._streams, self._table, self._read)
+            self.callback(records.close)
+            self._records = unique(records, self._table.name)
             self._advance()  # So that a table that is not there fails at once.
         return self
 
@@ -190,8 +196,6 @@ class Lookup(ExitStack, Generic[T]):
         if (record := next(self._records, None)) is None:
             return False
         key, value = record
-        if key in self._seen:
-            raise _repeated(key, self._table.name)
         if self._table.is_sorted and key < self._latest:
             raise UserError(
                 f"{describe(self._table.name)} has the option s but is not sorted: "
@@ -212,7 +216,3 @@ def matrix_part(part: str, rows: int, columns: int) -> tuple[slice, slice]:
             raise FormatError(f"the range [{part}] does not fit a matrix of {rows} by {columns}")
         slices.append(slice(first, min(last + 1, size)))
     return slices[0], slices[1]
-
-
-def _repeated(key: bytes, name: str) -> UserError:
-    return UserError(f"The key {shown(key)} is repeated in {describe(name)}. Keep only one.")

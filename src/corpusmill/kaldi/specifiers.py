@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from corpusmill.errors import UserError
 
@@ -33,6 +34,13 @@ class ReadSpecifier:
             is_sorted=_is_on(options, "s", "ns"),
             once=_is_on(options, "o", "no"),
         )
+
+    @classmethod
+    def of_file(cls, table: str | Path) -> "ReadSpecifier":
+        """Also take a bare path: a script file if it ends in `.scp`, and otherwise an archive."""
+        if isinstance(table, str) and re.match(r"(\w+,)*(ark|scp)(,\w+)*:", table):
+            return cls.parse(table)
+        return cls(str(table), is_script=str(table).endswith(".scp"))
 
 
 @dataclass(frozen=True)

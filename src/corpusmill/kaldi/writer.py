@@ -1,10 +1,9 @@
 """Writing tables: an archive, an archive with its index, or a file for each key."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import accumulate
 from typing import IO, Any, Self
 
 from numpy.typing import NDArray
@@ -16,10 +15,9 @@ from corpusmill.kaldi.reader import by_key, read_pairs
 from corpusmill.kaldi.specifiers import WriteSpecifier
 from corpusmill.kaldi.streams import Streams, is_file
 
-Buffer = bytes | memoryview
+Buffer = bytes | bytearray | memoryview
 
 _BATCH_BYTES = 2**20
-_LARGE_PIECE_BYTES = 2**16
 
 
 class TableWriter(ExitStack):
@@ -28,6 +26,7 @@ class TableWriter(ExitStack):
     def __init__(self, streams: Streams, table: WriteSpecifier) -> None:
         super().__init__()
         self.binary = table.binary
+        self.is_binary_archive = table.binary and table.archive is not None
         self.size = 0
         """Of the archive so far, in bytes."""
         self._streams, self._table = streams, table
@@ -53,37 +52,38 @@ class TableWriter(ExitStack):
         self.push(self._finish)
         return self
 
-    def write_matrix(self, key: bytes, matrix: NDArray[Any]) -> int:
-        """Write a contiguous float32 or float64 matrix, which must not change afterwards.
-
-        Returns its offset in the archive.
-        """
+    def write(self, key: bytes, *parts: Buffer) -> int:
+        """Write an object whose parts will not change afterwards, and return its offset."""
         offset = self.size + len(key) + 1
-        if self.binary:
-            header = matrix_header(*matrix.shape, b"DM" if matrix.itemsize == 8 else b"FM")
-            self.write_all([key], [header], [matrix.ravel().view("u1").data])
+        if self._table.archive is None:
+            self._write_file(key, parts)
         else:
-            self.write_all([key], [matrix_text(matrix)])
+            self._index([key], [offset])
+            self._queue(key + b" " + self._mark, *parts)
         return offset
 
-    def write_all(self, keys: Sequence[bytes], *parts: Sequence[Buffer]) -> None:
-        """Write records. That of `keys[i]` holds `part[i]` of each part in turn."""
-        if self._table.archive is None:
-            for key, *pieces in zip(keys, *parts, strict=True):
-                self._write_file(key, pieces)
-            return
-        step = 2 + len(parts)
-        pieces = [b" " + self._mark] * (step * len(keys))
-        pieces[::step] = keys
-        for index, part in enumerate(parts, 2):
-            pieces[index::step] = part
+    def write_matrix(self, key: bytes, matrix: NDArray[Any]) -> int:
+        """Write a float32 or float64 matrix, as `write` does."""
+        if not self.binary:
+            return self.write(key, matrix_text(matrix))
+        header = matrix_header(*matrix.shape, b"DM" if matrix.itemsize == 8 else b"FM")
+        return self.write(key, header, matrix.ravel().view("u1").data)
+
+    def write_records(
+        self, records: Buffer, keys: Sequence[bytes], offsets: Callable[[], NDArray[Any]]
+    ) -> None:
+        """Write a piece of a binary archive. `offsets` into it are needed only for an index."""
         if self._script:
-            starts = list(accumulate(map(len, pieces), initial=self.size + 1))[1::step]
-            name = os.fsencode(self._table.archive)
-            lines = [b"%b %b:%d\n" % (key, name, at) for key, at in zip(keys, starts, strict=True)]
+            self._index(keys, (self.size + offsets()).tolist())
+        self._queue(records)
+
+    def _index(self, keys: Sequence[bytes], offsets: Sequence[int]) -> None:
+        if self._script:
+            name = os.fsencode(self._table.archive or "")
+            lines = [b"%b %b:%d\n" % (key, name, at) for key, at in zip(keys, offsets, strict=True)]
             self._script.write(b"".join(lines))
-        if len(keys) > 1 or len(pieces[-1:] and pieces[-1]) < _LARGE_PIECE_BYTES:
-            pieces = [b"".join(pieces)]
+
+    def _queue(self, *pieces: Buffer) -> None:
         self._waiting += pieces
         self.size += sum(map(len, pieces))
         if self._table.flush or self.size - self._sent >= _BATCH_BYTES:
@@ -105,7 +105,7 @@ class TableWriter(ExitStack):
             assert self._writing
             self._writing.result()
 
-    def _write_file(self, key: bytes, pieces: list[Buffer]) -> None:
+    def _write_file(self, key: bytes, pieces: Sequence[Buffer]) -> None:
         if key in self._files:
             with self._streams.writing(os.fsdecode(self._files[key])) as file:
                 file.writelines([self._mark, *pieces])

@@ -1,0 +1,135 @@
+"""A PyTorch dataset over nnet2 examples, which needs no Kaldi."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.utils.data import Dataset
+
+from corpusmill.errors import UserError
+from corpusmill.kaldi.blocks import LABELS_AT, ExampleReader
+from corpusmill.kaldi.cursor import BINARY_MARK, Cursor, FormatError
+from corpusmill.kaldi.examples import Layout, unpack_inputs
+from corpusmill.kaldi.labels import LABEL_BYTES, frame_count
+from corpusmill.kaldi.mapped import MappedArchives, groups
+from corpusmill.kaldi.reader import Fetcher, read_script, read_table
+from corpusmill.kaldi.specifiers import ReadSpecifier
+from corpusmill.kaldi.streams import Streams
+from corpusmill.splice.frames import frame_indices
+
+__all__ = ["EgsDataset"]
+
+_Form = tuple[int, Layout]
+"""The number of labelled frames, and the layout of the inputs."""
+
+
+class EgsDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
+    """Every labelled frame of some examples, as (spliced float32 features, int64 label).
+
+    The features are the frame's window of context, then the example's speaker vector if it has
+    one. Archives are memory-mapped. An array of indices or a slice fetches a batch in one step.
+    """
+
+    def __init__(self, *tables: str | Path) -> None:
+        """Each table is a file ending in `.scp`, an archive, or `scp:FILE` or `ark:FILE`."""
+        names: dict[str, int] = {}
+        forms: dict[_Form, int] = {}
+        self._archive_of, self._form_of, self._offsets = array("i"), array("i"), array("q")
+        for table in tables:
+            for name, (offset, form) in _locate(ReadSpecifier.of_file(table)):
+                self._archive_of.append(names.setdefault(name, len(names)))
+                self._form_of.append(forms.setdefault(form, len(forms)))
+                self._offsets.append(offset)
+        self._archives, self._forms = MappedArchives(list(names)), list(forms)
+        self.left, self.right, feature_dim, speaker_dim = _common_window(self._forms, tables)
+        self.dim = (self.left + 1 + self.right) * feature_dim + speaker_dim
+        """The width of an item's features."""
+        counts = np.array([frames for frames, _ in self._forms])[np.asarray(self._form_of)]
+        self.starts = np.concatenate([[0], counts.cumsum()])
+        """The index of each example's first frame, and then the number of frames."""
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def __getitem__(self, index: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        positions = frame_indices(index, len(self))
+        examples = np.searchsorted(self.starts, positions.ravel(), side="right") - 1
+        steps = positions.ravel() - self.starts[examples]
+        features = np.empty((len(examples), self.dim), np.float32)
+        labels = np.empty(len(examples), np.int64)
+        for form, members in groups(np.asarray(self._form_of)[examples]):
+            fetched = self._fetch(self._forms[form], examples[members], steps[members])
+            features[members], labels[members] = fetched
+        return (
+            torch.from_numpy(features.reshape(*positions.shape, self.dim)),
+            torch.from_numpy(labels.reshape(positions.shape)),
+        )
+
+    def __getitems__(self, indices: Sequence[int]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """What a `DataLoader` calls to fetch a batch."""
+        return list(zip(*self[indices], strict=True))
+
+    def _fetch(
+        self, form: _Form, examples: NDArray[np.intp], steps: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        """The features and the label of frame `steps[i]` of `examples[i]`."""
+        count, layout = form
+        archives = np.asarray(self._archive_of)[examples]
+        start = np.asarray(self._offsets)[examples] + LABELS_AT
+        labels = self._archives.gather(archives, start + steps * LABEL_BYTES, np.dtype("<i4"))
+        inputs = self._archives.gather(archives, start + count * LABEL_BYTES, layout.dtype)
+        frames, speakers = unpack_inputs(inputs)
+        rows = steps[:, None] + np.arange(self.left + 1 + self.right)
+        windows = frames[np.arange(len(steps))[:, None], rows].reshape(len(steps), -1)
+        return np.hstack([windows, speakers]), labels
+
+
+def _locate(table: ReadSpecifier) -> Iterator[tuple[str, tuple[int, _Form]]]:
+    """Each example's archive, offset and form, once it is known to be whole."""
+    reader, streams = ExampleReader(), Streams(allow_commands=False)
+
+    def find(cursor: Cursor, binary: bool) -> tuple[int, _Form]:
+        offset = cursor.offset - len(BINARY_MARK)
+        labels, inputs, layout = reader(cursor, binary)
+        if not isinstance(labels, bytes):
+            raise FormatError("it has soft labels; `corpusmill relabel-egs` makes hard ones")
+        if not binary or cursor.offset - offset != LABELS_AT + len(labels) + len(inputs):
+            raise FormatError(
+                "only examples in today's binary form can be memory-mapped; "
+                "`corpusmill relabel-egs` or nnet-copy-egs rewrites them"
+            )
+        return offset, (frame_count(labels), layout)
+
+    if table.is_script:
+        with Fetcher(streams, find) as fetcher:
+            for key, location in read_script(streams, table.name):
+                yield location.name, fetcher.require(key, location)
+    else:
+        for _, found in read_table(streams, table, find):
+            yield table.name, found
+
+
+def _common_window(forms: list[_Form], tables: Sequence[str | Path]) -> tuple[int, int, int, int]:
+    """The left and right contexts, and the dimensions of a frame and of a speaker vector."""
+    windows = {
+        (
+            each.left_context,
+            each.shape.rows - each.left_context - frames,
+            each.shape.columns,
+            each.speaker_dim,
+        )
+        for frames, each in forms
+    }
+    names = ", ".join(map(str, tables))
+    if not windows:
+        raise UserError(f"There are no examples in {names or 'an empty list of tables'}.")
+    if len(windows) > 1:
+        raise UserError(
+            f"The examples in {names} differ in (left context, right context, dimension, speaker "
+            f"dimension): {', '.join(map(str, sorted(windows)))}. Cut them all alike."
+        )
+    return windows.pop()
