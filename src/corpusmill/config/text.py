@@ -9,9 +9,6 @@ from corpusmill.config.base import ConfigPath, Section
 from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.probe import ProbeSettings
 
-TFIDF_RANGE = (0.01, 0.24)
-"""KinyaBERT's."""
-
 Sampling = Literal["sequential", "random_restart"]
 
 
@@ -59,7 +56,7 @@ class ParsedSettings(Section):
     tfidf: bool = False
     """Whether a word's score there is its TF-IDF in its document. Otherwise it is its stem's IDF,
     or the score that a `parsed` corpus gave it."""
-    tfidf_range: tuple[float, float] = TFIDF_RANGE
+    tfidf_range: tuple[float, float] = (0.01, 0.24)
     """The TF-IDF values that are squashed to nearly 0 and to nearly 1."""
 
     @model_validator(mode="after")
@@ -112,7 +109,7 @@ class MlmSettings(Section):
 class TextSettings(Section):
     corpora: dict[str, TextCorpus] = Field(default_factory=dict)
     """The text corpora, by name."""
-    shard_mb: float = Field(32, gt=0)
+    shard_mb: float = Field(64, gt=0)
     """About this many megabytes of text to a shard."""
     analyzer: AnalyzerSettings = AnalyzerSettings()
     vocab: VocabSettings = VocabSettings()

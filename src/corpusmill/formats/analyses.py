@@ -20,13 +20,22 @@ from pydantic_core import to_json
 
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
-from corpusmill.formats.arrays import Ints, map_arrays, narrow, save_arrays, split_rows, take_rows
+from corpusmill.formats.arrays import (
+    Ints,
+    map_arrays,
+    narrow,
+    offsets_of,
+    save_arrays,
+    split_rows,
+    take_rows,
+)
 from corpusmill.formats.counts import KINDS, Counts
 from corpusmill.records import Analysis
 
 VERSION = 1
-BLOCK_WORDS = 1 << 17
+BLOCK_WORDS = 1 << 16
 """Words expanded at once, which bounds the memory of temporary arrays."""
+_LENGTHS = ("stem_lengths", "affix_lengths")
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,10 @@ class Analyses:
     # The text.
     words: Ints
     """Each word's type."""
-    probabilities: NDArray[np.float32]
-    scores: NDArray[np.float32]
+    numbers: NDArray[np.float64]
+    """The values that the next two index."""
+    probabilities: Ints
+    scores: Ints
     """Empty unless the corpus gave them."""
     sentence_offsets: Ints
     """The first word of each sentence, then the number of words."""
@@ -59,7 +70,8 @@ class Analyses:
     @property
     def document_word_offsets(self) -> Ints:
         """The first word of each document, an unfinished one too, then the number of words."""
-        return np.union1d(self.sentence_offsets[self.document_offsets], [len(self.words)])
+        offsets = self.sentence_offsets[self.document_offsets]
+        return offsets if self.ends_document else np.append(offsets, len(self.words))
 
     @property
     def ends_document(self) -> bool:
@@ -79,51 +91,26 @@ class Analyses:
         return cls(header["numbered"], header["names"], **map_arrays(folder / "arrays.safetensors"))
 
 
-class AnalysesBuilder:
-    """Gathers `Analyses` a sentence at a time."""
+class TypeList:
+    """Gathers the types of `Analyses`."""
 
-    def __init__(self, numbered: bool = False) -> None:
-        self._numbered = numbered
+    def __init__(self) -> None:
         self._indexes: dict[str, dict[str, int]] = {k: defaultdict(count().__next__) for k in KINDS}
-        self._types = {key: array("I") for key in (*KINDS, "stem_lengths", "affix_lengths")}
-        self._words, self._probabilities, self._scores = array("I"), array("f"), array("f")
-        self._sentence_offsets, self._document_offsets = array("q", [0]), array("q", [0])
+        self._arrays: dict[str, list[int]] = {key: [] for key in (*KINDS, *_LENGTHS)}
 
-    def add_type(
+    def add(
         self, tag: str, stems: Sequence[str], slots: Sequence[str], affixes: Sequence[str]
     ) -> int:
         """Number a new type."""
         for kind, names in zip(KINDS, ((tag,), stems, slots, affixes), strict=True):
-            self._types[kind].extend(map(self._indexes[kind].__getitem__, names))
-        self._types["stem_lengths"].append(len(stems))
-        self._types["affix_lengths"].append(len(affixes))
-        return len(self._types["tags"]) - 1
+            self._arrays[kind] += map(self._indexes[kind].__getitem__, names)
+        self._arrays["stem_lengths"].append(len(stems))
+        self._arrays["affix_lengths"].append(len(affixes))
+        return len(self._arrays["tags"]) - 1
 
-    def add_sentence(
-        self, types: list[int], probabilities: list[float], scores: list[float] | None = None
-    ) -> None:
-        self._words.fromlist(types)
-        self._probabilities.fromlist(probabilities)
-        self._scores.fromlist(scores or [])
-        self._sentence_offsets.append(len(self._words))
-
-    def end_document(self) -> None:
-        """End the current document, if it has a sentence."""
-        sentences = len(self._sentence_offsets) - 1
-        if sentences > self._document_offsets[-1]:
-            self._document_offsets.append(sentences)
-
-    def finish(self) -> Analyses:
-        return Analyses(
-            self._numbered,
-            {kind: list(index) for kind, index in self._indexes.items()},
-            **{key: np.asarray(values, np.int64) for key, values in self._types.items()},
-            words=narrow(self._words),
-            probabilities=np.asarray(self._probabilities),
-            scores=np.asarray(self._scores),
-            sentence_offsets=np.asarray(self._sentence_offsets),
-            document_offsets=np.asarray(self._document_offsets),
-        )
+    def fields(self) -> dict[str, Any]:
+        names = {kind: list(index) for kind, index in self._indexes.items()}
+        return {"names": names} | {k: np.array(v, np.int64) for k, v in self._arrays.items()}
 
 
 def write_analyses(folder: Path, sentences: Iterable[Sequence[Analysis]]) -> None:
@@ -132,27 +119,44 @@ def write_analyses(folder: Path, sentences: Iterable[Sequence[Analysis]]) -> Non
 
 
 def gather_analyses(sentences: Iterable[Sequence[Analysis]]) -> Analyses:
-    builder = AnalysesBuilder()
-    # Holding each type's first object keeps its `id` unique, and that is much faster to look up.
-    by_value: dict[object, tuple[int, Analysis]] = {}
-    by_id: dict[int, int] = {}
-
-    def look_up(word: Analysis) -> int:
-        value = word.tag, word.stems, word.affixes
-        if value not in by_value:
-            _check(word)
-            slots = [slot_of(affix) for affix in word.affixes]
-            by_id[id(word)] = builder.add_type(word.tag, word.stems, slots, word.affixes)
-            by_value[value] = by_id[id(word)], word
-        return by_value[value][0]
-
+    types = _TypesOfWords()
+    by_id = types.by_id
+    numbers: dict[float, int] = defaultdict(count().__next__)
+    words, probabilities, lengths, document_ends = array("I"), array("I"), array("I"), {0}
     for sentence in sentences:
         if sentence:
-            types = [by_id[key] if (key := id(w)) in by_id else look_up(w) for w in sentence]
-            builder.add_sentence(types, [word.probability for word in sentence])
+            words.fromlist([by_id[i] if (i := id(w)) in by_id else types.find(w) for w in sentence])
+            probabilities.fromlist([numbers[word.probability] for word in sentence])
+            lengths.append(len(sentence))
         else:
-            builder.end_document()
-    return builder.finish()
+            document_ends.add(len(lengths))
+    return Analyses(
+        numbered=False,
+        **types.fields(),
+        words=narrow(words),
+        numbers=np.array(list(numbers), np.float64),
+        probabilities=narrow(probabilities),
+        scores=narrow([]),
+        sentence_offsets=offsets_of(lengths),
+        document_offsets=np.array(sorted(document_ends)),
+    )
+
+
+class _TypesOfWords(TypeList):
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_id: dict[int, int] = {}
+        """By the `id` of each type's first object, which is far faster to look up than a value."""
+        self._by_value: dict[object, Analysis] = {}
+
+    def find(self, word: Analysis) -> int:
+        # Holding the first object keeps its `id` from being given to another.
+        first = self._by_value.setdefault((word.tag, word.stems, word.affixes), word)
+        if first is word:
+            _check(word)
+            slots = [slot_of(affix) for affix in word.affixes]
+            self.by_id[id(word)] = self.add(word.tag, word.stems, slots, word.affixes)
+        return self.by_id[id(first)]
 
 
 def slot_of(affix: str) -> str:
@@ -163,7 +167,7 @@ def slot_of(affix: str) -> str:
 def count_names(text: Analyses) -> Counts:
     uses = np.zeros(len(text.tags), np.int64)
     np.add.at(uses, text.words, 1)
-    lengths = {"tags": 1, "stems": text.stem_lengths}
+    lengths = {"tags": np.ones_like(text.tags), "stems": text.stem_lengths}
     counts = Counts(text.numbered)
     for kind, names in text.names.items():
         weights = np.repeat(uses, lengths.get(kind, text.affix_lengths))
@@ -188,8 +192,9 @@ def _documents_with_each_stem(text: Analyses) -> Ints:
     last_seen_in = np.full(size, -1)
     offsets = text.document_word_offsets
     for start in range(0, len(text.words), BLOCK_WORDS):
-        types = text.words[start : start + BLOCK_WORDS]
-        owners = np.searchsorted(offsets, np.arange(start, start + len(types)), "right")
+        end = start + BLOCK_WORDS
+        types = text.words[start:end]
+        owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets.clip(start, end)))
         stems = take_rows(text.stems, text.stem_lengths, types)
         pairs = np.sort(np.repeat(owners, text.stem_lengths[types]) * size + stems)
         owners, stems = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], size)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 Ints = NDArray[np.integer[Any]]
 
 _LENGTH_BYTES = 8
-_DTYPES = {"BOOL": "?", "U8": "u1", "U16": "<u2", "U32": "<u4", "I64": "<i8", "F32": "<f4"}
+_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I64": "<i8", "F64": "<f8"}
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:

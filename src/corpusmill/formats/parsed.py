@@ -5,74 +5,108 @@ A line is a sentence, and a blank line ends a document. Words are joined by "; "
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import Generic, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.formats.analyses import Analyses, AnalysesBuilder
-from corpusmill.formats.arrays import split_rows
-
-T = TypeVar("T")
+from corpusmill.formats.analyses import Analyses, TypeList
+from corpusmill.formats.arrays import Ints, narrow, offsets_of, split_rows
+from corpusmill.formats.fields import INVALID, FieldIndex, Fields
 
 _ID = r"[0-9]{1,7}"
 _MORPHEMES = re.compile(rf"({_ID}):((?:{_ID}(?:\*{_ID})*)?)((?:,{_ID}:{_ID})*)")
+_SLASH, _SEMICOLON, _LINE_END = b"/;\n"
+_BLOCK_CHARACTERS = 1 << 18  # Small enough to stay in the processor's cache between passes.
 _QUOTED_CHARACTERS = 60
 
 
-class MalformedLine(ValueError):
-    pass
+def blocks_of_lines(file: IO[str]) -> Iterator[str]:
+    """A file's text in pieces for `ParsedReader`."""
+    while block := file.read(_BLOCK_CHARACTERS) + file.readline():
+        yield block.replace("\ufeff", "")
 
 
 class ParsedReader:
-    """Gathers lines as `Analyses`, decoding each distinct number and analysis once."""
+    """Gathers lines as `Analyses`, a block at a time."""
 
     def __init__(self) -> None:
-        self.builder = AnalysesBuilder(numbered=True)
-        self._number = _Memo(float).__getitem__
-        self._type = _Memo(self._add_type).__getitem__
+        self._types = TypeList()
+        self._numbers: list[float] = []
+        self._type_index = FieldIndex(self._add_type)
+        self._number_index = FieldIndex(self._add_number)
+        self._columns = [narrow(np.zeros((3, 0)))]
+        self._sentence_lengths: list[int] = []
+        self._document_ends = {0}
 
-    def add_line(self, line: str) -> None:
-        """Add a whole line, or raise `MalformedLine` and add none of it."""
-        if not (line := line.strip()):
-            self.builder.end_document()
-            return
-        try:
-            self.builder.add_sentence(*self._decode(line))
-        except ValueError:
-            raise MalformedLine(self._explain(line)) from None
+    def add_lines(self, block: str, first_line: int) -> tuple[int, dict[int, str]]:
+        """Add the sound lines. Return the next line's number, and why each other one is not."""
+        content = block.removesuffix("\n").encode() + b"\n"
+        columns, line_offsets = self._decode(content)
+        word_is_sound = columns.min(axis=0) != INVALID
+        is_sound = np.logical_and.reduceat(word_is_sound, line_offsets[:-1])
+        lengths = np.diff(line_offsets)
+        sentences_before = len(self._sentence_lengths) + offsets_of(is_sound)
+        self._columns.append(narrow(columns.compress(np.repeat(is_sound, lengths), axis=1)))
+        self._sentence_lengths += lengths[is_sound].tolist()
+        lines, problems = block.split("\n"), {}
+        for line in np.flatnonzero(~is_sound).tolist():
+            if lines[line].strip():
+                words = word_is_sound[line_offsets[line] : line_offsets[line + 1]]
+                problems[first_line + line] = _explain(lines[line], int(words.argmin()))
+            else:
+                self._document_ends.add(int(sentences_before[line]))
+        return first_line + len(lengths), problems
 
-    def _decode(self, words: str) -> tuple[list[int], list[float], list[float]]:
-        fields = words.replace(";", "/").split("/")
-        if len(fields) != 3 * (words.count(";") + 1):
-            raise ValueError("a word does not have three fields")
-        return (
-            list(map(self._type, fields[2::3])),
-            list(map(self._number, fields[0::3])),
-            list(map(self._number, fields[1::3])),
+    def end_document(self) -> None:
+        self._document_ends.add(len(self._sentence_lengths))
+
+    def finish(self) -> Analyses:
+        probabilities, scores, words = np.concatenate(self._columns, axis=1)
+        return Analyses(
+            numbered=True,
+            **self._types.fields(),
+            words=words,
+            numbers=np.array(self._numbers, np.float64),
+            probabilities=narrow(probabilities),
+            scores=narrow(scores),
+            sentence_offsets=offsets_of(self._sentence_lengths),
+            document_offsets=np.array(sorted(self._document_ends)),
         )
 
-    def _add_type(self, field: str) -> int:
-        if not (match := _MORPHEMES.fullmatch(field.strip())):
-            raise ValueError("not a tag, stems and affixes")
+    def _decode(self, content: bytes) -> tuple[Ints, Ints]:
+        """The three fields of every word, as indexes or `INVALID`, and each line's first word."""
+        codes = np.frombuffer(content, np.uint8)
+        ends = np.flatnonzero((codes == _SLASH) | (codes == _SEMICOLON) | (codes == _LINE_END))
+        separators = codes[ends]
+        last_fields = np.flatnonzero(separators != _SLASH)
+        has_three = np.flatnonzero(np.diff(last_fields, prepend=-1) == 3)
+        fields = Fields(content, np.append(0, ends[:-1] + 1), ends)
+        columns = np.full((3, len(last_fields)), INVALID, np.int32)
+        first_fields = last_fields[has_three] - 2
+        for place, index in enumerate((self._number_index, self._number_index, self._type_index)):
+            columns[place, has_three] = index.look_up(fields, first_fields + place)
+        return columns, np.append(0, np.flatnonzero(separators[last_fields] == _LINE_END) + 1)
+
+    def _add_number(self, field: bytes) -> int:
+        try:
+            self._numbers.append(float(field))
+        except ValueError:
+            return INVALID
+        return len(self._numbers) - 1
+
+    def _add_type(self, field: bytes) -> int:
+        if not (match := _MORPHEMES.fullmatch(field.decode().strip())):
+            return INVALID
         tag, stems, affixes = match.groups()
         pairs = affixes.replace(":", ",").split(",")
-        return self.builder.add_type(tag, stems.split("*"), pairs[1::2], pairs[2::2])
+        return self._types.add(tag, stems.split("*"), pairs[1::2], pairs[2::2])
 
-    def _explain(self, line: str) -> str:
-        number, word = next(
-            (number, word) for number, word in enumerate(line.split(";"), 1) if self._fails(word)
-        )
-        quoted = word.strip()[:_QUOTED_CHARACTERS]
-        return f"word {number} is {quoted!r}, not PROBABILITY/SCORE/TAG:STEM[,SLOT:AFFIX]..."
 
-    def _fails(self, word: str) -> bool:
-        try:
-            self._decode(word)
-        except ValueError:
-            return True
-        return False
+def _explain(line: str, word: int) -> str:
+    quoted = line.split(";")[word].strip()[:_QUOTED_CHARACTERS]
+    return f"word {word + 1} is {quoted!r}, not PROBABILITY/SCORE/TAG:STEM[,SLOT:AFFIX]..."
 
 
 def format_types(text: Analyses, ids: Mapping[str, list[str]]) -> list[str]:
@@ -91,14 +125,3 @@ def format_numbers(values: NDArray[np.floating]) -> Iterator[str]:
     distinct, indexes = np.unique(values, return_inverse=True)
     texts = [f"{value:.3g}" for value in distinct.tolist()]
     return map(texts.__getitem__, indexes.tolist())
-
-
-class _Memo(dict[str, T], Generic[T]):
-    """A function's results. Looking one up is much faster than a call through `functools.cache`."""
-
-    def __init__(self, function: Callable[[str], T]) -> None:
-        self._function = function
-
-    def __missing__(self, key: str) -> T:
-        self[key] = value = self._function(key)
-        return value

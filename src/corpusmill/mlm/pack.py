@@ -13,7 +13,7 @@ from corpusmill.hashing import stable_int
 from corpusmill.mlm.positions import Positions, TypeTable
 from corpusmill.mlm.randomness import fractions, scramble
 from corpusmill.vocab.count import starts_inside_document
-from corpusmill.vocab.vocabularies import Vocabularies
+from corpusmill.vocab.snapshot import load_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def pack_items(
 ) -> None:
     """Write a shard's `Positions` for each split."""
     text = Analyses.load(analyses)
-    types = TypeTable(text, Vocabularies.load(vocab))
+    types = TypeTable(text, load_snapshot(vocab))
     is_held = np.zeros(len(text.document_word_offsets) - 1, bool)
     if held_out and len(is_held):
         is_held = _document_fractions(text, seed) < held_out

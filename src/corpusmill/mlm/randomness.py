@@ -10,7 +10,7 @@ _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 def scramble(keys: Keys) -> Keys:
     """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
-    keys = keys ^ (keys >> 30)
+    keys = keys ^ (keys >> np.uint64(30))
     keys *= 0xBF58476D1CE4E5B9
     keys ^= keys >> 27
     keys *= 0x94D049BB133111EB
@@ -25,4 +25,4 @@ def nth(keys: Keys, places: NDArray[np.integer]) -> Keys:
 
 def fractions(numbers: Keys) -> NDArray[np.float64]:
     """Evenly spread from 0 up to, but not reaching, 1."""
-    return (numbers >> 11).view(np.int64) * 2.0**-53
+    return np.multiply((numbers >> 11).view(np.int64), 2.0**-53, dtype=np.float64)

@@ -18,7 +18,7 @@ from corpusmill.mlm.positions import Positions
 from corpusmill.mlm.reader import Index, ItemReader
 from corpusmill.mlm.schema import Schema
 from corpusmill.parallel import ordered_map
-from corpusmill.vocab.vocabularies import Vocabularies
+from corpusmill.vocab.snapshot import SNAPSHOT, load_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -44,13 +44,13 @@ def mask_items(
         files = [folder / f"{split}.safetensors" for folder in items]
         shards[split], summary[split] = _survey(files, root, settings.max_seq_len)
     _check_splits(shards, settings)
-    schema = Schema.of(Vocabularies.load(vocab), settings)
+    schema = Schema.of(load_snapshot(vocab), settings)
     index = Index(schema, settings.masking, settings.sampling, seed, settings.epochs, shards)
     masks_out.mkdir()
     tally: Counter[str] = Counter()
     for split in SPLITS:
         tally += _store_masks(root.parent, index, split, masks_out, threads)
-    shutil.copytree(vocab, vocab_out)
+    shutil.copytree(vocab, vocab_out, ignore=shutil.ignore_patterns(SNAPSHOT))
     if schema.rel_pos_max_distance:
         _write_relative_positions(vocab_out / "rel_pos_dict.csv", schema)
     rates = _rates(tally) if settings.epochs else None

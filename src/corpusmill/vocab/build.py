@@ -17,6 +17,7 @@ from corpusmill.formats.arrays import Ints
 from corpusmill.formats.counts import KINDS, Counts
 from corpusmill.vocab.affix_sets import AffixSets
 from corpusmill.vocab.reduction import StemReduction
+from corpusmill.vocab.snapshot import save_snapshot
 from corpusmill.vocab.summary import summarise
 from corpusmill.vocab.tables import find_tables
 from corpusmill.vocab.vocabularies import Vocabularies
@@ -43,6 +44,7 @@ def build_vocabularies(settings: VocabSettings, counts: list[Path], output: Path
     summary = summarise(vocab, uses, totals, frozen=settings.dir is not None)
     _check_usable(summary, settings)
     vocab.save(output)
+    save_snapshot(vocab, output)
     write_json(output / "summary.json", summary)
     log.info(
         "Kept %d of %d stems, which cover %.1f%% of the text.",

@@ -1,39 +1,14 @@
-"""Reading `parsed` shards, and merging the counts of a corpus's shards."""
+"""Merging the counts of a corpus's shards."""
 
 import logging
 from pathlib import Path
 
-from corpusmill.corpora.text import read_span_lines
 from corpusmill.files import read_json, write_json
 from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.counts import Counts
-from corpusmill.formats.parsed import MalformedLine, ParsedReader
 from corpusmill.formats.rejections import check_rejected_share, read_rejections, write_rejections
-from corpusmill.records import Rejection, TextShard
 
 log = logging.getLogger(__name__)
-
-
-def read_parsed(shard: TextShard, output: Path) -> None:
-    """Write a shard's analyses. A malformed line is rejected, and the rest go on."""
-    reader = ParsedReader()
-    rejections = list(shard.rejections)
-    for span in shard.spans:
-        for number, line in read_span_lines(span, shard.encoding):
-            if isinstance(line, Rejection):
-                rejections.append(line)
-                continue
-            try:
-                reader.add_line(line)
-            except MalformedLine as error:
-                source = f"{span.path}:{number}"
-                rejections.append(Rejection("", source, "malformed_line", str(error)))
-        if span.ends_file:
-            reader.builder.end_document()
-    text = reader.builder.finish()
-    text.save(output)
-    write_rejections(output / "rejected.tsv", rejections)
-    log.info("Read %d sentences; rejected %d.", len(text.sentence_offsets) - 1, len(rejections))
 
 
 def merge_counts(

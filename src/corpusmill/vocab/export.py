@@ -12,12 +12,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.config.text import TFIDF_RANGE, ParsedSettings
 from corpusmill.errors import UserError
 from corpusmill.files import atomic
 from corpusmill.formats.analyses import Analyses
-from corpusmill.formats.arrays import offsets_of, split_rows
-from corpusmill.formats.parsed import MalformedLine, ParsedReader, format_numbers, format_types
+from corpusmill.formats.arrays import Ints, offsets_of, split_rows
+from corpusmill.formats.parsed import ParsedReader, blocks_of_lines, format_numbers, format_types
 from corpusmill.vocab.vocabularies import Vocabularies
 
 log = logging.getLogger(__name__)
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 Floats = NDArray[np.float64]
 Range = tuple[float, float]
 
-_BLOCK_CHARACTERS = 1 << 24
+_BLOCKS_IN_A_PART = 64
 _PASSAGE_SENTENCES = 2000
 _STEEPNESS = 8.0
 
@@ -35,28 +34,26 @@ class _Passage:
     """Sentences of one document."""
 
     document: int
-    sentence_lengths: NDArray[np.int64]
+    sentence_lengths: Ints
     morphemes: list[str]
     first_stems: list[str]
-    probabilities: NDArray[np.float32]
+    probabilities: Floats
     scores: Floats
 
 
 def export_parsed(
-    settings: ParsedSettings, analyses: list[Path], vocab: Path, output: Path
+    tfidf_range: Range | None, analyses: list[Path], vocab: Path, output: Path
 ) -> None:
     """Write one corpus. A `parsed` corpus keeps its ids and scores."""
     vocabularies = Vocabularies.load(vocab)
     documents = _write(
-        lambda: _passages(map(Analyses.load, analyses), vocabularies),
-        output,
-        settings.tfidf_range if settings.tfidf else None,
+        lambda: _passages(map(Analyses.load, analyses), vocabularies), output, tfidf_range
     )
     log.info("Wrote %d documents.", documents)
 
 
 def write_tfidf(
-    source: str | PathLike[str], target: str | PathLike[str], tfidf_range: Range = TFIDF_RANGE
+    source: str | PathLike[str], target: str | PathLike[str], tfidf_range: Range = (0.01, 0.24)
 ) -> None:
     """Copy a parsed file, turning each word's score, taken as an IDF, into its TF-IDF.
 
@@ -65,7 +62,7 @@ def write_tfidf(
     if tfidf_range[0] >= tfidf_range[1]:
         raise UserError(f"tfidf_range is {tfidf_range}; its first value must be the lower.")
     with atomic(Path(target)) as draft:
-        _write(lambda: _passages(_read_blocks(Path(source))), draft, tfidf_range)
+        _write(lambda: _passages(_read_parts(Path(source))), draft, tfidf_range)
 
 
 def _write(read: Callable[[], Iterator[_Passage]], path: Path, tfidf_range: Range | None) -> int:
@@ -106,11 +103,13 @@ def _lines(passage: _Passage, scores: Floats) -> Iterator[str]:
 def _passages(shards: Iterable[Analyses], vocab: Vocabularies | None = None) -> Iterator[_Passage]:
     document = 0
     for text in shards:
-        ids = text.names if text.numbered or not vocab else _ids(text, vocab)
-        morphemes = np.array(format_types(text, ids), object)
         first_stems = text.stems[offsets_of(text.stem_lengths)[:-1]]
+        ids, scores, score_indexes = text.names, text.numbers, text.scores
+        if vocab and not text.numbered:
+            ids, scores = _ids(text, vocab), _type_idf(text, vocab, first_stems)
+            score_indexes = text.words
+        morphemes = np.array(format_types(text, ids), object)
         stem_names = np.array(text.names["stems"], object)[first_stems]
-        scores = _scores(text, vocab, first_stems)
         sentences = len(text.sentence_offsets) - 1
         document_ends = set(text.document_offsets.tolist())
         cuts = sorted({*document_ends, *range(0, sentences, _PASSAGE_SENTENCES), sentences})
@@ -119,7 +118,7 @@ def _passages(shards: Iterable[Analyses], vocab: Vocabularies | None = None) -> 
             words = slice(offsets[0], offsets[-1])
             types = text.words[words]
             named = morphemes[types].tolist(), stem_names[types].tolist()
-            numbers = text.probabilities[words], scores[words]
+            numbers = text.numbers[text.probabilities[words]], scores[score_indexes[words]]
             yield _Passage(document, np.diff(offsets), *named, *numbers)
             document += end in document_ends
 
@@ -131,26 +130,20 @@ def _ids(text: Analyses, vocab: Vocabularies) -> dict[str, list[str]]:
     }
 
 
-def _scores(text: Analyses, vocab: Vocabularies | None, first_stems: NDArray) -> Floats:
-    """Each word's: the one that the corpus gave, or the IDF of its first stem."""
-    if text.numbered or not vocab or vocab.idf is None:
-        # Through the shortest decimal that gives each float32, which is the one that was read.
-        distinct, indexes = np.unique(text.scores, return_inverse=True)
-        return distinct.astype(str).astype(np.float64)[indexes]
-    return vocab.idf[vocab.stems.encode(text.names["stems"])][first_stems][text.words]
+def _type_idf(text: Analyses, vocab: Vocabularies, first_stems: Ints) -> Floats:
+    assert vocab.idf is not None, "a build's vocabularies always have it"
+    return vocab.idf[vocab.stems.encode(text.names["stems"])][first_stems]
 
 
-def _read_blocks(path: Path) -> Iterator[Analyses]:
-    reader, size = ParsedReader(), 0
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(file, 1):
-            # A blank line stays in the block whose document it ends.
-            if size > _BLOCK_CHARACTERS and line.strip():
-                yield reader.builder.finish()
-                reader, size = ParsedReader(), 0
-            size += len(line)
-            try:
-                reader.add_line(line)
-            except MalformedLine as error:
-                raise UserError(f"{path}:{number}: {error}") from None
-    yield reader.builder.finish()
+def _read_parts(path: Path) -> Iterator[Analyses]:
+    """The file in parts of bounded size, none of which starts with a blank line."""
+    reader, line = ParsedReader(), 1
+    with path.open(encoding="utf-8", errors="replace") as file:
+        for number, block in enumerate(blocks_of_lines(file), 1):
+            if number % _BLOCKS_IN_A_PART == 0 and block.partition("\n")[0].strip():
+                yield reader.finish()
+                reader = ParsedReader()
+            line, problems = reader.add_lines(block, line)
+            if problems:
+                raise UserError(f"{path}:{min(problems)}: {problems[min(problems)]}")
+    yield reader.finish()

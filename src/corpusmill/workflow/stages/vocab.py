@@ -8,7 +8,7 @@ from corpusmill.vocab.tables import find_tables
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
-READ = Stage("read_parsed", "corpusmill.vocab.count:read_parsed", 1, "vocab")
+READ = Stage("read_parsed", "corpusmill.vocab.read:read_parsed", 1, "vocab")
 MERGE = Stage("merge_counts", "corpusmill.vocab.count:merge_counts", 1, "vocab")
 BUILD = Stage("build_vocabularies", "corpusmill.vocab.build:build_vocabularies", 1, "vocab")
 EXPORT = Stage("export_parsed", "corpusmill.vocab.export:export_parsed", 1, "vocab")
@@ -40,7 +40,7 @@ def add_jobs(planner: Planner) -> None:
                     READ,
                     {"corpus": corpus, "shard": shard.name},
                     {"shard": planner.records(shard)},
-                    cost=Cost(mem_mb=400 + 4 * mb, seconds=1 + mb / 20, disk_mb=0.6 * mb),
+                    cost=Cost(mem_mb=400 + 2 * mb, seconds=1 + mb / 40, disk_mb=0.4 * mb),
                 )
         names = [shard.name for shard in shards]
         planner.add(
@@ -56,12 +56,13 @@ def add_jobs(planner: Planner) -> None:
         sources=[*planner.names(MERGE), *_frozen_digests(planner)],
         cost=Cost(mem_mb=mem_mb, seconds=mem_mb / 100),
     )
-    for corpus, shards in planner.text_shards.items() if config.text.parsed.write else ():
+    parsed = config.text.parsed
+    for corpus, shards in planner.text_shards.items() if parsed.write else ():
         millions = million_positions(shards)
         planner.add(
             EXPORT,
             {"corpus": corpus},
-            {"settings": config.text.parsed},
+            {"tfidf_range": parsed.tfidf_range if parsed.tfidf else None},
             cost=Cost(mem_mb=mem_mb + 500, seconds=2 + 2 * millions, disk_mb=20 * millions),
         )
 
