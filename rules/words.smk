@@ -147,3 +147,4 @@ rule words:
         planned(rules.export_manifests),
         planned(rules.list_rejections),
         planned(rules.check_rejections),
+        published_aligner,

@@ -66,8 +66,8 @@ def _cut(piece: Piece, recording: str, settings: FeatureSettings, tokens: Path) 
 
 def _channel(source: Source) -> int | list[int]:
     """Lhotse has no name for a mix, so a cut whose features are of one keeps every channel."""
-    if source.channel is None and source.info.channels > 1:
-        return list(range(source.info.channels))
+    if source.channel is None and source.channels > 1:
+        return list(range(source.channels))
     return source.channel or 0
 
 
@@ -118,11 +118,11 @@ def _recording(source: Source, name: str, sample_rate: int) -> Manifest:
         "sampling_rate": sample_rate,
         "num_samples": samples,
         "duration": samples / sample_rate,
-        "channel_ids": list(range(source.info.channels)),
+        "channel_ids": list(range(source.channels)),
     }
-    if source.info.sample_rate != sample_rate:
+    if source.sample_rate != sample_rate:
         rates = {
-            "source_sampling_rate": source.info.sample_rate,
+            "source_sampling_rate": source.sample_rate,
             "target_sampling_rate": sample_rate,
         }
         recording["transforms"] = [{"name": "Resample", "kwargs": rates}]

@@ -53,6 +53,6 @@ def _nemo_lines(recordings: list[Recording]) -> Iterator[dict[str, Any]]:
                 "id": piece.id,
                 "speaker": piece.speaker,
             }
-            if piece.source.channel is not None and piece.source.info.channels > 1:
+            if piece.source.channel is not None and piece.source.channels > 1:
                 line["channel_selector"] = piece.source.channel
             yield line

@@ -65,10 +65,9 @@ def read_timings(path: Path, tier: str | None = None) -> list[TimedFile]:
 def _read_textgrid(path: Path, root: Path, tier: str | None) -> TimedFile:
     try:
         tiers = read_tiers(path)
-    except UnicodeError:
-        raise UserError(f"{path} is neither UTF-8 nor UTF-16. Save it again in Praat.") from None
     except RecordError as error:
-        raise UserError(f"Cannot read the TextGrid {path}: {error}.") from None
+        cause = "it is neither UTF-8 nor UTF-16" if error.reason == "bad_encoding" else error
+        raise UserError(f"Cannot read the TextGrid {path}: {cause}.") from None
     names = [name for name, _ in tiers]
     if tier is None:
         chosen = [name for name in names if _WORD_TIER.fullmatch(name) or len(tiers) == 1]
@@ -77,7 +76,7 @@ def _read_textgrid(path: Path, root: Path, tier: str | None) -> TimedFile:
     if not chosen:
         raise UserError(
             f"{path} has no tier named {tier or 'words'!r}. Its interval tiers are "
-            f"{', '.join(map(repr, names)) or 'none'}. Choose one with --tier."
+            f"{', '.join(map(repr, names)) or 'none'}. Choose the reference's with --tier."
         )
     spans = [
         Span(label, start, end, name.rpartition(" - ")[0])

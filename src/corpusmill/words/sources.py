@@ -2,13 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
-
-import soundfile
-
-from corpusmill.formats.features import AudioInfo
-from corpusmill.records import Clip
 
 Kind = Literal["pcm16_wav", "libsndfile", "ffmpeg", "command"]
 
@@ -21,21 +15,18 @@ class Source:
     kind: Kind
     channel: int | None
     """From 0. None: the mean of all channels."""
-    info: AudioInfo
+    sample_rate: int
+    channels: int
+    samples: int
 
     @property
     def duration_s(self) -> float:
-        return self.info.samples / self.info.sample_rate
-
-
-def source_of(clip: Clip, info: AudioInfo) -> Source:
-    kind = "command" if clip.is_command else _kind_of_file(clip.path, clip.digest, info.samples)
-    return Source(clip.path, kind, clip.channel, info)
+        return self.samples / self.sample_rate
 
 
 def kaldi_wav(source: Source, sample_rate: int) -> str:
     """A wav.scp entry for the audio that the features were computed from, as 16-bit mono WAV."""
-    if source.info.channels == 1 and source.info.sample_rate == sample_rate:
+    if source.channels == 1 and source.sample_rate == sample_rate:
         if source.kind == "command":
             return f"{source.path} |"
         if source.kind == "pcm16_wav" and source.path.isprintable():
@@ -49,22 +40,9 @@ def lhotse_source(source: Source) -> dict[str, object]:
     place = f"{_ffmpeg(source)} -f wav -" if source.kind == "ffmpeg" else source.path
     return {
         "type": "command" if source.kind in ("ffmpeg", "command") else "file",
-        "channels": list(range(source.info.channels)),
+        "channels": list(range(source.channels)),
         "source": place,
     }
-
-
-@lru_cache(maxsize=64)  # The utterances of one recording come together.
-def _kind_of_file(path: str, digest: str, samples: int) -> Kind:
-    try:
-        info = soundfile.info(path)
-    except soundfile.LibsndfileError:
-        return "ffmpeg"
-    # Lhotse trusts a header's length, and gives SPHERE to sph2pipe, which few people have.
-    if info.frames != samples or path.lower().endswith(".sph"):
-        return "ffmpeg"
-    is_wav = info.format in ("WAV", "WAVEX") and info.subtype == "PCM_16"
-    return "pcm16_wav" if is_wav else "libsndfile"
 
 
 def _ffmpeg(source: Source) -> str:
