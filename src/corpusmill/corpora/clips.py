@@ -31,13 +31,16 @@ class ClipMaker:
 
     def clip(self, id: str, entry: Entry) -> Clip:
         """The entry's clip, or `RecordError`."""
+        try:
+            return self._checked(id, entry)
+        except (AudioError, RecordError) as error:
+            raise RecordError(error.reason, str(error), entry.audio_source) from error
+
+    def _checked(self, id: str, entry: Entry) -> Clip:
         if entry.offset_s < 0 or (entry.duration_s is not None and entry.duration_s <= 0):
             end_s = entry.offset_s + (entry.duration_s or 0)
             raise RecordError("bad_segment", f"it runs from {entry.offset_s:g} s to {end_s:g} s")
-        try:
-            clip = self._of_command(id, entry) if entry.command_dir else self._of_file(id, entry)
-        except AudioError as error:
-            raise RecordError(error.reason, str(error)) from error
+        clip = self._of_command(id, entry) if entry.command_dir else self._of_file(id, entry)
         if clip.expected_s > MAX_UTTERANCE_HOURS * 3600:
             raise RecordError(
                 "audio_too_long",

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import get_args
 
 from corpusmill.config.corpora import Columns, SpeechFormat, TextFormat
-from corpusmill.corpora.entries import split_suffix
 from corpusmill.corpora.lines import content_suffix, read_lines
 from corpusmill.corpora.readers import lhotse, nemo, table
 from corpusmill.corpora.readers.folder import TRANSCRIPT_SUFFIXES
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES
 from corpusmill.corpora.readers.librispeech import TRANSCRIPTS_SUFFIX
 from corpusmill.corpora.text_files import is_data_file, sniff_text
-from corpusmill.corpora.walk import is_notice, walk
+from corpusmill.corpora.walk import best_files, is_notice, walk
 from corpusmill.errors import UserError
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 
@@ -77,10 +76,9 @@ def format_advice(path: Path, configured: str) -> str | None:
 def _paired_format(names: list[str]) -> SpeechFormat | None:
     if any(name.lower().endswith(TRANSCRIPTS_SUFFIX) for name in names):
         return "librispeech"
-    split = [split_suffix(name) for name in names]
-    audio = {stem for stem, suffix in split if suffix in AUDIO_SUFFIXES}
-    transcribed = audio & {stem for stem, suffix in split if suffix in TRANSCRIPT_SUFFIXES}
-    return "folder" if transcribed else None
+    recordings, _ = best_files(names, AUDIO_SUFFIXES)
+    transcripts, _ = best_files(names, TRANSCRIPT_SUFFIXES)
+    return "folder" if recordings.keys() & transcripts.keys() else None
 
 
 def _listed_format(folder: Path, names: list[str]) -> SpeechFormat | None:

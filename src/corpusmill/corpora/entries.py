@@ -1,7 +1,6 @@
 """What a speech format's reader gets, and what it gives."""
 
 import math
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +28,8 @@ class Entry:
     channel: int | None = None
     long_id: str = ""
     """For an id taken from a file's name: what tells it from a namesake in another folder."""
+    audio_source: str = ""
+    """Where its audio is listed, if that is not at `source`."""
     command_dir: Path | None = None
     """If `audio` is a command, the folder of the manifest that has it."""
     listed_s: float | None = None
@@ -63,9 +64,3 @@ def seconds(value: object, name: str) -> float:
     except (ValueError, OverflowError):
         pass
     raise RecordError("malformed_line", f"the {name} is {value!r}, and not a time in seconds")
-
-
-def split_suffix(name: str) -> tuple[str, str]:
-    """A file's name without its extension, and the extension in lower case."""
-    stem, dot, suffix = name.rpartition(".")
-    return (stem, f".{suffix.lower()}") if dot and os.sep not in suffix else (name, "")

@@ -17,6 +17,8 @@ class Finder:
 
     def find(self, written: str, suffixes: Sequence[str] = ("",)) -> str:
         """An absolute path. If there is no such file, it is the first place that was tried."""
+        if "\0" in written:
+            return f"{self.folder}/{written}"
         folder, slash, name = written.rpartition("/")
         if (places := self._places.get(folder + slash)) is None:
             places = self._places[folder + slash] = self._places_for(folder + slash)

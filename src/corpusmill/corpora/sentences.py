@@ -4,7 +4,7 @@ import re
 
 _CLOSERS = r"""["'»›)\]」』）]*"""
 _END = re.compile(rf"[.!?…؟۔।॥።፧։။។]{_CLOSERS} |[。！？]+{_CLOSERS} ?")
-_OPENERS = "\"'«‹([¿¡-–— "
+_OPENERS = "\"'«‹([「『（《¿¡-–— "
 _TITLES = frozenset(
     {"capt", "col", "dott", "fig", "gen", "gov", "hon", "mme", "mlle", "prof", "rev", "sra", "doç"}
 )

@@ -75,7 +75,7 @@ def scan_text_files(
         else [str(root)]
     )
     settings = (corpus.format, corpus.encoding, target_bytes, in_folder)
-    facts = cache.facts(f"spans-1 {settings}", paths, partial(_learn, *settings))
+    facts = cache.facts(f"spans-2 {settings}", paths, partial(_learn, *settings))
     spans, rejections = [], []
     for path in paths:
         match fact := facts[path]:
@@ -105,7 +105,7 @@ def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path:
             kind = sniff_text(path, encoding)
             if kind == "undecodable":
                 return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}
-            if detail := _why_not(kind, format, in_folder and is_data_file(name)):
+            if detail := _why_not(kind, format, is_data_file(name)):
                 return {"reason": SKIPPED_FILE, "detail": detail}
             file.seek(0)
             # Line ends cannot be found among the bytes of UTF-16.
@@ -124,6 +124,6 @@ def _why_not(kind: Kind, format: str, is_data: bool) -> str | None:
     if kind == "binary":
         return "it is not plain text; if it is UTF-16, set the corpus's `encoding`"
     if kind == "raw" and is_data:
-        return "by its extension, it is not running text"
+        return "by its extension, it is not running text; if it is, name it .txt"
     found = "raw" if kind == "json" else kind
     return None if found == format else f"it looks like `format: {found}`, not `{format}`"

@@ -1,12 +1,15 @@
 """Listing the files of a corpus's folder."""
 
 import os
+import unicodedata
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from corpusmill.errors import UserError
 
+_HIDDEN = (".", "__MACOSX", "lost+found")
 _NOTICES = frozenset(
     {"authors", "changelog", "citation", "copying", "licence", "license", "notice", "readme"}
 )
@@ -32,20 +35,48 @@ def walk(root: Path, output_dir: Path | None = None) -> Iterator[tuple[str, list
     while pending:
         folder = pending.popleft()
         real = os.path.realpath(folder)
-        if real in seen or Path(folder, "provenance", "plan.json").exists():
+        if real in seen:
             continue
         seen.add(real)
-        with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith((".", "__MACOSX"))]
-        subfolders = sorted((e.path, e.is_symlink()) for e in entries if _is_folder(e))
+        entries = _visible_entries(folder)
+        if "provenance" in entries and Path(folder, "provenance", "plan.json").exists():
+            continue
+        inner = sorted(name for name, entry in entries.items() if _is_folder(entry))
+        subfolders = [(entry.path, entry.is_symlink()) for entry in map(entries.pop, inner)]
         pending.extendleft(path for path, is_link in reversed(subfolders) if not is_link)
         pending.extend(path for path, is_link in subfolders if is_link)
-        yield folder, sorted(entry.name for entry in entries if not _is_folder(entry))
+        yield folder, sorted(entries)
+
+
+def best_files(
+    names: list[str], suffixes: Sequence[str]
+) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """By stem, the file whose extension comes first in `suffixes`; and the files that lost."""
+    by_suffix: dict[str, list[tuple[str, str]]] = {suffix[1:]: [] for suffix in suffixes}
+    for name in names:
+        stem, dot, suffix = name.rpartition(".")
+        if dot and (files := by_suffix.get(suffix.lower())) is not None:
+            # macOS decomposes the accents in some names and not in others.
+            files.append((unicodedata.normalize("NFC", stem), name))
+    best: dict[str, str] = {}
+    spares = []
+    for stem, name in chain.from_iterable(by_suffix.values()):
+        if best.setdefault(stem, name) != name:
+            spares.append((stem, name))
+    return best, spares
 
 
 def is_notice(name: str) -> bool:
     """Whether a file is about the corpus, like README.md or LICENSE-MIT, and not part of it."""
     return name.lower().replace("-", ".").replace("_", ".").partition(".")[0] in _NOTICES
+
+
+def _visible_entries(folder: str) -> dict[str, os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as listing:
+            return {entry.name: entry for entry in listing if not entry.name.startswith(_HIDDEN)}
+    except OSError as error:  # Its records cannot be counted, so they cannot be rejected.
+        raise UserError(f"Cannot list the folder {folder}: {error.strerror}.") from error
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

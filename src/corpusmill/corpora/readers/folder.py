@@ -1,24 +1,23 @@
 """Audio files, each beside a transcript of the same name. The subfolder names the speaker."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusmill.corpora.entries import Entry, Listing, Source, split_suffix
+from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.corpora.lines import RecordError, check_decoded, encoding_advice
 from corpusmill.corpora.readers.textgrid import read_turns
-from corpusmill.corpora.walk import is_notice
+from corpusmill.corpora.walk import best_files, is_notice
 from corpusmill.errors import UserError
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 # A TextGrid beside a plain transcript is most often an earlier alignment, so it comes last.
 TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".textgrid")
-_TIMIT_SAMPLES = re.compile(r"\A\d+ \d+ ")
+_TIMIT_SAMPLES = re.compile(r"\A\d+ \d+ ")  # TIMIT opens a transcript with its sample range.
 
 
 class _Pair(NamedTuple):
@@ -49,34 +48,26 @@ def read_folder(source: Source) -> Listing:
 
 
 def _pair_files(folder: str, subfolder: str, names: list[str]) -> Iterator[_Pair | Rejection]:
-    groups: dict[str, dict[str, str]] = {}
-    for name in names:
-        stem, suffix = split_suffix(name)
-        # macOS decomposes the accents in some names and not in others.
-        files = groups.setdefault(unicodedata.normalize("NFC", stem), {})
-        if suffix not in files:
-            files[suffix] = name
-        elif suffix in AUDIO_SUFFIXES:
-            yield Rejection(stem, f"{folder}/{name}", "duplicate_id", f"{files[suffix]} is used")
-    for files in groups.values():
-        audio = [suffix for suffix in files if suffix in AUDIO_SUFFIXES]
-        transcript = next((files[s] for s in TRANSCRIPT_SUFFIXES if s in files), None)
-        if not audio:
-            if transcript and not is_notice(transcript):
-                stem, path = split_suffix(transcript)[0], f"{folder}/{transcript}"
-                yield Rejection(stem, path, "missing_audio", "no audio file has this name")
-            continue
-        best, *others = (files[suffix] for suffix in sorted(audio, key=AUDIO_SUFFIXES.index))
-        stem, path = split_suffix(best)[0], f"{folder}/{best}"
+    recordings, spares = best_files(names, AUDIO_SUFFIXES)
+    transcripts, _ = best_files(names, TRANSCRIPT_SUFFIXES)
+    is_timit = any(name.endswith((".WRD", ".wrd")) for name in names)
+    for stem, name in recordings.items():
+        path = f"{folder}/{name}"
         if not path.isascii() and re.search("[\udc80-\udcff]", path):
             yield Rejection(stem, path, "bad_encoding", "the file's name is not UTF-8; rename it")
-        elif transcript:
-            yield _Pair(stem, subfolder, path, f"{folder}/{transcript}", ".wrd" in files)
+        elif stem in transcripts:
+            written_stem = name.rpartition(".")[0]
+            yield _Pair(written_stem, subfolder, path, f"{folder}/{transcripts[stem]}", is_timit)
         else:
             detail = "no .txt, .lab or .TextGrid file has this name"
             yield Rejection(stem, path, "missing_transcript", detail)
-        for other in others:
-            yield Rejection(stem, f"{folder}/{other}", "duplicate_id", f"{best} is used")
+    for stem, name in spares:
+        yield Rejection(stem, f"{folder}/{name}", "duplicate_id", f"{recordings[stem]} is used")
+    for stem, name in transcripts.items():
+        if stem not in recordings and not is_notice(name):
+            yield Rejection(
+                stem, f"{folder}/{name}", "missing_audio", "no audio file has this name"
+            )
 
 
 def _learn(path: str, encoding: str) -> Any:

@@ -56,7 +56,7 @@ class _DataFolder:
         if text is None:
             raise RecordError("missing_transcript", f"{self.folder / 'text'} does not list it")
         speaker = _value(self.speakers[id][0]) if id in self.speakers else ""
-        entry = Entry(id, text.source, speaker, _value(text), "")
+        entry = Entry(id, text.source, speaker, _value(text), "", audio_source=audio.source)
         recording = id
         if self.segments:
             recording = _read_segment(audio, entry)
@@ -119,5 +119,4 @@ def _read_segment(line: Keyed, entry: Entry) -> str:
     except RecordError as error:
         raise RecordError(error.reason, str(error), line.source) from error
     entry.duration_s = None if end_s == _TO_THE_END else round(end_s - entry.offset_s, 9)
-    entry.source = line.source
     return recording

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from corpusmill.corpora.entries import Entry, Listing, Source, split_suffix
+from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.readers.keyed import read_keyed
+from corpusmill.corpora.walk import best_files
 from corpusmill.errors import UserError
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
@@ -19,10 +20,7 @@ def read_librispeech(source: Source) -> Listing:
 
 
 def _read_chapter(folder: str, names: list[str], encoding: str) -> Listing:
-    split = {name: split_suffix(name) for name in names}
-    recordings = [name for name in names if split[name][1] in AUDIO_SUFFIXES]
-    recordings.sort(key=lambda name: AUDIO_SUFFIXES.index(split[name][1]), reverse=True)
-    audio = {split[name][0]: name for name in recordings}
+    audio, _ = best_files(names, AUDIO_SUFFIXES)  # A WAV made from a FLAC is the same record.
     listed: set[str] = set()
     unlisted = ("missing_transcript", f"no {TRANSCRIPTS_SUFFIX} file in its folder lists it")
     for name in (name for name in names if name.lower().endswith(TRANSCRIPTS_SUFFIX)):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.config.corpora import Columns
-from corpusmill.corpora.entries import Entry, seconds, split_suffix
+from corpusmill.corpora.entries import Entry, seconds
 from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.paths import Finder
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
@@ -60,12 +60,11 @@ def row_entry(
 ) -> Entry | Rejection:
     """Make an entry of a row that is keyed by field. Its id is its audio's name, unless given."""
     id, written = _text(row.get("id")), _text(row.get("audio") if "audio" in row else row.get("id"))
-    name, suffix = split_suffix(written)
-    if suffix not in AUDIO_SUFFIXES:
-        name = written
+    has_suffix = written.lower().endswith(AUDIO_SUFFIXES)
+    name = written.rpartition(".")[0] if has_suffix else written
     stem = name.replace("\\", "/").rpartition("/")[2]
     try:
-        if not written or "\0" in written:
+        if not written:
             raise RecordError("missing_audio", "the row names no audio file")
         if isinstance(row.get("text"), list | dict):
             raise RecordError("malformed_line", "the transcript is not a string")
@@ -74,7 +73,7 @@ def row_entry(
         duration_s = fields.time_s(row, "duration") if end_s is None else round(end_s - offset_s, 9)
     except RecordError as error:
         return error.rejection(id or stem, where)
-    audio = finder.find(written, ("",) if suffix in AUDIO_SUFFIXES else ("", *AUDIO_SUFFIXES))
+    audio = finder.find(written, ("",) if has_suffix else ("", *AUDIO_SUFFIXES))
     speaker, text = _text(row.get("speaker")), _text(row.get("text"))
     entry = Entry(id, where, speaker, text, audio, offset_s, duration_s)
     if not id:

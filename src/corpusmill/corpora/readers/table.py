@@ -151,8 +151,9 @@ def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entr
     if "text" not in row or any(map(str.strip, cells[width:])):
         detail = f"the row has {len(cells)} cells, and the table has {width} columns"
         return Rejection(id, where, "malformed_line", detail)
-    if not header.line and len(cells) > 2 and cells[2].strip():
-        row["text"] = cells[2]  # LJSpeech spells out numbers here, as they were spoken.
+    # LJSpeech's third cell spells out the numbers. Its imitators put a short speaker's name there.
+    if not header.line and len(cells) > 2 and 2 * len(cells[2].strip()) > len(row["text"]):
+        row["text"] = cells[2]
     if "start" not in positions:
         row.pop("duration", None)  # Alone it only describes the file, in who knows what unit.
     for field in ("start", "end", "duration"):

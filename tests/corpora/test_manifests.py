@@ -1,0 +1,198 @@
+"""Kaldi folders, and the manifests of Lhotse and NeMo."""
+
+import gzip
+import json
+
+import numpy as np
+import pytest
+import yaml
+
+from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
+from corpusmill.errors import UserError
+from corpusmill.formats.audio import AudioError, load_clip
+from tests.corpora.writing import (
+    RATE,
+    noise,
+    reasons,
+    recording,
+    scan,
+    supervision,
+    texts,
+    write,
+    write_audio,
+    write_json_lines,
+)
+
+
+def spans(found):
+    return {u.id: (u.clip.offset_s, u.clip.duration_s, u.clip.channel) for u in found.utterances}
+
+
+def test_kaldi_accounts_for_each_utterance_once(tmp_path):
+    write_audio(tmp_path / "audio/long one.wav", 3, channels=2)
+    data = tmp_path / "data/train"
+    write(data / "wav.scp", "r audio/long one.wav\r\n\r\nspare x.wav\r\nark x.ark:12\r\n")
+    segments = {
+        "b": "r 1 -1",
+        "a": "r 0.5 1.25 1",
+        "late": "r 2 9",
+        "backward": "r 2 1",
+        "garbled": "r one 2",
+        "lost": "other 0 1",
+        "packed": "ark 0 1",
+        "blank": "r 0 1",
+        "latin": "r 0 1",
+        "untold": "r 0 1",
+    }
+    write(data / "segments", "".join(f"{id} {rest}\n" for id, rest in segments.items()))
+    told = "".join(f"{id} {id} said\n" for id in [*list(segments)[:7], "unheard", "a"])
+    write(data / "text", f"{told}blank\nlatin café\n", "cp1252")
+    found = scan(data, "kaldi")
+    assert spans(found) == {"a": (0.5, 0.75, 1), "b": (1, None, None)}
+    assert {r.id: (r.reason, r.source.rpartition("/")[2]) for r in found.rejections} == {
+        "a": ("duplicate_id", "text:9"),
+        "late": ("segment_past_end", "segments:3"),
+        "backward": ("bad_segment", "segments:4"),
+        "garbled": ("malformed_line", "segments:5"),
+        "lost": ("missing_audio", "text:6"),
+        "packed": ("unsupported_audio", "wav.scp:4"),
+        "blank": ("empty_transcript", "text:10"),
+        "latin": ("bad_encoding", "text:11"),
+        "untold": ("missing_transcript", "segments:10"),
+        "unheard": ("missing_audio", "text:8"),
+        "spare": ("missing_transcript", "wav.scp:3"),
+    }
+
+
+def test_commands_run_only_when_allowed_and_never_in_a_scan(tmp_path):
+    audio, mark = write_audio(tmp_path / "my audio.wav"), tmp_path / "ran"
+    write(tmp_path / "data/wav.scp", f"a touch {mark}; cat 'my audio.wav' |\nb false | cat |\n")
+    write(tmp_path / "data/text", "a one\nb two\n")
+    refused = scan(tmp_path / "data", "kaldi")
+    assert [r.reason for r in refused.rejections] == ["command_not_allowed"] * 2
+    assert "allow_commands" in refused.rejections[0].detail
+    a, b = scan(tmp_path / "data", "kaldi", allow_commands=True).utterances
+    assert not mark.exists()
+    np.testing.assert_array_equal(load_clip(a.clip, RATE).samples, noise()[:, 0])
+    with pytest.raises(AudioError, match="status 1"):
+        load_clip(b.clip, RATE)
+    mark.unlink()
+    assert scan(tmp_path / "data", "kaldi", allow_commands=True).utterances[0] == a
+    write_audio(audio, seed=1)
+    assert scan(tmp_path / "data", "kaldi", allow_commands=True).utterances[0].clip != a.clip
+
+
+@pytest.mark.parametrize("name", ["cuts.jsonl.gz", "cuts.json", "cuts.yaml"])
+def test_a_cut_gives_an_utterance_for_each_supervision(tmp_path, name):
+    write_audio(tmp_path / "audio/r.wav", 4, channels=2)
+    array = {"storage_type": "numpy_hdf5", "storage_path": "ali.h5", "storage_key": "c"}
+    write(tmp_path / "ali.h5", "")
+    cut = {
+        "id": "c",
+        "start": 1,
+        "recording": recording("r", "audio/r.wav", channels=(0, 1)),
+        "supervisions": [
+            supervision("left", "r", 0, 1),
+            supervision("right", "r", 0.5, 1, channel=1),
+            supervision("both", "r", 2, 1, channel=[0, 1]),
+        ],
+        "custom": {"token_alignment": {"array": array, "frame_shift": 0.04}},
+    }
+    content = {
+        "cuts.jsonl.gz": gzip.compress(json.dumps(cut).encode()),
+        "cuts.json": json.dumps([cut], indent=2),
+        "cuts.yaml": yaml.safe_dump([cut]),
+    }
+    found = scan(write(tmp_path / "manifests" / name, content[name]), "lhotse")
+    assert spans(found) == {"left": (1, 1, 0), "right": (1.5, 1, 1), "both": (3, None, None)}
+    given = found.utterances[1].token_alignment
+    assert (given.array["array"]["storage_path"], given.offset_s) == (str(tmp_path / "ali.h5"), 0.5)
+
+
+def test_bad_cuts_are_rejected(tmp_path):
+    audio = recording("r", write_audio(tmp_path / "r.wav"))
+
+    def cut(id, source=audio, **more):
+        return {"id": id, "recording": source, "supervisions": [supervision(id, "r", 0, 1) | more]}
+
+    cuts = [
+        cut("good"),
+        cut("good"),
+        cut("fast", audio | {"transforms": [{"name": "Speed"}]}),
+        cut("features", None),
+        cut("typed", text=["a"]),
+        cut("deaf", channel=3),
+        cut("bare") | {"supervisions": []},
+        {"id": "mixed", "tracks": []},
+        [],
+    ]
+    found = scan(write_json_lines(tmp_path / "cuts.jsonl", cuts), "lhotse")
+    assert list(texts(found)) == ["good"]
+    assert [(r.id, r.reason) for r in found.rejections] == [
+        ("good", "duplicate_id"),
+        ("fast", "unsupported_cut"),
+        ("features", "missing_audio"),
+        ("typed", "malformed_line"),
+        ("deaf", "missing_channel"),
+        ("bare", "missing_transcript"),
+        ("mixed", "unsupported_cut"),
+        ("", "malformed_line"),
+    ]
+
+
+def test_a_lhotse_manifest_finds_its_partner(tmp_path):
+    audio = write_audio(tmp_path / "r.wav")
+    for split in ("dev", "train"):
+        write_json_lines(tmp_path / f"x_recordings_{split}.jsonl", [recording(split, audio)])
+        write_json_lines(
+            tmp_path / f"x_supervisions_{split}.jsonl", [supervision(split, split, 0, 1)]
+        )
+    for name in ("x_recordings_dev.jsonl", "x_supervisions_dev.jsonl"):
+        found = scan(tmp_path / name, "lhotse")
+        assert (list(texts(found)), found.rejections) == (["dev"], [])
+    assert list(texts(scan(tmp_path, "lhotse"))) == ["dev", "train"]
+
+
+def test_nemo_segments_namesakes_and_bad_lines(tmp_path):
+    for folder in "ab":
+        write_audio(tmp_path / folder / "x.wav", 3)
+    rows = [
+        {"audio_filepath": "a/x.wav", "text": "first", "offset": 0, "duration": 1},
+        {"audio_filepath": "a/x.wav", "text": "second", "offset": 1.5, "duration": "1.0"},
+        {"audio_filepath": "b/x.wav", "text": 12},
+        {"audio_filepath": "b/x.wav", "text": "again"},
+        {"audio_filepath": "b/x.wav", "text": "when", "offset": float("nan")},
+        {"text": "where"},
+    ]
+    lines = [*map(json.dumps, rows), '{"audio_filepath": ', "x" * (MAX_LINE_CHARACTERS + 1), "7"]
+    found = scan(write(tmp_path / "train.json", "\ufeff" + "\r\n\r\n".join(lines)), "nemo")
+    assert [
+        (u.source_id, u.text, u.clip.offset_s, u.clip.duration_s) for u in found.utterances
+    ] == [
+        ("a/x", "first", 0, 1),
+        ("x-00001500", "second", 1.5, 1),
+        ("b/x", "12", 0, None),
+    ]
+    assert [(r.source.rpartition(":")[2], r.reason) for r in found.rejections] == [
+        ("7", "duplicate_id"),
+        ("9", "malformed_line"),
+        ("11", "malformed_line"),
+        ("13", "malformed_line"),
+        ("15", "line_too_long"),
+        ("17", "malformed_line"),
+    ]
+
+
+def test_a_missing_file_is_not_confused_with_a_namesake(tmp_path):
+    write_audio(tmp_path / "corpus/x.wav")
+    write_audio(tmp_path / "corpus/ann/y.wav")
+    paths = ["bob/x.wav", "/old/disk/corpus/ann/y.wav"]
+    rows = [{"audio_filepath": path, "text": "words"} for path in paths]
+    found = scan(write_json_lines(tmp_path / "corpus/m.jsonl", rows), "nemo")
+    assert (list(texts(found)), reasons(found)) == (["y"], [("x", "missing_audio")])
+
+
+def test_a_truncated_manifest_stops_the_build(tmp_path):
+    content = gzip.compress(b'{"audio_filepath": "a.wav", "text": "words"}\n' * 50)
+    with pytest.raises(UserError, match=r"Cannot read .*m\.jsonl\.gz"):
+        scan(write(tmp_path / "m.jsonl.gz", content[:-10]), "nemo")

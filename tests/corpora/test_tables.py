@@ -1,0 +1,116 @@
+import csv
+import io
+
+import pytest
+
+from corpusmill.errors import UserError
+from tests.corpora.writing import reasons, scan, texts, write, write_audio, write_json_lines
+
+TEXTS = {"a": '"Hi," he said; twice', "b": "two\nlines, here", "c": "café | 5"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("table")
+    for stem in "abc":
+        write_audio(folder / "wavs" / f"{stem}.wav", 3)
+    return folder
+
+
+def scan_table(folder, content, format="table", saved_as="utf-8", **settings):
+    return scan(write(folder / "table.csv", content, saved_as), format, **settings)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_table_as_a_spreadsheet_saves_it(folder, delimiter, line_end, quoting):
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter=delimiter, quoting=quoting, lineterminator="\n")
+    writer.writerows([["My recordings", "", ""], [], [" File Name", "TEXT ", ""]])
+    for stem, text in TEXTS.items():
+        writer.writerows([[f"wavs\\{stem}.wav", text, ""], ["", "", ""]])
+    found = scan_table(folder, file.getvalue().replace("\n", line_end), saved_as="utf-8-sig")
+    assert texts(found) == {stem: text.replace("\n", " ") for stem, text in TEXTS.items()}
+    assert found.rejections == []
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_stray_quotation_mark_swallows_no_rows(folder, delimiter):
+    content = 'path,text\na.wav,"It opens\nb.wav,goes on\nc.wav,and ends"\n'
+    found = scan_table(folder, content.replace(",", delimiter))
+    assert texts(found) == {"a": '"It opens', "b": "goes on", "c": 'and ends"'}
+
+
+def test_common_voice_quotation_marks_are_text(folder):
+    content = 'client_id\tpath\tsentence\nx\ta.wav\t"Quoted."\nx\tb.wav\t"Open\n'
+    assert texts(scan_table(folder, content, "commonvoice")) == {"a": '"Quoted."', "b": '"Open'}
+
+
+def test_ljspeech_gives_the_spoken_form(folder):
+    found = scan_table(folder, 'a|"In 1813"|"In eighteen thirteen"\nb|text, path|7\nc\n')
+    assert texts(found) == {"a": '"In eighteen thirteen"', "b": "text, path"}
+    assert reasons(found) == [("c", "malformed_line")]
+
+
+def test_hugging_face_splits(tmp_path):
+    write_audio(tmp_path / "train/a.wav")
+    write_audio(tmp_path / "test/b.wav")
+    write(tmp_path / "train/metadata.csv", "file_name,transcription\na.wav,one\n")
+    write_json_lines(tmp_path / "test/metadata.jsonl", [{"file_name": "b.wav", "text": "two"}])
+    assert texts(scan(tmp_path, "table")) == {"a": "one", "b": "two"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "audio,text,start,end\na.wav,words,0.5,1.75",
+        "audio;text;Start (s);Duration (s)\na.wav;words;0,5;1,25",
+        "audio,text,start_ms,end_ms\na.wav,words,500,1750",
+        "audio,text,begin,end\na.wav,words,0:00:00.5,00:01.750",
+    ],
+)
+def test_times(folder, content):
+    (utterance,) = scan_table(folder, content).utterances
+    assert (utterance.clip.offset_s, utterance.clip.duration_s) == (0.5, 1.25)
+
+
+def test_bad_rows_are_rejected_by_line(folder):
+    rows = [
+        "id,audio,start,text",
+        "../up,a.wav,0,kept",
+        "../up,b.wav,0,again",
+        "comma,b.wav,0,one, two",
+        "short,b.wav",
+        'vague,b.wav,"1,250",words',
+        "gone,d.wav,0,words",
+        "latin,c.wav,0,café",
+    ]
+    found = scan_table(folder, "\n".join(rows), saved_as="cp1252")
+    (kept,) = found.utterances
+    assert kept.source_id == "../up" and kept.id.startswith("up-")
+    assert [(r.source[-1], r.reason) for r in found.rejections] == [
+        ("3", "duplicate_id"),
+        ("4", "malformed_line"),
+        ("5", "malformed_line"),
+        ("6", "malformed_line"),
+        ("7", "missing_audio"),
+        ("8", "bad_encoding"),
+    ]
+
+
+def test_unusual_columns_are_named_in_the_config(folder):
+    content = "Datei,Gesagt\na.wav,hallo\n"
+    with pytest.raises(UserError, match=r"Datei,Gesagt.*`columns"):
+        scan_table(folder, content)
+    columns = {"audio": "Datei", "text": "gesagt"}
+    assert texts(scan_table(folder, content, columns=columns)) == {"a": "hallo"}
+    with pytest.raises(UserError, match="no column 'Wer'"):
+        scan_table(folder, content, columns=columns | {"speaker": "Wer"})
+
+
+def test_utf16_needs_the_encoding_setting(folder):
+    content = "path\ttext\r\na.wav\tcafé\r\n"
+    with pytest.raises(UserError, match=r"table\.csv is not UTF-8.*`encoding`"):
+        scan_table(folder, content, saved_as="utf-16")
+    assert texts(scan_table(folder, content, saved_as="utf-16", encoding="UTF16")) == {"a": "café"}

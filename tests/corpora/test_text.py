@@ -1,0 +1,178 @@
+import gzip
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusmill.config.root import Config
+from corpusmill.corpora import limits
+from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.scan import scan_speech
+from corpusmill.corpora.sentences import split_sentences
+from corpusmill.corpora.spans import cut_file
+from corpusmill.corpora.text import read_sentences, read_span
+from corpusmill.corpora.text_shards import scan_text_corpora
+from corpusmill.errors import UserError
+from corpusmill.records import Rejection
+from tests.corpora.writing import write, write_pair
+
+DOCUMENTS = [[f"Café {d} has line {s} of it." for s in range(1 + d % 7)] for d in range(300)]
+CLEAN = "".join("\n".join(document) + "\n\n" for document in DOCUMENTS)
+EXPECTED = CLEAN.splitlines()
+
+
+def shards_of(path, shard_mb=0.004, speech=None, **corpus):
+    text = {"corpora": {"it": {"path": path, **corpus}}, "shard_mb": shard_mb}
+    config = Config.model_validate({"text": text, "speech": {"corpora": speech or {}}})
+    scans = {name: scan_speech(c, ScanCache()) for name, c in config.speech.corpora.items()}
+    return scan_text_corpora(config, scans, ScanCache())["it"]
+
+
+def read(path, **settings):
+    return [item for shard in shards_of(path, **settings) for item in read_sentences(shard)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", CLEAN),
+        ("a.txt", "\ufeff" + CLEAN.replace("\n", "\r\n").replace("é", "e\u0301")),
+        ("a.txt", CLEAN.replace("\n", "\r")),
+        ("a.txt", CLEAN.replace("\n\n", "\n \t\n\n").rstrip()),
+        ("a.txt", "\n\n".join(map(" ".join, DOCUMENTS))),
+        ("a.TXT.GZ", gzip.compress(CLEAN.encode())),
+        ("a.jsonl", "\n".join(json.dumps({"id": 1, "text": "\n".join(d)}) for d in DOCUMENTS)),
+    ],
+    ids=["clean", "windows", "cr", "spaces", "paragraphs", "gzip", "json"],
+)
+def test_every_form_gives_the_same_sentences(tmp_path, name, content):
+    path = write(tmp_path / name, content)
+    assert len(shards_of(path)) > 5
+    assert read(path) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_need_the_setting(tmp_path, encoding):
+    path = write(tmp_path / "a.txt", CLEAN, encoding)
+    assert read(path, encoding=encoding) == EXPECTED
+    write(tmp_path / "b.txt", "Fine.")
+    *rejections, fine, _ = read(tmp_path)
+    assert fine == "Fine." and "a.txt is not UTF-8" in rejections[0].detail
+
+
+def test_a_cut_does_not_invent_a_documents_end(tmp_path):
+    lines = [line for line in EXPECTED if line]
+    assert read(write(tmp_path / "a.txt", "\n".join(lines))) == [*lines, ""]
+
+
+@given(st.lists(st.sampled_from([b"words " * 9, b"x", b"\n", b"\r\n", b"\r"]), min_size=60))
+def test_spans_tile_the_file_and_number_its_lines(pieces):
+    content = b"".join(pieces)
+    cuts = list(cut_file(io.BytesIO(content), 100, only_at_blank_lines=False))
+    assert [cut.start for cut in cuts] + [len(content)] == [0] + [cut.end for cut in cuts]
+    numbered = [
+        line
+        for cut in cuts
+        for line in enumerate(content[cut.start : cut.end].splitlines(), cut.first_line)
+    ]
+    assert numbered == list(enumerate(content.splitlines(), 1))
+
+
+def test_an_edit_changes_the_content_of_few_shards(tmp_path):
+    def digests(content):
+        shards = shards_of(write(tmp_path / "a.txt", content))
+        return {(shard.name, *(span.digest for span in shard.spans)) for shard in shards}
+
+    assert len(digests(CLEAN) - digests(f"A new first line.\n{CLEAN}")) == 1
+
+
+def test_small_files_share_shards_and_others_are_accounted_for(tmp_path):
+    for number, document in enumerate(DOCUMENTS):
+        write(tmp_path / f"{number:03}.txt", "\n".join(document))
+    others = {"LICENSE": "Free.", "a.png": b"\x89PNG\0\0", "b.csv": "a,b", "c.gz": "no", "d": ""}
+    for name, content in others.items():
+        write(tmp_path / name, content)
+    assert 5 < len(shards_of(tmp_path)) < 25
+    items = read(tmp_path)
+    assert items[len(others) :] == EXPECTED
+    assert [r.source for r in items[: len(others)]] == [str(tmp_path / name) for name in others]
+
+
+def test_bad_lines_are_rejected_with_their_numbers(tmp_path):
+    long_sentence = json.dumps({"text": "x" * (limits.MAX_SENTENCE_CHARACTERS + 1)})
+    lines = ['{"text": "Good."}'] * 999 + ['{"text": "é"}', "{", '{"a": 1}', long_sentence]
+    content = "\n".join([*lines, "x" * (limits.MAX_LINE_CHARACTERS + 1), '{"text": "Last."}'])
+    items = read(write(tmp_path / "a.jsonl", content, "cp1252"))
+    assert [(r.source[-5:], r.reason) for r in items if isinstance(r, Rejection)] == [
+        (":1000", "bad_encoding"),
+        (":1001", "malformed_line"),
+        (":1002", "malformed_line"),
+        (":1003", "line_too_long"),
+        (":1004", "line_too_long"),
+    ]
+    assert (items.count("Good."), items[-2]) == (999, "Last.")
+
+
+def test_a_treebank_is_cut_between_sentences(shared):
+    spans = [
+        span
+        for shard in shards_of(shared / "data/ud-turkish-boun", 0.002, format="conllu")
+        for span in shard.spans
+    ]
+    assert len(spans) > 100
+    assert all(read_span(span).endswith(b"\n\n") for span in spans)
+
+
+@pytest.mark.parametrize(
+    ("path", "configured", "actual"),
+    [
+        ("ud-turkish-boun", "raw", "conllu"),
+        ("kinyabert/qnli/dev_input1_parsed.txt", "raw", "parsed"),
+        ("kinyarwanda-sentences", "parsed", "raw"),
+        ("librispeech-test-other", "raw", "transcripts"),
+        ("kinyarwanda-sentences", "transcripts", "raw"),
+    ],
+)
+def test_a_wrong_format_names_the_right_one(shared, path, configured, actual):
+    with pytest.raises(UserError, match=f"`format: {actual}`"):
+        shards_of(shared / "data" / path, 32, format=configured)
+
+
+def test_transcripts_by_name_by_path_or_all(tmp_path):
+    for stem in ("a/ann/1", "a/ann/2", "a/bob/3", "b/4", "outside/5"):
+        write_pair(tmp_path, stem, f"Said {stem[-1]}")
+    speech = {"first": {"path": tmp_path / "a"}, "second": {"path": tmp_path / "b"}}
+    first, second = ["Said 1", "Said 2", "", "Said 3", ""], ["Said 4", ""]
+    for path, expected in [
+        (None, first + second),
+        ("second", second),
+        (tmp_path / "a", first),
+        (tmp_path / "outside", ["Said 5", ""]),
+    ]:
+        assert read(path, speech=speech, format="transcripts") == expected
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        [
+            "Dr. Smith met J. R. Jones, e.g. Mrs. Li.",
+            '"Why?" she asked.',
+            "It cost 3.5 in 1999.",
+            "Oh!",
+        ],
+        ['He said "Go."', '"No," I said.', "Am 3. Mai war es."],
+        ["यह एक है।", "यह दो है।"],
+        ["¿Qué?", "¡Sí!"],
+    ],
+)
+def test_paragraphs_split_into_sentences(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_sentences_without_spaces_and_lines_kept_whole(tmp_path):
+    path = write(tmp_path / "a.txt", "你好。「再见！」好")
+    assert read(path) == ["你好。", "「再见！」", "好", ""]
+    assert read(path, split_sentences=False) == ["你好。「再见！」好", ""]

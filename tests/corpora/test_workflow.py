@@ -1,0 +1,75 @@
+"""A corpus full of faults, in a real build beside the same speech in another format."""
+
+import json
+import unicodedata
+
+import pytest
+import soundfile
+
+from corpusmill.formats.rejections import read_rejections
+from tests.corpora.writing import Said, as_kaldi, write, write_pair
+from tests.support import ROOT, Project
+
+FAULTS = {
+    "junk": "corrupt_audio",
+    "holed": "corrupt_audio",
+    "blank": "empty_transcript",
+    "latin": "bad_encoding",
+    "unspoken": "missing_audio",
+}
+
+
+def as_typed_in_a_word_processor(text):
+    curled = text.upper().replace("'", "’").replace(" ", "\u00a0\u200b", 1)
+    return f"\ufeff{unicodedata.normalize('NFD', curled)}\r\n"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("faults")
+    folder, corpus = root / "it's $messy", []
+    for number, source in enumerate(sorted(ROOT.glob("demo/speech/john/*.opus"))[:10]):
+        audio = write(folder / "John B" / f"take {number} é.flac", b"")
+        soundfile.write(audio, *soundfile.read(source))
+        text = source.with_suffix(".txt").read_text(encoding="utf-8").strip()
+        write(audio.with_suffix(".txt"), as_typed_in_a_word_processor(text))
+        corpus.append(Said(f"u{number}", "john", text, audio))
+    for stem in FAULTS:
+        write_pair(folder, stem)
+    whole = corpus[0].audio.read_bytes()
+    write(folder / "holed.wav", whole[:9000] + bytes(9000) + whole[18000:])
+    write(folder / "junk.wav", "junk")
+    write(folder / "blank.txt", "")
+    write(folder / "latin.txt", "café", "cp1252")
+    (folder / "unspoken.wav").unlink()
+    corpora = {
+        "messy": {"path": folder.name},
+        "clean": {"path": str(as_kaldi(root / "data", corpus)), "format": "kaldi"},
+    }
+    speech = {"corpora": corpora, "align": {"rounds": 0}}
+    project = Project(root, {"output_dir": f"{folder.name}/results", "speech": speech})
+    project.build("words")
+    return project
+
+
+def timings(project, corpus):
+    lines = (project.results / "speech" / corpus / "words.jsonl").read_bytes().splitlines()
+    return {
+        row["audio"]: [(word["start"], word["end"]) for word in row["words"]]
+        for row in map(json.loads, lines)
+    }
+
+
+def test_every_record_is_kept_or_rejected(built):
+    rejections = read_rejections(built.results / "speech/messy/rejected.tsv")
+    assert {rejection.id: rejection.reason for rejection in rejections} == FAULTS
+    assert all(rejection.id in rejection.source for rejection in rejections)
+    assert len(timings(built, "messy")) == 10
+
+
+def test_messy_files_give_the_clean_timings(built):
+    assert timings(built, "messy") == timings(built, "clean")
+
+
+def test_outputs_inside_the_corpus_are_not_scanned(built):
+    assert not built.build("words", "--dry-run")
