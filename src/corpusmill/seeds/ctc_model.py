@@ -3,6 +3,7 @@
 import copy
 import logging
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,7 +40,9 @@ class CtcModel:
         self._output_length = getattr(network, "_get_feat_extract_output_lengths", None)
         self.sample_rate: int = self._extractor.sampling_rate
         self.samples_per_frame, outputs = self._probe()
-        vocabulary = {t: i for t, i in tokenizer.get_vocab().items() if i < outputs}
+        # After a change of language, `get_vocab` still has the old ids of the special tokens.
+        listed = tokenizer.get_vocab() | getattr(tokenizer, "encoder", {})
+        vocabulary = {token: i for token, i in listed.items() if i < outputs}
         blank = vocabulary.get(str(tokenizer.pad_token), network.config.pad_token_id)
         if blank is None or not 0 <= blank < outputs:
             raise UserError(f"The CTC model {name} has no pad token to serve as blank.")
@@ -47,10 +50,10 @@ class CtcModel:
         self.layout = CtcLayout(self.samples_per_frame / self.sample_rate, blank, delimiter)
         by_id = {i: "▁".join(token.split(" ")) for token, i in vocabulary.items()}
         self.symbols = [by_id.get(i, f"<unused{i}>") for i in range(outputs)]
-        special = {*tokenizer.all_special_ids, blank} - {delimiter}
+        special = {blank, *map(vocabulary.get, tokenizer.all_special_tokens)} - {delimiter}
         self.speller = Speller(
-            lambda text: tokenizer.convert_tokens_to_ids(tokenizer.tokenize(text)),
-            lambda i: i in by_id and i not in special,
+            lambda text: [vocabulary.get(token, blank) for token in tokenizer.tokenize(text)],
+            lambda i: i not in special,
         )
 
     def can_batch(self, lengths: Sequence[int]) -> bool:
@@ -114,7 +117,8 @@ class CtcModel:
 def _load(name: str, language: str | None) -> tuple[Any, Any, Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    options = {"trust_remote_code": False}
+    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # From WavLM.
+    options: dict[str, Any] = {"trust_remote_code": False}
     try:
         network, report = transformers.AutoModelForCTC.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, **options

@@ -84,7 +84,10 @@ def _state_columns(
 
 
 def _fill_in(
-    found: Sequence[Span | None], words: Sequence[str], heard_s: NDArray[np.float64], shift_s: float
+    found: Sequence[Span | None],
+    words: Sequence[str],
+    heard_s: NDArray[np.floating],
+    shift_s: float,
 ) -> list[Span]:
     """Give the words without tokens what was heard between their neighbours."""
     spans: list[Span] = []

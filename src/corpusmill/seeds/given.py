@@ -40,7 +40,7 @@ def _seed(task: Task, given: GivenAlignment, pieces: Pieces) -> Seed:
     starts_s = [frame * shift_s - offset_s for frame in frames]
     if starts_s and starts_s[-1] > duration_s + _SLACK_S:
         raise UserError(
-            f"its token alignment runs to {starts_s[-1]:.2f} s, past its {duration_s:.2f} s of audio"
+            f"its tokens run to {starts_s[-1]:.2f} s, past its {duration_s:.2f} s of audio"
         )
     check_length(len(frames) * shift_s, len(own) * shift_s, f"{len(frames)} tokens")
     words = words_from_starts(target, (Span(s, s + shift_s, 1.0) for s in starts_s), duration_s)

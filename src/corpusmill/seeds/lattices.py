@@ -10,7 +10,7 @@ from corpusmill.seeds.search import Moves, Scores
 
 LogProbs = NDArray[np.float32]
 StepScorer = Callable[[slice, slice], tuple[LogProbs, LogProbs]]
-"""For some frames and transcript positions: the log probabilities of blank, and of the next token."""
+"""For some frames and transcript positions: the log probabilities of blank and the next token."""
 
 
 class CtcLattice:

@@ -68,7 +68,8 @@ class Pieces:
     def match(self, ids: list[int], words: Sequence[str]) -> Target:
         """Say which word each id belongs to, or raise `UserError` if they spell something else."""
         spellers = [self._as_written(case) for case in (str, str.upper, str.lower)]
-        for spell in (*spellers, self.speller.spell):
+        spellers.append(self.speller.spell)
+        for spell in spellers:
             target = Target.of(words, spell)
             if target.ids == ids:
                 return target

@@ -87,7 +87,8 @@ class Speller:
             if not part and character.isalpha():
                 part, guessed = "".join(map(self._substitute, _in_latin(character))), True
             parts.append(part)
-        ids = list(filter(self._is_usable, self._encode(normalize("".join(parts)))))
+        spelled = " ".join("".join(parts).split())
+        ids = list(filter(self._is_usable, self._encode(spelled)))
         if not ids and is_spoken(text):
             return self._stand_in
         return Spelling(tuple(ids), guessed)
