@@ -1,2 +1,29 @@
-channels: [conda-forge]
-dependencies: [python=3.11]
+# For the rules that ask for a GPU. It is cpu.yaml with PyPI's PyTorch, which brings its own CUDA.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - torch==2.13.0
+      - anyascii==0.3.3
+      - conllu==6.1.1
+      - filelock==4.7.0
+      - h5py==3.16.0
+      - Jinja2==3.1.6
+      - kaldi_native_io==1.23.0
+      - kaldiio==2.18.1
+      - lhotse==1.33.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - onnxruntime==1.32.0
+      - praatio==6.2.2
+      - pydantic==2.14.4
+      - PyYAML==6.0.5
+      - regex==2026.12.23
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - sentencepiece==0.2.3
+      - soundfile==0.14.0
+      - soxr==1.2.0
+      - transformers==5.27.1

@@ -58,7 +58,10 @@ def align(
         "targets": ["words", "report"] if report else ["words"],
         "speech": {
             "corpora": {
-                corpus_name(corpus): {"path": str(corpus), "format": detect_format(corpus)}
+                corpus_name(corpus): {
+                    "path": str(corpus),
+                    "format": detect_format(corpus) or "folder",
+                }
             },
             "align": {
                 "method": method,

@@ -1,0 +1,64 @@
+"""corpusmill away from its checkout."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, run
+
+SOURCES = ["pyproject.toml", "README.md", "LICENSE", ".gitignore", "Snakefile", "config.yaml"]
+SOURCES += ["src", "rules", "profiles", "envs", "demo"]
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a repository of one commit, so that unsaved changes are tested too."""
+    folder = tmp_path_factory.mktemp("repository")
+    subprocess.run(["cp", "-r", *SOURCES, folder], cwd=ROOT, check=True)
+    git = [shutil.which("git"), "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        run(*git, *command, cwd=folder)
+    return folder
+
+
+def install(requirement, folder: Path) -> Path:
+    """Into a new environment that borrows this one's libraries, other than YouTokenToMe."""
+    venv.create(folder)
+    python = folder / "bin/python"
+    libraries = Path(sysconfig.get_path("purelib", vars={"base": folder}))
+    for library in Path(sysconfig.get_path("purelib")).iterdir():
+        if not any(name in library.name.lower() for name in ("corpusmill", "youtokentome")):
+            (libraries / library.name).symlink_to(library)
+    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", requirement)
+    return folder / "bin/corpusmill"
+
+
+def test_from_a_wheel_the_demo_builds_in_a_path_with_a_space(repository, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, repository)
+    corpusmill = install(next(tmp_path.glob("*.whl")), tmp_path / "my environment")
+    result = run(corpusmill, "demo", "my demo", cwd=tmp_path)
+    results = tmp_path / "my demo/results"
+    assert f"The results are in {results}" in result.stderr
+    recordings = list((ROOT / "demo/speech").rglob("*.opus"))
+    assert len(list(results.rglob("*.TextGrid"))) == len(recordings)
+    assert (results / "report.html").exists()
+
+
+def test_from_a_git_url_the_workflow_the_demo_and_the_profiles_are_there(repository, tmp_path):
+    corpusmill = install(f"git+{repository.as_uri()}", tmp_path / "my environment")
+    run(corpusmill, "demo", "my demo", "features", cwd=tmp_path)
+    assert (tmp_path / "my demo/results/speech/demo/feats.scp").exists()
+    plan = run(corpusmill, "build", "my demo/config.yaml", "-n", "--profile", "slurm", cwd=tmp_path)
+    assert "gpu=1" in plan.stdout
+
+    config = tmp_path / "my demo/config.yaml"
+    overrides = ["--config", "tokenizers={kinds: [youtokentome]}"]
+    missing = run(corpusmill, "build", config, *overrides, cwd=tmp_path, check=False)
+    assert missing.returncode != 0
+    assert "youtokentome" in missing.stderr.lower()
+    assert "Traceback" not in missing.stderr

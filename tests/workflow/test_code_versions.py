@@ -1,0 +1,24 @@
+import json
+
+from tests.workflow.fingerprints import RECORD, take_fingerprints, unversioned_change
+
+
+def versions(record):
+    return {rule: version for rule, (version, _) in record["stages"].items()}
+
+
+def test_no_stages_output_changes_while_its_version_stays(tmp_path):
+    recorded, taken = json.loads(RECORD.read_text()), take_fingerprints(tmp_path)
+    assert unversioned_change(recorded, taken) is None, "raise that Stage's version"
+    assert versions(taken) == versions(recorded), "run python -m tests.workflow.fingerprints"
+
+
+def test_a_change_is_caught_unless_a_version_accounts_for_it():
+    recorded = {"arithmetic": "a", "stages": {"first": [1, "x"], "second": [1, "y"]}}
+
+    def check(**stages):
+        return unversioned_change(recorded, {"arithmetic": "a", "stages": stages})
+
+    assert check(first=[1, "x"], second=[1, "changed"]) == "second"
+    assert check(first=[1, "changed"], second=[2, "changed"]) == "first"
+    assert check(first=[2, "changed"], second=[1, "changed"]) is None

@@ -1,0 +1,107 @@
+"""Killed builds, full disks, rival builds and failed jobs."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.support import BIN, Project, run
+from tests.workflow.corpus import clean_build, contents, small_project
+
+TARGETS = ["words", "egs", "splice"]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = small_project(tmp_path_factory.mktemp("faults"), text=False)
+    return project, clean_build(project, *TARGETS)
+
+
+@pytest.fixture
+def project(built):
+    shutil.rmtree(built[0].results, ignore_errors=True)
+    return built[0]
+
+
+@pytest.fixture
+def expected(built):
+    return built[1]
+
+
+def build(project, **options):
+    return run("corpusmill", "build", project.config, *TARGETS, cwd=project.folder, **options)
+
+
+def start_and_wait_for(project, pattern) -> subprocess.Popen:
+    """Start a build, and return as soon as it has made a file that matches."""
+    process = subprocess.Popen(
+        [BIN / "corpusmill", "build", project.config, *TARGETS],
+        cwd=project.folder,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    while process.poll() is None:
+        with suppress(FileNotFoundError):
+            if any(project.results.glob(pattern)):
+                return process
+        time.sleep(0.002)
+    pytest.fail(f"the build ended before it made {pattern}")
+
+
+def test_a_build_killed_again_and_again_ends_with_the_clean_result(project, expected):
+    moments = [
+        "provenance/specs/*",
+        "provenance/receipts/extract_features/*/*.json",
+        "speech/training/hmm",
+        "provenance/receipts/cut_egs/*/*.json",
+        "speech/talk/words.jsonl",
+    ]
+    for pattern in moments:
+        process = start_and_wait_for(project, pattern)
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    build(project)
+    assert contents(project.results) == expected
+
+
+def test_a_second_live_build_is_refused(project, expected, tmp_path):
+    first = start_and_wait_for(project, "provenance/plan.json")
+    os.killpg(first.pid, signal.SIGSTOP)
+    second = run("corpusmill", "build", project.config, *TARGETS, cwd=tmp_path, check=False)
+    os.killpg(first.pid, signal.SIGCONT)
+    assert second.returncode != 0
+    assert f"Another build is running in {project.results}" in second.stderr
+    assert first.wait() == 0
+    assert contents(project.results) == expected
+
+
+def test_a_build_that_filled_the_disk_ends_with_the_clean_result(project, expected):
+    project.results.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=300k", "tmpfs", project.results]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    try:
+        for larger in ("1500k", "100m"):
+            failed = build(project, check=False)
+            assert failed.returncode != 0
+            assert "No space left on device" in failed.stderr
+            subprocess.run(["mount", "-o", f"remount,size={larger}", project.results], check=True)
+        build(project)
+        assert contents(project.results) == expected
+    finally:
+        subprocess.run(["umount", project.results], check=True)
+
+
+def test_a_failed_jobs_cause_ends_the_terminals_output(tmp_path):
+    (tmp_path / "parsed.txt").write_text("This is not KinyaBERT's format.\n")
+    corpora = {"broken": {"path": "parsed.txt", "format": "parsed"}}
+    result = Project(tmp_path, {"text": {"corpora": corpora}}).snakemake("vocab", check=False)
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    ending = result.stderr[result.stderr.index("Error: job ") :]
+    assert "1 of 1 records were rejected" in ending
+    assert "parsed.txt:1" in ending

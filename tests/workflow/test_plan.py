@@ -1,0 +1,124 @@
+"""What a build says and asks for before any job runs."""
+
+import os
+import re
+import sys
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusmill.config.load import load_config
+from corpusmill.corpora.cache import ScanCache
+from corpusmill.records import Clip, Utterance
+from corpusmill.workflow.gpus import own_gpu
+from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.shards import cut_shards
+from corpusmill.workflow.wiring import Wiring
+from tests.support import ROOT, run
+from tests.workflow.corpus import small_project
+
+
+@pytest.fixture
+def two_gpus(tmp_path, monkeypatch):
+    program = tmp_path / "bin" / "nvidia-smi"
+    program.parent.mkdir()
+    program.write_text("#!/bin/sh\necho 'GPU 0: Pretend'\necho 'GPU 1: Pretend'\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # So that it is restored afterwards.
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+
+
+def resources_by_rule(result) -> dict[str, str]:
+    jobs = re.findall(
+        r"rule (\w+):\n(?: .*\n)*? +log: .*\n(?: .*\n)*? +resources: (.*)", result.stdout
+    )
+    return dict(jobs)
+
+
+def test_a_dry_run_describes_the_build_and_writes_nothing(tmp_path):
+    project = small_project(tmp_path, rounds=1)
+    project.settings["device"] = "cuda"
+    result = project.snakemake("-n", "all", "probe")
+    assert not project.results.exists()
+    assert re.search(r"Speech corpus talk: 8 utterances, 0\.\d min, 2 speakers", result.stderr)
+    assert re.search(r"Estimated disk use: features [\d.]+ MB, .*splice [\d.]+ MB", result.stderr)
+    resources = resources_by_rule(result)
+    assert all("mem_mb=" in asked and "runtime=" in asked for asked in resources.values())
+    on_gpu = {rule for rule, asked in resources.items() if "gpu=1" in asked}
+    assert on_gpu == {"train_network", "realign", "train_probe"}
+
+
+def test_cuda_without_a_gpu_stops_before_any_job(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    project = small_project(tmp_path, text=False, rounds=1)
+    project.settings["device"] = "cuda"
+    result = project.snakemake(check=False)
+    assert result.returncode != 0
+    assert "`device` is cuda, but this machine has no GPU" in result.stderr
+    assert not project.results.exists()
+
+
+def test_local_gpus_are_counted_and_limit_the_jobs(tmp_path, two_gpus):
+    project = small_project(tmp_path, text=False, rounds=1)
+    assert "gpu=1" in resources_by_rule(project.snakemake("-n", "words"))["realign"]
+    assert "Provided resources: gpu=2" in project.snakemake("features").stderr
+
+
+def test_each_local_job_gets_a_gpu_of_its_own(tmp_path, two_gpus):
+    taken = []
+    with own_gpu(tmp_path):
+        taken.append(os.environ.pop("CUDA_VISIBLE_DEVICES"))
+        with own_gpu(tmp_path):
+            taken.append(os.environ.pop("CUDA_VISIBLE_DEVICES"))
+    with own_gpu(tmp_path):
+        taken.append(os.environ["CUDA_VISIBLE_DEVICES"])
+    assert taken == ["0", "1", "0"]
+
+
+def test_a_target_that_the_corpora_cannot_give_is_an_error(tmp_path):
+    result = small_project(tmp_path, text=False).snakemake("mlm", check=False)
+    assert result.returncode != 0
+    assert "cannot give `mlm`" in result.stdout + result.stderr
+
+
+def test_a_corpus_that_the_build_would_overwrite_is_refused(tmp_path):
+    project = small_project(tmp_path, text=False)
+    inside = project.results / "speech/talk/textgrids"
+    inside.parent.mkdir(parents=True)
+    (tmp_path / "audio").rename(inside)
+    project.settings["speech"]["corpora"]["talk"]["path"] = str(inside)
+    result = project.snakemake("words", check=False)
+    assert f"The config reads {inside}, which this build would overwrite" in result.stderr
+    assert len(list(inside.rglob("*.opus"))) == 8
+
+
+def test_each_retry_doubles_memory_and_time():
+    build = Wiring(make_plan(load_config(ROOT / "config.yaml"), ScanCache()))
+    inputs = type("Inputs", (), {"spec": build.spec("train_aligner")})
+    for resource in (build.mem_mb, build.runtime):
+        first = resource(None, inputs, attempt=1)
+        assert [resource(None, inputs, attempt=n) for n in (2, 3)] == [2 * first, 4 * first]
+
+
+def test_planning_imports_nothing_heavy():
+    program = (
+        "import sys; from corpusmill.workflow import build\n"
+        "build.make_plan(build.load_config(build.Path('config.yaml')), build.ScanCache())\n"
+        "print(sorted({'torch', 'lhotse', 'numba'} & sys.modules.keys()))"
+    )
+    assert run(sys.executable, "-c", program, cwd=ROOT).stdout == "[]\n"
+
+
+@given(st.sets(st.integers(0, 500), min_size=2), st.integers(1, 20))
+def test_one_utterance_more_or_less_touches_two_shards_at_most(numbers, size):
+    blank = Utterance("", "", "", "speaker", "text", Clip("", "", "", 5.0))
+    utterances = [replace(blank, id=f"u{number}") for number in numbers]
+    with_it, without = (
+        {shard.name: shard.utterances for shard in cut_shards("c", members, size)}
+        for members in (utterances, utterances[1:])
+    )
+    assert sum(map(len, with_it.values())) == len(utterances)
+    assert sum(with_it.get(name) != without.get(name) for name in {*with_it, *without}) <= 2
