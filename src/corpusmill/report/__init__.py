@@ -1,0 +1,1 @@
+"""report.html and summary.json: a build's figures, with samples to look at and listen to."""

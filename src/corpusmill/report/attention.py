@@ -1,0 +1,140 @@
+"""What in a build needs a person's attention, and what they can do about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from corpusmill.report.figures import Figures
+from corpusmill.report.rejections import Reason, faults
+from corpusmill.report.speech import SpeechFigures
+from corpusmill.report.units import count, duration, percent
+
+_LITTLE_SPEECH_S = 300
+_LARGEST_ALPHABET = 200  # Beyond this a script is syllabic or logographic, and has a long tail.
+_ENOUGH_CHARACTERS = 1000  # In less text, ordinary letters are rare too.
+_MAX_UNKNOWN_RATE = 0.01
+_MIN_COVERAGE = 0.9
+_MIN_FILL = 0.7
+_ENOUGH_ITEMS = 10
+_EXAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: Literal["warning", "note"]
+    """A warning is about data that was lost or is probably wrong."""
+    section: str
+    """The key of summary.json that has the figures."""
+    corpus: str | None
+    finding: str
+    advice: str
+    examples: list[str] = field(default_factory=list)
+
+
+def notices(figures: Figures) -> list[Notice]:
+    """Warnings come first."""
+    found: list[Notice] = []
+    for name, speech in figures.speech.items():
+        found += _rejections("speech", name, speech.rejections, speech.utterances)
+        found += _alignments(name, speech)
+        found += _rare_letters(name, speech)
+    for name, text in figures.text.items():
+        found += _rejections("text", name, text.rejections, text.sentences)
+    found += _little_speech(figures)
+    found += _tokenizers(figures.tokenizers)
+    found += _vocab(figures.vocab) if figures.vocab else ()
+    found += _items(figures.mlm) if figures.mlm else ()
+    found += _probe(figures.probe) if figures.probe else ()
+    return sorted(found, key=lambda notice: notice.level != "warning")
+
+
+def _rejections(section: str, corpus: str, reasons: list[Reason], kept: int) -> Iterator[Notice]:
+    if not (reasons := faults(reasons)):
+        return
+    rejected, commonest = sum(reason.count for reason in reasons), reasons[0]
+    finding = f"{rejected:,} of {kept + rejected:,} records {_were(rejected)} left out."
+    cause = "The reason" if len(reasons) == 1 else f"Of {len(reasons)} reasons, the commonest"
+    advice = f"{cause} is `{commonest.reason}`. {commonest.remedy} `rejected.tsv` lists them all."
+    yield Notice("warning", section, corpus, finding, advice)
+
+
+def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
+    if speech.suspect:
+        finding = f"The transcript of {count(speech.suspect, speech.cut_noun)} looks wrong."
+        advice = (
+            "Listen to the worst below, and correct or remove what is wrong; `words.jsonl` marks "
+            "each one `suspect`. `speech.align.drop_suspect` keeps them out of the training data."
+        )
+        examples = [sample.id for sample in speech.worst if sample.suspect]
+        yield Notice("warning", "speech", corpus, finding, advice, examples)
+    if guessed := speech.guessed_words:
+        finding = f"The timing of {count(guessed, 'word')} is a guess."
+        advice = "Write numbers and symbols as they are spoken, or add them to a lexicon."
+        yield Notice("note", "speech", corpus, finding, advice, speech.commonest_guessed)
+
+
+def _rare_letters(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
+    letters = [character for character in speech.alphabet if character.is_letter]
+    rare = [letter.visible for letter in letters if letter.rare]
+    seen = sum(letter.count for letter in letters)
+    if rare and len(letters) <= _LARGEST_ALPHABET and seen >= _ENOUGH_CHARACTERS:
+        finding = f"{count(len(rare), 'letter')} {_were(len(rare))} hardly ever used."
+        advice = "Check for typing errors and look-alike letters; the alphabet says where they are."
+        yield Notice("note", "speech", corpus, finding, advice, rare[:_EXAMPLES])
+
+
+def _little_speech(figures: Figures) -> Iterator[Notice]:
+    seconds = 3600 * sum(speech.hours for speech in figures.speech.values())
+    if figures.training and figures.training.iterations and seconds < _LITTLE_SPEECH_S:
+        finding = f"The aligner learned from only {duration(seconds)} of speech."
+        advice = (
+            "Timings may be rough. Add recordings, or set `speech.align.model` to the "
+            "`speech/aligner` of a larger build in the same language."
+        )
+        yield Notice("note", "training", None, finding, advice)
+
+
+def _tokenizers(tokenizers: dict[str, dict[str, Any]]) -> Iterator[Notice]:
+    for kind, stats in tokenizers.items():
+        if (rate := stats["unknown_rate"]) > _MAX_UNKNOWN_RATE:
+            finding = f"{percent(rate)} of the `{kind}` tokenizer's tokens are unknown in new text."
+            advice = "Add text, so that it sees more of the language's characters."
+            yield Notice("note", "tokenizers", None, finding, advice)
+        if (wanted := stats["requested_vocab_size"]) not in (None, size := stats["vocab_size"]):
+            finding = f"The `{kind}` tokenizer has {size:,} tokens, not {wanted:,}."
+            cause = "The text has too few words" if size < wanted else "The alphabet is too large"
+            advice = f"{cause} for `tokenizers.vocab_size`. Size your model's output by this one."
+            yield Notice("note", "tokenizers", None, finding, advice)
+
+
+def _vocab(vocab: dict[str, Any]) -> Iterator[Notice]:
+    if vocab["coverage"] < _MIN_COVERAGE:
+        finding = f"{percent(1 - vocab['coverage'])} of the text's stems become `<UNK>`."
+        advice = (
+            "Check that `text.vocab.dir` was made for this language, with this analyzer."
+            if vocab["frozen"]
+            else "Lower `text.vocab.min_counts`, or raise `text.vocab.coverage`."
+        )
+        yield Notice("warning", "vocab", None, finding, advice)
+
+
+def _items(mlm: dict[str, Any]) -> Iterator[Notice]:
+    train = mlm["splits"]["train"]
+    if train["fill"] < _MIN_FILL and train["items"] >= _ENOUGH_ITEMS:
+        finding = f"Items are only {percent(train['fill'])} full."
+        advice = (
+            "Items hold whole sentences, and these fit `text.mlm.max_seq_len` badly. "
+            "Raise it to waste less of each batch on padding."
+        )
+        yield Notice("note", "mlm", None, finding, advice)
+
+
+def _probe(probe: dict[str, Any]) -> Iterator[Notice]:
+    if probe["held_out_loss"] >= probe["unigram_loss"]:
+        finding = "The probe predicts hidden stems no better than their frequencies do."
+        advice = "Add text or raise `text.probe.steps`, and check the sample analyses."
+        yield Notice("note", "probe", None, finding, advice)
+
+
+def _were(number: int) -> str:
+    return "was" if number == 1 else "were"

@@ -1,0 +1,26 @@
+"""All of a build's figures: what summary.json holds, and what the page is drawn from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from corpusmill.report.resources import Usage
+from corpusmill.report.speech import SpeechFigures
+from corpusmill.report.text import TextFigures
+from corpusmill.report.training import Training
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A part is empty or None unless one of `targets` makes it."""
+
+    targets: list[str]
+    speech: dict[str, SpeechFigures]
+    training: Training | None
+    tokenizers: dict[str, dict[str, Any]]
+    text: dict[str, TextFigures]
+    vocab: dict[str, Any] | None
+    mlm: dict[str, Any] | None
+    probe: dict[str, Any] | None
+    resources: list[Usage]

@@ -1,0 +1,82 @@
+"""Analysed sentences and masked items, as words made of named morphemes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from corpusmill.formats.analyses import Analyses
+from corpusmill.formats.arrays import offsets_of
+from corpusmill.mlm.item import Item
+from corpusmill.mlm.masking import MASKED, REPLACED
+from corpusmill.vocab.vocabularies import Vocabularies
+
+_PREFIX, _SUFFIX = "PRE:", "SUF:"
+
+
+@dataclass(frozen=True)
+class Morpheme:
+    name: str
+    """As in the vocabularies."""
+    is_stem: bool
+
+    @property
+    def text(self) -> str:
+        """Without its group, and without its slot if its place in the word shows that."""
+        parts = 2 if not self.is_stem and self.name.startswith((_PREFIX, _SUFFIX)) else 1
+        return self.name.split(":", parts)[-1] or self.name
+
+
+@dataclass(frozen=True)
+class Word:
+    tag: str
+    morphemes: list[Morpheme]
+    action: str = ""
+    """For a word to predict: `masked`, `replaced` or `unchanged`."""
+
+
+class Sentences:
+    """The sentences of a shard of analyses. `vocab` names the ids of a `parsed` corpus."""
+
+    def __init__(self, text: Analyses, vocab: Vocabularies | None) -> None:
+        self._text = text
+        self._stem_offsets = offsets_of(text.stem_lengths)
+        self._affix_offsets = offsets_of(text.affix_lengths)
+        self._names = dict(text.names)
+        if text.numbered and vocab:
+            for kind, numbers in text.names.items():
+                table = getattr(vocab, kind)
+                self._names[kind] = [table.names[id_] for id_ in table.encode(numbers, True)]
+
+    def __len__(self) -> int:
+        return len(self._text.sentence_offsets) - 1
+
+    def __getitem__(self, number: int) -> list[Word]:
+        start, end = self._text.sentence_offsets[number : number + 2]
+        return [self._word(type_) for type_ in self._text.words[start:end].tolist()]
+
+    def __iter__(self) -> Iterator[list[Word]]:
+        return (self[number] for number in range(len(self)))
+
+    def _word(self, type_: int) -> Word:
+        text, names = self._text, self._names
+        stems = text.stems[slice(*self._stem_offsets[type_ : type_ + 2])]
+        affixes = text.affixes[slice(*self._affix_offsets[type_ : type_ + 2])]
+        return _word(
+            names["tags"][text.tags[type_]],
+            [names["stems"][index] for index in stems],
+            [names["affixes"][index] for index in affixes],
+        )
+
+
+def item_words(item: Item, vocab: Vocabularies) -> list[Word]:
+    """A word for each position, unmasked, with what its mask does to it."""
+    words = [_word(tag, [stem], affixes) for tag, stem, affixes in item.morphemes(vocab)]
+    for position, bits in zip(item.mask.positions, item.mask.actions, strict=True):
+        action = "masked" if bits & MASKED else "replaced" if bits & REPLACED else "unchanged"
+        words[position] = replace(words[position], action=action)
+    return words
+
+
+def _word(tag: str, stems: list[str], affixes: list[str]) -> Word:
+    before = [Morpheme(name, False) for name in affixes if name.startswith(_PREFIX)]
+    after = [Morpheme(name, False) for name in affixes if not name.startswith(_PREFIX)]
+    return Word(tag, [*before, *(Morpheme(name, True) for name in stems), *after])

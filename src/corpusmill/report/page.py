@@ -1,0 +1,102 @@
+"""Filling the templates, within the page's size limit."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from corpusmill import __version__
+from corpusmill.report import charts, units
+from corpusmill.report.attention import Notice
+from corpusmill.report.excerpts import excerpt_of
+from corpusmill.report.figures import Figures
+from corpusmill.report.resources import usage_by_target
+from corpusmill.report.text import Passage
+from corpusmill.words.pieces import Piece
+
+DETAILED_CORPORA = 8
+"""Of each kind, this many corpora have sections of their own. The others have a table row."""
+
+# Every list and string on the page is bounded, which keeps the rest of it under 3 MB.
+_EXCERPT_BYTES = 7_000_000
+_MAX_CHARACTERS = 240
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What the page shows beside its figures, by corpus."""
+
+    worst: dict[str, list[Piece]]
+    typical: dict[str, list[Piece]]
+    sentences: dict[str, list[Passage]]
+    items: list[Passage]
+
+
+def render_page(figures: Figures, notices: list[Notice], samples: Samples) -> str:
+    templates = _templates()
+    return templates.get_template("page.html").render(
+        vars(figures),
+        notices=notices,
+        samples=samples,
+        excerpts=_excerpts(templates, samples),
+        usage_by_target=usage_by_target(figures.resources),
+        version=__version__,
+    )
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("corpusmill.report"),
+        autoescape=True,
+        finalize=_bounded,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    formats = (units.count, units.percent, units.duration, units.clock, units.size)
+    templates.filters.update({function.__name__: function for function in formats}, prose=_prose)
+    templates.globals["charts"] = charts
+    return templates
+
+
+def _excerpts(templates: Environment, samples: Samples) -> dict[tuple[str, str], list[Markup]]:
+    """The players of each corpus and kind, for as long as there is room."""
+    template, room = templates.get_template("excerpt.html"), _EXCERPT_BYTES
+    players = defaultdict(list)
+    for key, piece in _in_turns(samples):
+        if excerpt := excerpt_of(piece):
+            player = Markup(template.render(vars(excerpt)))
+            if (room := room - len(player.encode())) < 0:
+                break
+            players[key].append(player)
+    return players
+
+
+def _in_turns(samples: Samples) -> Iterator[tuple[tuple[str, str], Piece]]:
+    """Every corpus's worst piece, then a typical one of each, then each second worst, and so on."""
+    queues = [
+        [((corpus, kind), piece) for piece in pieces]
+        for kind, corpora in (("worst", samples.worst), ("typical", samples.typical))
+        for corpus, pieces in corpora.items()
+    ]
+    return filter(None, chain.from_iterable(zip_longest(*queues)))
+
+
+def _bounded(value: Any) -> Any:
+    """Applied to all that a template prints. Markup is ours; any other string may be a user's."""
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    if len(value) > _MAX_CHARACTERS:
+        value = f"{value[: _MAX_CHARACTERS // 2]}…{value[-_MAX_CHARACTERS // 2 :]}"
+    return _CONTROL_CODES.sub("\N{REPLACEMENT CHARACTER}", value)
+
+
+def _prose(sentence: str) -> Markup:
+    """One of our own sentences, with its `names` set as code."""
+    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(sentence))))

@@ -1,0 +1,56 @@
+"""A corpus's rejections by reason, and what to do about each."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpusmill.formats.rejections import SKIPPED_FILE, read_rejections
+from corpusmill.records import Rejection
+
+_EXAMPLES = 3
+_ANY_REMEDY = "The detail of each record says what is wrong."
+_REMEDIES = {
+    "audio_too_long": "Cut the recording into shorter files.",
+    "bad_encoding": "Save the file as UTF-8, or set the corpus's `encoding`.",
+    "bad_segment": "Correct the segment's start and end.",
+    "command_failed": "Run the command yourself to see why it fails.",
+    "command_not_allowed": "Set `allow_commands: true` on the corpus, if you trust its commands.",
+    "corrupt_audio": "Replace the file with a good copy, or remove it.",
+    "duplicate_id": "Rename or remove one of the two records.",
+    "empty_audio": "Replace the recording, or remove it.",
+    "empty_transcript": "Write the transcript, or remove the recording.",
+    "line_too_long": "Break the text into a sentence or a paragraph to a line.",
+    "malformed_line": "Mend the line, or check the corpus's `format`.",
+    "malformed_textgrid": "Open the TextGrid in Praat and save it again as a text file.",
+    "missing_audio": "Restore the audio file, or correct its name.",
+    "missing_channel": "Check the corpus's `channel`, which counts from 0.",
+    "missing_transcript": "Add a transcript with the recording's name.",
+    "segment_past_end": "Check that the audio file is whole, and that times are in seconds.",
+    "transcript_too_long": "Check that the audio is whole, and that the transcript is its own.",
+    "unreadable_file": "Check the file's permissions.",
+    "unsupported_audio": "Install ffmpeg, or convert the audio to WAV or FLAC.",
+    SKIPPED_FILE: "Nothing, unless the file belongs to the corpus.",
+}
+
+
+@dataclass(frozen=True)
+class Reason:
+    reason: str
+    count: int
+    remedy: str
+    examples: list[Rejection]
+
+
+def reasons_of(rejected: Path) -> list[Reason]:
+    """The reasons in a rejected.tsv, commonest first."""
+    rows: dict[str, list[Rejection]] = defaultdict(list)
+    for row in read_rejections(rejected):
+        rows[row.reason].append(row)
+    return [
+        Reason(reason, len(group), _REMEDIES.get(reason, _ANY_REMEDY), group[:_EXAMPLES])
+        for reason, group in sorted(rows.items(), key=lambda pair: -len(pair[1]))
+    ]
+
+
+def faults(reasons: list[Reason]) -> list[Reason]:
+    return [reason for reason in reasons if reason.reason != SKIPPED_FILE]

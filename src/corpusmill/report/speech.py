@@ -1,0 +1,157 @@
+"""The figures of a speech corpus, gathered in one pass over its shards."""
+
+from array import array
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corpusmill.files import read_records
+from corpusmill.report.alphabet import Alphabet, Character
+from corpusmill.report.rejections import Reason, faults, reasons_of
+from corpusmill.words.pieces import Piece, read_piece, read_places
+
+_WORST, _TYPICAL = 5, 3
+_LISTED_SPEAKERS = 30
+_LISTED_WORDS = 8
+_BINS = 20
+
+
+@dataclass(frozen=True)
+class Distribution:
+    min: float
+    median: float
+    max: float
+    edges: list[float]
+    counts: list[int]
+
+
+@dataclass
+class Speaker:
+    name: str
+    cuts: int = 0
+    suspect: int = 0
+    duration_s: float = 0.0
+    mean_score: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    score: float
+    suspect: bool
+
+
+@dataclass(frozen=True)
+class SpeechFigures:
+    """A cut is a line of words.jsonl: an utterance, or a segment of a long one."""
+
+    utterances: int
+    cuts: int
+    hours: float
+    speakers: int
+    words: int
+    suspect: int
+    rejected: int
+    rejections: list[Reason]
+    guessed_words: int
+    commonest_guessed: list[str]
+    sample_rates: dict[int, int]
+    """The cuts whose audio file has each rate."""
+    durations_s: Distribution
+    scores: Distribution
+    lowest_scoring_speakers: list[Speaker]
+    alphabet: list[Character]
+    worst: list[Sample]
+    typical: list[Sample]
+
+    @property
+    def cut_noun(self) -> str:
+        return "utterance" if self.cuts == self.utterances else "segment"
+
+
+class SpeechSurvey:
+    """Reads a corpus's shards of pieces, and keeps only a few numbers of each piece."""
+
+    def __init__(self, shards: list[Path]) -> None:
+        self._shards = shards
+        self._shard_ends: list[int] = []
+        self._scores, self._durations_s, self._suspect = array("d"), array("d"), array("b")
+        self._speakers: dict[str, Speaker] = {}
+        self._alphabet = Alphabet()
+        self._guessed: Counter[str] = Counter()
+        self._sample_rates: Counter[int] = Counter()
+        self._utterances = self._words = 0
+        for shard in shards:
+            self._add_shard(shard)
+        self.worst, self.typical = ([*map(self._piece, chosen)] for chosen in self._choose())
+
+    def figures(self, rejected: Path) -> SpeechFigures:
+        reasons = reasons_of(rejected)
+        speakers = sorted(self._speakers.values(), key=lambda speaker: speaker.mean_score)
+        return SpeechFigures(
+            utterances=self._utterances,
+            cuts=len(self._scores),
+            hours=round(sum(self._durations_s) / 3600, 6),
+            speakers=len(speakers),
+            words=self._words,
+            suspect=sum(self._suspect),
+            rejected=sum(reason.count for reason in faults(reasons)),
+            rejections=reasons,
+            guessed_words=self._guessed.total(),
+            commonest_guessed=[word for word, _ in self._guessed.most_common(_LISTED_WORDS)],
+            sample_rates=dict(self._sample_rates.most_common()),
+            durations_s=_distribution(self._durations_s),
+            scores=_distribution(self._scores),
+            lowest_scoring_speakers=speakers[:_LISTED_SPEAKERS],
+            alphabet=self._alphabet.characters(),
+            worst=[Sample(piece.id, piece.score, piece.suspect) for piece in self.worst],
+            typical=[Sample(piece.id, piece.score, piece.suspect) for piece in self.typical],
+        )
+
+    def _add_shard(self, shard: Path) -> None:
+        utterances = set()
+        for piece in read_records(shard / "pieces.jsonl", Piece):
+            utterances.add(piece.utterance)
+            self._scores.append(piece.score)
+            self._durations_s.append(piece.duration_s)
+            self._suspect.append(piece.suspect)
+            self._words += len(piece.words)
+            self._sample_rates[piece.source.sample_rate] += 1
+            self._alphabet.add(piece.text, piece.source_id)
+            self._guessed.update(w.word for w in piece.words if w.guessed and _is_spoken(w.word))
+            speaker = self._speakers.setdefault(piece.speaker, Speaker(piece.speaker))
+            speaker.cuts += 1
+            speaker.suspect += piece.suspect
+            speaker.duration_s += piece.duration_s
+            speaker.mean_score += (piece.score - speaker.mean_score) / speaker.cuts
+        self._utterances += len(utterances)
+        self._shard_ends.append(len(self._scores))
+
+    def _choose(self) -> tuple[list[int], list[int]]:
+        """The lowest scores, suspects first, and those nearest the median of the others."""
+        ranked = np.lexsort((self._scores, np.logical_not(self._suspect))).tolist()
+        worst = min(_WORST, (len(ranked) + 1) // 2)
+        others = ranked[max(worst, sum(self._suspect)) :]
+        first = max(0, (len(others) - _TYPICAL) // 2)
+        return ranked[:worst], others[first : first + _TYPICAL]
+
+    def _piece(self, number: int) -> Piece:
+        shard = int(np.searchsorted(self._shard_ends, number, "right"))
+        line = number - (self._shard_ends[shard - 1] if shard else 0)
+        folder = self._shards[shard]
+        return read_piece(folder, next(islice(read_places(folder), line, None)))
+
+
+def _is_spoken(word: str) -> bool:
+    """A dash between spaces is a guessed word too, but nobody needs to spell it out."""
+    return any(map(str.isalnum, word))
+
+
+def _distribution(values: ArrayLike) -> Distribution:
+    low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
+    counts, edges = np.histogram(values, _BINS)
+    return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())

@@ -1,0 +1,89 @@
+"""The job that writes report.html and summary.json."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+from corpusmill.files import read_json, write_json
+from corpusmill.report.attention import notices
+from corpusmill.report.figures import VERSION, Figures
+from corpusmill.report.page import DETAILED_CORPORA, Samples, render_page
+from corpusmill.report.resources import usage_by_rule
+from corpusmill.report.speech import SpeechSurvey
+from corpusmill.report.text import (
+    Passage,
+    mlm_figures,
+    sample_items,
+    sample_sentences,
+    text_figures,
+)
+from corpusmill.report.training import training_of
+from corpusmill.vocab.vocabularies import Vocabularies
+
+log = logging.getLogger(__name__)
+
+
+def write_report(
+    targets: list[str],
+    receipts: dict[Path, str],
+    speech_rejected: list[Path],
+    pieces: list[Path],
+    hmm: Path | None,
+    networks: list[Path],
+    realigned: list[Path],
+    tokenizers: list[Path],
+    text_rejected: list[Path],
+    analyses: list[Path],
+    vocab: Path | None,
+    mlm_index: Path | None,
+    probe: Path | None,
+    page_out: Path,
+    summary_out: Path,
+) -> None:
+    """Describe what `targets` made. A corpus's rejected.tsv lies in the folder named after it."""
+    speech = {file.parent.name: file for file in speech_rejected}
+    text = {file.parent.name: file for file in text_rejected}
+    mlm = mlm_index.parent if mlm_index else None
+    surveys = {name: SpeechSurvey(_beside(file, pieces)) for name, file in speech.items()}
+    counted = read_json(vocab / "summary.json") if vocab else {}
+    totals = counted.pop("corpora", {})
+    figures = Figures(
+        targets=targets,
+        speech={name: surveys[name].figures(file) for name, file in speech.items()},
+        training=training_of(hmm, networks, realigned) if speech else None,
+        tokenizers={folder.name: read_json(folder / "stats.json") for folder in tokenizers},
+        text={name: text_figures(totals[name], file) for name, file in text.items()},
+        vocab=counted or None,
+        mlm=mlm_figures(mlm) if mlm else None,
+        probe=read_json(probe) if probe else None,
+        resources=usage_by_rule(receipts),
+    )
+    found = notices(figures)
+    attention = [asdict(notice) for notice in found]
+    write_json(summary_out, {"version": VERSION, "attention": attention, **asdict(figures)})
+
+    detailed = list(speech)[:DETAILED_CORPORA]
+    samples = Samples(
+        {name: surveys[name].worst for name in detailed},
+        {name: surveys[name].typical for name in detailed},
+        *_text_samples(text, analyses, vocab, mlm),
+    )
+    page_out.write_text(render_page(figures, found, samples), encoding="utf-8")
+    log.info("Wrote a page of %d bytes, with %d notices.", page_out.stat().st_size, len(found))
+
+
+def _text_samples(
+    corpora: dict[str, Path], analyses: list[Path], vocab: Path | None, mlm: Path | None
+) -> tuple[dict[str, list[Passage]], list[Passage]]:
+    if not vocab:
+        return {}, []
+    names = Vocabularies.load(vocab)
+    sentences = {
+        corpus: sample_sentences(_beside(corpora[corpus], analyses), names)
+        for corpus in list(corpora)[:DETAILED_CORPORA]
+    }
+    return sentences, sample_items(mlm, names) if mlm else []
+
+
+def _beside(file: Path, shards: list[Path]) -> list[Path]:
+    return [shard for shard in shards if shard.is_relative_to(file.parent)]
