@@ -59,7 +59,6 @@ def _compare(label: str, rate: float, reference: float, target: int) -> None:
 
 def _settings(distance: int = 0) -> dict[str, Any]:
     return {
-        "output_dir": "results",
         "text": {
             "corpora": {"parsed": {"path": "parsed.txt", "format": "parsed"}},
             "vocab": {

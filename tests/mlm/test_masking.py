@@ -86,7 +86,7 @@ def test_replacements_are_all_the_ordinary_ids_and_only_those(tmp_path):
 def test_special_tokens_and_bare_words_have_different_affix_sets(tmp_path):
     masking = {"rate": 1, "masked": 1, "replaced": 0}
     data = MlmDataset(mill(tmp_path, [[word("N:a")], []], mlm={"masking": masking}))
-    batch, keys = collate([data[0]]), ["", *data.vocabularies.affix_sets.counts]
+    batch, keys = collate([data[0]]), data.vocabularies.affix_sets.names
     assert [keys[id_] for id_ in batch.afsets] == ["<CLS>", "<MSK>", "<SEP>"]
     assert batch.predicted_afsets.tolist() == [1]
 

@@ -1,6 +1,7 @@
 """Beside KinyaBERT's loader, on the published data."""
 
 import random
+from itertools import pairwise
 from unittest.mock import patch
 
 import numpy as np
@@ -100,13 +101,15 @@ def test_their_state_dictionary_keeps_its_reduced_counts_here(their_vocab, tmp_p
 def test_published_affix_sets_keep_their_ids(reference, frozen, published):
     theirs = reference.AffixSetVocab(frozen["affix_sets"]["dictionary"]).affix_set_vocab_idx
     specials = dict(zip(("<CLS>", "<SEP>", "<MSK>", "<UNK>"), range(34_009, 34_013), strict=True))
-    assert MlmDataset(published).vocabularies.affix_sets.ids == theirs | specials
+    ours = MlmDataset(published).vocabularies.affix_sets
+    assert ours.ids == theirs | specials
+    assert ours.names[1:3] == ["N/A", "18-9"]
 
 
 def test_tfidf_agrees(reference, parsed_lines, tmp_path, monkeypatch):
     monkeypatch.setattr("corpusmill.vocab.export._BLOCKS_IN_A_PART", 2)
     cuts = [0, 1, 3, 20, 50, 2400, 2500]
-    documents = ["\n".join(parsed_lines[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
+    documents = ["\n".join(parsed_lines[a:b]) for a, b in pairwise(cuts)]
     source = tmp_path / "parsed.txt"
     source.write_text("\n\n".join(documents) + "\n")
     reference.pre_process_parsed_corpus_compute_tfidf(source, tmp_path / "theirs.txt")

@@ -67,7 +67,8 @@ def test_document_frequency_is_right_across_blocks(tmp_path, monkeypatch):
     ],
 )
 def test_each_threshold_reduces_its_own_groups(tmp_path, setting, dropped):
-    names = "N:a NOUN:a V:a VERB:a NP:a PROPN:a QA:a ADJ:a T:a I:a PT:: N".split()
+    names = [f"{group}:a" for group in ("N", "NOUN", "V", "VERB", "NP", "PROPN", "QA", "ADJ")]
+    names += ["T:a", "I:a", "PT::", "N"]
     vocab = built(tmp_path, [[word(name) for name in names]], min_counts={setting: 2})
     assert set(names) - set(vocab.reduced_stems.names) == dropped
 

@@ -77,7 +77,7 @@ class Schema:
             settings.predict_affixes,
             _ids(vocab.tags),
             _ids(vocab.reduced_stems),
-            Ids(len(sets) + 1, sets.ids[CLS], sets.ids[SEP], sets.ids[MSK], (0, *specials)),
+            Ids(len(sets.names), sets.ids[CLS], sets.ids[SEP], sets.ids[MSK], (0, *specials)),
             len(vocab.affixes.names),
         )
 

@@ -12,7 +12,7 @@ import numpy as np
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
 from corpusmill.vocab.tables import AFFIX_SET_MAP, AFFIX_SETS, read_table, whole_number, write_table
-from corpusmill.vocab.vocabulary import CLS, MSK, SEP, UNK
+from corpusmill.vocab.vocabulary import CLS, MSK, PAD, SEP, UNK
 
 NO_AFFIXES = "N/A"
 SPECIALS = (CLS, SEP, MSK, UNK)
@@ -39,6 +39,11 @@ class AffixSets:
     def is_empty(self) -> bool:
         """No dictionary was given or built."""
         return len(self) == 1 + len(SPECIALS) and not any(self.counts.values())
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The keys by id. Id 0 is padding."""
+        return [PAD, *self.counts]
 
     @cached_property
     def ids(self) -> dict[str, int]:
