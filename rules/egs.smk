@@ -1,4 +1,4 @@
-"""Features and alignments to Kaldi nnet2 examples, cut once and relabelled after the last round.
+"""Features and alignments to Kaldi examples, cut once and relabelled after the last round.
 
 Writes speech/{corpus}/ali.scp and egs.scp, and cmvn.scp with utt2spk to normalise the features.
 """
@@ -55,9 +55,8 @@ rule relabel_egs:
         """
 
 
-def final_egs(wildcards):
-    """Without a round, the examples stay as they were cut."""
-    return planned(rules.relabel_egs)(wildcards) or planned(rules.cut_egs)(wildcards)
+# Without a round, the examples stay as they were cut.
+final_egs = planned(rules.relabel_egs if build.jobs("relabel_egs") else rules.cut_egs)
 
 
 rule index_alignments:

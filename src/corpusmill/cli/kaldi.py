@@ -56,8 +56,8 @@ COMMANDS = {
         Usage: corpusmill get-egs [OPTIONS] FEATS POSTERIORS EGS_OUT
 
         Examples:
-          corpusmill get-egs --left-context=5 --right-context=5 scp:feats.scp ark:post.ark ark:egs.ark
-          corpusmill get-egs --num-frames=8 scp:feats.scp 'ark:ali-to-post scp:ali.scp ark:- |' ark:-
+          corpusmill get-egs --left-context=5 --right-context=5 scp:feats.scp ark:post.ark ark:egs
+          corpusmill get-egs --num-frames=8 scp:feats.scp 'ark:gunzip -c post.gz |' ark:-
         """,
     ),
     "splice-feats": Command(

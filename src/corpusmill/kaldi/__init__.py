@@ -1,4 +1,4 @@
 """Kaldi's tables, matrices and nnet2 examples, read and written byte for byte.
 
-It needs only NumPy, because scripts start its commands by the thousand. Keys are bytes, as in Kaldi.
+It needs only NumPy, since scripts start its commands by the thousand. Keys are bytes, as in Kaldi.
 """

@@ -138,16 +138,16 @@ class Cursor:
             raise FormatError(f"it ends before the closing {end.decode()}; it is truncated")
         return b"".join(pieces)
 
-    def count(self, binary: bool) -> int:
-        """A length or an index: an integer that cannot be negative."""
+    def count(self, binary: bool, most: int = 2**31) -> int:
+        """A length. `most` keeps a corrupt one from pulling a large archive into memory."""
         if binary:
             size, value = SIZED_INT.unpack(self.take(SIZED_INT.size))
             if size != 4:
                 raise FormatError("expected a 4-byte integer; it is corrupt, or of another kind")
         else:
             value = parse_int(self.word())
-        if value < 0:
-            raise FormatError(f"a count is negative ({value})")
+        if not 0 <= value <= most:
+            raise FormatError(f"a count cannot be {value}; the file is corrupt")
         return value
 
     def _next_read(self, missing: int) -> int:

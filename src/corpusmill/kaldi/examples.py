@@ -20,6 +20,7 @@ from corpusmill.kaldi.compression import Floats, Shape
 from corpusmill.kaldi.cursor import Cursor, FormatError, shown, sized_int
 from corpusmill.kaldi.labels import (
     LABEL_BYTES,
+    MAX_FRAMES,
     Labels,
     as_array,
     frame_count,
@@ -29,16 +30,18 @@ from corpusmill.kaldi.labels import (
     simplify,
 )
 from corpusmill.kaldi.matrices import (
+    as_features,
     matrix_text,
     read_features,
     read_shape,
+    read_values,
     read_vector,
     vector_text,
 )
 
 _HARD_START, _SOFT_START = b"<NnetExample> <Lab1> ", b"<NnetExample> <Lab2> "
 _END = b"</NnetExample> "
-_MAX_LABELLED_FRAMES = 2**24
+_MAX_MATRIX_VALUES = 2**25  # Two hours of 40 dimensions
 
 
 @dataclass(frozen=True)
@@ -169,8 +172,7 @@ def _read_labels(cursor: Cursor, binary: bool) -> Labels:
     if token == b"<Lab1>" and not binary:
         cursor.expect(b"[")
         return parse_integers(cursor.until(b"]")).tobytes()
-    if (frames := cursor.count(binary)) > _MAX_LABELLED_FRAMES:
-        raise FormatError(f"{frames} labelled frames are too many; the file is corrupt")
+    frames = cursor.count(binary, MAX_FRAMES)
     if token == b"<Lab1>":
         return cursor.take(frames * LABEL_BYTES)
     return simplify(read_soft(cursor, binary, frames))
@@ -183,8 +185,7 @@ def _read_inputs(cursor: Cursor, binary: bool) -> tuple[bytes, Layout]:
     left_context = cursor.count(binary)
     cursor.expect(b"<SpkInfo>")
     speaker = read_vector(cursor, binary)
-    if cursor.at_end() or not (cursor.skip(_END) or (not binary and cursor.skip(_END.strip()))):
-        raise FormatError(f"expected </NnetExample>, not {shown(cursor.peek(20))}")
+    cursor.expect(_END.strip())
     if isinstance(matrix, np.ndarray):
         (inputs,), layout = pack_inputs(matrix[:, None], left_context, speaker[None])
     else:
@@ -196,9 +197,14 @@ def _read_inputs(cursor: Cursor, binary: bool) -> tuple[bytes, Layout]:
 
 def _read_input_frames(cursor: Cursor, binary: bool) -> tuple[Shape, bytes] | Floats:
     """A compressed matrix as it is stored, or the values of any other."""
-    if binary and cursor.peek(2) == b"CM":
-        shape = read_shape(cursor)
+    if not binary:
+        frames = read_features(cursor, binary)
+    elif (shape := read_shape(cursor)).rows * shape.columns > _MAX_MATRIX_VALUES:
+        raise FormatError(f"{shape.rows} by {shape.columns} inputs are too many; it is corrupt")
+    elif shape.token in compression.TOKENS:
         return shape, cursor.take(shape.size)
-    if not (frames := read_features(cursor, binary)).size:
+    else:
+        frames = as_features(read_values(cursor, shape))
+    if not frames.size:
         raise FormatError("an example has no input frames")
     return frames

@@ -6,6 +6,7 @@ They stay in the bytes that Kaldi stores, since the commands only cut them up an
 import re
 import struct
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,11 @@ Hard = bytes
 Soft = list[bytes]
 """For each frame, a count and that many (label, weight) pairs, every number with its size byte."""
 Labels = Hard | Soft
+AnyLabels = TypeVar("AnyLabels", bound=Labels)
 
 LABEL_BYTES = 4
+MAX_FRAMES = 2**24  # 46 hours in one utterance
+_MAX_PAIRS = 2**20
 _CELL = np.dtype([("size", "u1"), ("value", "<i4")])
 _PAIR = struct.Struct("<BiBf")
 _ONE_PAIR, _WEIGHT_ONE = b"\4\1\0\0\0", b"\4\0\0\x80\x3f"
@@ -27,7 +31,6 @@ _HARD_FRAMES = re.compile(b"(?:%b\4.{4}%b)*+" % (_ONE_PAIR, re.escape(_WEIGHT_ON
 _SHORT_FRAME = re.compile(
     b"|".join(re.escape(sized_int(count)) + b"\4.{4}" * 2 * count for count in range(5)), re.DOTALL
 )
-_MAX_PEEKED_FRAMES = 2**21
 
 
 def as_array(labels: Hard) -> NDArray[np.int32]:
@@ -44,7 +47,7 @@ def read_integers(cursor: Cursor, binary: bool) -> NDArray[np.int32]:
         if line.startswith(b"[") and line.endswith(b"]") and line.count(b"[") == 1:
             line = line[1:-1]  # As kaldiio writes them.
         return parse_integers(line)
-    return read_cells(cursor, cursor.count(True))
+    return read_cells(cursor, cursor.count(True, MAX_FRAMES))
 
 
 def read_cells(cursor: Cursor, count: int) -> NDArray[np.int32]:
@@ -68,9 +71,9 @@ def read_alignment(cursor: Cursor, binary: bool) -> Hard:
 def read_posterior(cursor: Cursor, binary: bool) -> Labels:
     if not binary:
         return _checked(simplify(_parse_posterior(cursor.until(b"\n", required=False))))
-    frames = cursor.count(True)
+    frames = cursor.count(True, MAX_FRAMES)
     size = frames * _HARD_FRAME.itemsize
-    ahead = cursor.peek(size) if frames < _MAX_PEEKED_FRAMES else b""
+    ahead = cursor.peek(size)
     if len(ahead) == size and _HARD_FRAMES.fullmatch(ahead):
         return _checked(np.frombuffer(cursor.take(size), _HARD_FRAME)["label"].tobytes())
     return _checked(simplify(read_soft(cursor, True, frames)))
@@ -88,7 +91,7 @@ def read_soft(cursor: Cursor, binary: bool, frames: int) -> Soft:
             soft.append(match[0])
             cursor.at = match.end()
             continue
-        count = cursor.count(True)
+        count = cursor.count(True, _MAX_PAIRS)
         soft.append(sized_int(count) + cursor.take(count * _PAIR.size))
         if soft[-1][:: SIZED_INT.size].strip(b"\4"):
             raise FormatError("expected pairs of a label and a weight")
@@ -120,7 +123,7 @@ def heaviest(labels: Labels) -> Hard:
     return struct.pack(f"<{len(best)}i", *best)
 
 
-def _checked(labels: Labels) -> Labels:
+def _checked(labels: AnyLabels) -> AnyLabels:
     if isinstance(labels, bytes):
         lowest = as_array(labels).min(initial=0)
     else:

@@ -10,16 +10,21 @@ from corpusmill.kaldi import compression
 from corpusmill.kaldi.compression import Floats, Shape
 from corpusmill.kaldi.cursor import Cursor, FormatError, shown, sized_int
 
-PLAIN_MATRICES = {b"FM": np.dtype("<f4"), b"DM": np.dtype("<f8")}
-PLAIN_VECTORS = {b"FV": np.dtype("<f4"), b"DV": np.dtype("<f8")}
+PLAIN_MATRICES: dict[bytes, np.dtype] = {b"FM": np.dtype("<f4"), b"DM": np.dtype("<f8")}
+PLAIN_VECTORS: dict[bytes, np.dtype] = {b"FV": np.dtype("<f4"), b"DV": np.dtype("<f8")}
+_MAX_VECTOR_VALUES = 2**22
 
 
 def read_matrix(cursor: Cursor, binary: bool) -> NDArray[Any]:
     """A matrix in any form, as float32 unless it is stored as float64."""
     if not binary:
         return _parse_rows(_bracketed(cursor).replace(b";", b"\n").splitlines())
-    shape = read_shape(cursor)
-    if dtype := PLAIN_MATRICES.get(shape.token):
+    return read_values(cursor, read_shape(cursor))
+
+
+def read_values(cursor: Cursor, shape: Shape) -> NDArray[Any]:
+    """The rest of a binary matrix, after `read_shape`."""
+    if (dtype := PLAIN_MATRICES.get(shape.token)) is not None:
         content = cursor.take(shape.rows * shape.columns * dtype.itemsize)
         return np.frombuffer(content, dtype).reshape(shape.rows, shape.columns)
     content = cursor.take(shape.size)
@@ -29,9 +34,13 @@ def read_matrix(cursor: Cursor, binary: bool) -> NDArray[Any]:
     return np.ascontiguousarray(compression.decompress(np.frombuffer(content, shape.dtype))[0])
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def read_features(cursor: Cursor, binary: bool) -> Floats:
-    return read_matrix(cursor, binary).astype(np.float32, copy=False)
+    return as_features(read_matrix(cursor, binary))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def as_features(values: NDArray[Any]) -> Floats:
+    return values.astype(np.float32, copy=False)
 
 
 def read_shape(cursor: Cursor) -> Shape:
@@ -49,14 +58,14 @@ def read_shape(cursor: Cursor) -> Shape:
     return Shape(token, rows, columns)
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def read_vector(cursor: Cursor, binary: bool) -> Floats:
     if not binary:
         return _parse_rows([_bracketed(cursor)]).ravel()
     token = cursor.word()
-    if not (dtype := PLAIN_VECTORS.get(token)):
+    if (dtype := PLAIN_VECTORS.get(token)) is None:
         raise FormatError(f"expected a vector, not {shown(token[:40])}")
-    return np.frombuffer(cursor.take(cursor.count(True) * dtype.itemsize), dtype).astype("<f4")
+    length = cursor.count(True, most=_MAX_VECTOR_VALUES)
+    return as_features(np.frombuffer(cursor.take(length * dtype.itemsize), dtype))
 
 
 def matrix_header(rows: int, columns: int, token: bytes = b"FM") -> bytes:

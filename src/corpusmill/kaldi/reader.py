@@ -7,7 +7,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -29,18 +29,20 @@ log = logging.getLogger(__name__)
 
 
 def read_table(
-    streams: Streams, table: ReadSpecifier, read: Read[T]
+    streams: Streams, table: ReadSpecifier, read: Read[T], wanted: Callable[[bytes], bool] = bool
 ) -> Generator[tuple[bytes, T], None, None]:
-    """Every record, in order."""
+    """The records in order: all of them, or those whose keys are `wanted`."""
     if table.is_script:
         with Fetcher(streams, read, table.permissive) as fetcher:
             for key, location in read_script(streams, table.name):
-                if (value := fetcher.fetch(key, location)) is not None:
+                if wanted(key) and (value := fetcher.fetch(key, location)) is not None:
                     yield key, value
         return
     with open_archive(streams, table) as cursor:
         while not cursor.at_end():
-            yield read_record(cursor, read)
+            key, value = read_record(cursor, read)
+            if wanted(key):
+                yield key, value
 
 
 @contextmanager
@@ -157,7 +159,7 @@ class Fetcher(ExitStack, Generic[T]):
             return value
         if not isinstance(value, np.ndarray) or value.ndim != 2:
             raise FormatError(f"the range [{location.part}] applies only to a matrix")
-        return value[matrix_part(location.part, *value.shape)]
+        return cast(T, value[matrix_part(location.part, *value.shape)])
 
 
 class Lookup(ExitStack, Generic[T]):

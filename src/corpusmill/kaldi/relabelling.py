@@ -108,7 +108,7 @@ def split_keys(keys: Sequence[bytes]) -> tuple[list[bytes], Integers]:
         valid &= digits <= 9  # Unsigned, so a byte below "0" is large.
         frames += digits * np.int64(10**place)
     if not valid.all():
-        key = shown(keys[valid.argmin()])
+        key = shown(keys[int(valid.argmin())])
         raise UserError(f"The key {key} is not an utterance, a hyphen and a frame number.")
     text[cuts] = ord(" ")
     return text.tobytes().split(b" ")[1:-1:2], frames

@@ -1,6 +1,6 @@
 """Showing a Kaldi table to a person, whatever kind of object it holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from corpusmill.kaldi.cursor import SIZED_INT, Cursor
 from corpusmill.kaldi.examples import Example, read_example, unpack_inputs
 from corpusmill.kaldi.labels import (
+    MAX_FRAMES,
     Labels,
     as_array,
     frame_count,
@@ -28,37 +29,51 @@ _MAX_LABEL_RUNS = 40
 _TEXT_LOOKAHEAD_BYTES = 64
 
 
-def render_table(table: str | Path) -> Iterator[tuple[str, str]]:
+def render_table(
+    table: str | Path, wanted: Callable[[str], bool] | None = None
+) -> Iterator[tuple[str, str]]:
     """Each record's key and a few lines about it, read only as they are asked for.
 
     `table` is a Kaldi specifier or a file. Commands are not run: looking at a file must be safe.
     """
+
+    def is_wanted(key: bytes) -> bool:
+        return wanted is None or wanted(key.decode(errors="replace"))
+
     streams = Streams(allow_commands=False)
-    for key, text in read_table(streams, ReadSpecifier.of_file(table), _render):
-        yield key.decode(errors="replace"), text
+    for key, value in read_table(streams, ReadSpecifier.of_file(table), _read_any, is_wanted):
+        yield key.decode(errors="replace"), _render(value)
 
 
-def _render(cursor: Cursor, binary: bool) -> str:
+def _read_any(cursor: Cursor, binary: bool) -> Example | Labels | NDArray[Any] | str:
     ahead = cursor.peek(_TEXT_LOOKAHEAD_BYTES)
-    if ahead.startswith(b"<"):
-        return _example(read_example(cursor, binary))
-    if not binary:
-        # Only a matrix breaks the line after its bracket. Other text is readable as it stands.
-        if ahead.split(b"\n")[0].strip() == b"[":
-            return _matrix(read_matrix(cursor, binary))
+    if ahead.startswith(b"<Nnet"):
+        return read_example(cursor, binary)
+    # Only a matrix breaks the line after its bracket. Other text is readable as it stands.
+    if not binary and ahead.split(b"\n")[0].strip() != b"[":
         return cursor.until(b"\n", required=False).decode(errors="replace").strip()
     if ahead[:2] in PLAIN_VECTORS:
-        vector = read_vector(cursor, binary)
-        return f"vector of {len(vector)}\n{_values(vector)}"
-    if ahead.startswith(b"\4"):
-        labels = _read_labels(cursor)
-        return f"{frame_count(labels)} frames: {_labels(labels)}"
-    return _matrix(read_matrix(cursor, binary))
+        return read_vector(cursor, binary)
+    return _read_labels(cursor) if ahead.startswith(b"\4") else read_matrix(cursor, binary)
+
+
+def _render(value: Example | Labels | NDArray[Any] | str) -> str:
+    match value:
+        case str():
+            return value
+        case Example():
+            return _example(value)
+        case np.ndarray(ndim=1):
+            return f"vector of {len(value)}\n{_values(value)}"
+        case np.ndarray():
+            return _matrix(value)
+        case _:
+            return f"{frame_count(value)} frames: {_labels(value)}"
 
 
 def _read_labels(cursor: Cursor) -> Labels:
     """Posteriors open as an alignment does, but more numbers follow where that would end."""
-    frames = cursor.count(True)
+    frames = cursor.count(True, MAX_FRAMES)
     size = frames * SIZED_INT.size
     cursor.take(size)
     cursor.at -= size

@@ -46,7 +46,7 @@ class ReadSpecifier:
 @dataclass(frozen=True)
 class WriteSpecifier:
     archive: str | None
-    """A file, `-`, or a command that starts with `|`. None: the script names a file for each key."""
+    """A file, `-`, or a command that starts with `|`. None: the script names each key's file."""
     script: str | None = None
     binary: bool = True
     flush: bool = False

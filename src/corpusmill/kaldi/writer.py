@@ -66,7 +66,8 @@ class TableWriter(ExitStack):
         """Write a float32 or float64 matrix, as `write` does."""
         if not self.binary:
             return self.write(key, matrix_text(matrix))
-        header = matrix_header(*matrix.shape, b"DM" if matrix.itemsize == 8 else b"FM")
+        rows, columns = matrix.shape
+        header = matrix_header(rows, columns, b"DM" if matrix.itemsize == 8 else b"FM")
         return self.write(key, header, matrix.ravel().view("u1").data)
 
     def write_records(

@@ -131,7 +131,7 @@ def _load_labels(utterances: Sequence[StoredUtterance], lengths: NDArray[np.int6
 def _stack_normalizations(
     utterances: Sequence[StoredUtterance], dim: int
 ) -> tuple[NDArray[np.intp], NDArray[np.float32] | None]:
-    """Each utterance's row in a table of the distinct (mean, scale), or no table if none has one."""
+    """Each utterance's row in a table of the distinct (mean, scale), if any has one."""
     rows: dict[Normalization | None, int] = {None: 0}
     row_of = np.array([rows.setdefault(u.normalization, len(rows)) for u in utterances], np.intp)
     table = [(n.mean, n.scale) if n else (np.zeros(dim), np.ones(dim)) for n in rows]

@@ -61,7 +61,7 @@ class StoredMatrices:
             starts = matrices["start"].reshape(-1, *[1] * (np.ndim(offsets) - 1)) + offsets
             return self._archives.gather(matrices["archive"], starts, np.dtype((item, shape)))
 
-        if plain := PLAIN_MATRICES.get(token):
+        if (plain := PLAIN_MATRICES.get(token)) is not None:
             values = read(rows * (self.dim * plain.itemsize), plain, self.dim)
             return values.astype(np.float32, copy=False)
         minimum, extent = read(0, "<f4", 2).T[..., None, None]
@@ -96,5 +96,7 @@ def _find_values(cursor: Cursor, binary: bool) -> tuple[Shape, int]:
     shape = read_shape(cursor)
     start = cursor.offset
     plain = PLAIN_MATRICES.get(shape.token)
-    cursor.seek(start + (shape.rows * shape.columns * plain.itemsize if plain else shape.size))
+    cursor.seek(
+        start + (shape.rows * shape.columns * plain.itemsize if plain is not None else shape.size)
+    )
     return shape, start
