@@ -129,6 +129,12 @@ def test_dated_names_windows_files_and_affix_set_files_are_read(tables):
     assert vocab.affix_sets.encode([[], [5], [5, 6], [7], [9]]).tolist() == [1, 2, 2, 6, 6]
 
 
+def test_cells_that_a_spreadsheet_quoted_are_read(tables):
+    with (tables / "stem_vocab_idx.tsv").open("a") as file:
+        file.write('"PT:"""\t"70"\nPT:""\t71\n')
+    assert Vocabularies.load(tables).stems.names[70:] == ['PT:"', 'PT:""']
+
+
 def test_a_gap_in_the_ids_or_a_missing_count_is_a_stem_never_seen(tables):
     with (tables / "stem_vocab_idx.tsv").open("a") as file:
         file.write("V:late\t70\n")
@@ -167,6 +173,9 @@ def test_a_faulty_table_is_named(tables, name, old, new, message):
 
 
 def test_missing_doubled_and_mangled_files_are_named(tables):
+    (tables / "reduced_affix_dict.csv").touch()
+    with pytest.raises(UserError, match="is empty"):
+        Vocabularies.load(tables)
     (tables / "reduced_affix_dict.csv").write_text("N/A,9\n18-Sep,3\n")
     with pytest.raises(UserError, match=r"'18-Sep' .* spreadsheet"):
         Vocabularies.load(tables)

@@ -75,6 +75,8 @@ class AffixSets:
     @classmethod
     def read(cls, dictionary: Path, map_file: Path | None) -> Self:
         counts = read_table(dictionary, whole_number, ("a key", "its count"))
+        if not counts:
+            raise UserError(f"{dictionary} is empty. Restore it, or remove it.")
         _check_keys(dictionary, counts)
         substitutes = {}
         if map_file:
@@ -113,5 +115,5 @@ def _check_keys(path: Path, keys: Iterable[str]) -> None:
         if not _KEY.fullmatch(key):
             raise UserError(
                 f"{path}: {key!r} is neither affix ids joined by hyphens nor {NO_AFFIXES}. "
-                "A spreadsheet may have quoted it or made it a date; use the original file."
+                "A spreadsheet may have made it a date; use the original file."
             )

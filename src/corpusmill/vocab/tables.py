@@ -1,4 +1,4 @@
-"""Finding, reading and writing KinyaBERT's two-column files, which have no header and no quotes."""
+"""Finding, reading and writing KinyaBERT's two-column files, which have no header."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,6 +15,8 @@ HEADER = "vocab.json"
 IDF = "stem_idf.tsv"
 AFFIX_SETS = "reduced_affix_dict.csv"
 AFFIX_SET_MAP = "reduced_affix_dict_map.csv"
+
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 
 def ids_file(prefix: str) -> str:
@@ -66,7 +68,8 @@ def read_table(path: Path, convert: Callable[[str], T], columns: tuple[str, str]
         if not (line := line.rstrip(f" {separator}")):
             continue
         try:
-            key, value = line.split(separator)
+            cells = line.split(separator)
+            key, value = map(_unquoted, cells) if '"' in line else cells
             converted = convert(value)
         except ValueError:
             between = "a tab" if separator == "\t" else "a comma"
@@ -91,5 +94,11 @@ def whole_number(text: str) -> int:
     return number
 
 
+def _unquoted(cell: str) -> str:
+    """KinyaBERT quotes nothing, but a spreadsheet or a CSV library may have."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
 def _separator(path: Path) -> str:
-    return "\t" if path.suffix == ".tsv" else ","
+    return "\t" if path.suffix.lower() == ".tsv" else ","
