@@ -11,23 +11,24 @@ from itertools import groupby
 from conllu.exceptions import ParseException
 from conllu.parser import parse_dict_value, parse_id_value
 
-from corpusmill.corpora.text import read_span
+from corpusmill.corpora.text import read_span_lines
 from corpusmill.normalize import fold, normalize
 from corpusmill.records import Analysis, Rejection, TextShard, TextSpan
 
 _COLUMNS = 10
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 
-Block = list[tuple[int, str]]
+Block = list[tuple[int, str | Rejection]]
 """A sentence's comments and word lines, with their line numbers."""
 
 
 def read_treebank(shard: TextShard) -> Iterator[list[Analysis] | Rejection]:
     """Each sentence, and an empty one after each document. A file ends a document too."""
+    yield from shard.rejections
     in_document = bool(shard.spans) and shard.spans[0].start > 0
     for span in shard.spans:
         for block in _blocks(span, shard.encoding):
-            if in_document and any(_NEW_DOCUMENT.match(line) for _, line in block):
+            if in_document and _opens_document(block):
                 yield []
                 in_document = False
             if sentence := _sentence(block, span.path):
@@ -40,25 +41,28 @@ def read_treebank(shard: TextShard) -> Iterator[list[Analysis] | Rejection]:
 
 def _blocks(span: TextSpan, encoding: str) -> Iterator[Block]:
     lines = (
-        line.decode(encoding, "surrogateescape").lstrip("\ufeff").strip()
-        for line in read_span(span).splitlines()
+        (number, line.strip() if isinstance(line, str) else line)
+        for number, line in read_span_lines(span, encoding)
     )
-    for has_text, block in groupby(enumerate(lines, span.first_line), lambda row: bool(row[1])):
-        if has_text:
-            yield list(block)
+    return (
+        list(block) for is_blank, block in groupby(lines, lambda row: not row[1]) if not is_blank
+    )
+
+
+def _opens_document(block: Block) -> bool:
+    return any(isinstance(line, str) and _NEW_DOCUMENT.match(line) for _, line in block)
 
 
 def _sentence(block: Block, path: str) -> list[Analysis] | Rejection:
     words: list[Analysis] = []
     for number, line in block:
-        if line.startswith("#"):
-            continue
+        if isinstance(line, Rejection):
+            return line
         try:
-            if word := _word(line, len(words) + 1):
+            if not line.startswith("#") and (word := _word(line, len(words) + 1)):
                 words.append(word)
         except (ValueError, ParseException) as error:
-            source = f"{path}:{number}"
-            return Rejection(source, source, "malformed_conllu", str(error))
+            return Rejection("", f"{path}:{number}", "malformed_conllu", str(error))
     return words
 
 
@@ -77,8 +81,6 @@ def _word(line: str, expected_id: int) -> Analysis | None:
 
 @lru_cache(maxsize=2**17)
 def _analysis(lemma: str, upos: str, features: str) -> Analysis:
-    if re.search("[\ud800-\udfff]", lemma + upos + features):
-        raise ValueError("the line is not in the corpus's encoding")
     tag = "X" if upos in ("_", "") else normalize(upos)
     values = parse_dict_value(normalize(features)) or {}
     affixes = tuple(f"UD:{name}:{value or ''}" for name, value in values.items())

@@ -8,6 +8,7 @@ from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
 from corpusmill.morphology.loading import HEADER, check_saved, source_files
 from corpusmill.records import TextShard
+from corpusmill.tokenizers.subwords import require_subwords
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
@@ -38,12 +39,13 @@ def add_jobs(planner: Planner) -> None:
 def given_analyzer(planner: Planner) -> tuple[dict[str, Path], list[str]]:
     """The argument that names an analyzer which the build does not learn, and its digests."""
     settings, vocab = planner.config.text.analyzer, planner.config.text.vocab.dir
+    has_raw = any(corpus.format in _RAW_FORMATS for corpus in planner.config.text.corpora.values())
     if settings.import_path:
         if missing := [path for path in settings.reads if not path.exists()]:
             raise UserError(f"text.analyzer.reads: {missing[0]} does not exist.")
         files = [*source_files(settings.import_path), *settings.reads]
         return {"import_path": settings.import_path}, [*map(planner.cache.content_digest, files)]
-    model = settings.model or (vocab and _analyzer_beside(vocab))
+    model = settings.model or (_analyzer_beside(vocab) if vocab and has_raw else None)
     if not model:
         return {}, []
     if model.is_relative_to(planner.config.output_dir):
@@ -80,6 +82,7 @@ def _add_training(planner: Planner, raw: dict[str, list[TextShard]]) -> None:
             cost=Cost(mem_mb=400 + 20 * mb, seconds=2 + mb, disk_mb=min(mb, 20)),
         )
     words = min(settings.max_words, 30_000 * total_mb)
+    require_subwords(settings.subwords)
     learning = settings.model_dump(include=set(LearningSettings.model_fields))
     planner.add(
         TRAIN,

@@ -1,7 +1,28 @@
 """Planning the probe."""
 
+from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.stages.analysis import given_analyzer
+from corpusmill.workflow.stages.vocab import vocabulary_mem_mb
+
+TRAIN = Stage("train_probe", "corpusmill.probe.train:train_probe", 1, "probe")
+FILL = Stage("fill_masks", "corpusmill.probe.fill:fill_masks", 1, "probe")
 
 
 def add_jobs(planner: Planner) -> None:
-    pass
+    settings = planner.config.text.probe
+    planner.add(
+        TRAIN,
+        {},
+        {"steps": settings.steps, "seed": planner.config.seed},
+        cost=Cost(mem_mb=2500, seconds=15 + 0.15 * (settings.steps or 1000), disk_mb=10),
+    )
+    if settings.sentence:
+        analyzer, sources = given_analyzer(planner)
+        planner.add(
+            FILL,
+            {},
+            {"sentence": settings.sentence, **analyzer},
+            sources=sources,
+            cost=Cost(mem_mb=700 + vocabulary_mem_mb(planner)),
+        )
