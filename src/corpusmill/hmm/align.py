@@ -1,32 +1,25 @@
 """Aligning one shard."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from corpusmill.files import write_records
-from corpusmill.formats.alignments import Alignment, Tokens, Word, encode_pdfs
+from corpusmill.formats.alignments import Alignment, encode_pdfs, read_alignments
 from corpusmill.formats.rejections import write_rejections
-from corpusmill.hmm.frontend import Floats, NormalizedShard, with_deltas
-from corpusmill.hmm.gmm import powers
-from corpusmill.hmm.graph import build_graph
-from corpusmill.hmm.model import Aligner, write_symbols
-from corpusmill.hmm.search import Band, best_path
-from corpusmill.hmm.spelling import spell
-from corpusmill.normalize import written_words
+from corpusmill.formats.symbols import write_symbols
+from corpusmill.hmm.frontend import NormalizedShard
+from corpusmill.hmm.model import Aligner
+from corpusmill.hmm.recording import Recording, Scorer, read_recordings
+from corpusmill.hmm.search import Ints
+from corpusmill.hmm.timing import Timer
+from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
 
 log = logging.getLogger(__name__)
 
-Scorer = Callable[[Floats, int, int], Floats]
-
-
-def realign_shard(
-    transcripts, refine, aligner, features, previous, output, scorer, seeds=None, threads=1
-):
-    align_shard(transcripts, refine, aligner, features, output, seeds, threads, scorer)
+_Result = tuple[Alignment, Ints] | Rejection
 
 
 def align_shard(
@@ -37,40 +30,58 @@ def align_shard(
     output: Path,
     seeds: Path | None = None,
     threads: int = 1,
-    scorer: Scorer | None = None,
 ) -> None:
+    """Write the first round's folder. Without `refine`, words keep the times of their `seeds`."""
+    realign_shard(transcripts, refine, aligner, features, None, output, None, seeds, threads)
+
+
+def realign_shard(
+    transcripts: list[Transcript],
+    refine: bool,
+    aligner: Path,
+    features: Path,
+    previous: Path | None,
+    output: Path,
+    scorer: Scorer | None,
+    seeds: Path | None = None,
+    threads: int = 1,
+) -> None:
+    """Align with `scorer` in place of the Gaussians, keeping `previous`'s segments and scores."""
     model, shard = Aligner.load(aligner), NormalizedShard(features, transcripts)
-    ids = {symbol: number for number, symbol in enumerate(model.symbols)}
+    earlier = (
+        {alignment.id: alignment for alignment in read_alignments(previous)} if previous else {}
+    )
+
+    def align(recording: Recording) -> _Result:
+        if recording.rejection:
+            return recording.rejection
+        return Timer(model, recording, refine, scorer, earlier.get(recording.id)).align()
+
     output.mkdir()
-    records, rejections = [], []
-    with (output / "ali.ark").open("wb") as archive:
-        for transcript in (t for t in transcripts if t.id in shard):
-            heard, written = shard.hear(transcript.id), written_words(transcript.text)
-            graph = build_graph(
-                [spell(w, model.lexicon) for w in written], model.acoustics.inventory
-            )
-            if scorer:
-                scores = scorer(heard.fbank, 0, len(heard.fbank))
-            else:
-                scores, _ = model.acoustics.mixtures.score(powers(with_deltas(heard.cepstra)))
-            arcs = graph.arcs(model.acoustics.transitions)
-            path = best_path(
-                arcs, graph.pdfs, 0.2 * scores, Band.full(len(scores), len(graph.pdfs))
-            )
-            if path is None:
-                rejections.append(Rejection(transcript.id, "", "transcript_too_long", ""))
-                continue
-            edges = np.searchsorted(graph.blocks[path], np.arange(1, 2 * len(written) + 1)) / 100
-            edges = np.minimum(edges, shard.stored.entries[transcript.id].duration_s).tolist()
-            words = [Word(w, *edges[2 * i : 2 * i + 2], 1.0) for i, w in enumerate(written)]
-            units = graph.units[path]
-            firsts = np.flatnonzero((np.diff(units, prepend=-1) != 0) & (units >= 0))
-            symbols = [ids.get(graph.contexts[unit].symbol, 1) for unit in units[firsts]]
-            archive.write(f"{transcript.id} ".encode())
-            tokens = Tokens(0.01, len(path), firsts.tolist(), symbols)
-            records.append(Alignment(transcript.id, archive.tell(), 1.0, False, words, tokens))
-            archive.write(encode_pdfs(graph.pdfs[path]))
-    write_records(output / "index.jsonl", records)
-    write_rejections(output / "rejected.tsv", rejections)
+    recordings = read_recordings(shard, transcripts, seeds, model.lexicon)
+    _write(output, ordered_map(align, recordings, threads))
     write_symbols(output / "tokens.txt", model.symbols)
-    log.info("Aligned %d utterances; rejected %d.", len(records), len(rejections))
+
+
+def _write(folder: Path, results: Iterable[_Result]) -> None:
+    rejections: list[Rejection] = []
+    suspects: list[bool] = []
+
+    def archived() -> Iterator[Alignment]:
+        with (folder / "ali.ark").open("wb") as archive:
+            for result in results:
+                if isinstance(result, Rejection):
+                    rejections.append(result)
+                    continue
+                alignment, pdfs = result
+                suspects.append(alignment.suspect)
+                archive.write(f"{alignment.id} ".encode())
+                yield replace(alignment, offset=archive.tell())
+                archive.write(encode_pdfs(pdfs))
+
+    write_records(folder / "index.jsonl", archived())
+    write_rejections(folder / "rejected.tsv", rejections)
+    log.info(
+        "Aligned %d utterances, of which %d are suspect; rejected %d.",
+        *(len(suspects), sum(suspects), len(rejections)),
+    )

@@ -1,10 +1,11 @@
 """From stored filterbanks to what the aligner hears, whatever the speaker and the microphone."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +22,12 @@ CEPSTRA = 13
 
 _NATS_PER_DB = np.log(10) / 10
 _RANGE_DB = 50  # What is this far below the speech is silence, however it differs.
-_MIN_NOISE_DB = 15  # A recording's quietest frames are speech if they are closer than this to it.
-_DIGITAL_ZERO = -15.0  # The filterbank's floor is the log of float32's epsilon, -15.9.
+_MIN_RISE_DB = 3
+_SPEECH_SHARE = 0.25  # Of the way from the noise up to the loud frames, in decibels.
+_NOISE_REACH = 100
+_BELOW_ONE_BIT = 0.0  # In log energy of 16-bit samples.
 _WINDOW_OVERLAP = 2
 _MIN_PAUSE_FRAMES = 20  # Longer than the closure of a stop.
-_MARGIN_FRAMES = 5
 _MIN_DEVIATION = 0.1
 
 
@@ -65,7 +67,7 @@ class NormalizedShard:
         else:
             values, speech = _analyse(fbank)
             values = _standardize(values, self._speaker_moments(self._speakers[utterance]))
-        return Heard(values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _widen(speech))
+        return Heard(values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _bridge_dips(speech))
 
     def _speaker_moments(self, speaker: str) -> NDArray[np.float64]:
         if speaker not in self._moments:
@@ -89,39 +91,39 @@ def _analyse(fbank: Floats) -> tuple[Floats, Flags]:
     """Filterbanks beside their cepstra, and the frames that are loud enough to be speech."""
     fbank = _raise_floor(fbank)
     level = _level(fbank)
-    quiet, loud = np.percentile(level, [5, 95])
-    speech = level >= quiet + 0.3 * (loud - quiet)
-    return np.hstack([fbank, fbank @ _cosines(fbank.shape[1])]), speech
+    # The highest of the nearby minima follows a change in the room's noise, but not the speech.
+    noise = _sliding(np.max, _sliding(np.min, level, _NOISE_REACH), _NOISE_REACH)
+    rise = _SPEECH_SHARE * (np.percentile(level, 95) - noise)
+    speech = level > noise + np.maximum(rise, _MIN_RISE_DB * _NATS_PER_DB)
+    return np.hstack([fbank, fbank @ _cosines(fbank.shape[1])]), speech if speech.any() else ~speech
 
 
 def _level(fbank: Floats) -> Floats:
-    """Log energy, with every band given the same peak so that a hiss counts like a vowel."""
-    return np.log(np.exp(fbank - np.percentile(fbank, 95, axis=0).astype(np.float32)).mean(axis=1))
+    """Smoothed log energy, each band against its own noise so that a hiss counts like a vowel."""
+    noise = np.percentile(fbank, 20, axis=0).astype(np.float32)
+    return _sliding(np.mean, np.log(np.exp(fbank - noise).mean(axis=1)), 1)
 
 
 def _raise_floor(fbank: Floats) -> Floats:
     """Make digital silence sound like the recording's own quiet, lest its edge pass for a word's."""
-    digital = _dilate(fbank.max(axis=1) < _DIGITAL_ZERO, _WINDOW_OVERLAP)
+    digital = _sliding(np.max, fbank.max(axis=1) < _BELOW_ONE_BIT, _WINDOW_OVERLAP)
     live = fbank[~digital]
     if not len(live):
         return fbank
-    floor = np.percentile(live, 95, axis=0).astype(np.float32) - np.float32(
-        _RANGE_DB * _NATS_PER_DB
-    )
     if digital.any():
         level = _level(live)
-        quiet, loud = np.percentile(level, [5, 95])
-        if loud - quiet > _MIN_NOISE_DB * _NATS_PER_DB:
-            room = live[level <= quiet]
+        quiet, loud = np.percentile(level, [10, 95])
+        if loud - quiet > 2 * _MIN_RISE_DB * _NATS_PER_DB:
+            room = np.resize(live[level <= quiet], (digital.sum(), fbank.shape[1]))
             fbank = fbank.copy()
-            filling = np.resize(room, (digital.sum(), fbank.shape[1]))
-            fbank[digital] = np.maximum(fbank[digital], filling)
-    return np.logaddexp(fbank, floor)
+            fbank[digital] = np.maximum(fbank[digital], room)
+    floor = np.percentile(live, 95, axis=0) - _RANGE_DB * _NATS_PER_DB
+    return np.logaddexp(fbank, floor.astype(np.float32))
 
 
 def _normalize_sliding(fbank: Floats) -> tuple[Floats, Flags]:
     """Each block by the speech in it and around it, since speakers and rooms change."""
-    blocks = [_analyse(block) for block in np.array_split(fbank, len(fbank) // 1500)]
+    blocks = [_analyse(block) for block in np.array_split(fbank, len(fbank) // (LONG_FRAMES // 2))]
     moments = np.array([_moments(*block) for block in blocks])
     values = [
         _standardize(values, moments[max(0, i - 1) : i + 2].sum(axis=0))
@@ -141,16 +143,17 @@ def _standardize(values: Floats, moments: NDArray[np.float64]) -> Floats:
     return ((values - mean) / deviation).astype(np.float32)
 
 
-def _widen(loud: Flags) -> Flags:
-    """Count short dips as speech, and the weak sounds at its edges."""
+def _bridge_dips(loud: Flags) -> Flags:
+    """Count short dips as speech."""
     speech = loud.copy()
     for start, end in runs(~loud):
         speech[start:end] = end - start < _MIN_PAUSE_FRAMES and start > 0 and end < len(loud)
-    return _dilate(speech, _MARGIN_FRAMES)
+    return speech
 
 
-def _dilate(flags: Flags, frames: int) -> Flags:
-    return np.convolve(flags, np.ones(2 * frames + 1))[frames:-frames] > 0
+def _sliding(reduce: Callable[..., Any], values: NDArray[Any], reach: int) -> NDArray[Any]:
+    padded = np.pad(values, reach, mode="edge")
+    return reduce(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), axis=1)
 
 
 def _slope(values: Floats) -> Floats:

@@ -15,6 +15,7 @@ _PRIOR_FRAMES = (
 _MIN_VARIANCE_SHARE = 0.01
 _FRAMES_PER_GAUSSIAN = 40
 _SPLIT_DEVIATIONS = 0.2
+_BLOCK_FRAMES = 256
 _UNUSED = 1e-30
 _LOG_FLOOR = np.float32(-20)  # Keeps `exp` clear of denormal numbers, which are slow.
 
@@ -70,6 +71,11 @@ class Mixtures:
         total = shares.sum(axis=0)
         shares /= total
         return (best + np.log(total)).T, shares
+
+    def log_likelihoods(self, features: Floats) -> Floats:
+        """By frame and pdf, computed in blocks that stay in the processor's cache."""
+        blocks = np.array_split(powers(features), 1 + len(features) // _BLOCK_FRAMES)
+        return np.vstack([self.score(block)[0] for block in blocks])
 
     @cached_property
     def _coefficients(self) -> NDArray[np.float32]:

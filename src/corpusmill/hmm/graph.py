@@ -1,21 +1,25 @@
 """A transcript as a graph of HMM states: its words in order, with a pause allowed between."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.hmm.inventory import SILENCE, STATES, Context, Inventory, contexts
+from corpusmill.hmm.inventory import SILENCE, SPEECH, STATES, Context, Inventory, contexts
 from corpusmill.hmm.search import Arcs, Band, Ints, Reals
 from corpusmill.hmm.spelling import Spelling
 
+Words = Sequence[list[Spelling]]
+"""Each word's variants."""
+
 MOVES = STAY, NEXT, SKIP = range(3)
-"""A pdf's learned transitions. Skipping a state lets a silent letter last a single frame."""
+"""A pdf's learned transitions. Skipping states lets a silent letter last a single frame."""
 MIN_PAUSE_FRAMES = 6
-USE_SKIP = True
 
 _PAUSE_PROBABILITY = 0.1
+_OMISSION_GOES_ON = 0.5
 _FIXED = -1
 _START = -1
 
@@ -23,9 +27,28 @@ _Exit = tuple[int, int, float]
 """The start of an arc: a state, the index of its learned transition, and a fixed factor."""
 
 
+class Anchors(NamedTuple):
+    """The earliest and the latest block of a graph that each frame may lie in."""
+
+    earliest: Ints
+    latest: Ints
+
+    @classmethod
+    def at(cls, spans: Ints, frames: int, has_ends: bool = True) -> "Anchors":
+        """From each word's first frame and end. Without ends, any word may end in a pause."""
+        edges = np.maximum.accumulate(spans.ravel())
+        blocks = np.searchsorted(edges, np.arange(frames), "right")
+        pause = blocks % 2 == 0
+        if not has_ends:
+            word = np.maximum(blocks - pause, 0)
+            return cls(word, word + (word > 0))
+        too_short = pause & (np.bincount(blocks)[blocks] < MIN_PAUSE_FRAMES)
+        return cls(blocks - too_short, blocks + too_short)
+
+
 @dataclass(frozen=True)
 class Graph:
-    """States are in the transcript's order. Block 2i is the pause before word i, and 2i + 1 is it."""
+    """States are in the transcript's order. Block 2i + 1 is word i, and 2i the pause before it."""
 
     pdfs: Ints
     blocks: Ints
@@ -36,70 +59,103 @@ class Graph:
     """Each arc's index in the flat table of learned transitions."""
     fixed: Arcs
 
-    def arcs(self, transitions: Reals) -> Arcs:
+    def arcs(self, transitions: Reals, early_end: float = 0.0) -> Arcs:
+        """With `early_end`, the probability of stopping before the words run out."""
         learned = np.append(transitions, 1.0)[self.transitions]
-        return self.fixed._replace(weights=self.fixed.weights * learned)
+        final = np.maximum(self.fixed.final, early_end)
+        return self.fixed._replace(weights=self.fixed.weights * learned, final=final)
 
     @cached_property
     def used(self) -> tuple[Ints, Ints]:
         """The pdfs that occur, and each state's place among them."""
         return np.unique(self.pdfs, return_inverse=True)
 
-    def band(self, earliest: Ints, latest: Ints) -> Band:
-        """The band in which each frame lies between two blocks, inclusive."""
-        low = np.searchsorted(self.blocks, earliest)
-        return Band(low, np.maximum(low, np.searchsorted(self.blocks, latest, "right")))
+    def spans(self, states: Ints) -> Ints:
+        """The first frame and the end of each word, given the state at each frame."""
+        reached = np.maximum.accumulate(self.blocks[states])
+        return np.searchsorted(reached, np.arange(1, self.blocks[-1] + 1)).reshape(-1, 2)
+
+    def bands(self, frames: int, anchors: Anchors | None = None, slack: int = 0) -> Iterator[Band]:
+        """Bands to try in turn: within `slack` frames of the anchors, and then ever wider."""
+        times = np.arange(frames)
+        while anchors and slack < frames:
+            low = np.searchsorted(self.blocks, anchors.earliest[np.maximum(times - slack, 0)])
+            latest = anchors.latest[np.minimum(times + slack, frames - 1)]
+            yield Band(low, np.maximum(low, np.searchsorted(self.blocks, latest, "right")))
+            slack = 2 * slack + 1
+        yield Band.full(frames, len(self.pdfs))
 
 
-def build_graph(words: Sequence[list[Spelling]], inventory: Inventory) -> Graph:
-    builder = _Builder(inventory)
+def build_graph(
+    words: Words, inventory: Inventory, aside: float = 0.0, omission: float = 0.0
+) -> Graph:
+    """`aside` is the probability that a pause holds speech that nobody transcribed.
+
+    `omission` is that of a run of words that nobody spoke. Each takes one frame of any speech.
+    """
+    builder = _Builder(inventory, aside)
     exits: list[_Exit] = [(_START, _FIXED, 1.0)]
+    omitted: list[_Exit] = []
     spoken = False
     for number, variants in enumerate(words):
+        block = 2 * number + 1
         # Lone punctuation clings to the word before it or, at the start, to the word after.
         if number == 0 or (spoken and any(variants)):
-            exits = builder.pause(2 * number, exits, at_edge=number == 0)
-        exits = [
-            way_out
-            for spelling in variants
-            for way_out in builder.word(2 * number + 1, spelling, exits)
-        ]
+            exits = builder.pause(block - 1, exits, at_edge=number == 0)
+        entries = exits
+        exits = [way for spelling in variants for way in builder.word(block, spelling, entries)]
+        if omission:
+            ways_in = _scaled(entries, omission) + _scaled(omitted, _OMISSION_GOES_ON)
+            omitted = builder.frame(SPEECH, block, ways_in)
+            exits += omitted
         spoken |= any(variants)
     return builder.finish(builder.pause(2 * len(words), exits, at_edge=True))
 
 
-def min_frames(words: Sequence[list[Spelling]]) -> int:
+def min_frames(words: Words) -> int:
     """The length of the shortest path through the words' graph."""
-    shortest = (min(map(len, variants)) * STATES for variants in words)
-    return sum(states // 2 + 1 if USE_SKIP else max(1, states) for states in shortest)
+    return sum(min(map(len, variants)) * STATES // 2 + 1 for variants in words)
 
 
 class _Builder:
-    def __init__(self, inventory: Inventory) -> None:
+    """Each method adds states that `entries` lead into, and returns the ways out of them."""
+
+    def __init__(self, inventory: Inventory, aside: float) -> None:
         self.inventory = inventory
+        self.aside = aside
         self.states: list[tuple[int, int, int]] = []
         self.contexts: list[Context] = []
         self.arcs: list[tuple[int, int, int, float]] = []
 
+    def frame(self, pdf: int, block: int, entries: list[_Exit], unit: int = -1) -> list[_Exit]:
+        state = len(self.states)
+        self.states.append((pdf, block, unit))
+        self.arcs += [(state, *entry) for entry in entries]
+        return [(state, _FIXED, 1.0)]
+
     def pause(self, block: int, entries: list[_Exit], at_edge: bool) -> list[_Exit]:
         """A silence that may be left out. Between words it is longer than a stop's closure."""
         probability = 0.5 if at_edge else _PAUSE_PROBABILITY
-        exits = _scaled(entries, probability)
+        ways_in = _scaled(entries, probability)
         for _ in range(0 if at_edge else MIN_PAUSE_FRAMES - 1):
-            exits = [(self._state(SILENCE, block, exits), _FIXED, 1.0)]
-        state = self._state(SILENCE, block, [*exits, _move(len(self.states), SILENCE, STAY)])
-        return [*_scaled(entries, 1 - probability), _move(state, SILENCE, NEXT)]
+            ways_in = self.frame(SILENCE, block, ways_in)
+        quiet = len(self.states)
+        talk = [(quiet + 1, _FIXED, 1.0)] if self.aside else []
+        leave = [_move(quiet, SILENCE, NEXT), *_scaled(talk, _PAUSE_PROBABILITY)]
+        self.frame(SILENCE, block, [*ways_in, _move(quiet, SILENCE, STAY), *leave[1:]])
+        if talk:
+            self.frame(SPEECH, block, talk + _scaled([*entries, (quiet, _FIXED, 1.0)], self.aside))
+        return _scaled(entries, 1 - probability) + leave
 
     def word(self, block: int, spelling: Spelling, entries: list[_Exit]) -> list[_Exit]:
         if not spelling:
-            return [(self._state(SILENCE, block, entries), _FIXED, 1.0)]
+            return self.frame(SILENCE, block, entries)
         skips: list[_Exit] = []
         for context in contexts(spelling):
             for pdf in self.inventory.pdfs(context):
                 state = len(self.states)
-                self._state(pdf, block, [*entries, _move(state, pdf, STAY)], len(self.contexts))
-                entries = [*skips, _move(state, pdf, NEXT)]
-                skips = [_move(state, pdf, SKIP)] if USE_SKIP else []
+                self.frame(pdf, block, [*entries, _move(state, pdf, STAY)], len(self.contexts))
+                entries, skips = [*skips, _move(state, pdf, NEXT)], [_move(state, pdf, SKIP)]
             self.contexts.append(context)
         return entries[-1:]
 
@@ -114,12 +170,6 @@ class _Builder:
         first = np.searchsorted(targets[inner], np.arange(len(pdfs) + 1))
         fixed = Arcs(first, sources[inner], table[inner, 3], initial, final)
         return Graph(pdfs, blocks, units, self.contexts, transitions[inner], fixed)
-
-    def _state(self, pdf: int, block: int, entries: list[_Exit], unit: int = -1) -> int:
-        state = len(self.states)
-        self.states.append((pdf, block, unit))
-        self.arcs += [(state, *entry) for entry in entries]
-        return state
 
 
 def _move(state: int, pdf: int, move: int) -> _Exit:

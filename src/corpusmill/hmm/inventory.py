@@ -9,7 +9,7 @@ from corpusmill.hmm.spelling import UNKNOWN, Spelling
 SILENCE, SPEECH = 0, 1
 """The pdfs that belong to no letter."""
 SHARED_PDFS = 2
-STATES = 2
+STATES = 3
 """Of each letter or phone."""
 
 

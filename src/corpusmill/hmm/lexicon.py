@@ -6,10 +6,10 @@ from pathlib import Path
 import regex
 
 from corpusmill.errors import UserError
-from corpusmill.normalize import fold
+from corpusmill.normalize import caseless
 
 Lexicon = dict[str, list[list[str]]]
-"""Each word, in lower case, with its variants as lists of phones."""
+"""Each word, without its case, with its variants as lists of phones."""
 
 _COMMENT = regex.compile(r"^\s*;;;.*|\s#\s.*|^#\s*$")
 _VARIANT_NUMBER = regex.compile(r"(?<=.)\(\d+\)$")
@@ -34,7 +34,7 @@ def read_lexicon(path: Path) -> Lexicon:
                 f"{path}:{number}: {fields[0]!r} has no phones. "
                 "A line holds a word and then its phones, with spaces or tabs between."
             )
-        variants = lexicon.setdefault(fold(_VARIANT_NUMBER.sub("", fields[0])), [])
+        variants = lexicon.setdefault(caseless(_VARIANT_NUMBER.sub("", fields[0])), [])
         if phones not in variants:
             variants.append(phones)
     if not lexicon:

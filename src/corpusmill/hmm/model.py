@@ -8,6 +8,7 @@ history.json           the training curve
 """
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from safetensors.numpy import load_file, save
 from corpusmill.config.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, write_json
+from corpusmill.formats.symbols import write_symbols
 from corpusmill.hmm.gmm import Mixtures
 from corpusmill.hmm.header import HEADER, VERSION, read_header
 from corpusmill.hmm.inventory import Inventory
@@ -39,6 +41,8 @@ class Acoustics:
 @dataclass(frozen=True)
 class Aligner:
     acoustics: Acoustics
+    typical_misfit: float
+    """Of the transcripts that it was trained on. See `confidence`."""
     symbols: list[str]
     """Of token alignments, by id."""
     lexicon: Lexicon
@@ -48,12 +52,17 @@ class Aligner:
     def num_pdfs(self) -> int:
         return self.acoustics.inventory.num_pdfs
 
+    @cached_property
+    def symbol_ids(self) -> dict[str, int]:
+        return {symbol: number for number, symbol in enumerate(self.symbols)}
+
     def save(self, folder: Path) -> None:
         folder.mkdir()
         inventory = self.acoustics.inventory
         header = {
             "version": VERSION,
             "features": self.features.model_dump(),
+            "typical_misfit": self.typical_misfit,
             "symbols": self.symbols,
             "inventory": asdict(inventory),
         }
@@ -73,6 +82,7 @@ class Aligner:
             mixtures = Mixtures(arrays["weights"], arrays["means"], arrays["variances"])
             return cls(
                 Acoustics(inventory, mixtures, arrays["transitions"]),
+                header["typical_misfit"],
                 header["symbols"],
                 read_json(folder / "lexicon.json"),
                 FeatureSettings(**header["features"]),
@@ -81,8 +91,3 @@ class Aligner:
             raise UserError(
                 f"The aligner in {folder} is damaged ({error}). Copy the whole folder again."
             ) from error
-
-
-def write_symbols(path: Path, symbols: list[str]) -> None:
-    lines = (f"{symbol} {number}\n" for number, symbol in enumerate(symbols))
-    path.write_text("".join(lines), encoding="utf-8")

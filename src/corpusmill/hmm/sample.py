@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from corpusmill.hashing import stable_int
 from corpusmill.records import Transcript, Utterance
 
-SAMPLE_S = 2 * 3600.0
+SAMPLE_S = 3600.0
 MAX_RECORDING_S = 1200.0
 """Training listens to this much of a long recording, from its start."""
 

@@ -8,7 +8,7 @@ import regex
 from anyascii import anyascii
 
 from corpusmill.hmm.lexicon import Lexicon
-from corpusmill.normalize import fold
+from corpusmill.normalize import caseless, fold
 
 
 class Unit(NamedTuple):
@@ -48,9 +48,9 @@ def spell(word: str, lexicon: Lexicon) -> list[Spelling]:
     """The ways to say a written word. Lone punctuation has one, with no units."""
     if not lexicon:
         return [letters(word)]
-    if variants := _look_up(fold(word), lexicon):
+    if variants := _look_up(caseless(word), lexicon):
         return [tuple(map(phone_unit, phones)) for phones in variants]
-    parts = [_look_up(part, lexicon) for part in regex.split(r"[\p{Pd}/]+", fold(word))]
+    parts = [_look_up(part, lexicon) for part in regex.split(r"[\p{Pd}/]+", caseless(word))]
     if all(parts):
         return [tuple(phone_unit(phone) for variants in parts for phone in variants[0])]
     return [letters(word)]
@@ -66,7 +66,7 @@ def letters(word: str) -> Spelling:
     units: list[Unit] = []
     for sign in _SIGN.finditer(unicodedata.normalize("NFD", text)):
         if sign["letter"]:
-            units.append(Unit(unicodedata.normalize("NFC", sign[0]), sign["letter"]))
+            units.append(Unit(unicodedata.normalize("NFC", sign[0]), caseless(sign["letter"])))
         else:
             units += [UNKNOWN] * _UNITS_PER_SIGN
     return tuple(units)
@@ -81,3 +81,8 @@ def phone_unit(phone: str) -> Unit:
 def _look_up(word: str, lexicon: Lexicon) -> list[list[str]]:
     forms = (word, _EDGE_MARKS_BUT_APOSTROPHES.sub("", word), _EDGE_MARKS.sub("", word))
     return next((lexicon[form] for form in forms if form in lexicon), [])
+
+
+@lru_cache(maxsize=2**12)
+def is_vowel(sound: str) -> bool:
+    return anyascii(sound).strip("/").lower()[:1] in set("aeiou@")
