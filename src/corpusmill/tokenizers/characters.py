@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Mapping
-from itertools import count, groupby
+from itertools import count, groupby, repeat
 from pathlib import Path
 from typing import Self, SupportsIndex
 
@@ -82,8 +82,8 @@ class CharTokenizer:
 
     def encode(self, text: str) -> list[int]:
         """One id for each character."""
-        known, unknown = self._character_ids, self.unk_token_id
-        return [known.get(character, unknown) for character in self.remove_special_characters(text)]
+        characters = self.remove_special_characters(text)
+        return list(map(self._character_ids.get, characters, repeat(self.unk_token_id)))
 
     def decode(self, token_ids: Iterable[SupportsIndex]) -> list[str]:
         """One token for each id of a list, a NumPy array or a tensor."""

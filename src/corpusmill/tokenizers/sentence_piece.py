@@ -14,6 +14,8 @@ from corpusmill.normalize import normalize
 
 _SURROGATES = range(0xD800, 0xE000)
 _ERRORS_ONLY = 2
+_CANDIDATES_PER_PIECE = 10
+_MIN_CANDIDATES = 5000
 
 
 def load_processor(file: Path | str) -> sentencepiece.SentencePieceProcessor:
@@ -56,6 +58,9 @@ class SentencePiece:
             model_type=algorithm,
             vocab_size=vocab_size,
             hard_vocab_limit=False,
+            # Unigram training prunes its candidates in rounds, by default from a million.
+            seed_sentencepiece_size=max(_CANDIDATES_PER_PIECE * vocab_size, _MIN_CANDIDATES),
+            shrinking_factor=0.6,
             character_coverage=1.0,
             required_chars="".join(letters),
             normalizer=_normalizer(letters),
