@@ -97,11 +97,11 @@ def test_a_build_that_filled_the_disk_ends_with_the_clean_result(project, expect
 
 
 def test_a_failed_jobs_cause_ends_the_terminals_output(tmp_path):
-    (tmp_path / "parsed.txt").write_text("This is not KinyaBERT's format.\n")
+    (tmp_path / "parsed.txt").write_text("1/0.5/7:9\n1/0.5/7:9; cut sho\n1/0.5/7:9; 1/\n")
     corpora = {"broken": {"path": "parsed.txt", "format": "parsed"}}
     result = Project(tmp_path, {"text": {"corpora": corpora}}).snakemake("vocab", check=False)
     assert result.returncode != 0
     assert "Traceback" not in result.stderr
     ending = result.stderr[result.stderr.index("Error: job ") :]
-    assert "1 of 1 records were rejected" in ending
-    assert "parsed.txt:1" in ending
+    assert "2 of 3 records were rejected" in ending
+    assert "parsed.txt:2" in ending

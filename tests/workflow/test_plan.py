@@ -64,7 +64,7 @@ def test_cuda_without_a_gpu_stops_before_any_job(tmp_path, monkeypatch):
 def test_local_gpus_are_counted_and_limit_the_jobs(tmp_path, two_gpus):
     project = small_project(tmp_path, text=False, rounds=1)
     assert "gpu=1" in resources_by_rule(project.snakemake("-n", "words"))["realign"]
-    assert "Provided resources: gpu=2" in project.snakemake("features").stderr
+    assert re.search(r"Provided resources: gpu=\D*2", project.snakemake("features").stderr)
 
 
 def test_each_local_job_gets_a_gpu_of_its_own(tmp_path, two_gpus):

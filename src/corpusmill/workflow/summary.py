@@ -7,7 +7,8 @@ from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.receipts import Receipt
 
-_WORKING_FOLDERS = {"shards", "training", "counts"}
+_WORKING_FOLDERS = {"shards", "training", "counts", "items", "samples"}
+_KILLED = "it was killed, perhaps for lack of memory or time. `--retries 2` asks for more."
 
 
 def describe_plan(planner: Planner) -> list[str]:
@@ -46,9 +47,10 @@ def describe_results(output_dir: Path, receipts: list[Receipt]) -> str:
 
 def describe_failures(layout: Layout, receipts: list[Receipt]) -> str:
     return "\n".join(
-        f"Error: job {receipt.job} failed: {receipt.error}\n  Its log: {layout.log(receipt.job)}"
+        f"Error: job {receipt.job} failed: {receipt.error or _KILLED}\n"
+        f"  Its log: {layout.log(receipt.job)}"
         for receipt in receipts
-        if receipt.error
+        if not receipt.digest
     )
 
 
