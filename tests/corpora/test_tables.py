@@ -44,7 +44,15 @@ def test_a_stray_quotation_mark_swallows_no_rows(folder, delimiter):
 
 def test_common_voice_quotation_marks_are_text(folder):
     content = 'client_id\tpath\tsentence\nx\ta.wav\t"Quoted."\nx\tb.wav\t"Open\n'
-    assert texts(scan_table(folder, content, "commonvoice")) == {"a": '"Quoted."', "b": '"Open'}
+    resaved = 'x\tc.wav\t"""Hi,"" I said"\n'
+    found = scan_table(folder, content + resaved, "commonvoice")
+    assert texts(found) == {"a": '"Quoted."', "b": '"Open', "c": '"Hi," I said'}
+
+
+def test_accents_in_a_path_may_be_composed_or_not(tmp_path):
+    audio = write_audio(tmp_path / "Zoe\u0308/cafe\u0301.wav")
+    (utterance,) = scan_table(tmp_path, "path,text\nZoë/café.wav,words").utterances
+    assert utterance.clip.path == str(audio)
 
 
 def test_ljspeech_gives_the_spoken_form(folder):

@@ -3,8 +3,12 @@
 # ruff: noqa: PTH111, PTH112 - pathlib raises errors for names that the system refuses
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePath
+from typing import Final
+
+_ACCENT_FORMS: Final = ("NFC", "NFD")
 
 
 class Finder:
@@ -19,6 +23,15 @@ class Finder:
         """An absolute path. If there is no such file, it is the first place that was tried."""
         if "\0" in written:
             return f"{self.folder}/{written}"
+        if path := self._existing(written, suffixes):
+            return path
+        # Windows writes other slashes, and macOS other accents.
+        respelled = (unicodedata.normalize(form, written) for form in _ACCENT_FORMS)
+        found = (self._existing(name.replace("\\", "/"), suffixes) for name in respelled)
+        folder, slash, name = written.rpartition("/")
+        return next(filter(None, found), f"{self._places[folder + slash][0]}/{name}")
+
+    def _existing(self, written: str, suffixes: Sequence[str]) -> str | None:
         folder, slash, name = written.rpartition("/")
         if (places := self._places.get(folder + slash)) is None:
             places = self._places[folder + slash] = self._places_for(folder + slash)
@@ -26,9 +39,7 @@ class Finder:
             for suffix in suffixes:
                 if os.access(path := f"{place}/{name}{suffix}", os.F_OK):
                     return path
-        if "\\" in written:
-            return self.find(written.replace("\\", "/"), suffixes)
-        return f"{places[0]}/{name}"
+        return None
 
     def _places_for(self, written: str) -> list[str]:
         folder = os.path.expanduser(written)

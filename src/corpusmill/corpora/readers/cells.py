@@ -1,6 +1,7 @@
 """Splitting a table's lines into cells, when a quotation mark may be quoting or may be text."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -11,6 +12,7 @@ from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 _MAX_LINES_IN_A_ROW = 1000
+_RESAVED = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
 
 def split_quoted(text: str, delimiter: str) -> list[str] | None:
@@ -32,12 +34,19 @@ def read_rows(
         number, line = ahead.popleft()
         if isinstance(line, Rejection):
             yield number, line
-        elif quoting and '"' in line:
+        elif '"' not in line:
+            yield number, line.split(delimiter)
+        elif quoting:
             cells = split_quoted(line, delimiter) or _continued(line, ahead, delimiter, width)
             yield number, cells or line.split(delimiter)
         else:
-            yield number, line.split(delimiter)
+            yield number, [_unquoted_if_resaved(cell) for cell in line.split(delimiter)]
         ahead.extend(islice(lines, _MAX_LINES_IN_A_ROW - len(ahead)))
+
+
+def _unquoted_if_resaved(cell: str) -> str:
+    """No author doubles every quotation mark inside a quotation; a spreadsheet does."""
+    return cell[1:-1].replace('""', '"') if _RESAVED.fullmatch(cell) else cell
 
 
 def _continued(line: str, ahead: deque[Line], delimiter: str, width: int) -> list[str] | None:

@@ -1,0 +1,9 @@
+# Word timings and tokenizers for one language of a Common Voice release.
+# A path to the language's folder would take all of validated.tsv.
+
+output_dir: results/common-voice
+targets: [words, tokenizers, report]
+speech:
+  corpora:
+    train: {path: data/cv-corpus/rw/train.tsv, format: commonvoice}
+    test: {path: data/cv-corpus/rw/test.tsv, format: commonvoice}
