@@ -97,7 +97,7 @@ def _surface_text(block: Iterable[str]) -> str:
     forms, written_up_to = [], 0
     for line in block:
         key, _, value = line.partition("=")
-        if key.replace(" ", "") == "#text":
+        if "".join(key.split()) == "#text":
             return value
         columns = line.split("\t")
         last = columns[0].rpartition("-")[2]  # A range such as 3-4 is the spelling of both words.
