@@ -53,9 +53,10 @@ def _rejections(section: str, corpus: str, reasons: list[Reason], kept: int) -> 
         return
     rejected, commonest = sum(reason.count for reason in reasons), reasons[0]
     finding = f"{rejected:,} of {kept + rejected:,} records {_were(rejected)} left out."
-    cause = "The reason" if len(reasons) == 1 else f"Of {len(reasons)} reasons, the commonest"
-    advice = f"{cause} is `{commonest.reason}`. {commonest.remedy} `rejected.tsv` lists them all."
-    yield Notice("warning", section, corpus, finding, advice)
+    cause = "The reason" if len(reasons) == 1 else "The commonest reason"
+    advice = f"{cause} is `{commonest.reason}`. {commonest.remedy}"
+    examples = [row.id or row.source for row in commonest.examples]
+    yield Notice("warning", section, corpus, finding, advice, examples)
 
 
 def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:

@@ -20,7 +20,7 @@ _VARIABLES = {_INK: "muted", _GRID: "line"} | {c: f"series{n}" for n, c in enume
 _SIZE_PT = (340, 180)  # A phone shows it at about its own size.
 _STYLE = {
     "svg.fonttype": "none",
-    "font.size": 11,
+    "font.size": 12.5,
     "text.color": _INK,
     "axes.prop_cycle": matplotlib.cycler(color=_SERIES),
     "axes.labelcolor": _INK,
@@ -97,7 +97,7 @@ def _axes(x_label: str) -> Iterator[Axes]:
         matplotlib.rcdefaults()  # A user's matplotlibrc is for their own plots.
         matplotlib.rcParams.update(_STYLE)
         figure = Figure(figsize=(_SIZE_PT[0] / 72, _SIZE_PT[1] / 72))
-        axes = figure.add_axes((0.15, 0.23, 0.82, 0.73), xlabel=x_label)
+        axes = figure.add_axes((0.15, 0.25, 0.82, 0.71), xlabel=x_label)
         axes.locator_params(axis="x", nbins=6)
         axes.locator_params(axis="y", nbins=4)
         yield axes

@@ -1,6 +1,5 @@
 """Analysed sentences and masked items, as words made of named morphemes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from corpusmill.formats.analyses import Analyses
@@ -52,9 +51,6 @@ class Sentences:
     def __getitem__(self, number: int) -> list[Word]:
         start, end = self._text.sentence_offsets[number : number + 2]
         return [self._word(type_) for type_ in self._text.words[start:end].tolist()]
-
-    def __iter__(self) -> Iterator[list[Word]]:
-        return (self[number] for number in range(len(self)))
 
     def _word(self, type_: int) -> Word:
         text, names = self._text, self._names

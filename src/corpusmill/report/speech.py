@@ -105,7 +105,7 @@ class SpeechSurvey:
             commonest_guessed=[word for word, _ in self._guessed.most_common(_LISTED_WORDS)],
             sample_rates=dict(self._sample_rates.most_common()),
             durations_s=_distribution(self._durations_s),
-            scores=_distribution(self._scores),
+            scores=_distribution(self._scores, (0, 1)),
             lowest_scoring_speakers=speakers[:_LISTED_SPEAKERS],
             alphabet=self._alphabet.characters(),
             worst=[Sample(piece.id, piece.score, piece.suspect) for piece in self.worst],
@@ -151,7 +151,7 @@ def _is_spoken(word: str) -> bool:
     return any(map(str.isalnum, word))
 
 
-def _distribution(values: ArrayLike) -> Distribution:
+def _distribution(values: ArrayLike, extent: tuple[float, float] | None = None) -> Distribution:
     low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
-    counts, edges = np.histogram(values, _BINS)
+    counts, edges = np.histogram(values, _BINS, extent)
     return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())

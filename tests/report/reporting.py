@@ -1,0 +1,72 @@
+"""Running the report's job on shards whose words, scores and audio a test chooses."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from corpusmill.formats.rejections import write_rejections
+from corpusmill.report.write import write_report
+from corpusmill.words.pieces import Piece, TimedWord, write_pieces
+from corpusmill.words.sources import Source
+
+RATE = 16000
+WORD_S = 0.5
+
+
+def recording(path: Path, samples: np.ndarray, channel=None) -> Source:
+    soundfile.write(path, samples, RATE)
+    channels = samples.shape[1] if samples.ndim > 1 else 1
+    return Source(str(path), "libsndfile", channel, RATE, channels, len(samples))
+
+
+def noise(path: Path, seconds: float) -> Source:
+    """The audio that compresses worst."""
+    return recording(path, np.random.default_rng(0).uniform(-1, 1, round(seconds * RATE)))
+
+
+def piece(id, source, text="one two", score=0.9, *, start_s=0.0, worst_word=None, **fields):
+    """Each word takes half a second, and one that is all digits is guessed."""
+    words = [
+        TimedWord(
+            word,
+            start_s + number * WORD_S,
+            start_s + (number + 1) * WORD_S,
+            0.0 if number == worst_word else score,
+            word.isdigit(),
+        )
+        for number, word in enumerate(text.split())
+    ]
+    defaults = {
+        "source_id": id,
+        "utterance": id,
+        "speaker": "ann",
+        "duration_s": len(words) * WORD_S,
+        "suspect": False,
+    }
+    unused = {"fills_file": False, "features": "", "frames": 0, "token_frames": 0}
+    timing = {"start_s": start_s, "token_shift_s": 0.01}
+    return Piece(id, source=source, score=score, words=words, **timing | unused | defaults | fields)
+
+
+def report(folder: Path, corpora: dict[str, list[list[Piece]]], rejections=(), **inputs):
+    """Report on corpora given as shards of pieces. Returns the page's path and the summary."""
+    shards, rejected = [], []
+    for name, corpus in corpora.items():
+        for number, pieces in enumerate(corpus):
+            shards.append(folder / "speech" / name / "shards" / str(number) / "pieces")
+            shards[-1].mkdir(parents=True)
+            write_pieces(shards[-1], pieces)
+        rejected.append(folder / "speech" / name / "rejected.tsv")
+        write_rejections(rejected[-1], rejections)
+    lists = ("networks", "realigned", "tokenizers", "text_rejected", "analyses")
+    absent = {key: [] for key in lists} | dict.fromkeys(("hmm", "vocab", "mlm_index", "probe"))
+    page, summary = folder / "report.html", folder / "summary.json"
+    outputs = {"page_out": page, "summary_out": summary}
+    write_report(["words"], {}, rejected, shards, **absent | inputs | outputs)
+    return page, json.loads(summary.read_bytes())
+
+
+def findings(summary: dict) -> list[str]:
+    return [notice["finding"] for notice in summary["attention"]]

@@ -1,0 +1,91 @@
+"""The page in headless Chromium. `visit` also checks for console errors and network requests."""
+
+import json
+
+import pytest
+
+from corpusmill.records import Rejection
+from tests.report.reporting import noise, piece, report
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    '"><img/src=x/onerror=alert(2)>',
+    "</button></figure><!--",
+    "{{7*7}}&amp;`code`",
+    "$\\frac{1}$",
+]
+
+
+def played(figure) -> list[list[float]]:
+    """The stretches of an excerpt's audio that the browser has played, once it has stopped."""
+    audio = figure.locator("audio").element_handle()
+    figure.page.wait_for_function("audio => audio.played.length && audio.paused", arg=audio)
+    return audio.evaluate(
+        "({played}) => Array.from({length: played.length}, (_, i) => [played.start(i), played.end(i)])"
+    )
+
+
+@pytest.mark.parametrize("place", [".transcript", ".tier"])
+def test_clicking_a_word_plays_that_word(built, visit, place):
+    figure = visit(built.results / "report.html").locator(".excerpt").first
+    lines = map(json.loads, (built.results / "speech/talks/words.jsonl").read_bytes().splitlines())
+    words = next(u["words"] for u in lines if u["id"] == figure.locator(".name").inner_text())
+    number = max(range(2, len(words)), key=lambda n: words[n]["end"] - words[n]["start"])
+    button = figure.locator(f"{place} .word").nth(number)
+    assert button.inner_text() == words[number]["word"]
+
+    button.click()
+
+    ((start, end),) = played(figure)
+    assert start == pytest.approx(words[number]["start"], abs=0.002)
+    assert words[number]["end"] - 0.002 <= end < words[-1]["end"] + 1
+
+
+def test_one_excerpt_plays_at_a_time(built, visit):
+    page = visit(built.results / "report.html")
+    page.locator(".play").nth(0).click()
+    page.locator(".play").nth(1).press("Enter")
+    playing = page.evaluate("[...document.querySelectorAll('audio')].map(audio => !audio.paused)")
+    assert playing[:3] == [False, True, False]
+
+
+def test_it_fits_a_phone_in_light_and_dark(built, visit):
+    colours = set()
+    for scheme in ("light", "dark"):
+        page = visit(built.results / "report.html", width=340, color_scheme=scheme)
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == 340
+        assert page.locator("h2").first.inner_text() == "What needs attention"
+        label = page.locator("svg text").first
+        assert label.bounding_box()["height"] >= 10
+        colours.add(label.evaluate("text => getComputedStyle(text).fill"))
+        colours.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(colours) == 4
+
+
+def test_transcripts_and_ids_stay_text(tmp_path, visit):
+    source, name = noise(tmp_path / "a.wav", 3), "<img src=x onerror=alert(3)>"
+    text = " ".join(HOSTILE)
+    hostile = piece("a", source, text, source_id=HOSTILE[0], speaker=HOSTILE[1], suspect=True)
+    path, _ = report(tmp_path, {name: [[hostile]]}, [Rejection(*HOSTILE[:2], "x", HOSTILE[2])])
+
+    page = visit(path, width=340)
+
+    assert page.locator("h1").inner_text() == name
+    assert page.locator(".transcript .word").all_inner_texts() == HOSTILE
+    assert page.locator(".excerpt bdi").all_inner_texts() == HOSTILE[:2]
+    assert page.locator(".reasons bdi").all_text_contents() == [HOSTILE[n] for n in (0, 2, 1)]
+    assert (page.locator("script").count(), page.locator("img").count()) == (1, 1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+
+
+def test_a_right_to_left_transcript_runs_leftwards_and_its_time_rightwards(tmp_path, visit):
+    arabic = piece("a", noise(tmp_path / "a.wav", 2), "ذهب الولد إلى المدرسة")
+    page = visit(report(tmp_path, {"arabic": [[arabic]]})[0])
+
+    def lefts(place):
+        return [word.bounding_box()["x"] for word in page.locator(f"{place} .word").all()]
+
+    assert len(lefts(".tier")) == 4
+    assert lefts(".tier") == sorted(lefts(".tier"))
+    assert lefts(".transcript") == sorted(lefts(".transcript"), reverse=True)
