@@ -83,7 +83,7 @@ def _checked(analyzer: Analyzer, texts: list[str]) -> Iterator[list[Analysis]]:
         if not _is_valid(word):
             raise UserError(
                 f"{name} gave {word!r}. A word's analysis is Analysis(tag, stems, affixes), with "
-                "a tuple of one or more `GROUP:text` stems and a tuple of `GROUP:slot:text` affixes."
+                "tuples of one or more `GROUP:text` stems and of any `GROUP:slot:text` affixes."
             )
     return iter(results)
 

@@ -26,12 +26,12 @@ from corpusmill.morphology.lattice import (
 from corpusmill.morphology.segmenter import Segmenter, can_split, morpheme_weights, slot_prices
 from corpusmill.morphology.spelling import Letters, Spelling
 
-# What a nat of spelling counts for, at `_TYPICAL_WORDS`. Above 1 for stems, because real morphemes
-# are smaller than the units that compress best. More words share the cost of a lexicon, and would
-# make it cheap to list runs of morphemes whole, so prices rise with a power of their number.
-_STEM_PRICE, _STEM_GROWTH = 1.3, 0.0
-_AFFIX_PRICE, _AFFIX_GROWTH = 0.85, 0.0
-_TYPICAL_WORDS = 5000
+# What a nat of spelling counts for. It is above 1 for stems, because real morphemes are smaller
+# than the units that compress best. In a larger vocabulary more words share the cost of listing a
+# stem with an affix attached, so the price grows with a power of its size.
+_AFFIX_PRICE = 0.85
+_STEM_PRICE = 1.3
+_GROWTH_FROM_WORDS, _GROWTH_POWER = 5000, 0.15
 
 # Prices start low, so that the clearest affixes are found before any stem is cut into.
 _FIRST_DISCOUNT = 0.45
@@ -77,10 +77,8 @@ def learn_segmenter(counts: Mapping[str, int], seed: int) -> Segmenter:
     """Learn from counted words, in the order of `rank_words`."""
     words = [word for word in counts if can_split(word)]
     learner = _Learner([words[i] for i in np.random.default_rng(seed).permutation(len(words))])
-    size = max(len(words) / _TYPICAL_WORDS, 1)
-    stem_price = _STEM_PRICE * size**_STEM_GROWTH
-    affix_price = _AFFIX_PRICE * size**_AFFIX_GROWTH
-    prices = slot_prices(stem_price, affix_price)
+    stem_price = _STEM_PRICE * max(len(words) / _GROWTH_FROM_WORDS, 1) ** _GROWTH_POWER
+    prices = slot_prices(stem_price, _AFFIX_PRICE)
     learner.sweep(None)
     for discount in [*np.geomspace(_FIRST_DISCOUNT, 1, _RAMP_SWEEPS), *[1] * _SETTLING_SWEEPS]:
         learner.sweep(discount * prices)
@@ -90,7 +88,7 @@ def learn_segmenter(counts: Mapping[str, int], seed: int) -> Segmenter:
         if len(word) <= _WHOLE_LETTERS and counts[word] >= _WHOLE_COUNT
     ]
     lexicons, transitions = learner.lexicons(prices), learner.transitions.tolist()
-    return Segmenter(lexicons, transitions, learner.spelling, stem_price, affix_price, whole_words)
+    return Segmenter(lexicons, transitions, learner.spelling, stem_price, _AFFIX_PRICE, whole_words)
 
 
 class _Learner:

@@ -79,14 +79,14 @@ class Lattice:
         forward[EDGE, self.word_starts] = 1
         arrivals = []
         for slot, (span, weight) in enumerate(zip(spans, weights, strict=True)):
-            arrivals.append((transitions[:, slot] @ forward)[span.starts])
+            arrivals.append(_mix(transitions[:, slot], forward)[span.starts])
             forward[slot] = np.bincount(span.ends, arrivals[slot] * weight, size)
-        backward[EDGE, self.word_ends] = 1 / (transitions[:, EDGE] @ forward)[self.word_ends]
+        backward[EDGE, self.word_ends] = 1 / _mix(transitions[:, EDGE], forward)[self.word_ends]
         for slot, span in reversed(list(enumerate(spans))):
-            onward = (transitions[slot] @ backward)[span.ends] * weights[slot]
+            onward = _mix(transitions[slot], backward)[span.ends] * weights[slot]
             backward[slot] = np.bincount(span.starts, onward, size)
             arrivals[slot] *= onward
-        return arrivals, transitions * (forward @ backward.T)
+        return arrivals, transitions * np.einsum("an,bn->ab", forward, backward)
 
     def best_cuts(
         self, spans: Sequence[Spans], weights: Sequence[Floats], transitions: Floats
@@ -111,6 +111,11 @@ class Lattice:
                 cuts[word].insert(0, (slot, text))
             ends[words], following[words] = found.starts, slot
         return cuts
+
+
+def _mix(weights: Floats, rows: Floats) -> Floats:
+    """`weights @ rows`, without BLAS, whose sums depend on its threads."""
+    return np.einsum("a,an->n", weights, rows)
 
 
 def _reaches(letters: Ints, slots: int) -> Mask:
