@@ -55,14 +55,24 @@ def test_rounding_keeps_words_inside_the_audio(tmp_path):
     words = (Word("a", 0, 0.5, 1), Word("b", 0.5, 1.0005625, 1))
     audio = sweep(tmp_path / "a.wav", 1.5008125)
     (line,) = lines_of(export(tmp_path, [Said("a", audio, "", words, 0.50025)]) / "words.jsonl")
-    assert [(word["start"], word["end"]) for word in line["words"]] == [(0.501, 1.0), (1.0, 1.5)]
+    assert [(word["start"], word["end"]) for word in line["words"]] == [
+        (0.50025, 1.00025),
+        (1.00025, 1.500812),
+    ]
+
+
+def test_words_that_share_a_frame_each_keep_a_span(tmp_path):
+    words = tuple(Word("w", 0.5 + n / 4000, 0.5 + (n + 1) / 4000, 0, True) for n in range(40))
+    out = export(tmp_path, [Said("a", sweep(tmp_path / "audio/a.wav"), words=words)])
+    assert len(tiers_of(out / "textgrids/a.TextGrid")["words"]) == 40
+    assert {row.split()[3] for row in (out / "words.ctm").read_text().splitlines()} == {"0.000250"}
 
 
 def test_ctm_has_the_same_timings_in_sclites_order(exported, lines):
     rows = [row.split() for row in (exported / "words.ctm").read_text().splitlines()]
     assert rows == sorted(rows, key=lambda row: (row[0], row[1], float(row[2])))
     assert ["talk", "2", "1.500", "0.430", '"2"', "0.2500"] in rows
-    assert sorted((r[0], float(r[2]), round(float(r[2]) + float(r[3]), 3), r[4]) for r in rows) == (
+    assert sorted((r[0], float(r[2]), round(float(r[2]) + float(r[3]), 6), r[4]) for r in rows) == (
         sorted(
             (line["recording"], word["start"], word["end"], word["word"])
             for line in lines.values()

@@ -73,9 +73,9 @@ def _channel(source: Source) -> int | list[int]:
 
 def _supervision(piece: Piece, recording: str) -> Manifest:
     """Lhotse times a supervision from its cut, but its alignment from the recording."""
-    words = [[w.word, w.start, round(w.end - w.start, 3), w.score] for w in piece.words]
+    words = [[w.word, w.start, round(w.end - w.start, 6), w.score] for w in piece.words]
     phones = [
-        [phone.phone, phone.start, round(phone.end - phone.start, 3), None]
+        [phone.phone, phone.start, round(phone.end - phone.start, 6), None]
         for word in piece.words
         for phone in word.phones
     ]

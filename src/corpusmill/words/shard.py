@@ -137,15 +137,18 @@ def _parts(alignment: Alignment, entry: FeatureEntry) -> Iterator[tuple[str, Seg
 
 
 class _Clock:
-    """Turns a clip's times into the file's, in whole milliseconds that stay inside a piece."""
+    """Turns a clip's times into the file's, inside a piece.
+
+    It keeps microseconds, because all the words of a sentence never spoken may share one frame.
+    """
 
     def __init__(self, offset_s: float, start_s: float, end_s: float) -> None:
         self.offset_s = offset_s
-        self.first_ms = math.ceil(round(start_s * 1000, 4))
-        self.last_ms = math.floor(round(end_s * 1000, 4))
+        self.first_us = math.ceil(round(start_s * 1e6, 2))
+        self.last_us = math.floor(round(end_s * 1e6, 2))
 
     def __call__(self, time_s: float) -> float:
-        return min(max(round((self.offset_s + time_s) * 1000), self.first_ms), self.last_ms) / 1000
+        return min(max(round((self.offset_s + time_s) * 1e6), self.first_us), self.last_us) / 1e6
 
     def word(self, word: Word) -> TimedWord:
         phones = tuple(TimedPhone(p.phone, self(p.start_s), self(p.end_s)) for p in word.phones)

@@ -60,5 +60,10 @@ def _ctm_lines(recording: str, pieces: list[Piece]) -> Iterator[str]:
     """By channel and then by time, as sclite requires. Channels count from 1."""
     words = [((piece.source.channel or 0) + 1, word) for piece in pieces for word in piece.words]
     for channel, word in sorted(words, key=lambda pair: (pair[0], pair[1].start)):
-        times = f"{word.start:.3f} {word.end - word.start:.3f}"
+        times = f"{_seconds(word.start)} {_seconds(word.end - word.start)}"
         yield f"{recording} {channel} {times} {word.word} {word.score:.4f}\n"
+
+
+def _seconds(time_s: float) -> str:
+    """With three decimals, or six if it needs them."""
+    return f"{time_s:.6f}".removesuffix("000")
