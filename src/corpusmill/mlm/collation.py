@@ -1,12 +1,13 @@
 """Joining items into a batch, and applying their masks."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 import numpy as np
 import torch
 
 from corpusmill.errors import UserError
-from corpusmill.formats.arrays import Ints, offsets_of, ranges, take_rows
+from corpusmill.formats.arrays import Ints, offsets_of, ranges
 from corpusmill.mlm.batch import Batch
 from corpusmill.mlm.item import Item
 from corpusmill.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
@@ -18,45 +19,44 @@ def collate(items: Sequence[Item]) -> Batch:
     schema = _shared_schema(items)
     lengths = [len(item) for item in items]
     tags, stems, afsets, affix_lengths, affixes = (
-        _join(getattr(item, name) for item in items)
+        _join(map(attrgetter(name), items))
         for name in ("pos_tags", "stems", "afsets", "tokens_lengths", "affixes")
     )
     places, actions, replacements = map(_join, zip(*(item.mask for item in items), strict=True))
     sequences = np.repeat(np.arange(len(items)), [len(item.mask.positions) for item in items])
     predicted = offsets_of(lengths)[sequences] + places
-    with_affixes = np.flatnonzero(affix_lengths[predicted])
 
-    seen_tags, seen_stems, seen_afsets = (
-        _corrupt(column, predicted, actions, ids.msk, replacements[:, place])
-        for place, (column, ids) in enumerate(
-            [(tags, schema.tags), (stems, schema.stems), (afsets, schema.afsets)]
-        )
-    )
-    shows_affixes = np.ones(len(stems), bool)
-    shows_affixes[predicted[actions & AFFIXES_HIDDEN > 0]] = False
+    true_stems, true_afsets = stems[predicted], afsets[predicted]
+    masked, replaced = predicted[actions & MASKED > 0], predicted[actions & REPLACED > 0]
+    tags[masked], stems[masked], afsets[masked] = schema.mask_ids
+    tags[replaced], stems[replaced], afsets[replaced] = replacements.T
+    hidden = predicted[actions & AFFIXES_HIDDEN > 0]
+    affix_starts, true_lengths = offsets_of(affix_lengths), affix_lengths[predicted]
+    hidden_affixes = ranges(affix_starts[hidden], affix_lengths[hidden])
+    affix_lengths[hidden] = 0
 
     def tensor(array: Ints, wanted: bool) -> torch.Tensor | None:
         return torch.from_numpy(array) if wanted else None
 
     return Batch(
         schema,
-        tokens_lengths=(affix_lengths * shows_affixes).tolist(),
+        tokens_lengths=affix_lengths.tolist(),
         input_sequence_lengths=lengths,
-        pos_tags=torch.from_numpy(seen_tags),
-        stems=torch.from_numpy(seen_stems),
-        afsets=tensor(seen_afsets, schema.use_afsets),
-        affixes=torch.from_numpy(affixes[np.repeat(shows_affixes, affix_lengths)]),
+        pos_tags=torch.from_numpy(tags),
+        stems=torch.from_numpy(stems),
+        afsets=tensor(afsets, schema.use_afsets),
+        affixes=torch.from_numpy(np.delete(affixes, hidden_affixes)),
         predicted_tokens_idx=torch.from_numpy(sequences * max(lengths) + places),
-        predicted_tokens_affixes_idx=tensor(with_affixes, schema.predict_affixes),
-        predicted_stems=torch.from_numpy(stems[predicted]),
-        predicted_afsets=tensor(afsets[predicted], schema.use_afsets),
+        predicted_tokens_affixes_idx=tensor(np.flatnonzero(true_lengths), schema.predict_affixes),
+        predicted_stems=torch.from_numpy(true_stems),
+        predicted_afsets=tensor(true_afsets, schema.use_afsets),
         predicted_affixes=tensor(
-            take_rows(affixes, affix_lengths, predicted), schema.predict_affixes
+            affixes[ranges(affix_starts[predicted], true_lengths)], schema.predict_affixes
         ),
         predicted_tokens_affixes_lengths=tensor(
-            affix_lengths[predicted[with_affixes]], schema.predict_affixes
+            true_lengths[true_lengths > 0], schema.predict_affixes
         ),
-        relations=_relations(items, seen_tags, schema),
+        relations=_relations(items, tags, schema),
     )
 
 
@@ -71,13 +71,6 @@ def _shared_schema(items: Sequence[Item]) -> Schema:
 
 def _join(arrays: Iterable[Ints]) -> Ints:
     return np.concatenate(list(arrays), dtype=np.int64)
-
-
-def _corrupt(ids: Ints, predicted: Ints, actions: Ints, mask_id: int, replacements: Ints) -> Ints:
-    seen = ids.copy()
-    seen[predicted[actions & MASKED > 0]] = mask_id
-    seen[predicted[actions & REPLACED > 0]] = replacements
-    return seen
 
 
 def _relations(items: Sequence[Item], tags: Ints, schema: Schema) -> torch.Tensor | None:

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from corpusmill.config.text import MaskingSettings
-from corpusmill.formats.arrays import Ints, map_arrays, narrow, offsets_of, ranges, save_arrays
-from corpusmill.mlm.randomness import Keys, fractions, nth
+from corpusmill.formats.arrays import Ints, map_arrays, narrow, offsets_of, save_arrays
+from corpusmill.mlm.randomness import Keys, fractions, is_below, nth, runs
 from corpusmill.mlm.schema import Schema
 
 # The bits of an action. With none, the position is predicted but left unchanged.
@@ -66,12 +66,11 @@ def draw_masks(
     stems: Sequence[Ints], keys: Keys, settings: MaskingSettings, schema: Schema
 ) -> Masks:
     """Mask items, given the stems and the key of each. `<CLS>` and `<SEP>` are never chosen."""
-    lengths = np.array([len(item) for item in stems])
-    places = ranges(np.zeros_like(lengths), lengths)
-    numbers = nth(np.repeat(keys, lengths), places)
+    offsets = offsets_of([len(item) for item in stems])
+    numbers = runs(keys, offsets)
     joined = np.concatenate(stems)
     is_word = (joined != schema.stems.cls) & (joined != schema.stems.sep)
-    chosen = np.flatnonzero((fractions(numbers) < settings.rate) & is_word)
+    chosen = np.flatnonzero(is_below(numbers, settings.rate) & is_word)
 
     # Each chosen position's number starts a sequence, so that every decision has its own draw.
     kind, affixes = fractions(nth(numbers[chosen], np.array([[0], [1]])))
@@ -84,9 +83,9 @@ def draw_masks(
     picks = fractions(nth(numbers[replaced], np.array([[2], [3], [4]])))
     vocabularies = schema.tags, schema.stems, schema.afsets
     replacements = [ids.ordinary(pick) for ids, pick in zip(vocabularies, picks, strict=True)]
-    sizes = [np.searchsorted(found, offsets_of(lengths)) for found in (chosen, replaced)]
+    sizes = [found.searchsorted(offsets) for found in (chosen, replaced)]
     return Masks(
-        places[chosen].astype(np.int32),
+        (chosen - offsets[:-1].repeat(np.diff(sizes[0]))).astype(np.int32),
         actions.astype(np.uint8),
         np.column_stack(replacements),
         np.column_stack(sizes),

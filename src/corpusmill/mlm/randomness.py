@@ -23,6 +23,19 @@ def nth(keys: Keys, places: NDArray[np.integer]) -> Keys:
     return scramble(keys + (places.astype(np.uint64) + 1) * _GOLDEN_GAMMA)
 
 
+def runs(keys: Keys, offsets: NDArray[np.integer]) -> Keys:
+    """The start of each key's sequence, end to end. Key i fills from offset i up to the next."""
+    states = np.arange(1, offsets[-1] + 1, dtype=np.uint64)
+    states *= _GOLDEN_GAMMA
+    states += (keys - offsets[:-1].astype(np.uint64) * _GOLDEN_GAMMA).repeat(np.diff(offsets))
+    return scramble(states)
+
+
+def is_below(numbers: Keys, share: float) -> NDArray[np.bool_]:
+    """True for that share of all numbers."""
+    return numbers < int(share * 2**64)
+
+
 def fractions(numbers: Keys) -> NDArray[np.float64]:
     """Evenly spread from 0 up to, but not reaching, 1."""
     return np.multiply((numbers >> 11).view(np.int64), 2.0**-53, dtype=np.float64)

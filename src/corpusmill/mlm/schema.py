@@ -48,6 +48,11 @@ class Schema:
     """Of the affix embedding, and the width of `predicted_affixes_prob`."""
 
     @property
+    def mask_ids(self) -> tuple[int, int, int]:
+        """`<MSK>` as a tag, a stem and an affix set."""
+        return self.tags.msk, self.stems.msk, self.afsets.msk
+
+    @property
     def rel_pos_rows(self) -> int:
         """Of the relative-position embedding. Row 0 means no relation."""
         return 1 + (self.tags.rows - 1) ** 2 * 2 * self.rel_pos_max_distance
