@@ -21,7 +21,7 @@ def played(figure) -> list[list[float]]:
     audio = figure.locator("audio").element_handle()
     figure.page.wait_for_function("audio => audio.played.length && audio.paused", arg=audio)
     return audio.evaluate(
-        "({played}) => Array.from({length: played.length}, (_, i) => [played.start(i), played.end(i)])"
+        "({played: p}) => Array.from({length: p.length}, (_, i) => [p.start(i), p.end(i)])"
     )
 
 

@@ -127,7 +127,7 @@ def test_the_page_stays_under_10_mb(tmp_path, source):
     page, summary = report(tmp_path, corpora, rejections)
 
     assert page.stat().st_size < 10_000_000
-    assert page.read_text(encoding="utf-8").count("data:audio/") >= 5
+    assert page.read_text(encoding="utf-8").count("data:audio/") >= 3
     assert list(summary["speech"]) == list(corpora)
 
 

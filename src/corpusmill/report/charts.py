@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import StringIO
 
-import matplotlib
 import numpy as np
 from markupsafe import Markup
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import NDArray
 
@@ -22,7 +23,7 @@ _STYLE = {
     "svg.fonttype": "none",
     "font.size": 12.5,
     "text.color": _INK,
-    "axes.prop_cycle": matplotlib.cycler(color=_SERIES),
+    "axes.prop_cycle": cycler(color=_SERIES),
     "axes.labelcolor": _INK,
     "axes.edgecolor": _INK,
     "axes.spines.left": False,
@@ -93,9 +94,7 @@ def _bars(axes: Axes, edges: NDArray[np.float64], counts: Sequence[int]) -> None
 
 @contextmanager
 def _axes(x_label: str) -> Iterator[Axes]:
-    with matplotlib.rc_context():
-        matplotlib.rcdefaults()  # A user's matplotlibrc is for their own plots.
-        matplotlib.rcParams.update(_STYLE)
+    with style.context(["default", _STYLE]):  # A user's matplotlibrc is for their own plots.
         figure = Figure(figsize=(_SIZE_PT[0] / 72, _SIZE_PT[1] / 72))
         axes = figure.add_axes((0.15, 0.25, 0.82, 0.71), xlabel=x_label)
         axes.locator_params(axis="x", nbins=6)

@@ -1,11 +1,10 @@
 """Filling the templates, within the page's size limit."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -22,8 +21,8 @@ from corpusmill.words.pieces import Piece
 DETAILED_CORPORA = 8
 """Of each kind, this many corpora have sections of their own. The others have a table row."""
 
-# Every list and string on the page is bounded, which keeps the rest of it under 3 MB.
-_EXCERPT_BYTES = 7_000_000
+_MAX_PAGE_BYTES = 9_900_000
+_MAX_PLAYER_BYTES = 8_500_000
 _MAX_CHARACTERS = 240
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -38,16 +37,27 @@ class Samples:
     items: list[Passage]
 
 
-def render_page(figures: Figures, notices: list[Notice], samples: Samples) -> str:
+class _Player(NamedTuple):
+    corpus: str
+    kind: str
+    html: Markup
+
+
+def render_page(figures: Figures, notices: list[Notice], samples: Samples) -> bytes:
+    """Every list and string on the page is bounded, and the players get the room that is left."""
     templates = _templates()
-    return templates.get_template("page.html").render(
-        vars(figures),
-        notices=notices,
-        samples=samples,
-        excerpts=_excerpts(templates, samples),
-        usage_by_target=usage_by_target(figures.resources),
-        version=__version__,
-    )
+    players = list(_players(templates, samples))
+    context = vars(figures) | {
+        "notices": notices,
+        "samples": samples,
+        "players": players,
+        "usage_by_target": usage_by_target(figures.resources),
+        "version": __version__,
+    }
+    template = templates.get_template("page.html")
+    while len(page := template.render(context).encode()) > _MAX_PAGE_BYTES:
+        players.pop()
+    return page
 
 
 def _templates() -> Environment:
@@ -65,23 +75,20 @@ def _templates() -> Environment:
     return templates
 
 
-def _excerpts(templates: Environment, samples: Samples) -> dict[tuple[str, str], list[Markup]]:
-    """The players of each corpus and kind, for as long as there is room."""
-    template, room = templates.get_template("excerpt.html"), _EXCERPT_BYTES
-    players = defaultdict(list)
-    for key, piece in _in_turns(samples):
+def _players(templates: Environment, samples: Samples) -> Iterator[_Player]:
+    template, room = templates.get_template("excerpt.html"), _MAX_PLAYER_BYTES
+    for corpus, kind, piece in _in_turns(samples):
         if excerpt := excerpt_of(piece):
-            player = Markup(template.render(vars(excerpt)))
-            if (room := room - len(player.encode())) < 0:
-                break
-            players[key].append(player)
-    return players
+            html = Markup(template.render(vars(excerpt)))
+            if (room := room - len(html)) < 0:
+                return
+            yield _Player(corpus, kind, html)
 
 
-def _in_turns(samples: Samples) -> Iterator[tuple[tuple[str, str], Piece]]:
+def _in_turns(samples: Samples) -> Iterator[tuple[str, str, Piece]]:
     """Every corpus's worst piece, then a typical one of each, then each second worst, and so on."""
     queues = [
-        [((corpus, kind), piece) for piece in pieces]
+        [(corpus, kind, piece) for piece in pieces]
         for kind, corpora in (("worst", samples.worst), ("typical", samples.typical))
         for corpus, pieces in corpora.items()
     ]

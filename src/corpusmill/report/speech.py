@@ -2,12 +2,12 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from corpusmill.files import read_records
 from corpusmill.report.alphabet import Alphabet, Character
@@ -133,7 +133,7 @@ class SpeechSurvey:
 
     def _choose(self) -> tuple[list[int], list[int]]:
         """The lowest scores, suspects first, and those nearest the median of the others."""
-        ranked = np.lexsort((self._scores, np.logical_not(self._suspect))).tolist()
+        ranked = np.lexsort([np.array(self._scores), np.logical_not(self._suspect)]).tolist()
         worst = min(_WORST, (len(ranked) + 1) // 2)
         others = ranked[max(worst, sum(self._suspect)) :]
         first = max(0, (len(others) - _TYPICAL) // 2)
@@ -151,7 +151,7 @@ def _is_spoken(word: str) -> bool:
     return any(map(str.isalnum, word))
 
 
-def _distribution(values: ArrayLike, extent: tuple[float, float] | None = None) -> Distribution:
+def _distribution(values: Sequence[float], extent: tuple[float, float] | None = None) -> Distribution:
     low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
     counts, edges = np.histogram(values, _BINS, extent)
     return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())

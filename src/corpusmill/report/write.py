@@ -68,7 +68,7 @@ def write_report(
         {name: surveys[name].typical for name in detailed},
         *_text_samples(text, analyses, vocab, mlm),
     )
-    page_out.write_text(render_page(figures, found, samples), encoding="utf-8")
+    page_out.write_bytes(render_page(figures, found, samples))
     log.info("Wrote a page of %d bytes, with %d notices.", page_out.stat().st_size, len(found))
 
 
