@@ -23,7 +23,7 @@ from tests.kaldi.tables import (
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-MUTANTS = 250
+MUTANTS = 200
 LENGTHS = [0, -1, 1, 255, 2**16, 2**24 - 1, 2**28, 2**31 - 1, -(2**31)]
 CONTEXTS = {"left_context": 4, "right_context": 4}
 

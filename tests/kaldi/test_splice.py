@@ -1,4 +1,7 @@
+import ctypes
+import shutil
 import struct
+import subprocess
 
 import numpy as np
 import pytest
@@ -39,6 +42,39 @@ def test_windows_stay_inside_their_utterances(lengths, left, right, stride, data
     at = data.draw(st.one_of(st.just(slice(None)), st.slices(len(frames)), index, st.lists(index)))
     options = {"boundaries": boundary_flags(lengths), "at": at, "stride": stride}
     np.testing.assert_array_equal(splice(frames, left, right, **options), expected[at], strict=True)
+
+
+@pytest.fixture(scope="module")
+def cntk(shared, tmp_path_factory):
+    """CNTK's own `augmentneighbors`, on frames of one value each."""
+    if not shutil.which("g++"):
+        pytest.skip("no g++")
+    folder = tmp_path_factory.mktemp("cntk")
+    (folder / "Basics.h").write_text(
+        "#include <cassert>\n#include <string>\n#define RuntimeError(...) throw 1\n"
+        "#define foreach_index(i, v) for (size_t i = 0; i < v.size(); i++)\n"
+    )
+    (folder / "main.cc").write_text("""
+        #include "cntk_augment_neighbors.h"
+        extern "C" void window(int count, char* flags, int t, int left, int right, float* out) {
+            std::vector<std::vector<float>> frames;
+            for (int i = 0; i < count; i++) frames.push_back({float(i)});
+            std::vector<float> v(left + 1 + right);
+            msra::dbn::augmentneighbors(frames, {flags, flags + count}, t, left, right, v);
+            std::copy(v.begin(), v.end(), out);
+        }""")
+    options = ["-shared", "-fPIC", "-w", "-fsigned-char", "-I.", f"-I{shared / 'reference'}"]
+    subprocess.run(["g++", *options, "main.cc", "-o", "cntk.so"], cwd=folder, check=True)
+    return ctypes.CDLL(folder / "cntk.so")
+
+
+@given(st.lists(st.integers(2, 9), min_size=1, max_size=4), st.integers(0, 9), st.integers(0, 9))
+def test_windows_are_those_of_cntk(cntk, lengths, left, right):
+    flags, expected = boundary_flags(lengths), (ctypes.c_float * (left + 1 + right))()
+    spliced = splice(np.arange(len(flags))[:, None], left, right, boundaries=flags)
+    for t, window in enumerate(spliced):
+        cntk.window(len(flags), flags.tobytes(), t, left, right, expected)
+        assert window.tolist() == list(expected)
 
 
 def test_a_model_dimension_gives_equal_contexts():

@@ -1,13 +1,14 @@
 """The `egs` and `splice` targets, read back by Kaldi itself."""
 
 import json
-import re
 import shutil
 
 import kaldiio
 import numpy as np
 import pytest
 
+from corpusmill.config.load import load_config
+from corpusmill.corpora.cache import ScanCache
 from corpusmill.egs.index import index_alignments, index_egs
 from corpusmill.egs.relabel import relabel_egs
 from corpusmill.egs.shuffle import shuffle_egs
@@ -15,6 +16,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.alignments import encode_pdfs
 from corpusmill.splice import splice
 from corpusmill.splice.dataset import SplicedFrames
+from corpusmill.workflow.plan import make_plan
 from tests.kaldi.tables import kaldi_output, labels_in, read_examples
 from tests.support import ROOT, Project
 
@@ -161,10 +163,10 @@ def test_an_alignment_of_other_features_stops_the_relabelling(shard, tmp_path):
         ({"egs": {"valid_speakers": 3}}, "at least one speaker to train on"),
     ],
 )
-def test_impossible_settings_stop_the_plan(project, speech, message):
-    result = changed(project, **speech).snakemake("-n", check=False)
-    assert result.returncode == 1
-    assert re.search(message, result.stderr)
+def test_impossible_settings_stop_the_plan(project, tmp_path, speech, message):
+    changed(project, **speech).save()
+    with pytest.raises(UserError, match=message):
+        make_plan(load_config(project.config), ScanCache(tmp_path / "scan.json"))
 
 
 def test_shuffling_and_a_validation_set(kaldi, project, results):

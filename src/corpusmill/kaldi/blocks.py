@@ -26,6 +26,7 @@ LABELS_AT = len(BINARY_MARK + labels_binary(b""))
 _SEPARATOR = b" " + BINARY_MARK
 _BLOCK_BYTES = 2**21
 _REMEMBERED_FORMS = 16
+_MAX_MATCHED_BYTES = 2**13  # Larger examples are few and varied: not worth compiling a pattern.
 
 
 def _integers(values: Iterable[int] = ()) -> "array[int]":
@@ -122,13 +123,17 @@ class ExampleReader:
                 cursor.at = match.end()
                 return Example(match[1], match[2], form.layout)
         example = read_example(cursor, binary, self._layouts)
-        if binary and example.layout not in self._layouts:
+        if binary and example.layout.size <= _MAX_MATCHED_BYTES:
+            self._remember(example)
+        return example
+
+    def _remember(self, example: Example) -> None:
+        if example.layout not in self._layouts:
             self._layouts.append(example.layout)
-        if binary and isinstance(example.labels, bytes):
+        if isinstance(example.labels, bytes):
             form = _form(len(example.labels), example.layout)
             if form not in self._forms:
                 self._forms.append(form)
-        return example
 
     def read_block(self, cursor: Cursor, block: Block) -> None:
         """Add an archive's next records to `block`."""
@@ -200,8 +205,8 @@ def lengths(items: Sequence[bytes]) -> NDArray[np.int64]:
 def _form(label_bytes: int, layout: Layout) -> _Form:
     start = re.escape(labels_binary(bytes(label_bytes))[:-label_bytes])
     inputs = layout.pattern.pattern
-    example = b"%b(.{%d})(%b)" % (start, label_bytes, inputs)
-    keys = b"(%b)%b%b.{%d}%b|.+" % (KEY, _SEPARATOR, start, label_bytes, inputs)
+    example = b"%b(.{%d}+)(%b)" % (start, label_bytes, inputs)
+    keys = b"(%b)%b%b.{%d}+%b|.+" % (KEY, _SEPARATOR, start, label_bytes, inputs)
     size = LABELS_AT + label_bytes + layout.size
     patterns = re.compile(example, re.DOTALL), re.compile(keys, re.DOTALL)
     return _Form(layout, size, label_bytes // LABEL_BYTES, *patterns)

@@ -77,8 +77,8 @@ class Layout:
         """Matches exactly the inputs of this layout."""
         before, between, after = map(re.escape, self.fixed.values())
         size = re.escape(np.array([self.shape.rows, self.shape.columns], "<i4").tobytes())
-        matrix = b".{8}%b.{%d}" % (size, self.shape.size - 16)
-        speaker = b".{%d}" % (4 * self.speaker_dim)
+        matrix = b".{8}+%b.{%d}+" % (size, self.shape.size - 16)
+        speaker = b".{%d}+" % (4 * self.speaker_dim)
         return re.compile(before + matrix + between + speaker + after, re.DOTALL)
 
 

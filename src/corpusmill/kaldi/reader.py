@@ -20,7 +20,7 @@ T = TypeVar("T")
 Read = Callable[[Cursor, bool], T]
 """Reads one object, told whether it is binary."""
 
-KEY = rb"[^\0-\x20\x7f]++"
+KEY = rb"[!-\xff]++"
 _KEY = re.compile(KEY)
 _RANGE = re.compile(r"([0-9]{1,10}):([0-9]{1,10})")
 _ROW_TOLERANCE = 3  # Kaldi lets a range overshoot, because segment times are rounded.
@@ -91,7 +91,7 @@ def read_pairs(streams: Streams, name: str) -> Iterator[tuple[bytes, bytes]]:
         for number, line in enumerate(stream, 1):
             if not (fields := line.removeprefix(BOM_UTF8).split(maxsplit=1)):
                 continue
-            if len(fields) != 2 or b"\0" in line:
+            if len(fields) != 2 or b"\0" in line or b"\r" in line.rstrip():
                 raise FormatError(
                     f"{describe(name)}, line {number}: expected a key and a value, "
                     f"not {shown(line.strip()[:60])}."

@@ -52,7 +52,8 @@ class Relabeller:
         counts = np.asarray(block.frames)[found]
         firsts, ends = self._starts[owners[found]], self._starts[owners[found] + 1]
         sources = firsts + frames[found]
-        for index in np.flatnonzero(sources + counts > ends)[:1]:
+        if (beyond := sources + counts > ends).any():
+            index = beyond.argmax()
             raise UserError(
                 f"The example {shown(block.keys[found[index]])} reaches frame "
                 f"{frames[found[index]] + counts[index] - 1}, but its alignment has only "
