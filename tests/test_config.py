@@ -55,6 +55,7 @@ def test_a_corpus_keeps_the_name_it_was_given(tmp_path, name):
         (CORPUS.replace("pages:", "vocab:"), "'vocab' cannot name a corpus's folder"),
         (f"{CORPUS}output_dir: a{{b}}", "has a brace"),
         (CORPUS.replace("    ", "\t"), "line 3"),
+        (f"{CORPUS}output_dir:", "output_dir: it has no value"),
         ("seed: 1", "there is no corpus"),
         ("", "holds no `key: value` settings"),
     ],

@@ -1,5 +1,6 @@
 """The `corpusmill` command. Each subcommand is imported only when it runs."""
 
+import io
 import sys
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from corpusmill.errors import UserError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a word's script.
     try:
         _dispatch(sys.argv[1:])
     except (UserError, OSError) as error:

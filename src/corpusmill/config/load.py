@@ -72,6 +72,8 @@ def _explain(problem: ErrorDetails) -> str:
         reason = str(problem["ctx"]["error"])
     elif problem["type"] in ("model_type", "dict_type"):
         reason = f"expected `key: value` settings, not {problem['input']!r}"
+    elif problem["input"] is None:
+        reason = "it has no value. Give it one, or remove the key"
     else:
         reason = f"{problem['msg']}, not {problem['input']!r}"
     return f"{where}: {reason}" if where else reason
