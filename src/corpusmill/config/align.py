@@ -20,6 +20,8 @@ class AlignSettings(Section):
     model: str | None = Field(None, min_length=1)
     """`hmm`: a saved aligner's folder. `ctc`: a Hugging Face model's name or folder.
     `transducer`: the model's folder. `given`: the SentencePiece model."""
+    language: str | None = None
+    """`ctc`: the adapter of a multilingual model such as MMS, by its code, such as `kin`."""
     lexicon: ConfigPath | None = None
     """A pronunciation dictionary in CMUdict's, MFA's or Kaldi's layout."""
     rounds: int | None = Field(None, ge=0)

@@ -12,15 +12,13 @@ from corpusmill.hmm.gmm import Mixtures, powers
 from corpusmill.hmm.graph import MOVES, Anchors, Graph, Words, build_graph
 from corpusmill.hmm.inventory import SHARED_PDFS, SILENCE, SPEECH, STATES, Context, Inventory
 from corpusmill.hmm.model import Acoustics
+from corpusmill.hmm.phonetics import timbre
 from corpusmill.hmm.search import Ints, Posteriors, Reals
-from corpusmill.hmm.spelling import is_vowel
 from corpusmill.hmm.tying import grow_trees
 from corpusmill.parallel import ordered_map
 
 _PRIOR_MOVES = np.array([3.0, 2.0, 0.5])
 _PRIOR_SILENCE_MOVES = np.array([9.0, 1.0, 0.0])
-# In any language, vowels are louder than consonants. In standard deviations of the first cepstrum.
-_VOWEL_LOUDNESS, _CONSONANT_LOUDNESS = 0.5, -0.3
 
 
 @dataclass(frozen=True)
@@ -54,10 +52,8 @@ def flat_start(inventory: Inventory, examples: Sequence[Example]) -> Acoustics:
         sums[0, SILENCE] += frames[~example.speech].sum(axis=0)
         sums[0, SPEECH:] += frames[example.speech].sum(axis=0)
     mixtures = Mixtures.estimate(sums)
-    loudness = [
-        _VOWEL_LOUDNESS if is_vowel(s) else _CONSONANT_LOUDNESS for s in inventory.allophones
-    ]
-    mixtures.means[0, SHARED_PDFS:, 0] += np.repeat(loudness, STATES)
+    timbres = np.reshape([timbre(sound) for sound in inventory.allophones], (-1, 2))
+    mixtures.means[0, SHARED_PDFS:, :2] += np.repeat(timbres, STATES, axis=0)
     return Acoustics(inventory, mixtures, _transitions(np.zeros((inventory.num_pdfs, len(MOVES)))))
 
 
@@ -91,7 +87,7 @@ def split_gaussians(done: Pass) -> Acoustics:
 
 
 def tie_contexts(done: Pass, examples: Sequence[Example], graphs: Sequence[Graph]) -> Acoustics:
-    """Start again with one Gaussian a pdf, and pdfs for each class of context that the pass shows."""
+    """Start again with pdfs for each class of context that the pass shows, of one Gaussian each."""
     size = 1 + 2 * examples[0].features.shape[1]
     sums: dict[Context, Reals] = defaultdict(lambda: np.zeros((STATES, size)))
     shared = np.zeros((SHARED_PDFS, size))

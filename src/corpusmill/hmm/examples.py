@@ -17,7 +17,7 @@ from corpusmill.hmm.spelling import letters
 _MAX_FRAMES = round(MAX_RECORDING_S / FRAME_SHIFT_S)
 _SEED_SLACK_FRAMES = 10
 _SPELLED_OUT_EVERY = 4
-_OPENING_FRAMES = 12_000
+_OPENING_FRAMES = 9000
 _DRIFT_FRAMES, _DRIFT_SHARE = 400, 0.15  # How far speech strays from its average pace.
 
 

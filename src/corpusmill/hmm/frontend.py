@@ -17,7 +17,7 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 LONG_FRAMES = 3000
-"""A recording of more frames is long: it is normalised in a sliding window and cut into segments."""
+"""A longer recording is normalised in a sliding window, and cut into segments."""
 CEPSTRA = 13
 
 _NATS_PER_DB = np.log(10) / 10
@@ -105,7 +105,7 @@ def _level(fbank: Floats) -> Floats:
 
 
 def _raise_floor(fbank: Floats) -> Floats:
-    """Make digital silence sound like the recording's own quiet, lest its edge pass for a word's."""
+    """Make digital silence sound like the recording's own quiet, lest its edge pass for a word."""
     digital = _sliding(np.max, fbank.max(axis=1) < _BELOW_ONE_BIT, _WINDOW_OVERLAP)
     live = fbank[~digital]
     if not len(live):

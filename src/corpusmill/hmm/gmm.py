@@ -35,7 +35,7 @@ class Mixtures:
 
     @classmethod
     def estimate(cls, sums: Reals) -> "Mixtures":
-        """From each Gaussian's sum of `powers`. Scarce data leans on the pdf's, and on everyone's."""
+        """From each Gaussian's sum of `powers`. Scarce data leans on its pdf's, and on all."""
         counts = sums[..., :1]
         overall = _mean_and_variance(sums.sum(axis=(0, 1)), 0.0, 1.0)
         per_pdf = _mean_and_variance(sums.sum(axis=0), *overall)

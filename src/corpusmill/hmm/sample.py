@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from corpusmill.hashing import stable_int
 from corpusmill.records import Transcript, Utterance
 
-SAMPLE_S = 3600.0
-MAX_RECORDING_S = 1200.0
+SAMPLE_S = 1800.0
+MAX_RECORDING_S = 900.0
 """Training listens to this much of a long recording, from its start."""
 
 
@@ -21,7 +21,7 @@ class ShardSample:
 def choose_sample(
     shards: Sequence[tuple[str, Sequence[Utterance]]], seed: int
 ) -> list[ShardSample]:
-    """For each shard, given with its corpus's name, its part of the first hours in hash order."""
+    """For each shard, given with its corpus's name, its part of the first half hour in hash order."""
     ranked = sorted(
         (stable_int(seed, corpus, utterance.id), number, utterance.id, utterance.clip.expected_s)
         for number, (corpus, utterances) in enumerate(shards)

@@ -81,8 +81,3 @@ def phone_unit(phone: str) -> Unit:
 def _look_up(word: str, lexicon: Lexicon) -> list[list[str]]:
     forms = (word, _EDGE_MARKS_BUT_APOSTROPHES.sub("", word), _EDGE_MARKS.sub("", word))
     return next((lexicon[form] for form in forms if form in lexicon), [])
-
-
-@lru_cache(maxsize=2**12)
-def is_vowel(sound: str) -> bool:
-    return anyascii(sound).strip("/").lower()[:1] in set("aeiou@")

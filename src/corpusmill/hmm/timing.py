@@ -138,8 +138,10 @@ def _marks(placed: Placement, offset: int) -> list[_Mark]:
 
 
 def _piece(segment: Segment) -> Piece:
-    start, end = (round(time_s / FRAME_SHIFT_S) for time_s in (segment.start_s, segment.end_s))
-    return Piece(start, end, segment.first_word, segment.end_word, segment.score > 0)
+    start, end = round(segment.start_s / FRAME_SHIFT_S), round(segment.end_s / FRAME_SHIFT_S)
+    return Piece(
+        start, max(end, start + 1), segment.first_word, segment.end_word, segment.score > 0
+    )
 
 
 def _as_seeded(words: Sequence[Word], seed: Seed) -> list[Word]:

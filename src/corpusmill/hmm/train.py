@@ -116,6 +116,6 @@ def _check_coverage(lexicon: Path, recordings: Sequence[Recording]) -> None:
         is_poor = len(missing) > (1 - _MIN_LEXICON_COVERAGE) * len(spoken)
         log.log(
             logging.WARNING if is_poor else logging.INFO,
-            "%s lacks %d of the %d words trained on, such as %r. Those are aligned by their letters.",
+            "%s lacks %d of the %d words trained on, such as %r. Their letters stand in.",
             *(lexicon, len(missing), len(spoken), missing[0]),
         )

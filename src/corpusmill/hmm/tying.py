@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from corpusmill.hmm.inventory import STATES, Context, Inventory, Question
+from corpusmill.hmm.phonetics import is_vowel
 from corpusmill.hmm.search import Reals
-from corpusmill.hmm.spelling import is_vowel
 
 _FIELDS = Context._fields[1:]
 _MIN_FRAMES = 80
 _PRIOR_FRAMES = 10.0
+_AMPLE_FRAMES = 50_000  # More speech makes the same pdfs better, rather than the model slower.
 
 
 def grow_trees(
@@ -19,8 +20,8 @@ def grow_trees(
 ) -> tuple[Inventory, list[Reals]]:
     """Split each sound's contexts for as long as that pays for the parameters it adds.
 
-    `sums` holds, for each context, the sum of `gmm.powers`, `size` long, in each of its states. Those of each
-    allophone are returned beside the inventory.
+    `sums` holds, for each state of each context, the sum of `gmm.powers`, which is `size` long.
+    Those of each allophone are returned beside the inventory.
     """
     by_sound = defaultdict(list)
     for context in sorted(sums):
@@ -29,9 +30,11 @@ def grow_trees(
     leaves: list[Reals] = []
     blank = np.zeros((STATES, size))
 
+    worth = _AMPLE_FRAMES / max(_AMPLE_FRAMES, sum(table[:, 0].sum() for table in sums.values()))
+
     def grow(sound: str, members: list[Context]) -> Question | int:
         table = np.array([blank, *(sums[context] for context in members)])
-        if best := _best_question(members, table[1:]):
+        if best := _best_question(members, worth * table[1:]):
             field, values = best
             yes = [c for c in members if getattr(c, field) in values]
             no = [c for c in members if getattr(c, field) not in values]

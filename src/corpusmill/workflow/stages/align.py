@@ -8,8 +8,8 @@ from corpusmill.hmm.sample import SAMPLE_S, ShardSample, choose_sample
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
-TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 2, "words")
-ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 2, "words")
+TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 3, "words")
+ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 3, "words")
 
 
 def training_sample(planner: Planner) -> list[ShardSample]:
@@ -24,6 +24,10 @@ def add_jobs(planner: Planner) -> None:
     if saved := settings.saved_aligner:
         check_features(saved, planner.config.speech.features)
         sources.append(planner.cache.content_digest(saved))
+        if settings.lexicon:
+            planner.notes.append(
+                f"Warning: `lexicon` is not read, because {saved} has the one it was trained with."
+            )
     else:
         _add_training(planner)
     for shard in planner.all_shards:
@@ -34,8 +38,8 @@ def add_jobs(planner: Planner) -> None:
             {"transcripts": transcripts, "refine": settings.refines},
             sources=[settings.method, *sources],
             cost=Cost(
-                mem_mb=600 + 600 * shard.longest_hours,
-                seconds=5 + 20 * shard.hours,
+                mem_mb=600 + 1200 * shard.longest_hours,
+                seconds=5 + 60 * shard.hours,
                 disk_mb=4 * shard.hours,
             ),
         )
@@ -58,7 +62,7 @@ def _add_training(planner: Planner) -> None:
             *(f"{shard.corpus}/{shard.name}" for shard in planner.all_shards),
             *([_lexicon_digest(planner, lexicon)] if lexicon else []),
         ],
-        cost=Cost(mem_mb=800 + 400 * hours, seconds=10 + 60 * hours, disk_mb=5),
+        cost=Cost(mem_mb=800 + 400 * hours, seconds=10 + 90 * hours, disk_mb=5),
     )
 
 

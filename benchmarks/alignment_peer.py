@@ -1,0 +1,33 @@
+"""The Montreal Forced Aligner, trained from nothing: monophones alone, with letters as phones."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import yaml
+from praatio import textgrid
+
+from benchmarks.alignment_corpora import Spans, recordings, transcript
+from benchmarks.support import Usage, measure
+
+_RECIPE = {"training": [{"monophone": {"subset": 0, "num_iterations": 40}}]}
+
+
+def train_mfa(programs: Path, corpus: Path, folder: Path) -> tuple[Usage, Spans]:
+    folder.mkdir(parents=True)
+    words = {word for audio in recordings(corpus) for word in transcript(audio).lower().split()}
+    entries = (f"{word}\t{' '.join(filter(str.isalpha, word))}\n" for word in sorted(words))
+    (folder / "letters.dict").write_text("".join(entries))
+    (folder / "recipe.yaml").write_text(yaml.safe_dump(_RECIPE))
+    path = os.pathsep.join([str(programs), os.environ["PATH"]])
+    usage = measure(
+        *(programs / "mfa", "train", corpus, folder / "letters.dict", folder / "model.zip"),
+        *("--config_path", folder / "recipe.yaml", "--output_directory", folder / "aligned"),
+        *("--num_jobs", 2, "--clean"),
+        env=os.environ | {"PATH": path, "MFA_ROOT_DIR": str(folder / "root")},
+    )
+    spans = {}
+    for file in (folder / "aligned").rglob("*.TextGrid"):
+        tier = textgrid.openTextgrid(str(file), includeEmptyIntervals=False).getTier("words")
+        spans[file.stem] = np.array([(entry.start, entry.end) for entry in tier.entries])
+    return usage, spans
