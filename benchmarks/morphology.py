@@ -20,9 +20,9 @@ Gold = dict[str, tuple[str, str]]
 
 
 def run(work: Path, quick: bool) -> None:
-    czech(work, ["dev"])
+    czech(work, czech_gold("dev"))
     if not quick:
-        czech(work, ["train", "dev"])
+        czech(work, czech_gold("train", "dev"))
     steps = 20 if quick else None
     raw = "kinyabert/qnli/dev_input0_raw.txt" if quick else "kinyabert/qnli/dev_input1_raw.txt"
     probe(work / "rw", "Kinyarwanda raw text", {"path": str(DATA / raw)}, steps)
@@ -34,9 +34,9 @@ def run(work: Path, quick: bool) -> None:
     agreement(work / "tr", "Turkish lemmas and UPOS", turkish_gold())
 
 
-def czech(work: Path, splits: list[str]) -> None:
+def czech(work: Path, gold: dict[str, list[str]]) -> None:
     """Both programs get the bare words, and are timed from start to exit."""
-    gold, words, table = czech_gold(*splits), work / "words.txt", work / "cuts.txt"
+    words, table = work / "words.txt", work / "cuts.txt"
     words.write_text("\n".join(gold) + "\n", "utf-8")
 
     def report(program: str, usage: Usage) -> None:
@@ -90,9 +90,10 @@ def tag_accuracy(gold: Gold, classes: Sequence[str]) -> float:
 
 
 def czech_gold(*splits: str) -> dict[str, list[str]]:
+    """Without the few entries that are phrases."""
     texts = [(DATA / f"czech-morphemes/ces.word.{s}.tsv").read_text("utf-8") for s in splits]
     rows = [line.split("\t") for text in texts for line in text.splitlines()]
-    return {row[0]: row[1].replace("@@", "").split() for row in rows}
+    return {row[0]: row[1].replace("@@", "").split() for row in rows if " " not in row[0]}
 
 
 def morpheme_f1(gold: Mapping[str, Sequence[str]], found: Mapping[str, Sequence[str]]) -> float:
@@ -129,7 +130,7 @@ def kinyarwanda_gold() -> Gold:
             for word, (tag, stem) in zip(words, ids, strict=True):
                 group, _, text = stems[stem].partition(":")
                 if group not in ("T", "?"):  # Subwords, and stems whose names are unpublished.
-                    seen[word, text.lstrip("▁"), group] += 1
+                    seen[word, text.lstrip("▁"), tags[tag].partition("#")[0]] += 1
     return {word: (stem, tag) for (word, stem, tag), _ in reversed(seen.most_common())}
 
 

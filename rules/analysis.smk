@@ -48,17 +48,15 @@ rule train_analyzer:
         """
 
 
-def analyzer_of_corpus(wildcards):
-    """A treebank brings its own analyses, so it neither waits for the analyzer nor follows it."""
-    is_treebank = build.plan.config.text.corpora[wildcards.corpus].format == "conllu"
-    return [] if is_treebank else planned(rules.train_analyzer)(wildcards)
+# A treebank brings its own analyses, so it neither waits for the analyzer nor follows it.
+is_treebank = lambda wildcards: build.plan.config.text.corpora[wildcards.corpus].format == "conllu"
 
 
 rule analyse_text:
     """Give each word of one shard a tag, stems and affixes."""
     input:
         spec=spec("analyse_text/{corpus}/{shard}"),
-        analyzer=analyzer_of_corpus,
+        analyzer=branch(is_treebank, then=[], otherwise=planned(rules.train_analyzer)),
     output:
         analyses=directory(out("text/{corpus}/shards/{shard}/analyses")),
     log:

@@ -1,6 +1,6 @@
 """What it costs to spell a new morpheme out, in nats."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -79,8 +79,8 @@ class Spelling:
         return count / (self._contexts[pair[0]] + smoothing)
 
     @cached_property
-    def _contexts(self) -> Counter[str]:
-        totals: Counter[str] = Counter()
+    def _contexts(self) -> dict[str, float]:
+        totals: dict[str, float] = defaultdict(float)
         for pair, count in self.stem_pairs.items():
             totals[pair[0]] += count
         return totals
