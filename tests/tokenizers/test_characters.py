@@ -95,6 +95,7 @@ def test_any_text_comes_back_as_it_was_cleaned(text):
     assert round_trip(tokenizer, text) == tokenizer.remove_special_characters(text)
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 def test_tokens_match_the_reference_on_ordinary_text(shared):
     reference = runpy.run_path(shared / "reference" / "char_tokenizer.py")["Tokenizer"]
     texts = ['Hello, "World"!', "A well-known (old) saying: is it [so]?", "Straße; naïve."]

@@ -21,11 +21,17 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def test_lines_and_counts_give_the_same_bytes_in_any_folder(tmp_path, kind, capfd):
-    train_subwords(kind, iter(LINES), 25, tmp_path / "a")
-    train_subwords(kind, Counter(" ".join(reversed(LINES)).split()), 25, tmp_path / "elsewhere")
+def test_lines_and_counts_give_the_same_sentencepiece_bytes_in_any_folder(tmp_path):
+    counts = Counter(" ".join(reversed(LINES)).split())
+    train_subwords("sentencepiece", LINES, 25, tmp_path / "a")
+    train_subwords("sentencepiece", counts, 25, tmp_path / "elsewhere")
 
     assert contents(tmp_path / "a") == contents(tmp_path / "elsewhere")
+
+
+def test_a_model_trains_silently_and_takes_raw_text(tmp_path, kind, capfd):
+    train_subwords(kind, iter(LINES), 25, tmp_path / "a")
+
     assert capfd.readouterr() == ("", "")
     model = load_subwords(tmp_path / "a")
     assert model.vocab_size == len((tmp_path / "a" / "tokens.txt").read_text().splitlines()) == 25

@@ -1,4 +1,7 @@
-"""YouTokenToMe's byte-pair encoding. The library is an optional extra."""
+"""YouTokenToMe's byte-pair encoding. The library is an optional extra.
+
+Even with `n_threads=1`, its trainer can order equally frequent merges differently between runs.
+"""
 
 import os
 import tempfile
