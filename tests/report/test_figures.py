@@ -25,7 +25,7 @@ def content(uri: str) -> io.BytesIO:
 
 def test_counts_span_shards_and_segments(tmp_path, source):
     segments = [piece(f"long+{n}", source, "a b 12 -", utterance="long") for n in (1, 2)]
-    other = piece("short", source, "b", 0.3, speaker="bob", suspect=True)
+    other = piece("short", source, "7", 0.3, speaker="bob", suspect=True)
     rejections = [
         Rejection("", "LICENSE", "skipped_file", ""),
         *(Rejection(id, "list:1", "missing_audio", "gone") for id in "wxyz"),
@@ -42,7 +42,7 @@ def test_counts_span_shards_and_segments(tmp_path, source):
     assert speakers == [("bob", 0.3), ("ann", 0.9)]
     assert findings(summary) == [
         "4 of 6 records were left out.",
-        "The transcript of 1 segment looks wrong.",
+        "The transcript looks wrong in 1 segment.",
         "The timing of 2 words is a guess.",
     ]
 
@@ -57,8 +57,9 @@ def test_suspects_lead_the_worst_and_are_never_typical(tmp_path, source):
 
 def test_a_look_alike_letter_is_named_and_placed(tmp_path, source):
     pieces = [piece(f"u{n}", source, "The Cat") for n in range(200)]
-    page, summary = report(tmp_path, {"c": [[*pieces, piece("odd", source, "the c\u0430t")]]})
-    (rare,) = [row for row in summary["speech"]["c"]["alphabet"] if row["rare"]]
+    page, summary = report(tmp_path, {"c": [[*pieces, piece("odd", source, "the c\u0430t q")]]})
+    rare, own = [row for row in summary["speech"]["c"]["alphabet"] if row["rare"]]
+    assert own["character"] == "q"
     assert (rare["name"], rare["first_seen_in"]) == ("U+0430 CYRILLIC SMALL LETTER A", "odd")
     assert summary["attention"][0]["examples"] == ["\u0430"]
     assert rare["name"] in page.read_text(encoding="utf-8")

@@ -23,6 +23,10 @@ class Character:
         return unicodedata.category(self.character)[0] in "LM"
 
     @property
+    def script(self) -> str:
+        return unicodedata.name(self.character, "").partition(" ")[0]
+
+    @property
     def visible(self) -> str:
         """A mark gets a dotted circle to sit on, and what has no shape gets its code point."""
         kind = unicodedata.category(self.character)[0]

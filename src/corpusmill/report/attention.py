@@ -11,7 +11,8 @@ from corpusmill.report.units import count, duration, percent
 
 _LITTLE_SPEECH_S = 300
 _LARGEST_ALPHABET = 200  # Beyond this a script is syllabic or logographic, and has a long tail.
-_ENOUGH_CHARACTERS = 1000  # In less text, ordinary letters are rare too.
+_LITTLE_TEXT = 1000
+_AMPLE_TEXT = 20_000  # In fewer letters, a language's own may be rare too.
 _MAX_UNKNOWN_RATE = 0.01
 _MIN_COVERAGE = 0.9
 _MIN_FILL = 0.7
@@ -61,7 +62,7 @@ def _rejections(section: str, corpus: str, reasons: list[Reason], kept: int) -> 
 
 def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
     if speech.suspect:
-        finding = f"The transcript of {count(speech.suspect, speech.cut_noun)} looks wrong."
+        finding = f"The transcript looks wrong in {count(speech.suspect, speech.cut_noun)}."
         advice = (
             "Listen to the worst below, and correct or remove what is wrong; `words.jsonl` marks "
             "each one `suspect`. `speech.align.drop_suspect` keeps them out of the training data."
@@ -70,15 +71,19 @@ def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
         yield Notice("warning", "speech", corpus, finding, advice, examples)
     if guessed := speech.guessed_words:
         finding = f"The timing of {count(guessed, 'word')} is a guess."
-        advice = "Write numbers and symbols as they are spoken, or add them to a lexicon."
+        advice = "The aligner did not know or find the sound. Spell out numbers and symbols."
         yield Notice("note", "speech", corpus, finding, advice, speech.commonest_guessed)
 
 
 def _rare_letters(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
     letters = [character for character in speech.alphabet if character.is_letter]
-    rare = [letter.visible for letter in letters if letter.rare]
     seen = sum(letter.count for letter in letters)
-    if rare and len(letters) <= _LARGEST_ALPHABET and seen >= _ENOUGH_CHARACTERS:
+    rare = [
+        letter.visible
+        for letter in letters
+        if letter.rare and (seen >= _AMPLE_TEXT or letter.script != letters[0].script)
+    ]
+    if rare and len(letters) <= _LARGEST_ALPHABET and seen >= _LITTLE_TEXT:
         finding = f"{count(len(rare), 'letter')} {_were(len(rare))} hardly ever used."
         advice = "Check for typing errors and look-alike letters; the alphabet says where they are."
         yield Notice("note", "speech", corpus, finding, advice, rare[:_EXAMPLES])

@@ -19,9 +19,13 @@ class Morpheme:
 
     @property
     def text(self) -> str:
-        """Without its group, and without its slot if its place in the word shows that."""
-        parts = 2 if not self.is_stem and self.name.startswith((_PREFIX, _SUFFIX)) else 1
-        return self.name.split(":", parts)[-1] or self.name
+        """Of the stem `GROUP:text`, or the affix `GROUP:slot:text`."""
+        return self.name.split(":", 1 if self.is_stem else 2)[-1] or self.name
+
+    @property
+    def is_gloss(self) -> bool:
+        """An affix whose place beside the stem is unknown, such as a treebank's feature."""
+        return not self.is_stem and not self.name.startswith((_PREFIX, _SUFFIX))
 
 
 @dataclass(frozen=True)

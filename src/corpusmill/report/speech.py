@@ -58,6 +58,7 @@ class SpeechFigures:
     rejected: int
     rejections: list[Reason]
     guessed_words: int
+    """Outside suspect cuts, whose words may be guessed only because they were never said."""
     commonest_guessed: list[str]
     sample_rates: dict[int, int]
     """The cuts whose audio file has each rate."""
@@ -122,7 +123,7 @@ class SpeechSurvey:
             self._words += len(piece.words)
             self._sample_rates[piece.source.sample_rate] += 1
             self._alphabet.add(piece.text, piece.source_id)
-            self._guessed.update(w.word for w in piece.words if w.guessed and _is_spoken(w.word))
+            self._guessed.update(() if piece.suspect else _guessed_words(piece))
             speaker = self._speakers.setdefault(piece.speaker, Speaker(piece.speaker))
             speaker.cuts += 1
             speaker.suspect += piece.suspect
@@ -146,12 +147,14 @@ class SpeechSurvey:
         return read_piece(folder, next(islice(read_places(folder), line, None)))
 
 
-def _is_spoken(word: str) -> bool:
+def _guessed_words(piece: Piece) -> list[str]:
     """A dash between spaces is a guessed word too, but nobody needs to spell it out."""
-    return any(map(str.isalnum, word))
+    return [word.word for word in piece.words if word.guessed and any(map(str.isalnum, word.word))]
 
 
-def _distribution(values: Sequence[float], extent: tuple[float, float] | None = None) -> Distribution:
+def _distribution(
+    values: Sequence[float], extent: tuple[float, float] | None = None
+) -> Distribution:
     low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
     counts, edges = np.histogram(values, _BINS, extent)
     return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())

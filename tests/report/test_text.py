@@ -1,0 +1,66 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from corpusmill.formats.analyses import gather_analyses
+from corpusmill.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
+from corpusmill.mlm.reader import Index, ItemReader
+from corpusmill.records import Analysis
+from corpusmill.report.attention import notices
+from corpusmill.report.figures import Figures
+from corpusmill.report.morphemes import Sentences, item_words
+from corpusmill.vocab import Vocabularies
+
+NOTHING = Figures([], {}, None, {}, {}, None, None, None, [])
+
+
+def tokenizer(unknown_rate=0.0, vocab_size=500):
+    stats = {"unknown_rate": unknown_rate, "vocab_size": vocab_size, "requested_vocab_size": 500}
+    return {"tokenizers": {"bpe": stats}}
+
+
+def items(fill, number):
+    return {"mlm": {"splits": {"train": {"fill": fill, "items": number}}}}
+
+
+def test_morphemes_stand_in_reading_order_without_their_groups():
+    verb = Analysis("I#2", ("I:kor",), ("PRE:2:ba", "PRE:1:ra", "SUF:1:a"))
+    noun = Analysis("NOUN", ("NOUN:12:30",), ("UD:Case:Acc",))
+    colon = Analysis("PT", ("PT::",))
+    sentence = Sentences(gather_analyses([[colon], [noun, verb, colon]]), None)[1]
+    texts = [[morpheme.text for morpheme in word.morphemes] for word in sentence]
+    assert texts == [["12:30", "Acc"], ["ba", "ra", "kor", "a"], [":"]]
+    assert [word.tag for word in sentence] == ["NOUN", "I#2", "PT"]
+
+
+def test_an_items_words_say_how_they_are_hidden(built):
+    folder = built.results / "text/mlm"
+    item = ItemReader(folder, Index.load(folder), "train", 0).unmasked(0, 0)
+    actions = np.array([MASKED | AFFIXES_HIDDEN, REPLACED, 0])
+    item.mask = item.mask._replace(positions=np.array([1, 2, 4]), actions=actions)
+    words = item_words(item, Vocabularies.load(folder / "vocab"))
+    assert [word.action for word in words[:5]] == ["", "masked", "replaced", "", "unchanged"]
+
+
+@pytest.mark.parametrize(
+    ("figures", "expected"),
+    [
+        (tokenizer(), None),
+        (tokenizer(unknown_rate=0.05), "5% of the `bpe` tokenizer's tokens are unknown"),
+        (tokenizer(vocab_size=80), "has 80 tokens, not 500. The text has too few words"),
+        ({"vocab": {"coverage": 0.95, "frozen": True}}, None),
+        (
+            {"vocab": {"coverage": 0.6, "frozen": True}},
+            "become `<UNK>`. Check that `text.vocab.dir`",
+        ),
+        ({"vocab": {"coverage": 0.6, "frozen": False}}, "40% of the text's stems"),
+        (items(0.5, 2), None),
+        (items(0.5, 200), "only 50% full"),
+        ({"probe": {"held_out_loss": 5, "unigram_loss": 6}}, None),
+        ({"probe": {"held_out_loss": 6, "unigram_loss": 6}}, "no better"),
+    ],
+)
+def test_what_needs_attention(figures, expected):
+    said = [f"{notice.finding} {notice.advice}" for notice in notices(replace(NOTHING, **figures))]
+    assert [expected in text for text in said] == ([True] if expected else [])
