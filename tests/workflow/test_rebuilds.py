@@ -90,7 +90,7 @@ def test_with_a_saved_aligner_a_recording_reruns_only_its_shard(project):
     for file in (project.folder / "audio/cori").glob("cori-01.*"):
         file.unlink()
     assert project.build() == merges
-    assert len(list((project.results / "speech/talk/shards").iterdir())) == 1
+    assert len(list(project.results.glob("speech/talk/shards/*/features"))) == 1
     for path in contents(project.results):
         assert "cori-01" not in path
         assert b"cori-01" not in (project.results / path).read_bytes(), path
