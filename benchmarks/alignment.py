@@ -1,4 +1,4 @@
-"""Word timings: error, speed, wrong transcripts and long audio, beside the Montreal Forced Aligner."""
+"""Word timings: error, speed, wrong transcripts and long audio, beside MFA."""
 
 import importlib.util
 import json

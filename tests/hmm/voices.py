@@ -1,4 +1,4 @@
-"""A made-up language in which every letter is a chord, so that word boundaries are known exactly."""
+"""A made-up language in which every letter is a chord, so that word boundaries are known."""
 
 from dataclasses import dataclass
 

@@ -30,6 +30,7 @@ _ASIDE_PROBABILITY = _OMISSION_PROBABILITY = 1e-12
 _ASIDE_COST_SHARE = 0.85  # Of a wrong transcript's cost.
 _EARLY_END_PROBABILITY = 1e-20
 _MIN_RUN_UNITS = 20  # Fewer letters in a row can match by chance.
+_MIN_OMITTED_UNITS = 12  # Fewer were more likely mumbled than left out.
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def follow(acoustics: Acoustics, words: Words, evidence: Evidence, speech: Flags
         # When nothing matches, the speaker may have skipped further ahead than was searched.
         ahead = _UNITS_AHEAD if count else min(2 * ahead, _MAX_UNITS_AHEAD)
         start, word = start + reached, word + count
+    for first, end in runs(~track.found[:word]):
+        track.found[first:end] = units[end] - units[first] < _MIN_OMITTED_UNITS
     track.aside[start:] = True
     track.aside[~speech] = False
     return track
@@ -86,7 +89,7 @@ def _decoy_cost(acoustics: Acoustics, words: Words, scores: Floats) -> float:
     if not len(scores):
         return 1.0
     count = np.searchsorted(np.cumsum([len(variants[0]) for variants in words]), len(scores) // 3)
-    graph = build_graph(decoy(words[: count + 1]), acoustics.inventory)
+    graph = build_graph(decoy(words[: int(count) + 1]), acoustics.inventory)
     arcs = graph.arcs(acoustics.transitions, early_end=1.0)
     path = hard_path(arcs, graph.pdfs, scores, graph.bands(len(scores)))
     emitted = scores[np.arange(len(path)), graph.pdfs[path]]

@@ -22,8 +22,8 @@ CEPSTRA = 13
 
 _NATS_PER_DB = np.log(10) / 10
 _RANGE_DB = 50  # What is this far below the speech is silence, however it differs.
-_MIN_RISE_DB = 3
-_SPEECH_SHARE = 0.25  # Of the way from the noise up to the loud frames, in decibels.
+_MIN_RISE_DB = 2
+_SPEECH_SHARE = 0.15  # Of the way from the noise up to the loud frames, in decibels.
 _NOISE_REACH = 100
 _BELOW_ONE_BIT = 0.0  # In log energy of 16-bit samples.
 _WINDOW_OVERLAP = 2

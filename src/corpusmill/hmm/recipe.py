@@ -101,7 +101,7 @@ class Trainer:
 
 def _first_minutes(examples: Sequence[Example]) -> Sequence[Example]:
     frames = np.cumsum([len(example.features) for example in examples])
-    return examples[: np.searchsorted(frames, _FIRST_FRAMES) + 1]
+    return examples[: int(np.searchsorted(frames, _FIRST_FRAMES)) + 1]
 
 
 def _anchored(example: Example, graph: Graph, states: Ints | None) -> Example:

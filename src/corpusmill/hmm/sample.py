@@ -21,7 +21,7 @@ class ShardSample:
 def choose_sample(
     shards: Sequence[tuple[str, Sequence[Utterance]]], seed: int
 ) -> list[ShardSample]:
-    """For each shard, given with its corpus's name, its part of the first half hour in hash order."""
+    """For each shard, named by its corpus, its part of the first half hour in hash order."""
     ranked = sorted(
         (stable_int(seed, corpus, utterance.id), number, utterance.id, utterance.clip.expected_s)
         for number, (corpus, utterances) in enumerate(shards)

@@ -65,9 +65,9 @@ def best_path(arcs: Arcs, columns: Ints, scores: NDArray[np.floating], band: Ban
     back = np.empty(band.area, np.int32)
     path = np.empty(len(scores), np.int64)
     rows = np.full((2, len(columns)), -np.inf)
+    logs = arcs.first, arcs.sources, weights, initial
     _viterbi(
-        *(arcs.first, arcs.sources, weights, initial, columns),
-        *(np.ascontiguousarray(scores, np.float32), *band, band.offsets, back, rows),
+        *logs, columns, np.ascontiguousarray(scores, np.float32), *band, band.offsets, back, rows
     )
     ends = rows[(len(scores) - 1) % 2] + final
     if ends.max() == -np.inf:

@@ -80,7 +80,9 @@ class Timer:
         written = self.recording.written[piece.words]
         edges = np.linspace(self._seconds(piece.start), self._seconds(piece.end), len(written) + 1)
         times_s = edges.round(6).tolist()
-        self.words += [Word(word, *times_s[i : i + 2], 0.0, True) for i, word in enumerate(written)]
+        self.words += [
+            Word(word, times_s[i], times_s[i + 1], 0.0, True) for i, word in enumerate(written)
+        ]
         return 0.0
 
     def _add_heard(self, piece: Piece) -> float:
