@@ -30,7 +30,7 @@ def test_clicking_a_word_plays_that_word(built, visit, place):
     figure = visit(built.results / "report.html").locator(".excerpt").first
     lines = map(json.loads, (built.results / "speech/talks/words.jsonl").read_bytes().splitlines())
     words = next(u["words"] for u in lines if u["id"] == figure.locator(".name").inner_text())
-    number = max(range(2, len(words)), key=lambda n: words[n]["end"] - words[n]["start"])
+    number = 1  # Early, so that even a busy machine stops before the clip ends.
     button = figure.locator(f"{place} .word").nth(number)
     assert button.inner_text() == words[number]["word"]
 
@@ -38,7 +38,8 @@ def test_clicking_a_word_plays_that_word(built, visit, place):
 
     ((start, end),) = played(figure)
     assert start == pytest.approx(words[number]["start"], abs=0.002)
-    assert words[number]["end"] - 0.002 <= end < words[-1]["end"] + 1
+    assert end >= words[number]["end"] - 0.002
+    assert not figure.locator("audio").evaluate("audio => audio.ended")
 
 
 def test_one_excerpt_plays_at_a_time(built, visit):

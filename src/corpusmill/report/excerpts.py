@@ -11,7 +11,8 @@ from matplotlib.image import imsave
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from corpusmill.formats.audio import AudioError, load_clip
+from corpusmill.formats.audio import load_clip
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
 from corpusmill.words.pieces import Piece, TimedWord
 
@@ -45,7 +46,7 @@ def excerpt_of(piece: Piece) -> Excerpt | None:
     clip = Clip(piece.id, source.path, "", wanted_s, start_s, wanted_s, source.channel, is_command)
     try:
         samples = load_clip(clip, _RATE).samples
-    except AudioError as error:
+    except RecordError as error:
         log.warning("The report cannot play %s: %s", piece.id, error)
         return None
     samples = np.pad(samples, (0, max(0, _HOP - len(samples))))

@@ -18,7 +18,7 @@ def percent(share: float) -> str:
 def duration(seconds: float) -> str:
     if seconds >= 3600:
         return f"{seconds / 3600:,.1f} h"
-    return f"{seconds / 60:.1f} min" if seconds >= 100 else f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.1f} s"
 
 
 def clock(seconds: float) -> str:

@@ -44,14 +44,15 @@ def records_of(place: str, id: str | None) -> Records:
 
 
 def _of_file(path: Path, id: str | None) -> Records:
-    if path.suffix == ".jsonl":
+    suffix = path.suffix.lower()
+    if suffix == ".jsonl":
         return utterance_records([path], id)
-    if path.suffix == ".safetensors" and (mlm := _mlm_folder(path.resolve())):
+    if suffix == ".safetensors" and (mlm := _mlm_folder(path.resolve())):
         return item_records(mlm, path.resolve(), id)
-    if path.suffix == ".gz" and not path.name.endswith(".jsonl.gz"):
+    if suffix == ".gz" and not path.name.endswith(".jsonl.gz"):
         command = f"gunzip -c {shlex.quote(str(path))} | corpusmill show ark:-"
         raise UserError(f"{path} is gzipped. If it is a Kaldi archive, run: {command}")
-    if path.suffix.lower() in _NEVER_TABLES or path.suffix == ".gz":
+    if suffix in _NEVER_TABLES or suffix == ".gz":
         raise UserError(f"Cannot show {path}. Give {_KINDS}.")
     return _of_table(path, id)
 
