@@ -19,7 +19,7 @@ class LearningSettings(Section):
     min_stem_count: int = Field(2, ge=1)
     """A word whose stem occurs less often than this in the training text is cut into subwords."""
     subwords: Literal["sentencepiece", "youtokentome"] = "sentencepiece"
-    """What cuts those words."""
+    """What cuts those words. Only `sentencepiece` learns the same pieces in every run."""
     subword_vocab_size: int = Field(2000, ge=100)
     """The most subwords to learn."""
 
