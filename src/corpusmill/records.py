@@ -39,7 +39,7 @@ class GivenAlignment:
     array: dict[str, Any]
     """The TemporalArray as the manifest has it, with `storage_path` made absolute."""
     offset_s: float
-    """Where the utterance starts in the cut."""
+    """Where the utterance starts in the array."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ import pytest
 import soundfile
 import soxr
 
-from corpusmill.formats.audio import AudioError, load_clip, probe_audio
+from corpusmill.formats.audio import load_clip, probe_audio
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
 from tests.corpora.writing import RATE, noise, reasons, scan, write, write_audio, write_pair
 
@@ -93,11 +94,12 @@ def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path, rate, capfd):
 
 def test_damage_is_an_audio_error(tmp_path):
     truncated = write(tmp_path / "a.flac", write_audio(tmp_path / "a.flac", 3).read_bytes()[:20000])
-    with pytest.raises(AudioError, match=r"a\.flac cannot be decoded"):
+    with pytest.raises(RecordError, match=r"a\.flac cannot be decoded"):
         probe_audio(str(truncated))
-    soundfile.write(tmp_path / "nan.wav", [0, np.nan], RATE, "FLOAT")
-    with pytest.raises(AudioError, match="not numbers"):
-        load(tmp_path / "nan.wav")
+    for sample in (np.nan, -np.inf, 1e30):
+        soundfile.write(path := tmp_path / f"{sample}.wav", [0, sample], RATE, "FLOAT")
+        with pytest.raises(RecordError, match="not numbers"):
+            load(path)
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="no ffmpeg")
@@ -109,7 +111,7 @@ def test_other_formats_go_through_ffmpeg(tmp_path):
 
 def test_without_ffmpeg_the_rejection_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(AudioError, match="needs ffmpeg") as caught:
+    with pytest.raises(RecordError, match="needs ffmpeg") as caught:
         load(write(tmp_path / "a.m4a", b"\0\0\0\x20ftypM4A "))
     assert caught.value.reason == "unsupported_audio"
 

@@ -7,10 +7,12 @@ import pytest
 import soundfile
 
 from corpusmill.config.load import load_config
+from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.starter import write_starter_config
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Rejection
+from corpusmill.workflow.planner import Planner
 from tests.corpora.writing import RATE, WRITERS, Said, write, write_audio, write_pair
 from tests.support import ROOT, run
 
@@ -33,6 +35,15 @@ def test_init_then_check_reports_faults_and_leaves_nothing(tmp_path):
     failed = run("corpusmill", *arguments, cwd=tmp_path, check=False)
     assert failed.returncode == 1 and "2 of 4 records were rejected" in failed.stderr
     assert [row.id for row in read_rejections(tmp_path / "all.tsv")] == ["c", "nan"]
+    assert "They are listed in all.tsv." in failed.stderr
+
+
+def test_a_build_that_stops_before_rejected_tsv_says_how_to_get_it(tmp_path):
+    for stem, text in {"a": "words", "b": "", "c": ""}.items():
+        write_pair(tmp_path / "corpus", stem, text)
+    config = load_config(write(tmp_path / "my.yaml", "speech: {corpora: {c: {path: corpus}}}"))
+    with pytest.raises(UserError, match=r"(?s)2 of 3 .*corpusmill check CONFIG --output"):
+        Planner(config, ScanCache())
 
 
 @pytest.mark.parametrize("format", [*WRITERS, "raw", "conllu", "parsed"])

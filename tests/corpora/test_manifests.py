@@ -9,7 +9,8 @@ import yaml
 
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import AudioError, load_clip
+from corpusmill.formats.audio import load_clip
+from corpusmill.formats.rejections import RecordError
 from tests.corpora.writing import (
     RATE,
     noise,
@@ -74,7 +75,7 @@ def test_commands_run_only_when_allowed_and_never_in_a_scan(tmp_path):
     a, b = scan(tmp_path / "data", "kaldi", allow_commands=True).utterances
     assert not mark.exists()
     np.testing.assert_array_equal(load_clip(a.clip, RATE).samples, noise()[:, 0])
-    with pytest.raises(AudioError, match="status 1"):
+    with pytest.raises(RecordError, match="status 1"):
         load_clip(b.clip, RATE)
     mark.unlink()
     assert scan(tmp_path / "data", "kaldi", allow_commands=True).utterances[0] == a
@@ -96,7 +97,7 @@ def test_a_cut_gives_an_utterance_for_each_supervision(tmp_path, name):
             supervision("right", "r", 0.5, 1, channel=1),
             supervision("both", "r", 2, 1, channel=[0, 1]),
         ],
-        "custom": {"token_alignment": {"array": array, "frame_shift": 0.04}},
+        "custom": {"token_alignment": {"array": array, "frame_shift": 0.04, "start": 1}},
     }
     content = {
         "cuts.jsonl.gz": gzip.compress(json.dumps(cut).encode()),
@@ -135,9 +136,43 @@ def test_bad_cuts_are_rejected(tmp_path):
         ("typed", "malformed_line"),
         ("deaf", "missing_channel"),
         ("bare", "missing_transcript"),
-        ("mixed", "unsupported_cut"),
+        ("mixed", "missing_transcript"),
         ("", "malformed_line"),
     ]
+
+
+def test_joined_and_padded_cuts_are_timed_in_their_own_files(tmp_path):
+    def track(id, start, offset):
+        audio = recording(id, write_audio(tmp_path / f"{id}.wav", 4))
+        cut = {"start": start, "recording": audio, "supervisions": [supervision(id, id, 0.5, 1)]}
+        return {"cut": cut, "offset": offset}
+
+    padding = {"cut": {"id": "padding", "duration": 2}, "offset": 5}
+    joined = {"id": "joined", "tracks": [track("a", 0, 0), track("b", 1, 2), padding]}
+    found = scan(write_json_lines(tmp_path / "cuts.jsonl", [joined]), "lhotse")
+    assert (spans(found), found.rejections) == ({"a": (0.5, 1, None), "b": (1.5, 1, None)}, [])
+
+
+@pytest.mark.parametrize(
+    ("array_start_s", "frames", "offset_s"),
+    [(1, 74, 0.5), (0, 74, 0.5), (0, 99, 1.5), (0.25, 93, 1.25)],
+    ids=["lhotse", "icefall", "truncated", "truncated twice"],
+)
+def test_where_an_utterance_starts_in_its_token_alignment(
+    tmp_path, array_start_s, frames, offset_s
+):
+    array = {"storage_path": "ali.h5", "shape": [frames]}
+    cut = {
+        "start": 1,
+        "duration": 3,
+        "recording": recording("r", write_audio(tmp_path / "r.wav", 4)),
+        "supervisions": [supervision("early", "r", 0.5, 1)],
+        "custom": {
+            "token_alignment": {"array": array, "frame_shift": 0.04, "start": array_start_s}
+        },
+    }
+    (utterance,) = scan(write_json_lines(tmp_path / "cuts.jsonl", [cut]), "lhotse").utterances
+    assert utterance.token_alignment.offset_s == offset_s
 
 
 def test_a_lhotse_manifest_finds_its_partner(tmp_path):
@@ -181,6 +216,21 @@ def test_nemo_segments_namesakes_and_bad_lines(tmp_path):
         ("15", "line_too_long"),
         ("17", "malformed_line"),
     ]
+
+
+@pytest.mark.parametrize("first_line", ["[train]", "[1, 2]"])
+def test_a_bracket_on_the_first_line_costs_only_that_line(tmp_path, first_line):
+    write_audio(tmp_path / "a.wav")
+    content = f'{first_line}\n{{"audio_filepath": "a.wav", "text": "words"}}'
+    found = scan(write(tmp_path / "m.json", content), "nemo")
+    assert (texts(found), reasons(found)) == ({"a": "words"}, [("", "malformed_line")])
+
+
+def test_nemo_picks_a_channel(tmp_path):
+    line = {"audio_filepath": str(write_audio(tmp_path / "a.wav", channels=2)), "text": "words"}
+    lines = [line | {"id": str(pick), "channel_selector": pick} for pick in (1, "average")]
+    found = scan(write_json_lines(tmp_path / "m.json", lines), "nemo")
+    assert spans(found) == {"1": (0, None, 1), "average": (0, None, None)}
 
 
 def test_a_missing_file_is_not_confused_with_a_namesake(tmp_path):

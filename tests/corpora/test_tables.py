@@ -49,6 +49,15 @@ def test_common_voice_quotation_marks_are_text(folder):
     assert texts(found) == {"a": '"Quoted."', "b": '"Open', "c": '"Hi," I said'}
 
 
+@pytest.mark.parametrize("rest", ["", "\t2\t0"])
+def test_a_line_break_in_a_resaved_common_voice_sentence(folder, rest):
+    header = "client_id\tpath\tsentence" + "\tup_votes\tdown_votes" * bool(rest)
+    rows = [header, f'x\ta.wav\t"two\nlines"{rest}', 'x\tb.wav\t"Open', f'x\tc.wav\tshut"{rest}']
+    found = scan_table(folder, "\r\n".join(rows), "commonvoice")
+    assert texts(found) == {"a": "two lines", "b": '"Open', "c": 'shut"'}
+    assert found.rejections == []
+
+
 def test_accents_in_a_path_may_be_composed_or_not(tmp_path):
     audio = write_audio(tmp_path / "Zoe\u0308/cafe\u0301.wav")
     (utterance,) = scan_table(tmp_path, "path,text\nZoë/café.wav,words").utterances
@@ -56,9 +65,27 @@ def test_accents_in_a_path_may_be_composed_or_not(tmp_path):
 
 
 def test_ljspeech_gives_the_spoken_form(folder):
-    found = scan_table(folder, 'a|"In 1813"|"In eighteen thirteen"\nb|text, path|7\nc\n')
+    found = scan_table(folder, 'a|"In 1813"|"In eighteen thirteen"\nb|text, path|\nc\n')
     assert texts(found) == {"a": '"In eighteen thirteen"', "b": "text, path"}
     assert reasons(found) == [("c", "malformed_line")]
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_speaker_in_ljspeechs_third_cell_is_never_the_text(folder, quote):
+    rows = [("a", "No.", "amina"), ("b", "The mill stands by the river.", "jonas")]
+    content = "\n".join("|".join(f"{quote}{cell}{quote}" for cell in row) for row in rows)
+    assert [(u.id, u.text, u.speaker) for u in scan_table(folder, content).utterances] == rows
+
+
+def test_an_omitted_extension_may_be_in_capitals(tmp_path):
+    audio = write_audio(tmp_path / "wavs/a.WAV")
+    (utterance,) = scan_table(tmp_path, "a|words").utterances
+    assert audio.samefile(utterance.clip.path)
+
+
+def test_a_workbook_is_named_as_one(tmp_path):
+    with pytest.raises(UserError, match=r"list\.xlsx is not a CSV or TSV file\. Save it as CSV"):
+        scan(write(tmp_path / "list.xlsx", b"PK\3\4\24\0"), "table")
 
 
 def test_hugging_face_splits(tmp_path):

@@ -12,7 +12,7 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.scan import scan_speech
 from corpusmill.corpora.sentences import split_sentences
 from corpusmill.corpora.spans import cut_file
-from corpusmill.corpora.text import read_sentences, read_span
+from corpusmill.corpora.text import read_sentences, read_span_lines
 from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
@@ -122,7 +122,7 @@ def test_a_treebank_is_cut_between_sentences(shared):
         for span in shard.spans
     ]
     assert len(spans) > 100
-    assert all(read_span(span).endswith(b"\n\n") for span in spans)
+    assert all(list(read_span_lines(span, "utf-8"))[-1][1] == "" for span in spans)
 
 
 @pytest.mark.parametrize(

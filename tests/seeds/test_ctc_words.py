@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import written_words
 from corpusmill.seeds.ctc_words import CtcLayout, align_ctc
-from corpusmill.seeds.spans import NotAligned
 from corpusmill.seeds.spelling import Speller, Target
 from corpusmill.seeds.windows import windows
 from tests.seeds.helpers import check_words
@@ -64,9 +64,9 @@ def test_a_wrong_word_scores_low():
 
 
 def test_a_transcript_too_long_is_refused_with_both_numbers():
-    with pytest.raises(NotAligned, match=r"5 tokens need at least 0\.12 s.* 0\.10 s of audio"):
+    with pytest.raises(RecordError, match=r"5 tokens need at least 0\.12 s.* 0\.10 s of audio"):
         align("HELLO", "hello")
-    with pytest.raises(NotAligned, match=r"3 words need at least 0\.03 s.* 0\.02 s of audio"):
+    with pytest.raises(RecordError, match=r"3 words need at least 0\.03 s.* 0\.02 s of audio"):
         align(".", "- - -")
 
 

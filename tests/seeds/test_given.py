@@ -37,16 +37,16 @@ def marked_frames(alignment, sp):
     return [t for t, token in enumerate(alignment.tolist()) if sp.id_to_piece(token)[0] == "▁"]
 
 
-def stored(folder, name, alignment, start=0.0):
+def stored(folder, name, alignment):
     from lhotse import NumpyFilesWriter
 
     with NumpyFilesWriter(folder) as writer:
-        array = writer.store_array(name, alignment, frame_shift=0.04, temporal_dim=0, start=start)
+        array = writer.store_array(name, alignment, frame_shift=0.04, temporal_dim=0)
     return array.to_dict()
 
 
-def given_task(name, text, array, offset_s=0.0, duration_s=2.05, cut_start_s=0.0):
-    clip = Clip(name, "never read", "", duration_s, cut_start_s + offset_s)
+def given_task(name, text, array, offset_s=0.0, duration_s=2.05):
+    clip = Clip(name, "never read", "", duration_s, offset_s)
     return Task(clip, text, array and GivenAlignment(array, offset_s))
 
 
@@ -132,12 +132,11 @@ def test_each_bad_cut_is_rejected_alone(tmp_path, bpe, sp):
     }
 
 
-@pytest.mark.parametrize(("cut_start_s", "array_start_s"), [(0, 0), (10, 10), (10, 0)])
-def test_a_cut_with_two_utterances(tmp_path, bpe, sp, cut_start_s, array_start_s):
+def test_a_cut_with_two_utterances(tmp_path, bpe, sp):
     alignment = framewise(sp.encode("THE OF")) + framewise(sp.encode("AND TO IN"), first=30)
-    array = stored(tmp_path, "cut", alignment, array_start_s)
-    first = given_task("first", "THE OF", array, 0, 1, cut_start_s)
-    second = given_task("second", "AND TO IN", array, 1, 1, cut_start_s)
+    array = stored(tmp_path, "cut", alignment)
+    first = given_task("first", "THE OF", array, 0, 1)
+    second = given_task("second", "AND TO IN", array, 1, 1)
 
     seeds, _, _ = seed("given", bpe, [first, second], tmp_path / "seeds")
 

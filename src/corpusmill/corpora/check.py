@@ -13,8 +13,8 @@ from corpusmill.corpora.text import read_sentences, read_span_lines
 from corpusmill.corpora.text_files import LINE_PATTERNS
 from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.files import atomic
-from corpusmill.formats.audio import AudioError, load_clip
-from corpusmill.formats.rejections import check_rejected_share, write_rejections
+from corpusmill.formats.audio import load_clip
+from corpusmill.formats.rejections import RecordError, check_rejected_share, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, TextShard, Utterance
 
@@ -40,7 +40,9 @@ def check_corpora(config: Config, *, decode: bool = False, output: Path | None =
         with atomic(output) as draft:
             write_rejections(draft, (row for found in findings for row in found.rejections))
     for found in findings:
-        check_rejected_share(found.name, found.rejections, found.kept, config.max_rejected_share)
+        check_rejected_share(
+            found.name, found.rejections, found.kept, config.max_rejected_share, output
+        )
 
 
 def _findings(config: Config, decode: bool) -> Iterator[Findings]:
@@ -71,8 +73,8 @@ def _decoded(scan: SpeechScan, sample_rate: int) -> SpeechScan:
     def attempt(utterance: Utterance) -> Utterance | Rejection:
         try:
             load_clip(utterance.clip, sample_rate)
-        except AudioError as error:
-            return Rejection(utterance.source_id, utterance.source, error.reason, str(error))
+        except RecordError as error:
+            return error.rejection(utterance.source_id, utterance.source)
         return utterance
 
     results = list(ordered_map(attempt, scan.utterances, os.cpu_count() or 1))

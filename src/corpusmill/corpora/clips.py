@@ -11,9 +11,9 @@ from typing import Any
 
 from corpusmill.corpora.entries import Entry, Source
 from corpusmill.corpora.limits import MAX_UTTERANCE_HOURS
-from corpusmill.corpora.lines import RecordError
-from corpusmill.formats.audio import AudioError, check_segment, probe_audio
+from corpusmill.formats.audio import check_segment, probe_audio
 from corpusmill.formats.features import AudioInfo
+from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, file_digest
 from corpusmill.records import Clip
 
@@ -33,7 +33,7 @@ class ClipMaker:
         """The entry's clip, or `RecordError`."""
         try:
             return self._checked(id, entry)
-        except (AudioError, RecordError) as error:
+        except RecordError as error:
             raise RecordError(error.reason, str(error), entry.audio_source) from error
 
     def _checked(self, id: str, entry: Entry) -> Clip:
@@ -109,6 +109,6 @@ def _files_among(words: list[str], folder: Path) -> list[str]:
 def _learn(path: str, hash_audio: bool) -> list[Any]:
     try:
         info = probe_audio(path)
-    except AudioError as error:
+    except RecordError as error:
         return [error.reason, str(error)]
     return [file_digest(path) if hash_audio else "", info.sample_rate, info.channels, info.samples]

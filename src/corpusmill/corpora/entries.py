@@ -7,8 +7,8 @@ from pathlib import Path
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.walk import walk
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
 
 

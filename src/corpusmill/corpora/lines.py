@@ -14,6 +14,7 @@ from pydantic_core import from_json
 
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
@@ -23,19 +24,6 @@ _UNDECODED = re.compile("[\0\ud800-\udfff]")
 
 Line = tuple[int, str | Rejection]
 """A line's number and its text, without the line end."""
-
-
-class RecordError(UserError):
-    """One record is unusable. `reason` is its entry in rejected.tsv."""
-
-    def __init__(self, reason: str, detail: str, source: str = "") -> None:
-        super().__init__(detail)
-        self.reason = reason
-        self.source = source
-        """The line at fault, if the record is spread over several."""
-
-    def rejection(self, id: str, source: str) -> Rejection:
-        return Rejection(id, self.source or source, self.reason, str(self))
 
 
 def open_bytes(path: str | Path) -> IO[bytes]:

@@ -11,10 +11,11 @@ from corpusmill.corpora.detect import format_advice
 from corpusmill.corpora.entries import Entry, Source
 from corpusmill.corpora.ids import hashed_id, safe_id
 from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
-from corpusmill.corpora.lines import RecordError, check_decoded, content_suffix
+from corpusmill.corpora.lines import check_decoded, content_suffix
 from corpusmill.corpora.readers import READERS
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import written_words
 from corpusmill.records import Rejection, Utterance
 

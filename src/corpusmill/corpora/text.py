@@ -8,23 +8,17 @@ from typing import IO, Any
 from corpusmill.corpora.limits import MAX_SENTENCE_CHARACTERS
 from corpusmill.corpora.lines import (
     Line,
-    RecordError,
     check_decoded,
     decode_lines,
     open_bytes,
     parse_json_object,
 )
 from corpusmill.corpora.sentences import split_sentences
+from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import normalize
 from corpusmill.records import Rejection, TextShard, TextSpan
 
 _BUFFER_BYTES = 1 << 18
-
-
-def read_span(span: TextSpan) -> bytes:
-    """A span's bytes, decompressed."""
-    with open_span(span) as file:
-        return file.read()
 
 
 @contextmanager

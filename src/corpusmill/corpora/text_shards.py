@@ -11,12 +11,12 @@ from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.entries import Source
-from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.scan import SpeechScan, checked_text, list_entries, printable
 from corpusmill.corpora.text_files import scan_text_files
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import stable_fraction, stable_int
 from corpusmill.records import Rejection, TextShard, TextSpan
 

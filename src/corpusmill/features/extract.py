@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.files import write_records
-from corpusmill.formats.audio import AudioError, load_clip
+from corpusmill.formats.audio import load_clip
 from corpusmill.formats.fbank import fbank
 from corpusmill.formats.features import AudioInfo, FeatureEntry
-from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.rejections import RecordError, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Rejection
 
@@ -27,8 +27,8 @@ def extract_features(
     def compute(clip: Clip) -> tuple[NDArray[np.float32], float, AudioInfo] | Rejection:
         try:
             audio = load_clip(clip, settings.sample_rate)
-        except AudioError as error:
-            return Rejection(clip.id, "", error.reason, str(error))
+        except RecordError as error:
+            return error.rejection(clip.id)
         matrix = fbank(audio.samples, settings.sample_rate, settings.num_mel_bins)
         if not len(matrix):
             return Rejection(clip.id, "", "empty_audio", "shorter than one frame")

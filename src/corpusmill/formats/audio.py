@@ -7,16 +7,16 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from corpusmill.formats.audio_files import BLOCK_FRAMES, AudioError, Stream, audio_file
+from corpusmill.formats.audio_files import BLOCK_FRAMES, Stream, audio_file
 from corpusmill.formats.features import AudioInfo
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
-
-__all__ = ["Audio", "AudioError", "check_segment", "load_clip", "probe_audio"]
 
 MAX_OVERSHOOT_S = 0.25
 """A segment may end this far past its audio, as rounding and codecs' padding make it do."""
 
 _MP3_RUN_UP_S = 1  # An MP3 frame borrows bits from those before it.
+_MAX_SAMPLE = 2.0**31  # Some programs save integers as floats, unscaled. More overflows a spectrum.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +27,13 @@ class Audio:
 
 
 def probe_audio(path: str) -> AudioInfo:
-    """A file's rate, channels and true length, or `AudioError`. It seldom needs to decode."""
+    """A file's rate, channels and true length, or `RecordError`. It seldom needs to decode."""
     with audio_file(path) as file:
         return file.info
 
 
 def load_clip(clip: Clip, sample_rate: int) -> Audio:
-    """Decode a clip to one channel at `sample_rate`, or raise `AudioError`."""
+    """Decode a clip to one channel at `sample_rate`, or raise `RecordError`."""
     with (
         audio_file(clip.path, is_command=clip.is_command, digest=clip.digest) as file,
         Stream(file.name) as stream,
@@ -46,24 +46,25 @@ def load_clip(clip: Clip, sample_rate: int) -> Audio:
             frames = min(frames, round(clip.duration_s * info.sample_rate))
         blocks = _mono_blocks(stream, start, frames, clip.channel)
         samples = np.concatenate([*_resampled(blocks, info.sample_rate, sample_rate)])
-    if not np.isfinite(samples).all():
-        raise AudioError("corrupt_audio", f"{clip.path} has samples that are not numbers")
+    if not -_MAX_SAMPLE <= samples.min(initial=0) <= samples.max(initial=0) <= _MAX_SAMPLE:
+        detail = f"{clip.path} has samples that are not numbers, or are far too large to be sound"
+        raise RecordError("corrupt_audio", detail)
     return Audio(samples, info)
 
 
 def check_segment(
     path: str, info: AudioInfo, offset_s: float, duration_s: float | None, channel: int | None
 ) -> None:
-    """Raise `AudioError` unless the audio has this stretch and this channel."""
+    """Raise `RecordError` unless the audio has this stretch and this channel."""
     length_s, end_s = info.samples / info.sample_rate, offset_s + (duration_s or 0)
     if not info.samples:
-        raise AudioError("empty_audio", f"{path} has no samples")
+        raise RecordError("empty_audio", f"{path} has no samples")
     if offset_s >= length_s or end_s > length_s + MAX_OVERSHOOT_S:
-        raise AudioError(
+        raise RecordError(
             "segment_past_end", f"the segment reaches {end_s:g} s, and {path} lasts {length_s:g} s"
         )
     if channel is not None and channel >= info.channels > 1:
-        raise AudioError(
+        raise RecordError(
             "missing_channel",
             f"{path} has no channel {channel}: it has {info.channels}, counted from 0",
         )

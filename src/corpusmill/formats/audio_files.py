@@ -1,10 +1,8 @@
 """Making any audio a file that libsndfile reads to its true end."""
 
-import os
 import shutil
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -14,9 +12,10 @@ from typing import IO
 
 import soundfile
 
-from corpusmill.errors import UserError
 from corpusmill.formats.audio_headers import mended_header
 from corpusmill.formats.features import AudioInfo
+from corpusmill.formats.rejections import RecordError
+from corpusmill.silence import silenced_stderr
 
 # Lossless formats come first, for a folder that has one recording in several.
 _NATIVE_SUFFIXES = (
@@ -29,14 +28,6 @@ _FFMPEG_SUFFIXES = (
 )
 AUDIO_SUFFIXES = _NATIVE_SUFFIXES + _FFMPEG_SUFFIXES
 BLOCK_FRAMES = 1 << 18
-
-
-class AudioError(UserError):
-    """One clip is unusable. `reason` is its entry in rejected.tsv."""
-
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(detail)
-        self.reason = reason
 
 
 class Stream(soundfile.SoundFile):
@@ -56,17 +47,18 @@ class AudioFile:
 
 @contextmanager
 def audio_file(path: str, *, is_command: bool = False, digest: str = "") -> Iterator[AudioFile]:
-    """The audio of a file or of a command. Any failure to read it becomes an `AudioError`."""
+    """The audio of a file or of a command. Any failure to read it becomes an `RecordError`."""
     try:
-        with _SILENCE if ".mp3" in path.lower() else nullcontext():
+        # The MP3 decoder chatters.
+        with silenced_stderr if ".mp3" in path.lower() else nullcontext():
             yield _prepared(
                 path, is_command, digest if is_command else Path(path).stat().st_ctime_ns
             )
     except soundfile.LibsndfileError as error:
         cause = error.error_string.removeprefix("Error : ")
-        raise AudioError("corrupt_audio", f"{path} cannot be decoded: {cause}") from error
+        raise RecordError("corrupt_audio", f"{path} cannot be decoded: {cause}") from error
     except FileNotFoundError as error:
-        raise AudioError("missing_audio", f"{error.filename} does not exist") from error
+        raise RecordError("missing_audio", f"{error.filename} does not exist") from error
 
 
 @lru_cache(maxsize=4)  # A recording's segments come one after another.
@@ -74,7 +66,7 @@ def _prepared(path: str, is_command: bool, version: object) -> AudioFile:
     copy = _output_of(["bash", "-o", "pipefail", "-c", path]) if is_command else None
     with Path(copy.name if copy else path).open("rb") as file:
         if not file.peek(1):
-            raise AudioError("empty_audio", f"{path} has no bytes")
+            raise RecordError("empty_audio", f"{path} has no bytes")
         if header := mended_header(file):
             copy = _temporary()
             copy.write(header)
@@ -105,15 +97,15 @@ def _length(stream: Stream) -> int:
 def _converted(name: str, label: str) -> IO[bytes]:
     if not shutil.which("ffmpeg"):
         if name.lower().endswith(_FFMPEG_SUFFIXES):
-            raise AudioError("unsupported_audio", f"{label} needs ffmpeg, which is not installed")
+            raise RecordError("unsupported_audio", f"{label} needs ffmpeg, which is not installed")
         detail = f"{label} is damaged, or is in a format that needs ffmpeg, which is not installed"
-        raise AudioError("corrupt_audio", detail)
+        raise RecordError("corrupt_audio", detail)
     # A playlist may pose as audio, and must not make ffmpeg fetch anything.
     source = ["-protocol_whitelist", "file", "-i", f"file:{name}", "-map", "0:a:0"]
     try:
         return _output_of(["ffmpeg", "-v", "error", *source, "-c:a", "pcm_f32be", "-f", "au", "-"])
-    except AudioError as error:
-        raise AudioError("corrupt_audio", f"{label} is damaged, or is not audio") from error
+    except RecordError as error:
+        raise RecordError("corrupt_audio", f"{label} is damaged, or is not audio") from error
 
 
 def _output_of(command: list[str]) -> IO[bytes]:
@@ -124,35 +116,9 @@ def _output_of(command: list[str]) -> IO[bytes]:
     if result.returncode:
         message = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         detail = f"`{command[-1]}` ended with status {result.returncode}: {message}"
-        raise AudioError("command_failed", detail)
+        raise RecordError("command_failed", detail)
     return output
 
 
 def _temporary() -> IO[bytes]:
     return tempfile.NamedTemporaryFile(prefix="corpusmill-")
-
-
-class _Silence:
-    """Discards the standard error while any thread is inside, where the MP3 decoder chatters."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._inside = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside:
-                self._saved = os.dup(2)
-                with Path(os.devnull).open("wb") as null:
-                    os.dup2(null.fileno(), 2)
-            self._inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                os.dup2(self._saved, 2)
-                os.close(self._saved)
-
-
-_SILENCE = _Silence()

@@ -16,6 +16,19 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _MAX_CELL_CHARACTERS = 10_000
 
 
+class RecordError(UserError):
+    """One record is unusable. `reason` is its entry in rejected.tsv."""
+
+    def __init__(self, reason: str, detail: str, source: str = "") -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.source = source
+        """The line at fault, if the record is spread over several."""
+
+    def rejection(self, id: str, source: str = "") -> Rejection:
+        return Rejection(id, self.source or source, self.reason, str(self))
+
+
 def write_rejections(path: Path, rejections: Iterable[Rejection]) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         table = csv.writer(file, delimiter="\t", lineterminator="\n")
@@ -30,7 +43,11 @@ def read_rejections(path: Path) -> list[Rejection]:
 
 
 def check_rejected_share(
-    corpus: str, rejections: Sequence[Rejection], kept: int, max_share: float
+    corpus: str,
+    rejections: Sequence[Rejection],
+    kept: int,
+    max_share: float,
+    listed_in: Path | None = None,
 ) -> None:
     """Stop the build if nothing was kept, or if too much was rejected."""
     rejections = [rejection for rejection in rejections if rejection.reason != SKIPPED_FILE]
@@ -45,8 +62,14 @@ def check_rejected_share(
         for reason, count in Counter(r.reason for r in rejections).most_common()
     )
     remedy = f"Mend them, or raise `max_rejected_share` ({max_share:g})." if kept else "Mend them."
+    listing = (
+        f"They are listed in {listed_in}."
+        if listed_in
+        else "To list them all, run: corpusmill check CONFIG --output rejected.tsv"
+    )
     raise UserError(
-        f"Corpus {corpus!r}: {len(rejections)} of {total} records were rejected.{reasons}\n{remedy}"
+        f"Corpus {corpus!r}: {len(rejections)} of {total} records were rejected.{reasons}\n"
+        f"{remedy} {listing}"
     )
 
 

@@ -7,14 +7,15 @@ from itertools import chain, groupby
 import numpy as np
 
 from corpusmill.formats.alignments import Seed
+from corpusmill.formats.audio import load_clip
+from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
 from corpusmill.seeds.ctc_model import CtcModel, Samples
 from corpusmill.seeds.ctc_words import align_ctc
 from corpusmill.seeds.lattices import LogProbs
-from corpusmill.seeds.spans import NotAligned
 from corpusmill.seeds.spelling import Target
-from corpusmill.seeds.tasks import Task, load_samples
+from corpusmill.seeds.tasks import Task
 from corpusmill.seeds.windows import windows
 
 
@@ -47,17 +48,17 @@ def seed_with_ctc(
         try:
             words, tokens = align_ctc(_kept_frames(own), target, model.layout, duration_s)
             yield Seed(task.clip.id, words, tokens, has_ends=True)
-        except NotAligned as error:
-            yield task.rejection(error)
+        except RecordError as error:
+            yield error.rejection(task.clip.id)
     yield from unreadable
 
 
 def _pieces(model: CtcModel, tasks: list[Task], unreadable: list[Rejection]) -> Iterator[_Piece]:
     for task in tasks:
         try:
-            samples = load_samples(task.clip, model.sample_rate)
-        except NotAligned as error:
-            unreadable.append(task.rejection(error))
+            samples = load_clip(task.clip, model.sample_rate).samples
+        except RecordError as error:
+            unreadable.append(error.rejection(task.clip.id))
             continue
         duration_s = len(samples) / model.sample_rate
         for window in windows(len(samples), model.samples_per_frame, model.layout.frame_shift_s):
@@ -78,5 +79,5 @@ def _batches(model: CtcModel, pieces: Iterable[_Piece]) -> Iterator[list[_Piece]
 def _kept_frames(scored: Iterable[tuple[_Piece, LogProbs]]) -> Iterator[LogProbs]:
     for piece, log_probs in scored:
         if np.isnan(log_probs).any():
-            raise NotAligned("model_failed", "the model's output for this audio is not a number")
+            raise RecordError("model_failed", "the model's output for this audio is not a number")
         yield log_probs[piece.kept_frames]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed, Tokens
-from corpusmill.records import Clip, GivenAlignment, Rejection
+from corpusmill.formats.rejections import RecordError
+from corpusmill.records import GivenAlignment, Rejection
 from corpusmill.seeds.pieces import Pieces
-from corpusmill.seeds.spans import NotAligned, Span, check_length, words_from_starts
+from corpusmill.seeds.spans import Span, check_length, words_from_starts
 from corpusmill.seeds.spelling import Target
 from corpusmill.seeds.tasks import Task
 
@@ -22,20 +23,19 @@ _SLACK_S = 0.15
 def seed_as_given(task: Task, pieces: Pieces) -> Seed | Rejection:
     try:
         if task.given is None:
-            raise NotAligned("missing_alignment", "its cut has no `token_alignment`")
+            raise RecordError("missing_alignment", "its cut has no `token_alignment`")
         return _seed(task, task.given, pieces)
-    except NotAligned as error:
-        return task.rejection(error)
+    except RecordError as error:
+        return error.rejection(task.clip.id)
     except UserError as error:
-        return task.rejection(NotAligned("alignment_mismatch", str(error)))
+        return Rejection(task.clip.id, "", "alignment_mismatch", str(error))
 
 
 def _seed(task: Task, given: GivenAlignment, pieces: Pieces) -> Seed:
     stored, symbols = _load(given)
-    shift_s, duration_s = stored.frame_shift, task.clip.expected_s
-    offset_s = _offset_s(task.clip, given, stored.start, len(symbols) * shift_s)
+    shift_s, offset_s, duration_s = stored.frame_shift, given.offset_s, task.clip.expected_s
     first = round(offset_s / shift_s)
-    own = range(len(symbols))[first : first + math.ceil(duration_s / shift_s)]
+    own = range(first, min(first + math.ceil(duration_s / shift_s), len(symbols)))
     frames, target = _match(symbols, own, task.words, pieces)
     starts_s = [frame * shift_s - offset_s for frame in frames]
     if starts_s and starts_s[-1] > duration_s + _SLACK_S:
@@ -59,23 +59,12 @@ def _load(given: GivenAlignment) -> tuple[TemporalArray, NDArray[np.int64]]:
         raise
     except Exception as error:  # Each of Lhotse's storage types fails in its own way.
         cause = str(error).partition("\n")[0]
-        raise NotAligned("corrupt_alignment", f"cannot read `token_alignment`: {cause}") from error
+        raise RecordError("corrupt_alignment", f"cannot read `token_alignment`: {cause}") from error
     if symbols.ndim != 1 or not np.array_equal(symbols, symbols.round()) or stored.frame_shift <= 0:
-        raise NotAligned(
+        raise RecordError(
             "corrupt_alignment", "`token_alignment` is not one token id for each frame"
         )
     return stored, symbols.astype(np.int64)
-
-
-def _offset_s(clip: Clip, given: GivenAlignment, start_s: float, length_s: float) -> float:
-    """Where the utterance starts in the array.
-
-    Lhotse counts the array's `start` from the start of the recording. icefall writes 0 whatever
-    the cut's own start, which shows when the array would end before the utterance does.
-    """
-    offset_s = clip.offset_s - start_s
-    fits = offset_s >= 0 and offset_s + clip.expected_s <= length_s + _SLACK_S
-    return offset_s if fits else given.offset_s
 
 
 def _match(

@@ -5,18 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from corpusmill.formats.alignments import Word
+from corpusmill.formats.rejections import RecordError
 from corpusmill.seeds.spelling import NO_WORD, Target
 
 MIN_WORD_S = 0.01
 _DIGITS = 6  # Enough for any frame shift; it only hides the noise of floating point.
-
-
-class NotAligned(Exception):
-    """One utterance cannot be aligned. `reason` is its entry in rejected.tsv."""
-
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(detail)
-        self.reason = reason
 
 
 @dataclass(slots=True)
@@ -28,7 +21,7 @@ class Span:
 
 def check_length(needed_s: float, duration_s: float, unit: str) -> None:
     if needed_s > duration_s + 1e-9:
-        raise NotAligned(
+        raise RecordError(
             "transcript_too_long",
             f"its {unit} need at least {needed_s:.2f} s, but there are {duration_s:.2f} s of audio",
         )

@@ -6,13 +6,14 @@ from pathlib import Path
 from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
+from corpusmill.formats.audio import load_clip
 from corpusmill.formats.fbank import fbank
+from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
 from corpusmill.seeds.pieces import Pieces
-from corpusmill.seeds.spans import NotAligned
 from corpusmill.seeds.spelling import Target
-from corpusmill.seeds.tasks import Task, load_samples
+from corpusmill.seeds.tasks import Task
 from corpusmill.seeds.transducer_files import TransducerFiles, find_transducer
 from corpusmill.seeds.transducer_words import Network, Transducer
 from corpusmill.tokenizers.sentence_piece import load_processor
@@ -53,13 +54,13 @@ def seed_with_transducer(
 
     def seed(task: Task) -> Seed | Rejection:
         try:
-            samples = load_samples(task.clip, _SAMPLE_RATE)
+            samples = load_clip(task.clip, _SAMPLE_RATE).samples
             bins = transducer.network.mel_bins
             features = fbank(samples, _SAMPLE_RATE, bins, scale=1.0, high_hz=_HIGH_HZ)
             target = Target.of(task.words, pieces.speller.spell)
             words, tokens = transducer.align(features, target, len(samples) / _SAMPLE_RATE)
-        except NotAligned as error:
-            return task.rejection(error)
+        except RecordError as error:
+            return error.rejection(task.clip.id)
         return Seed(task.clip.id, words, tokens, has_ends=False)
 
     return ordered_map(seed, tasks, threads)

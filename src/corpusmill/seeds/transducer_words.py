@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from corpusmill.formats.alignments import Tokens, Word
 from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.formats.rejections import RecordError
 from corpusmill.seeds.lattices import TransducerLattice
 from corpusmill.seeds.search import best_path
-from corpusmill.seeds.spans import NotAligned, Span, check_length, words_from_starts
+from corpusmill.seeds.spans import Span, check_length, words_from_starts
 from corpusmill.seeds.spelling import Target
 from corpusmill.seeds.windows import windows
 
@@ -104,5 +105,5 @@ class Transducer:
             stay[rows] -= log_total
             emit[rows] -= log_total
         if np.isnan(stay).any():
-            raise NotAligned("model_failed", "the model's output for this audio is not a number")
+            raise RecordError("model_failed", "the model's output for this audio is not a number")
         return np.maximum(stay, _LOG_FLOOR), np.maximum(emit, _LOG_FLOOR)

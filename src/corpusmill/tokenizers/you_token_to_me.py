@@ -3,16 +3,15 @@
 Even with `n_threads=1`, its trainer can order equally frequent merges differently between runs.
 """
 
-import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
 from corpusmill.errors import UserError
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.normalize import normalize
+from corpusmill.silence import silenced_stderr
 
 # The trainer reads only running text, so larger counts are scaled down to about this much.
 _MAX_TEXT_CHARACTERS = 50_000_000
@@ -45,7 +44,7 @@ class YouTokenToMe:
             text.writelines(f"{word}\n" * max(1, round(n * share)) for word, n in counts.items())
             text.writelines(f"{letter}\n" for letter in unseen)
             text.flush()
-            with _silenced_stderr():
+            with silenced_stderr:
                 youtokentome.BPE.train(text.name, str(folder / cls.FILE), vocab_size, n_threads=1)
         model = cls(folder / cls.FILE)
         write_symbols(folder / "tokens.txt", model._model.vocab())
@@ -59,16 +58,3 @@ class YouTokenToMe:
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._model.decode([list(map(int, ids))])[0]
-
-
-@contextmanager
-def _silenced_stderr() -> Iterator[None]:
-    """The trainer reports from C++, past `sys.stderr`, and has no quiet setting."""
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

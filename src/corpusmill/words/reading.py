@@ -9,10 +9,10 @@ from pathlib import Path
 import regex
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
-from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.readers.textgrid import read_tiers
 from corpusmill.errors import UserError
 from corpusmill.files import files_under
+from corpusmill.formats.rejections import RecordError
 from corpusmill.words.scoring import Span, TimedFile
 
 _WORD_TIER = regex.compile(r"(?:.+ - )?words?(?: \d+)?", regex.IGNORECASE)

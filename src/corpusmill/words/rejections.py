@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.rejections import check_rejected_share, read_rejections, write_rejections
 from corpusmill.records import Rejection
@@ -47,10 +46,7 @@ def check_rejections(
         counts["words"] += sum(place.words for place in places)
         milliseconds += sum(round(place.duration_s * 1000) for place in places)
     rejections = read_rejections(rejected)
-    try:
-        check_rejected_share(corpus, rejections, counts["kept"], max_share)
-    except UserError as error:
-        raise UserError(f"{error} They are listed in {rejected}.") from None
+    check_rejected_share(corpus, rejections, counts["kept"], max_share, listed_in=rejected)
     summary = {
         "version": SUMMARY_VERSION,
         "records": counts["kept"] + len(rejections),

@@ -27,7 +27,10 @@ def split_quoted(text: str, delimiter: str) -> list[str] | None:
 def read_rows(
     lines: Iterable[Line], delimiter: str, width: int, *, quoting: bool
 ) -> Iterator[tuple[int, list[str] | Rejection]]:
-    """Each row with its first line's number. A stray quotation mark never swallows other rows."""
+    """Each row with its first line's number. A stray quotation mark never swallows other rows.
+
+    Without `quoting`, quotation marks are text, except where only a spreadsheet would put them.
+    """
     lines = iter(lines)
     ahead = deque(islice(lines, _MAX_LINES_IN_A_ROW))
     while ahead:
@@ -36,11 +39,10 @@ def read_rows(
             yield number, line
         elif '"' not in line:
             yield number, line.split(delimiter)
-        elif quoting:
-            cells = split_quoted(line, delimiter) or _continued(line, ahead, delimiter, width)
-            yield number, cells or line.split(delimiter)
         else:
-            yield number, [_unquoted_if_resaved(cell) for cell in line.split(delimiter)]
+            cells = split_quoted(line, delimiter) if quoting else None
+            cells = cells or _continued(line, ahead, delimiter, width)
+            yield number, cells or list(map(_unquoted_if_resaved, line.split(delimiter)))
         ahead.extend(islice(lines, _MAX_LINES_IN_A_ROW - len(ahead)))
 
 
@@ -52,7 +54,7 @@ def _unquoted_if_resaved(cell: str) -> str:
 def _continued(line: str, ahead: deque[Line], delimiter: str, width: int) -> list[str] | None:
     """The row that a cell with line breaks makes of this line and some that follow."""
     text = line
-    is_whole = line.count(delimiter) >= width - 1
+    is_whole = line.count(delimiter) >= width - 1 or _names_audio(line, delimiter)
     for count, (_, following) in enumerate(ahead, 1):
         if text.count('"') % 2 == 0 or not isinstance(following, str):
             break
@@ -68,6 +70,9 @@ def _continued(line: str, ahead: deque[Line], delimiter: str, width: int) -> lis
 
 def _looks_like_row(line: str, delimiter: str, width: int) -> bool:
     """Prose has commas and semicolons too, but with a space after each."""
-    return line.count(delimiter) - line.count(f"{delimiter} ") >= width - 1 or any(
-        cell.strip(' "').lower().endswith(AUDIO_SUFFIXES) for cell in line.split(delimiter)
-    )
+    delimiters = line.count(delimiter) - line.count(f"{delimiter} ")
+    return delimiters >= width - 1 or _names_audio(line, delimiter)
+
+
+def _names_audio(line: str, delimiter: str) -> bool:
+    return any(cell.strip(' "').lower().endswith(AUDIO_SUFFIXES) for cell in line.split(delimiter))

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
-from corpusmill.corpora.lines import RecordError, check_decoded, encoding_advice
+from corpusmill.corpora.lines import check_decoded, encoding_advice
 from corpusmill.corpora.readers.textgrid import read_turns
 from corpusmill.corpora.walk import best_files, is_notice
 from corpusmill.errors import UserError
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 # A TextGrid beside a plain transcript is most often an earlier alignment, so it comes last.

@@ -1,5 +1,6 @@
 """Manifests of JSON objects: one to a line, or all in one JSON or YAML list."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,6 @@ from pydantic_core import from_json
 
 from corpusmill.corpora.lines import (
     READ_ERRORS,
-    RecordError,
     content_suffix,
     encoding_advice,
     open_bytes,
@@ -18,10 +18,12 @@ from corpusmill.corpora.lines import (
     read_lines,
 )
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")
+_OPENS_LIST = re.compile(r"\s*\[\s*([{\]]|$)")
 
 Record = tuple[str, dict[str, Any]]
 """Where an object is, and the object."""
@@ -32,10 +34,8 @@ def read_objects(path: Path, encoding: str) -> Iterator[Record | Rejection]:
     first = next(lines, None)
     if first is None:
         return
-    opens_list = str(first[1]).lstrip()[0] == "[" or (
-        isinstance(first[1], Rejection) and first[1].id.startswith("[")
-    )
-    if opens_list or content_suffix(path) in YAML_SUFFIXES:
+    opening = first[1] if isinstance(first[1], str) else first[1].id  # A long line's first word.
+    if _OPENS_LIST.match(opening) or content_suffix(path) in YAML_SUFFIXES:
         yield from _read_list(path, encoding)
         return
     name = str(path)

@@ -6,10 +6,10 @@ from itertools import zip_longest
 from pathlib import Path
 
 from corpusmill.corpora.entries import Entry, Listing, Source, seconds
-from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.paths import Finder
 from corpusmill.corpora.readers.keyed import Keyed, read_keyed
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 _ARCHIVE_OFFSET = re.compile(r"\.ark:\d+$")

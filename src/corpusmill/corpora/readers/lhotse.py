@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from corpusmill.corpora.entries import Entry, Listing, Source, seconds
-from corpusmill.corpora.lines import RecordError, content_suffix
+from corpusmill.corpora.lines import content_suffix
 from corpusmill.corpora.paths import Finder
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES, read_objects
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
 
 Kind = Literal["cuts", "recordings", "supervisions"]
@@ -50,7 +51,7 @@ def manifest_kind(path: Path, encoding: str) -> Kind | None:
     return None
 
 
-def manifests_in(folder: Path, encoding: str) -> Iterator[tuple[Kind, Path]]:
+def _manifests_in(folder: Path, encoding: str) -> Iterator[tuple[Kind, Path]]:
     for path in sorted(folder.glob("[!.]*")):
         if content_suffix(path) in (*JSON_SUFFIXES, *YAML_SUFFIXES) and path.is_file():
             try:
@@ -65,14 +66,14 @@ def _find_manifests(path: Path, encoding: str) -> dict[Kind, list[Path]]:
     """A folder's manifests; or the given one, with its partner if it needs one."""
     found: dict[Kind, list[Path]] = {"cuts": [], "recordings": [], "supervisions": []}
     if path.is_dir():
-        for kind, manifest in manifests_in(path, encoding):
+        for kind, manifest in _manifests_in(path, encoding):
             found[kind].append(manifest)
     elif given := manifest_kind(path, encoding):
         found[given] = [path]
         if given != "cuts":
             other: Kind = "recordings" if given == "supervisions" else "supervisions"
             partner = path.with_name(path.name.replace(given, other))
-            beside = (p for kind, p in manifests_in(path.parent, encoding) if kind == other)
+            beside = (p for kind, p in _manifests_in(path.parent, encoding) if kind == other)
             found[other] = [partner] if partner != path and partner.exists() else list(beside)
     return found
 
@@ -84,15 +85,21 @@ def _read_cuts(path: Path, encoding: str) -> Listing:
             yield record
             continue
         where, cut = record
-        supervisions = cut.get("supervisions")
-        if "tracks" in cut:
-            detail = "it mixes or pads other cuts; give the cuts that it was made from"
-            yield Rejection(_id(cut), where, "unsupported_cut", detail)
-        elif not supervisions or not isinstance(supervisions, list):
+        supervised = list(_supervisions(cut))
+        if not supervised:
             yield Rejection(_id(cut), where, "missing_transcript", "the cut has no supervisions")
-        else:
-            for supervision in supervisions:
-                yield _checked_entry(where, supervision, cut, finder)
+        for supervision, owner in supervised:
+            yield _checked_entry(where, supervision, owner, finder)
+
+
+def _supervisions(cut: Any) -> Iterator[tuple[Any, Json]]:
+    """Each supervision and its cut. For a cut that pads, joins or mixes others, that is a track."""
+    match cut:
+        case {"tracks": list(tracks)}:
+            for track in tracks:
+                yield from _supervisions(isinstance(track, dict) and track.get("cut"))
+        case {"supervisions": list(supervisions)}:
+            yield from ((supervision, cut) for supervision in supervisions)
 
 
 def _read_pairs(
@@ -155,12 +162,21 @@ def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
     )
     _set_audio(entry, recording, supervision.get("channel", cut.get("channel", 0)), finder)
     if alignment := (cut.get("custom") or {}).get("token_alignment"):
-        with suppress(KeyError, TypeError):  # Only the method `given` needs it, and says so.
-            array = alignment["array"] | {
-                "storage_path": finder.find(alignment["array"]["storage_path"])
-            }
-            entry.token_alignment = GivenAlignment(alignment | {"array": array}, start_s)
+        with suppress(LookupError, TypeError):  # Only the method `given` needs it, and says so.
+            entry.token_alignment = _given(alignment, cut, start_s, finder)
     return entry
+
+
+def _given(alignment: Json, cut: Json, start_s: float, finder: Finder) -> GivenAlignment:
+    """Lhotse times an array from the recording's start, but icefall writes 0 for any cut.
+
+    So an array that starts at 0, and is no longer than its cut, starts with the cut.
+    """
+    array, shift_s = alignment["array"], alignment["frame_shift"]
+    if alignment["start"] or (array["shape"][0] - 1) * shift_s > cut["duration"]:
+        start_s += cut["start"] - alignment["start"]
+    located = array | {"storage_path": finder.find(array["storage_path"])}
+    return GivenAlignment(alignment | {"array": located}, round(start_s, 9))
 
 
 def _set_audio(entry: Entry, recording: Json, channel: Any, finder: Finder) -> None:

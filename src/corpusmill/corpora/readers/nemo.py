@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from corpusmill.config.corpora import Columns
-from corpusmill.corpora.entries import Listing, Source
+from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.lines import content_suffix
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, read_objects
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
@@ -18,7 +18,7 @@ _RECORDS_TO_SNIFF = 20
 
 def read_nemo(source: Source) -> Listing:
     path, encoding, columns = source.corpus.path, source.corpus.encoding, source.corpus.columns
-    manifests = list(manifests_in(path, encoding, columns)) if path.is_dir() else [path]
+    manifests = list(_manifests_in(path, encoding, columns)) if path.is_dir() else [path]
     if not manifests:
         raise UserError(f"{path} has no JSON lines file with the key `audio_filepath`.")
     for manifest in manifests:
@@ -31,7 +31,7 @@ def is_manifest(path: Path, encoding: str, columns: Columns) -> bool:
     return any({"audio", "text"} <= Fields(keys, columns).positions.keys() for keys in objects)
 
 
-def manifests_in(folder: Path, encoding: str, columns: Columns) -> Iterator[Path]:
+def _manifests_in(folder: Path, encoding: str, columns: Columns) -> Iterator[Path]:
     for path in sorted(folder.glob("[!.]*")):
         if content_suffix(path) in JSON_SUFFIXES and is_manifest(path, encoding, columns):
             yield path
@@ -50,5 +50,8 @@ def read_manifest(path: Path, encoding: str, columns: Columns) -> Listing:
         if "audio" not in row:
             detail = f"the key `{columns.audio or 'audio_filepath'}` is missing"
             yield Rejection(str(row.get("id", "")), where, "malformed_line", detail)
-        else:
-            yield row_entry(where, row, fields, finder)
+            continue
+        entry = row_entry(where, row, fields, finder)
+        if isinstance(entry, Entry) and (channel := str(item.get("channel_selector"))).isdecimal():
+            entry.channel = int(channel)
+        yield entry

@@ -7,9 +7,9 @@ from typing import Any
 
 from corpusmill.config.corpora import Columns
 from corpusmill.corpora.entries import Entry, seconds
-from corpusmill.corpora.lines import RecordError
 from corpusmill.corpora.paths import Finder
 from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 # The names that a field goes by, the surest first, without spaces, underscores or capitals.
@@ -25,8 +25,12 @@ _NAMES = {
     "duration": "duration",
 }
 _TIMES = ("start", "end", "duration")
-_TIME_UNITS = {"": 1, "s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1000, "msec": 1000}
+_TIME_UNITS = {
+    **dict.fromkeys(("", "s", "sec", "secs", "seconds"), 1),
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 1000),
+}
 _AUDIO_FOLDERS = ("clips", "wavs", "wav", "audio")
+_OMITTED_SUFFIXES = ("", *AUDIO_SUFFIXES, *map(str.upper, AUDIO_SUFFIXES))
 
 
 class Fields:
@@ -73,7 +77,7 @@ def row_entry(
         duration_s = fields.time_s(row, "duration") if end_s is None else round(end_s - offset_s, 9)
     except RecordError as error:
         return error.rejection(id or stem, where)
-    audio = finder.find(written, ("",) if has_suffix else ("", *AUDIO_SUFFIXES))
+    audio = finder.find(written, ("",) if has_suffix else _OMITTED_SUFFIXES)
     speaker, text = _text(row.get("speaker")), _text(row.get("text"))
     entry = Entry(id, where, speaker, text, audio, offset_s, duration_s)
     if not id:

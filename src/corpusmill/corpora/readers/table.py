@@ -8,19 +8,22 @@ from pathlib import Path
 
 from corpusmill.config.corpora import Columns
 from corpusmill.corpora.entries import Entry, Listing, Source
-from corpusmill.corpora.lines import Line, RecordError, check_decoded, content_suffix, read_lines
+from corpusmill.corpora.lines import Line, check_decoded, content_suffix, read_lines
 from corpusmill.corpora.paths import Finder
 from corpusmill.corpora.readers.cells import read_rows, split_quoted
 from corpusmill.corpora.readers.nemo import read_manifest
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 METADATA_NAMES = ("metadata.csv", "metadata.tsv", "metadata.jsonl")
+_BINARY_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers", ".parquet")
 _DELIMITERS = "\t,;|"
 _MAX_TITLE_LINES = 50
 _LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?")
+_SPELLED_OUT = "text with the numbers spelled out"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -64,10 +67,16 @@ def find_header(lines: list[Line], columns: Columns) -> Header | None:
                     delimiter == "\t" and _is_common_voice(names)
                 )
                 return Header(number, delimiter, names, fields, quoting)
-    if 2 * sum(bool(_LJSPEECH_ROW.fullmatch(line)) for _, line in texts) > len(texts):
-        names = ["audio", "text", "normalized"]
-        return Header(0, "|", names, Fields(names, Columns()), quoting=False)
-    return None
+    rows = [line.split("|") for _, line in texts if _LJSPEECH_ROW.fullmatch(line)]
+    return _ljspeech_header(rows) if 2 * len(rows) > len(texts) else None
+
+
+def _ljspeech_header(rows: list[list[str]]) -> Header:
+    """LJSpeech's third cell spells out the numbers. Its imitators put the speaker there."""
+    full = [row for row in rows if len(row) == 3 and row[2].strip()]
+    is_spelled_out = 2 * sum(len(row[2]) for row in full) > sum(len(row[1]) for row in full)
+    names = ["audio", "text", _SPELLED_OUT if is_spelled_out else "speaker"]
+    return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
 
 
 def head(lines: Iterator[Line]) -> list[Line]:
@@ -110,6 +119,8 @@ def _release_tables(root: Path) -> list[Path]:
 
 
 def _read_rows(path: Path, encoding: str, columns: Columns) -> Listing:
+    if content_suffix(path) in _BINARY_SUFFIXES:
+        raise UserError(f"{path} is not a CSV or TSV file. Save it as CSV, in UTF-8.")
     lines = read_lines(path, encoding)
     first = head(lines)
     header = _checked(find_header(first, columns), first, path, encoding)
@@ -151,8 +162,7 @@ def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entr
     if "text" not in row or any(map(str.strip, cells[width:])):
         detail = f"the row has {len(cells)} cells, and the table has {width} columns"
         return Rejection(id, where, "malformed_line", detail)
-    # LJSpeech's third cell spells out the numbers. Its imitators put a short speaker's name there.
-    if not header.line and len(cells) > 2 and 2 * len(cells[2].strip()) > len(row["text"]):
+    if header.names[-1] == _SPELLED_OUT and any(map(str.strip, cells[2:])):
         row["text"] = cells[2]
     if "start" not in positions:
         row.pop("duration", None)  # Alone it only describes the file, in who knows what unit.

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.corpora.lines import RecordError, encoding_advice
+from corpusmill.corpora.lines import encoding_advice
+from corpusmill.formats.rejections import RecordError
 
 Interval = tuple[float, float, str]
 Turn = tuple[str, float, float | None, str]
