@@ -1,6 +1,6 @@
 # What jobs import, for `--sdm conda`, at the versions of requirements.txt.
 # corpusmill itself comes from the environment that runs Snakemake.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pytorch-cpu=2.13.0

@@ -1,5 +1,5 @@
 # For the rules that ask for a GPU. It is cpu.yaml with PyPI's PyTorch, which brings its own CUDA.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
