@@ -12,7 +12,6 @@ from corpusmill.workflow.build import Build
 min_version("9.27")
 
 build = Build(workflow)
-out, spec, log_of, planned = build.out, build.spec, build.log, build.planned
 
 
 wildcard_constraints:
@@ -21,6 +20,7 @@ wildcard_constraints:
     round="[1-9][0-9]*",
 
 
+include: "rules/common.smk"
 include: "rules/plan.smk"
 include: "rules/features.smk"
 include: "rules/seeds.smk"
@@ -42,10 +42,10 @@ build.place_on_cluster()
 
 
 rule all:
+    default_target: True
     """The config's `targets`, or all that its corpora allow."""
     input:
         [getattr(rules, target).input for target in build.targets],
-    default_target: True
 
 
 onstart:

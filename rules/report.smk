@@ -3,13 +3,6 @@
 Writes report.html and summary.json.
 """
 
-described_targets = build.jobs("write_report")[0].spec.arguments["targets"]
-
-
-def described(target, files):
-    """An input that the report has only if it describes `target`."""
-    return files if target in described_targets else []
-
 
 rule write_report:
     """Gather the figures, and draw them on a page with samples to listen to."""

@@ -3,9 +3,6 @@
 Writes speech/{corpus}/shards/{shard}/round{round}, and speech/aligner unless `align.model` names one.
 """
 
-alignments_of = lambda number: planned(rules.realign, round=number) if number else planned(rules.align)
-previous_alignments = lambda wildcards: alignments_of(int(wildcards.round) - 1)(wildcards)
-
 
 rule train_network:
     """Train a frame classifier on spliced frames, with the previous round's labels."""
@@ -38,7 +35,11 @@ rule train_network:
         """
 
 
-network = ancient(str(saved_aligner / "round{round}")) if saved_aligner else rules.train_network.output.network
+network = (
+    ancient(str(saved_aligner / "round{round}"))
+    if saved_aligner
+    else rules.train_network.output.network
+)
 
 
 rule realign:
@@ -75,9 +76,6 @@ rule realign:
             --threads {threads} \
             --output {output.alignments:q}
         """
-
-
-final_alignments = alignments_of(len({job.wildcards["round"] for job in build.jobs("realign")}))
 
 
 if not saved_aligner:

@@ -25,11 +25,6 @@ rule read_parsed:
         """
 
 
-def analysed_shards(wildcards):
-    """A corpus is either analysed here or comes parsed."""
-    return planned(rules.analyse_text)(wildcards) + planned(rules.read_parsed)(wildcards)
-
-
 rule merge_counts:
     """Add up a corpus's counts and list its rejected lines."""
     input:
