@@ -83,6 +83,14 @@ def test_commands_run_only_when_allowed_and_never_in_a_scan(tmp_path):
     assert scan(tmp_path / "data", "kaldi", allow_commands=True).utterances[0].clip != a.clip
 
 
+def test_a_command_may_nest_its_quotes(tmp_path):
+    write_audio(tmp_path / 'a"b.wav')
+    write(tmp_path / "wav.scp", f"""a cat "$(echo '{tmp_path}/a"b.wav')" |""")
+    write(tmp_path / "text", "a words")
+    (utterance,) = scan(tmp_path, "kaldi", allow_commands=True).utterances
+    np.testing.assert_array_equal(load_clip(utterance.clip, RATE).samples, noise()[:, 0])
+
+
 @pytest.mark.parametrize("name", ["cuts.jsonl.gz", "cuts.json", "cuts.yaml"])
 def test_a_cut_gives_an_utterance_for_each_supervision(tmp_path, name):
     write_audio(tmp_path / "audio/r.wav", 4, channels=2)

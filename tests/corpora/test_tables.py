@@ -95,6 +95,11 @@ def test_hugging_face_splits(tmp_path):
     write_json_lines(tmp_path / "test/metadata.jsonl", [{"file_name": "b.wav", "text": "two"}])
     assert texts(scan(tmp_path, "table")) == {"a": "one", "b": "two"}
 
+    write_audio(tmp_path / "data/dev/a.wav")
+    write(tmp_path / "data/dev/metadata.csv", "file_name,transcription\na.wav,three\n")
+    found = {u.source_id: u.text for u in scan(tmp_path, "table").utterances}
+    assert found == {"train/a": "one", "b": "two", "data/dev/a": "three"}
+
 
 @pytest.mark.parametrize(
     "content",

@@ -1,19 +1,23 @@
 """The `transducer` method, with a model trained here on a language whose pieces are tones."""
 
+import json
 import shutil
 from itertools import combinations
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import read_rejections
 from corpusmill.seeds.spelling import Spelling, Target
 from corpusmill.seeds.transducer_script import ScriptTransducer
 from corpusmill.seeds.transducer_words import Transducer
 from corpusmill.tokenizers import load_subwords, train_subwords
 from tests.seeds import tiny_transducer as tiny
 from tests.seeds.helpers import RATE, seed, task
+from tests.support import Project
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:lhotse")
 
@@ -92,6 +96,31 @@ def test_words_start_where_they_were_spoken(exports, tmp_path, interface):
     assert (tokens.frame_shift_s, tokens.length) == (0.04, ((4 * len(labels) - 1) // 2 - 1) // 2)
     assert tokens.frames == np.flatnonzero(labels).tolist()
     assert [symbols[i] for i in tokens.ids] == pieces.pieces(" ".join(words))
+
+
+def test_a_build_keeps_the_starts_and_accounts_for_the_rest(exports, tmp_path):
+    pieces, rng, expected = load_subwords(exports / "lang"), np.random.default_rng(3), {}
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
+    for name, count in {"a": 5, "b": 8, "long": 90}.items():
+        words = rng.choice(WORDS, count).tolist()
+        samples, _, starts = speak(words, pieces, rng)
+        soundfile.write(corpus / f"{name}.wav", samples, RATE)
+        (corpus / f"{name}.txt").write_text(" ".join(words))
+        expected[name] = [round(0.04 * start, 2) for start in starts]
+    shutil.copy(corpus / "a.wav", corpus / "crowded.wav")
+    (corpus / "crowded.txt").write_text("DAD " * 200)
+    align = {"method": "transducer", "model": str(exports / "onnx"), "rounds": 0}
+    project = Project(tmp_path, {"speech": {"corpora": {"c": {"path": "corpus"}}, "align": align}})
+
+    project.build("words")
+
+    found, results = {}, project.results / "speech/c"
+    for line in map(json.loads, (results / "words.jsonl").read_text().splitlines()):
+        found.setdefault(line["source_id"], []).extend(word["start"] for word in line["words"])
+    assert found == expected
+    (rejection,) = read_rejections(results / "rejected.tsv")
+    assert (rejection.id, rejection.reason) == ("crowded", "transcript_too_long")
 
 
 def test_long_audio_and_bad_utterances(exports, tmp_path):

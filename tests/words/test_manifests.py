@@ -79,8 +79,9 @@ def test_kaldi_computes_the_listed_features_from_the_listed_audio(kaldi, exporte
 
 
 @needs_ffmpeg
-def test_a_line_break_in_a_file_name_stays_on_one_line(tmp_path):
-    data = export(tmp_path, [Said("a", sweep(tmp_path / "two\nlines\\n.wav"))]) / "kaldi"
+@pytest.mark.parametrize("name", ["two\nlines\\n.wav", "this|that.wav"])
+def test_a_file_name_that_kaldi_cannot_take_is_piped(tmp_path, name):
+    data = export(tmp_path, [Said("a", sweep(tmp_path / name))]) / "kaldi"
     (command,) = table_of(data / "wav.scp").values()
     assert len(subprocess.check_output(command.removesuffix("|"), shell=True)) > 2 * 16000
 

@@ -18,15 +18,18 @@ from corpusmill.hashing import digest, file_digest
 from corpusmill.records import Clip
 
 _ROUNDING_S = 0.01
-_GUESSED_S = 10.0
+_GUESSED_S = 10.0  # For planning, when a command's audio has no listed length.
 
 
 class ClipMaker:
+    """Probes all the entries' files at once, on several threads, before any is asked for."""
+
     def __init__(self, source: Source, entries: Sequence[Entry], *, hash_audio: bool) -> None:
         self._source = source
         self._commands: dict[str, tuple[str, str]] = {}
         paths = dict.fromkeys(entry.audio for entry in entries if not entry.command_dir)
-        kind = f"audio-2{'h' * hash_audio}{'f' * bool(shutil.which('ffmpeg'))}"
+        has_ffmpeg = bool(shutil.which("ffmpeg"))
+        kind = f"audio {hash_audio=} {has_ffmpeg=}"
         self._files = source.cache.facts(kind, paths, partial(_learn, hash_audio=hash_audio))
 
     def clip(self, id: str, entry: Entry) -> Clip:
@@ -83,12 +86,7 @@ class ClipMaker:
 
     def _locate(self, command: str, folder: Path) -> tuple[str, str]:
         """The command, run where the files that it names are, and a digest of those files."""
-        try:
-            lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-            lexer.whitespace_split, lexer.commenters = True, ""
-            words = [word.rpartition("=")[2] if word[:1] == "-" else word for word in lexer]
-        except ValueError as error:
-            raise RecordError("malformed_line", f"`{command}`: {error}") from error
+        words = _arguments(command)
         relative = [word for word in words if not word.startswith("/")]
         homes = (base for base in (folder, *folder.parents) if _files_among(relative, base))
         if home := next(homes, None):
@@ -100,6 +98,16 @@ class ClipMaker:
     def _channel(self, entry: Entry) -> int | None:
         chosen = self._source.corpus.channel
         return chosen if entry.channel is None and chosen != "mix" else entry.channel
+
+
+def _arguments(command: str) -> list[str]:
+    """A command's words, with only the value of an option such as `--config=FILE`."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        return [word.rpartition("=")[2] if word.startswith("-") else word for word in lexer]
+    except ValueError:  # shlex knows less than bash, which will judge the command.
+        return []
 
 
 def _files_among(words: list[str], folder: Path) -> list[str]:

@@ -6,16 +6,16 @@ import regex
 
 from corpusmill.hashing import digest
 
-# No id has a character that sorts before `-`, so an id with `+` added still sorts beside it.
 _MAX_BYTES = 160  # File systems allow 255, and outputs add to an id.
 _HASH_DIGITS = 10
+# No id has a character that sorts before `-`, so an id with `+` added still sorts beside it.
 _COMMON = re.compile(rf"\w[\w.@-]{{0,{_MAX_BYTES - 1}}}", re.ASCII)
 _UNSAFE = regex.compile(r"^[^\p{L}\p{N}_]+|[^\p{L}\p{M}\p{N}_.@-]+")
 
 
 def safe_id(name: str) -> str:
     """`name` if it is safe; otherwise its safe characters, and a hash that keeps it distinct."""
-    if _COMMON.fullmatch(name):
+    if _COMMON.fullmatch(name):  # The quick test, for ASCII.
         return name
     if name and not _UNSAFE.search(name) and len(name.encode()) <= _MAX_BYTES:
         return name

@@ -46,7 +46,8 @@ def read_lines(path: Path, encoding: str) -> Iterator[Line]:
             file.seek(0)
             yield from decode_lines(file, encoding, path)
     except READ_ERRORS as error:
-        raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from error
+        cause = getattr(error, "strerror", None) or error
+        raise UserError(f"Cannot read {path}: {cause}.") from error
 
 
 def decode_lines(

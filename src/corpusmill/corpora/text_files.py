@@ -75,7 +75,7 @@ def scan_text_files(
         else [str(root)]
     )
     settings = (corpus.format, corpus.encoding, target_bytes, in_folder)
-    facts = cache.facts(f"spans-2 {settings}", paths, partial(_learn, *settings))
+    facts = cache.facts(f"spans {settings}", paths, partial(_learn, *settings))
     spans, rejections = [], []
     for path in paths:
         match fact := facts[path]:

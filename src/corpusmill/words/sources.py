@@ -29,7 +29,8 @@ def kaldi_wav(source: Source, sample_rate: int) -> str:
     if source.channels == 1 and source.sample_rate == sample_rate:
         if source.kind == "command":
             return f"{source.path} |"
-        if source.kind == "pcm16_wav" and source.path.isprintable():
+        # Kaldi refuses a file name with a `|` anywhere in it.
+        if source.kind == "pcm16_wav" and source.path.isprintable() and "|" not in source.path:
             return source.path
     channel = "-ac 1" if source.channel is None else f"-af 'pan=mono|c0=c{source.channel}'"
     return f"{_ffmpeg(source)} {channel} -ar {sample_rate} -c:a pcm_s16le -f wav - |"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,9 +42,7 @@ def read_folder(source: Source) -> Listing:
             else:
                 pairs.append(found)
     paths = [pair.transcript for pair in pairs]
-    facts = source.cache.facts(
-        f"transcript-1 {encoding}", paths, partial(_learn, encoding=encoding)
-    )
+    facts = source.cache.facts(f"transcript {encoding}", paths, partial(_learn, encoding=encoding))
     for pair in pairs:
         yield from _entries(pair, facts[pair.transcript])
 
@@ -103,6 +102,11 @@ def _entries(pair: _Pair, fact: Any) -> Listing:
         yield Entry(stem, transcript, subfolder, "", audio, long_id=long_id)
     else:
         for speaker, start_s, duration_s, text in fact:
-            turn = "" if len(fact) == 1 else f"-{speaker}".rstrip("-") + f"-{start_s * 1000:08.0f}"
-            segment = (audio, start_s, duration_s, None, long_id + turn)
-            yield Entry(stem + turn, transcript, speaker or subfolder, text, *segment)
+            turn = _turn_suffix(speaker, start_s) if len(fact) > 1 else ""
+            entry = Entry(stem + turn, transcript, speaker or subfolder, text, audio)
+            yield replace(entry, offset_s=start_s, duration_s=duration_s, long_id=long_id + turn)
+
+
+def _turn_suffix(speaker: str, start_s: float) -> str:
+    milliseconds = f"{start_s * 1000:08.0f}"
+    return f"-{speaker}-{milliseconds}" if speaker else f"-{milliseconds}"

@@ -46,7 +46,11 @@ def read_table(source: Source) -> Listing:
     for table in _tables_in(source) if path.is_dir() else [path]:
         is_json = table.name.lower() == "metadata.jsonl"
         read = read_manifest if is_json else _read_rows
-        yield from read(table, source.corpus.encoding, source.corpus.columns)
+        split = table.parent.relative_to(path).parts if path.is_dir() else ()
+        for record in read(table, source.corpus.encoding, source.corpus.columns):
+            if split and isinstance(record, Entry):  # Each split may number its files from 1.
+                record.long_id = "/".join([*split, record.long_id or record.id])
+            yield record
 
 
 def read_common_voice(source: Source) -> Listing:
@@ -63,10 +67,8 @@ def find_header(lines: list[Line], columns: Columns) -> Header | None:
             names = [name.strip() for name in split_quoted(line, delimiter) or []]
             fields = Fields(names, columns)
             if "text" in fields.positions and fields.positions.keys() & {"audio", "id"}:
-                quoting = line.startswith('"') or not (
-                    delimiter == "\t" and _is_common_voice(names)
-                )
-                return Header(number, delimiter, names, fields, quoting)
+                is_unquoted = delimiter == "\t" and _is_common_voice(names) and line[0] != '"'
+                return Header(number, delimiter, names, fields, quoting=not is_unquoted)
     rows = [line.split("|") for _, line in texts if _LJSPEECH_ROW.fullmatch(line)]
     return _ljspeech_header(rows) if 2 * len(rows) > len(texts) else None
 
@@ -74,7 +76,7 @@ def find_header(lines: list[Line], columns: Columns) -> Header | None:
 def _ljspeech_header(rows: list[list[str]]) -> Header:
     """LJSpeech's third cell spells out the numbers. Its imitators put the speaker there."""
     full = [row for row in rows if len(row) == 3 and row[2].strip()]
-    is_spelled_out = 2 * sum(len(row[2]) for row in full) > sum(len(row[1]) for row in full)
+    is_spelled_out = 2 * sum(len(row[2]) for row in full) >= sum(len(row[1]) for row in full)
     names = ["audio", "text", _SPELLED_OUT if is_spelled_out else "speaker"]
     return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
 
