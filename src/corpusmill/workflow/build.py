@@ -146,8 +146,9 @@ class Build(Wiring):
             if not link.exists():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(package)
-            os.environ["PYTHONPATH"] = str(link.parent)
-            shell.prefix('set -euo pipefail; corpusmill() {{ python -m corpusmill "$@"; }}; ')
+            os.environ["CORPUSMILL_LENT"] = str(link.parent)  # Snakemake clears PYTHONPATH itself.
+            command = 'PYTHONPATH="$CORPUSMILL_LENT" python -m corpusmill "$@"'
+            shell.prefix("set -euo pipefail; corpusmill() {{ " + command + "; }}; ")
 
 
 @contextmanager

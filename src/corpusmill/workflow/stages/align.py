@@ -8,8 +8,8 @@ from corpusmill.hmm.sample import SAMPLE_S, ShardSample, choose_sample
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
-TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 4, "words")
-ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 4, "words")
+TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words")
+ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 1, "words")
 
 
 def training_sample(planner: Planner) -> list[ShardSample]:

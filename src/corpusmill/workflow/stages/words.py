@@ -4,9 +4,9 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import SpeechShard
 
-CUT = Stage("cut_pieces", "corpusmill.words.shard:cut_pieces", 3, "words")
-TIMINGS = Stage("export_timings", "corpusmill.words.timings:export_timings", 2, "words")
-MANIFESTS = Stage("export_manifests", "corpusmill.words.manifests:export_manifests", 2, "words")
+CUT = Stage("cut_pieces", "corpusmill.words.shard:cut_pieces", 1, "words")
+TIMINGS = Stage("export_timings", "corpusmill.words.timings:export_timings", 1, "words")
+MANIFESTS = Stage("export_manifests", "corpusmill.words.manifests:export_manifests", 1, "words")
 LIST = Stage("list_rejections", "corpusmill.words.rejections:list_rejections", 1, "words")
 CHECK = Stage("check_rejections", "corpusmill.words.rejections:check_rejections", 1, "words")
 
