@@ -1,21 +1,28 @@
 """The Kaldi commands against Kaldi's programs and `cp`, whole command against whole command.
 
-The features are Gaussian noise of 40 dimensions, in utterances of 2 to 9 seconds, with a context of
-5 frames on each side. At full size it needs 11 GB of free disk.
+The features are Gaussian noise of 40 dimensions, with a context of 5 frames on each side. Keys vary
+in length as LibriSpeech's do, and utterances as conversation's do: half last under 3 seconds, and a
+few over 20. At full size it needs 11 GB of free disk.
 """
 
-import filecmp
+import hashlib
 from collections.abc import Sequence
+from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
 from benchmarks.support import BIN, Usage, figure, measure, peer
 from corpusmill.formats.alignments import encode_pdfs
+from corpusmill.formats.arrays import Ints, offsets_of
 from corpusmill.kaldi.cursor import BINARY_MARK, sized_int
 from corpusmill.kaldi.matrices import matrix_header
 
-DIM = 40
+DIM, PDFS = 40, 3000
+TABLES = ("feats", "post", "soft", "ali")
+CUT_FROM = ("ark:feats", "ark:post")
 CONTEXT = ("--left-context=5", "--right-context=5")
 EGS_BYTES_PER_FRAME = {1: 890, 8: 150}
 SPLICED_BYTES_PER_FRAME = 11 * DIM * 4
@@ -29,69 +36,105 @@ PROGRAMS = {
 def run(work: Path, quick: bool) -> None:
     kaldi, size_mb, repeats = peer("kaldi"), 50 if quick else 500, 1 if quick else 3
     for frames in (1, 8):
+        what, cutting = f"{frames}-frame egs", [*CONTEXT, f"--num-frames={frames}", *CUT_FROM]
         write_tables(work, size_mb * 10**6 // EGS_BYTES_PER_FRAME[frames])
-        cutting = [*CONTEXT, f"--num-frames={frames}", "ark:feats", "ark:post"]
-        compare(work, kaldi, f"{frames}-frame egs", "get-egs", cutting, repeats).rename(
-            work / "egs"
-        )
-        compare(work, kaldi, f"{frames}-frame egs", "relabel-egs", ["ark:ali", "ark:egs"], repeats)
+        compare(work, kaldi, what, "get-egs", cutting, 1).rename(work / "egs")
+        compare(work, kaldi, what, "relabel-egs", ["ark:ali", "ark:egs"], repeats)
     compare_memory(work, cutting, size_mb)
-    for name in ("egs", "ours"):
+    write_tables(work, size_mb * 10**6 // EGS_BYTES_PER_FRAME[8] // 2)
+    compare_other_egs(work, kaldi, cutting)
+    for name in ("egs", "out"):
         (work / name).unlink()
     write_tables(work, 10 * size_mb * 10**6 // SPLICED_BYTES_PER_FRAME)
     compare(work, kaldi, "11 frames", "splice-feats", [*CONTEXT, "ark:feats"], repeats).unlink()
 
 
 def write_tables(work: Path, frames: int) -> None:
-    """Features, their posteriors, and other alignments to relabel with."""
+    """Features, their hard and soft posteriors, and other alignments to relabel with."""
     random = np.random.default_rng(0)
-    cells = np.dtype([("size", "u1"), ("value", "<i4")])
-    with (
-        (work / "feats").open("wb") as feats,
-        (work / "post").open("wb") as post,
-        (work / "ali").open("wb") as ali,
-    ):
-        for number, length in enumerate(random.integers(200, 901, frames // 550).tolist()):
-            key = f"speaker{number // 100:03}-{number:05} ".encode()
+    lengths = 20 + random.lognormal(5.6, 0.8, frames // 20).astype(int)
+    with ExitStack() as stack:
+        files = [stack.enter_context((work / name).open("wb")) for name in TABLES]
+        for number, length in enumerate(lengths[lengths.cumsum() <= frames].tolist()):
+            key = f"{random.integers(9000)}-{random.integers(300_000)}-{number} ".encode()
             values = 3 * random.standard_normal((length, DIM), np.float32)
-            feats.write(key + BINARY_MARK + matrix_header(length, DIM) + values.tobytes())
-            pairs = np.full((length, 3), np.array((4, 1), cells))
-            pairs["value"][:, 1] = random.integers(3000, size=length)
-            pairs["value"][:, 2] = np.float32(1).view(np.int32)
-            post.write(key + BINARY_MARK + sized_int(length) + pairs.tobytes())
-            ali.write(key + encode_pdfs(random.integers(3000, size=length)))
+            objects = [
+                BINARY_MARK + matrix_header(length, DIM) + values.tobytes(),
+                posteriors(np.ones(length, int), random),
+                posteriors(random.integers(1, 4, length), random),
+                encode_pdfs(random.integers(PDFS, size=length)),
+            ]
+            for file, content in zip(files, objects, strict=True):
+                file.write(key + content)
+
+
+def posteriors(counts: Ints, random: np.random.Generator) -> bytes:
+    """Each frame shares a weight of 1 among `counts` labels."""
+    weights = np.repeat(1 / counts, counts).astype("<f4").view("<i4")
+    pairs = np.column_stack([random.integers(PDFS, size=len(weights)), weights])
+    numbers = np.insert(pairs.ravel(), 2 * offsets_of(counts)[:-1], counts)
+    cells = np.rec.fromarrays([np.full(len(numbers), 4), numbers], formats="u1,<i4")
+    return BINARY_MARK + sized_int(len(counts)) + cells.tobytes()
+
+
+def compare_other_egs(work: Path, kaldi: Path | None, cutting: Sequence[str]) -> None:
+    """Relabel the other kinds of input that recipes have, once each, at half the size."""
+
+    def make(*arguments: str) -> None:
+        measure(BIN / "corpusmill", *arguments, cwd=work)
+
+    def relabel(what: str, table: str) -> Path:
+        return compare(work, kaldi, what, "relabel-egs", ["ark:ali", table], 1)
+
+    make("get-egs", *cutting, "ark,scp:egs,egs.scp")
+    relabel("from a script file", "scp:egs.scp")
+    lines = (work / "egs.scp").read_bytes().splitlines(keepends=True)
+    Random(0).shuffle(lines)
+    (work / "egs.scp").write_bytes(b"".join(lines))
+    relabel("from a shuffled script file", "scp:egs.scp").replace(work / "egs")
+    relabel("shuffled", "ark:egs")
+    make("get-egs", "--const-feat-dim=10", *cutting, "ark:egs")
+    relabel("speaker vectors", "ark:egs")
+    make("get-egs", *cutting[:-1], "ark:soft", "ark:egs")
+    relabel("soft labels", "ark:egs")
 
 
 def compare(
     work: Path, kaldi: Path | None, what: str, command: str, inputs: Sequence[str], repeats: int
 ) -> Path:
-    """Print the median times, and return our output."""
-    ours, other = work / "ours", work / "other"
-    mine = median(ours, repeats, BIN / "corpusmill", command, *inputs, "ark:ours")
-    label = f"{command}, {what}, {ours.stat().st_size / 1e6:.0f} MB"
-    figure(label, f"{mine.seconds:.2f} s ({mine.cpu_seconds:.2f} s of CPU)")
+    """Print the best times of runs made in turn, and return our output."""
+    output, their_runs, our_runs, expected = work / "out", [], [], b""
+    for _ in range(repeats):
+        if kaldi:
+            their_runs.append(timed(output, kaldi / PROGRAMS[command], *inputs, "ark:out"))
+            expected = expected or digest(output)
+        our_runs.append(timed(output, BIN / "corpusmill", command, *inputs, "ark:out"))
+    ours = min(our_runs, key=attrgetter("seconds"))
+    label = f"{command}, {what}, {output.stat().st_size / 1e6:.0f} MB"
+    figure(label, f"{ours.seconds:.2f} s ({ours.cpu_seconds:.2f} s of CPU)")
     if kaldi:
-        theirs = median(other, repeats, kaldi / PROGRAMS[command], *inputs, "ark:other")
-        same = "same" if filecmp.cmp(ours, other, shallow=False) else "DIFFERENT"
+        theirs = min(their_runs, key=attrgetter("seconds"))
+        same = "same" if digest(output) == expected else "DIFFERENT"
         figure(
             f"  Kaldi's {PROGRAMS[command]}",
             f"{theirs.seconds:.2f} s ({theirs.cpu_seconds:.2f} s of CPU): "
-            f"{theirs.seconds / mine.seconds:.2f} times ours, {same} bytes",
+            f"{theirs.seconds / ours.seconds:.2f} times ours, {same} bytes",
         )
-    copy = median(other, repeats, "cp", ours, other)
-    figure(
-        "  cp of the output", f"{copy.seconds:.2f} s: {copy.seconds / mine.seconds:.2f} times ours"
-    )
-    other.unlink()
-    return ours
+    copy = timed(work / "copy", "cp", output, "copy").seconds
+    figure("  cp of the output", f"{copy:.2f} s: {copy / ours.seconds:.2f} times ours")
+    (work / "copy").unlink()
+    return output
 
 
-def median(output: Path, repeats: int, *command: object) -> Usage:
-    runs = []
-    for _ in range(repeats):
-        output.unlink(missing_ok=True)
-        runs.append(measure(*command, cwd=output.parent))
-    return sorted(runs, key=lambda usage: usage.seconds)[repeats // 2]
+def timed(output: Path, *command: object) -> Usage:
+    """Both programs write the same file, so each takes the memory that the other's just left."""
+    output.unlink(missing_ok=True)
+    return measure(*command, cwd=output.parent)
+
+
+def digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def compare_memory(work: Path, cutting: Sequence[str], size_mb: int) -> None:

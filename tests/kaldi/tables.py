@@ -6,7 +6,7 @@ import subprocess
 import kaldiio
 import numpy as np
 
-from corpusmill.kaldi.blocks import read_blocks
+from corpusmill.kaldi.block_reader import read_blocks
 from corpusmill.kaldi.specifiers import ReadSpecifier
 from corpusmill.kaldi.streams import Streams
 from tests.support import run
@@ -101,3 +101,23 @@ EVERY_FORM = b"".join(
         example("u-0", hard(7, 7)),
     ]
 )
+
+LENGTHS = [0, -1, 1, 255, 2**16, 2**24 - 1, 2**28, 2**31 - 1, -(2**31)]
+
+
+def mutate(content, chance):
+    data, at = bytearray(content), chance.randrange(len(content))
+    sizes = [index + 1 for index, byte in enumerate(data) if byte == 4] or [at]
+    match chance.randrange(6):
+        case 0:
+            del data[at:]
+        case 1:
+            del data[at : at + chance.randint(1, 12)]
+        case 2:
+            data[at:at] = chance.randbytes(chance.randint(1, 6))
+        case 3:
+            data[at] ^= 1 << chance.randrange(8)
+        case kind:
+            at = at if kind == 4 else chance.choice(sizes)
+            data[at : at + 4] = struct.pack("<i", chance.choice(LENGTHS))
+    return data

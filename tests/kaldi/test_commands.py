@@ -121,6 +121,8 @@ BAD_KEYS = ["c-abc", "c-0x1", "c-1x", "c-+1", "c-1.9", "c-", "c", "17", "-1", "c
         ("ali", b"a-b 5 6 7\nc 8 -1\n", "'c' at byte 10: it has the negative label -1"),
         ("ali", b"c 8 9\na-b 5 6 7\nc 8 9\n", "'c' is repeated in ali"),
         ("ali", b"c 8 9.5\n", "expected a 32-bit integer, not '9.5'"),
+        ("ali", b"a-b 5 6 7\rc 8 9\r", "its lines end in carriage returns alone"),
+        ("ali", b"1 5 6 7\r2 8 9\r", "its lines end in carriage returns alone"),
         ("ali", b"c 8 4294967296\n", "expected a 32-bit integer"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -164,6 +166,12 @@ def test_bad_tables_are_refused(folder, archives, message):
     assert message in str(error.value)
     assert sorted(path.name for path in folder.iterdir()) == ["ali", "egs", "egs.scp", "link"]
     assert (folder / "egs").read_bytes() == EGS
+
+
+def test_a_script_with_bare_carriage_returns_is_named(folder):
+    (folder / "egs.scp").write_bytes(b"a-b-0 egs:6\ra-b-2 egs:140\r")
+    with pytest.raises(UserError, match=r"egs\.scp: its lines end in carriage returns alone"):
+        relabel_egs("ark:ali", "scp:egs.scp", "ark:out")
 
 
 def test_an_output_command_that_stops_reading(folder):
@@ -217,6 +225,12 @@ def test_get_egs_sums_up_the_utterances_that_it_skips(folder):
     assert "with no posteriors: 'a'" in result.stderr
     assert "'b' (1 for 2 frames)" in result.stderr
     assert labels_in("out") == {"c-0": [4]}
+
+
+def test_get_egs_fails_if_it_writes_nothing(folder):
+    (folder / "feats").write_text("u [ ]\n")
+    (folder / "post").write_text("u \n")
+    assert corpusmill(folder, "get-egs", "ark:feats", "ark:post", "ark:out").returncode == 1
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from corpusmill.splice import splice
 from corpusmill.splice.dataset import SplicedFrames
 from tests.kaldi.tables import (
     EVERY_FORM,
+    FM,
     example,
     hard,
     random_features,
@@ -142,8 +143,9 @@ def test_frames_that_do_not_fit_are_refused(folder):
         (EVERY_FORM, "soft labels"),
         (b"", "no examples"),
         (example("u-0", hard(1)) + example("u-1", hard(1, 1)), "Cut them all alike"),
+        (example("u-0", hard(1)) + example("u-1", hard(1), FM), "not in today's binary form"),
     ],
-    ids=["soft", "empty", "unlike"],
+    ids=["soft", "empty", "unlike", "plain"],
 )
 def test_examples_that_do_not_fit_are_refused(folder, content, message):
     (folder / "egs").write_bytes(content)

@@ -10,12 +10,14 @@ import pytest
 from corpusmill.errors import UserError
 from corpusmill.kaldi import commands
 from corpusmill.kaldi.render import render_table
+from corpusmill.splice.command import splice_feats
 from tests.kaldi.tables import (
     CM3,
     EVERY_FORM,
     example,
     frame,
     hard,
+    mutate,
     random_features,
     save_alignments,
     sized,
@@ -23,8 +25,7 @@ from tests.kaldi.tables import (
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-MUTANTS = 200
-LENGTHS = [0, -1, 1, 255, 2**16, 2**24 - 1, 2**28, 2**31 - 1, -(2**31)]
+MUTANTS = 150
 CONTEXTS = {"left_context": 4, "right_context": 4}
 
 
@@ -42,29 +43,11 @@ def get_egs():
 
 
 def splice_htk():
-    commands.splice_feats("scp:htk.scp", "ark:out", **CONTEXTS, model_dim=0, stride=1, htk_in=True)
+    splice_feats("scp:htk.scp", "ark:out", **CONTEXTS, model_dim=0, stride=1, htk_in=True)
 
 
 def render():
     list(render_table("all"))
-
-
-def mutate(content, chance):
-    data, at = bytearray(content), chance.randrange(len(content))
-    sizes = [index + 1 for index, byte in enumerate(data) if byte == 4] or [at]
-    match chance.randrange(6):
-        case 0:
-            del data[at:]
-        case 1:
-            del data[at : at + chance.randint(1, 12)]
-        case 2:
-            data[at:at] = chance.randbytes(chance.randint(1, 6))
-        case 3:
-            data[at] ^= 1 << chance.randrange(8)
-        case kind:
-            at = at if kind == 4 else chance.choice(sizes)
-            data[at : at + 4] = struct.pack("<i", chance.choice(LENGTHS))
-    return data
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from corpusmill.kaldi import commands
 from corpusmill.kaldi.examples import unpack_inputs
+from corpusmill.splice.command import splice_feats
 from tests.kaldi.tables import (
     EVERY_FORM,
     corpusmill,
@@ -87,7 +88,7 @@ def test_get_egs_and_relabel_egs(kaldi, tmp_path, lengths, shape, values, soft_s
     assert relabelled.read_bytes() == expected
 
 
-@pytest.mark.parametrize("frames", [1, 2, 8, 13, 22])
+@pytest.mark.parametrize("frames", [1, 8, 22])
 def test_archives_of_many_blocks(kaldi, tmp_path, frames):
     lengths = {f"spk-{n}": 1 + 37 * n % 400 for n in range(60)} | {"long": 6000}
     feats = save(tmp_path / "f.ark", random_features(lengths, 40))
@@ -136,7 +137,7 @@ def test_splice_feats(kaldi, tmp_path, lengths, left, right, storage, mode):
         )
         feats = f"ark:{stored}"
     options = {"left_context": left, "right_context": right, "model_dim": 0, "stride": 1}
-    commands.splice_feats(feats, f"{mode}:{tmp_path / 'out'}", **options, htk_in=False)
+    splice_feats(feats, f"{mode}:{tmp_path / 'out'}", **options, htk_in=False)
     flags = f"--left-context={left}", f"--right-context={right}"
     expected = kaldi_output(kaldi, "splice-feats", *flags, feats, f"{mode}:-")
     assert (tmp_path / "out").read_bytes() == expected

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from textwrap import dedent
 
 from corpusmill.errors import UserError
@@ -20,6 +21,8 @@ log = logging.getLogger("corpusmill")
 
 @dataclass(frozen=True)
 class Command:
+    function: str
+    """As `module:name`, so that only the one that runs is imported."""
     takes: Callable[[int], bool]
     """Whether it takes this many positional arguments."""
     options: Mapping[str, Option]
@@ -28,6 +31,7 @@ class Command:
 
 COMMANDS = {
     "relabel-egs": Command(
+        "corpusmill.kaldi.commands:relabel_egs",
         lambda count: count >= 3 and count % 2 == 1,
         {},
         """
@@ -41,6 +45,7 @@ COMMANDS = {
         """,
     ),
     "get-egs": Command(
+        "corpusmill.kaldi.commands:get_egs",
         lambda count: count == 3,
         {
             "left-context": Option(0, "Frames stored before the first labelled frame."),
@@ -61,6 +66,7 @@ COMMANDS = {
         """,
     ),
     "splice-feats": Command(
+        "corpusmill.splice.command:splice_feats",
         lambda count: count == 2,
         {
             "left-context": Option(4, "Frames joined before each frame."),
@@ -114,7 +120,4 @@ def _run(name: str, words: list[str]) -> int:
         return _USAGE_STATUS
     log.setLevel(logging.DEBUG if values.pop("verbose") > 0 else logging.INFO)
     del values["config"]
-
-    from corpusmill.kaldi import commands
-
-    return int(getattr(commands, name.replace("-", "_"))(*arguments, **values))
+    return int(resolve_name(command.function)(*arguments, **values))

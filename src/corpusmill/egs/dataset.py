@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,24 @@ from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
 from corpusmill.errors import UserError
-from corpusmill.kaldi.blocks import LABELS_AT, ExampleReader
+from corpusmill.formats.arrays import Ints
+from corpusmill.kaldi.block_reader import read_blocks
+from corpusmill.kaldi.compression import TOKENS, Shape
 from corpusmill.kaldi.cursor import BINARY_MARK, Cursor, FormatError
-from corpusmill.kaldi.examples import Layout, unpack_inputs
-from corpusmill.kaldi.labels import LABEL_BYTES, frame_count
+from corpusmill.kaldi.examples import Layout, read_example, unpack_inputs
+from corpusmill.kaldi.labels import LABEL_BYTES
 from corpusmill.kaldi.mapped import MappedArchives, groups
-from corpusmill.kaldi.reader import Fetcher, read_script, read_table
-from corpusmill.kaldi.specifiers import ReadSpecifier
+from corpusmill.kaldi.reader import read_script
+from corpusmill.kaldi.scanning import LABELS_AT, Bytes, measure
+from corpusmill.kaldi.specifiers import Location, ReadSpecifier
 from corpusmill.kaldi.streams import Streams
 from corpusmill.splice.frames import frame_indices
 
 __all__ = ["EgsDataset"]
+
+_MEASURED_AT_ONCE = 2**16
+_SOFT_LABELS = "the example has soft labels; `corpusmill relabel-egs` makes hard ones"
+_OLD_FORM = "the example is not in today's binary form; `corpusmill relabel-egs` rewrites it"
 
 _Form = tuple[int, Layout]
 """The number of labelled frames, and the layout of the inputs."""
@@ -37,18 +45,25 @@ class EgsDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
     def __init__(self, *tables: str | Path) -> None:
         """Each table is a file ending in `.scp`, an archive, or `scp:FILE` or `ark:FILE`."""
         names: dict[str, int] = {}
-        forms: dict[_Form, int] = {}
-        self._archive_of, self._form_of, self._offsets = array("i"), array("i"), array("q")
+        self._archive_of, self._offsets = array("i"), array("q")
         for table in tables:
-            for name, (offset, form) in _locate(ReadSpecifier.of_file(table)):
+            for name, offset in _locate(ReadSpecifier.of_file(table)):
                 self._archive_of.append(names.setdefault(name, len(names)))
-                self._form_of.append(forms.setdefault(form, len(forms)))
                 self._offsets.append(offset)
-        self._archives, self._forms = MappedArchives(list(names)), list(forms)
+        self._archives = MappedArchives(list(names))
+        forms: dict[_Form, int] = {}
+        self._form_of = np.empty(len(self._offsets), np.int32)
+        paths = list(names)
+        for archive, members in groups(np.asarray(self._archive_of)):
+            content = np.frombuffer(self._archives.content(archive), np.uint8)
+            for some in np.array_split(members, len(members) // _MEASURED_AT_ONCE + 1):
+                for form, alike in _forms(content, np.asarray(self._offsets)[some], paths[archive]):
+                    self._form_of[some[alike]] = forms.setdefault(form, len(forms))
+        self._forms = list(forms)
         self.left, self.right, feature_dim, speaker_dim = _common_window(self._forms, tables)
         self.dim = (self.left + 1 + self.right) * feature_dim + speaker_dim
         """The width of an item's features."""
-        counts = np.array([frames for frames, _ in self._forms])[np.asarray(self._form_of)]
+        counts = np.array([frames for frames, _ in self._forms])[self._form_of]
         self.starts = np.concatenate([[0], counts.cumsum()])
         """The index of each example's first frame, and then the number of frames."""
 
@@ -61,7 +76,7 @@ class EgsDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
         steps = positions.ravel() - self.starts[examples]
         features = np.empty((len(examples), self.dim), np.float32)
         labels = np.empty(len(examples), np.int64)
-        for form, members in groups(np.asarray(self._form_of)[examples]):
+        for form, members in groups(self._form_of[examples]):
             fetched = self._fetch(self._forms[form], examples[members], steps[members])
             features[members], labels[members] = fetched
         return (
@@ -88,29 +103,43 @@ class EgsDataset(Dataset[tuple[torch.Tensor, torch.Tensor]]):
         return np.hstack([windows, speakers]), labels
 
 
-def _locate(table: ReadSpecifier) -> Iterator[tuple[str, tuple[int, _Form]]]:
-    """Each example's archive, offset and form, once it is known to be whole."""
-    reader, streams = ExampleReader(), Streams(allow_commands=False)
-
-    def find(cursor: Cursor, binary: bool) -> tuple[int, _Form]:
-        offset = cursor.offset - len(BINARY_MARK)
-        labels, inputs, layout = reader(cursor, binary)
-        if not isinstance(labels, bytes):
-            raise FormatError("it has soft labels; `corpusmill relabel-egs` makes hard ones")
-        if not binary or cursor.offset - offset != LABELS_AT + len(labels) + len(inputs):
-            raise FormatError(
-                "only examples in today's binary form can be memory-mapped; "
-                "`corpusmill relabel-egs` or nnet-copy-egs rewrites them"
-            )
-        return offset, (frame_count(labels), layout)
-
+def _locate(table: ReadSpecifier) -> Iterator[tuple[str, int]]:
+    """Each example's archive and offset."""
+    streams = Streams(allow_commands=False)
     if table.is_script:
-        with Fetcher(streams, find) as fetcher:
-            for key, location in read_script(streams, table.name):
-                yield location.name, fetcher.require(key, location)
-    else:
-        for _, found in read_table(streams, table, find):
-            yield table.name, found
+        for _, location in read_script(streams, table.name):
+            yield location.name, location.offset
+        return
+    size = 0
+    for block in read_blocks(streams, table):
+        yield from zip(repeat(table.name), (size + block.offsets).tolist())
+        size += len(block.data)
+
+
+def _forms(content: Bytes, offsets: Ints, name: str) -> Iterator[tuple[_Form, Ints]]:
+    """The forms of the examples at these offsets, each with the positions that have it."""
+    found = measure(content, offsets)
+    if not (usable := found.whole & ~found.soft).all():
+        raise _unusable(Location(name, int(offsets[usable.argmin()])))
+    facts = found.frames, found.tokens, found.rows, found.columns, found.left_contexts
+    rows = np.column_stack([*facts, found.speaker_dims])
+    for _, alike in groups(rows.view(f"V{rows[0].nbytes}").ravel()):
+        frames, token, *size, left_context, speaker_dim = rows[alike[0]].tolist()
+        yield (frames, Layout(Shape(TOKENS[token], *size), left_context, speaker_dim)), alike
+
+
+def _unusable(location: Location) -> UserError:
+    """Why the example there cannot be mapped, as the careful parser sees it."""
+    with Path(location.name).open("rb") as file:
+        cursor = Cursor(file)
+        try:
+            cursor.seek(location.offset)
+            example = read_example(cursor, cursor.skip(BINARY_MARK))
+        except FormatError as error:
+            problem = str(error)
+        else:
+            problem = _OLD_FORM if isinstance(example.labels, bytes) else _SOFT_LABELS
+    return UserError(f"Cannot map {location.name}, byte {location.offset}: {problem}.")
 
 
 def _common_window(forms: list[_Form], tables: Sequence[str | Path]) -> tuple[int, int, int, int]:

@@ -28,7 +28,7 @@ def relabel_egs(egs: Path, alignments: Path, output: Path) -> None:
 
     def relabelled() -> Iterator[Block]:
         for block in shard.blocks():
-            if (kept := keep_utterances(block, relabeller.utterances)).keys:
+            if kept := keep_utterances(block, relabeller.utterances):
                 yield relabeller.relabel(kept)
 
     write_shard(output, (e for e in shard.entries.values() if e.id in pdfs), relabelled())

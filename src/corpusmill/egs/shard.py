@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.files import read_records, write_records
-from corpusmill.kaldi.blocks import Block, read_blocks
+from corpusmill.kaldi.block_reader import read_blocks
+from corpusmill.kaldi.blocks import Block
 from corpusmill.kaldi.specifiers import ReadSpecifier
 from corpusmill.kaldi.streams import Streams
 
@@ -59,8 +60,8 @@ def write_shard(folder: Path, entries: Iterable[EgsEntry], blocks: Iterable[Bloc
     folder.mkdir()
     with (folder / "egs.ark").open("wb") as archive, (folder / "offsets.bin").open("wb") as offsets:
         for block in blocks:
-            offsets.write((archive.tell() + block.offsets()).astype(_OFFSET).tobytes())
-            archive.write(block.data)
+            offsets.write((archive.tell() + block.offsets).astype(_OFFSET).tobytes())
+            archive.write(block.data.data)
     write_records(folder / "index.jsonl", entries)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from safetensors.numpy import save
+from safetensors.numpy import save_file
 
 from corpusmill.errors import UserError
 
@@ -25,10 +25,10 @@ def offsets_of(lengths: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """`arange(start, start + length)` for each pair, end to end."""
-    offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+def ranges(starts: Ints, lengths: Ints, step: int = 1) -> Ints:
+    """For each pair, `length` numbers from `start` on, end to end."""
+    offsets = offsets_of(lengths) * step
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(0, offsets[-1], step)
 
 
 def take_rows(values: Ints, lengths: Ints, rows: Ints) -> Ints:
@@ -48,7 +48,11 @@ def narrow(values: ArrayLike) -> Ints:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+    """`save_file` streams, where `save` would hold two more copies of the arrays."""
+    path.touch()
+    mode = path.stat().st_mode  # The library's temporary file is readable only by its owner.
+    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, path)
+    path.chmod(mode)
 
 
 def map_arrays(path: Path) -> dict[str, NDArray[Any]]:

@@ -1,22 +1,22 @@
-"""The work of relabel-egs, get-egs and splice-feats. Each returns Kaldi's exit status."""
+"""The work of relabel-egs and get-egs. Each returns Kaldi's exit status."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from corpusmill.errors import UserError
-from corpusmill.kaldi.blocks import read_blocks, write_block
+from corpusmill.kaldi.block_reader import read_blocks
+from corpusmill.kaldi.blocks import write_block
 from corpusmill.kaldi.compression import Floats
 from corpusmill.kaldi.cursor import shown
 from corpusmill.kaldi.cutting import Cutter, LabelledUtterance
 from corpusmill.kaldi.htk import read_htk_matrix
-from corpusmill.kaldi.labels import frame_count, read_alignment, read_posterior
+from corpusmill.kaldi.labels import Labels, frame_count, read_alignment, read_posterior
 from corpusmill.kaldi.matrices import read_features
-from corpusmill.kaldi.reader import Lookup, Read, read_table, unique
+from corpusmill.kaldi.reader import Lookup, read_table, unique
 from corpusmill.kaldi.relabelling import Relabeller
 from corpusmill.kaldi.specifiers import ReadSpecifier, WriteSpecifier
 from corpusmill.kaldi.streams import Streams, describe
 from corpusmill.kaldi.writer import TableWriter
-from corpusmill.splice.frames import context_for, splice
 
 _NAMED_IN_A_SUMMARY = 5
 
@@ -34,7 +34,7 @@ def relabel_egs(alignments: str, *archives: str) -> int:
             log.debug("Relabelling %s.", describe(source.name))
             with TableWriter(streams, target) as writer:
                 _relabel_archive(streams, source, writer, relabeller)
-    _report(relabeller)
+    _report_relabelling(relabeller)
     if relabeller.missing.total() > relabeller.examples / 2:
         log.error("More than half of the examples have no alignment.")
         return 1
@@ -55,65 +55,55 @@ def get_egs(
 ) -> int:
     feats, posts = ReadSpecifier.parse(features), ReadSpecifier.parse(posteriors)
     target = WriteSpecifier.parse(egs)
-    done: list[int] = []
-    skipped: dict[str, list[str]] = {"no posteriors": [], "posteriors of another length": []}
-
-    def labelled(streams: Streams) -> Iterator[LabelledUtterance]:
-        unlabelled, mismatched = skipped.values()
-        with Lookup(streams, posts, read_posterior) as lookup:
-            for key, matrix in read_table(streams, feats, _feature_reader(htk_in)):
-                if (labels := lookup.get(key)) is None:
-                    unlabelled.append(shown(key))
-                elif (count := frame_count(labels)) != len(matrix):
-                    mismatched.append(f"{shown(key)} ({count} for {len(matrix)} frames)")
-                else:
-                    done.append(count)
-                    yield LabelledUtterance(key, matrix, labels)
-
-    cutter = Cutter(left_context, right_context, num_frames, const_feat_dim)
+    read = read_htk_matrix if htk_in else read_features
+    cutter, pairing = Cutter(left_context, right_context, num_frames, const_feat_dim), _Pairing()
     examples = 0
-    with Streams([feats, posts], [target]) as streams, TableWriter(streams, target) as writer:
-        for block in cutter.cut(labelled(streams), num_threads):
+    with (
+        Streams([feats, posts], [target]) as streams,
+        TableWriter(streams, target) as writer,
+        Lookup(streams, posts, read_posterior) as labels,
+    ):
+        utterances = pairing.pair(read_table(streams, feats, read), labels)
+        for block in cutter.cut(utterances, num_threads):
             write_block(writer, block)
-            examples += len(block.keys)
-    for reason, keys in skipped.items():
-        if keys:
+            examples += len(block)
+    pairing.report(examples)
+    return int(not examples or pairing.errors > pairing.utterances)
+
+
+class _Pairing:
+    """Gives features their labels, and keeps the tally of get-egs."""
+
+    def __init__(self) -> None:
+        self.utterances = self.frames = self.errors = 0
+        self._skipped: dict[str, list[str]] = {}
+
+    def pair(
+        self, features: Iterable[tuple[bytes, Floats]], posteriors: Lookup[Labels]
+    ) -> Iterator[LabelledUtterance]:
+        for key, matrix in features:
+            if (labels := posteriors.get(key)) is None:
+                self._skip("no posteriors", shown(key))
+            elif (count := frame_count(labels)) != len(matrix):
+                detail = f"{shown(key)} ({count} for {len(matrix)} frames)"
+                self._skip("posteriors of another length", detail)
+            else:
+                self.utterances += 1
+                self.frames += count
+                yield LabelledUtterance(key, matrix, labels)
+
+    def report(self, examples: int) -> None:
+        for reason, keys in self._skipped.items():
             log.warning("Skipped %d utterances with %s: %s", len(keys), reason, _some(keys))
-    errors = sum(map(len, skipped.values()))
-    log.info(
-        "Finished generating examples, successfully processed %d feature files, wrote %d "
-        "examples, with %d egs in total; %d files had errors.",
-        *(len(done), examples, sum(done), errors),
-    )
-    return int(not done or errors > len(done))
+        log.info(
+            "Finished generating examples, successfully processed %d feature files, wrote %d "
+            "examples, with %d egs in total; %d files had errors.",
+            *(self.utterances, examples, self.frames, self.errors),
+        )
 
-
-def splice_feats(
-    features: str,
-    spliced: str,
-    *,
-    left_context: int,
-    right_context: int,
-    model_dim: int,
-    stride: int,
-    htk_in: bool,
-) -> int:
-    source, target = ReadSpecifier.parse(features), WriteSpecifier.parse(spliced)
-    done = 0
-    with Streams([source], [target]) as streams, TableWriter(streams, target) as writer:
-        for key, matrix in read_table(streams, source, _feature_reader(htk_in)):
-            if not matrix.size:
-                raise UserError(f"{shown(key)} in {describe(source.name)} has no frames to splice.")
-            if model_dim:
-                left_context = right_context = context_for(matrix.shape[1], model_dim)
-            writer.write_matrix(key, splice(matrix, left_context, right_context, stride=stride))
-            done += 1
-    log.info("Spliced %d utterances.", done)
-    return 0
-
-
-def _feature_reader(htk_in: bool) -> Read[Floats]:
-    return read_htk_matrix if htk_in else read_features
+    def _skip(self, reason: str, utterance: str) -> None:
+        self._skipped.setdefault(reason, []).append(utterance)
+        self.errors += 1
 
 
 def _relabel_archive(
@@ -127,7 +117,7 @@ def _relabel_archive(
         write_block(writer, relabelled)
 
 
-def _report(relabeller: Relabeller) -> None:
+def _report_relabelling(relabeller: Relabeller) -> None:
     if missing := relabeller.missing:
         log.warning(
             "%d examples keep their old labels, since %d utterances have no alignment: %s",

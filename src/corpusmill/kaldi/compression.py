@@ -11,6 +11,7 @@ Each step has the precision that it has in Kaldi, so that every byte agrees.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 from corpusmill.kaldi.cursor import FormatError
 
 TOKENS = (b"CM", b"CM2", b"CM3")
+HEADER_BYTES = 16
 
 _MAX_CM2_ROWS = 8
 _MAX_NETWORK_ROWS, _MIN_NETWORK_COLUMNS = 32, 2048
@@ -39,9 +41,7 @@ class Shape:
     @property
     def size(self) -> int:
         """In bytes, from the end of the token."""
-        values = self.rows * self.columns
-        payloads = {b"CM": 8 * self.columns + values, b"CM2": 2 * values, b"CM3": values}
-        return 16 + payloads[self.token]
+        return HEADER_BYTES + payload_bytes(self.token, self.rows, self.columns)
 
     @cached_property
     def dtype(self) -> np.dtype:
@@ -51,6 +51,11 @@ class Shape:
             return np.dtype([*header, anchors, ("codes", "u1", (self.columns, self.rows))])
         code = "<u2" if self.token == b"CM2" else "u1"
         return np.dtype([*header, ("codes", code, (self.rows, self.columns))])
+
+
+def payload_bytes(token: bytes, rows: Any, columns: Any) -> Any:
+    """The size after the header, of one matrix or of an array of them."""
+    return columns * (rows + 8 if token == b"CM" else 2 * rows if token == b"CM2" else rows)
 
 
 def automatic_shape(rows: int, columns: int) -> Shape:

@@ -1,5 +1,6 @@
 """Reading the words and numbers that Kaldi's objects are made of."""
 
+import io
 import os
 import re
 import stat
@@ -12,8 +13,10 @@ BINARY_MARK = b"\0B"
 SIZED_INT = struct.Struct("<Bi")
 """In binary, a number follows a byte that gives its size."""
 
+MAX_WORD_BYTES = 4096
+BARE_RETURNS = "its lines end in carriage returns alone; save it with Unix line ends"
+
 _MAX_OBJECT_BYTES = 2**31
-_MAX_WORD_BYTES = 4096
 _FIRST_READ_BYTES = 4096
 _MAX_READ_BYTES = 2**19
 _WORD = re.compile(rb"\s*+(\S*+)[ \t]?")
@@ -45,8 +48,10 @@ class Cursor:
         self._stream = stream
         self._origin = 0
         self._read_bytes = _FIRST_READ_BYTES
-        status = os.fstat(stream.fileno())
-        self._file_bytes = status.st_size if stat.S_ISREG(status.st_mode) else None
+        self._file_bytes = None
+        if not isinstance(stream, io.BytesIO):
+            status = os.fstat(stream.fileno())
+            self._file_bytes = status.st_size if stat.S_ISREG(status.st_mode) else None
 
     @property
     def offset(self) -> int:
@@ -90,6 +95,21 @@ class Cursor:
         self.at += size
         return self.data[self.at - size : self.at]
 
+    def take_into(self, buffer: memoryview) -> int:
+        """Read straight into `buffer`, until it is full or the stream ends. Returns the size."""
+        held = self.data[self.at : self.at + len(buffer)]
+        buffer[: len(held)] = held
+        self.at += len(held)
+        if len(held) == len(buffer):
+            return len(held)
+        size: int = self._stream.readinto(buffer[len(held) :])  # type: ignore[attr-defined]
+        self.data, self.at, self._origin = b"", 0, self.offset + size
+        return len(held) + size
+
+    def put_back(self, taken: bytes) -> None:
+        """Step back over these bytes, which were the last to be taken."""
+        self.data, self.at, self._origin = taken + self.data[self.at :], 0, self.offset - len(taken)
+
     def skip(self, expected: bytes) -> bool:
         """Pass these bytes, if they come next."""
         self.fill(len(expected))
@@ -110,7 +130,7 @@ class Cursor:
         while True:
             match = _WORD.match(self.data, self.at)
             assert match
-            if len(match[1]) > _MAX_WORD_BYTES:
+            if len(match[1]) > MAX_WORD_BYTES:
                 raise FormatError(f"a key or token is too long: {shown(match[1][:40])}")
             if match.end(1) < len(self.data):
                 self.at = match.end()
@@ -137,6 +157,12 @@ class Cursor:
         if required:
             raise FormatError(f"it ends before the closing {end.decode()}; it is truncated")
         return b"".join(pieces)
+
+    def line(self) -> bytes:
+        line = self.until(b"\n", required=False)
+        if b"\r" in line.strip():
+            raise FormatError(BARE_RETURNS)
+        return line
 
     def count(self, binary: bool, most: int = 2**31) -> int:
         """A length. `most` keeps a corrupt one from pulling a large archive into memory."""

@@ -11,7 +11,7 @@ from corpusmill.errors import UserError
 from corpusmill.kaldi.blocks import Block
 from corpusmill.kaldi.compression import Floats
 from corpusmill.kaldi.cursor import FormatError, shown
-from corpusmill.kaldi.examples import Layout, pack_inputs
+from corpusmill.kaldi.examples import pack_inputs
 from corpusmill.kaldi.labels import LABEL_BYTES, Labels, simplify
 from corpusmill.kaldi.mapped import groups
 from corpusmill.parallel import ordered_map
@@ -81,16 +81,16 @@ class Cutter:
         keys = [b"%b-%d" % (span.utterance.key, start) for span in spans for start in span.starts]
         labels = [labels for span in spans for labels in self._cut_labels(span)]
         features, firsts, lengths = self._lay_out(spans)
-        inputs, layouts = np.empty(len(keys), object), np.empty(len(keys), object)
+        inputs = np.empty(len(keys), object)
         for length, members in groups(lengths):
             step = max(1, _VALUES_AT_ONCE // (self._rows(length) * features.shape[1]))
             for some in np.split(members, range(step, len(members), step)):
                 rows = np.arange(self._rows(length))[:, None] + firsts[some]
                 try:
-                    inputs[some], layouts[some] = self._pack(features.take(rows, axis=0))
+                    inputs[some] = self._pack(features.take(rows, axis=0))
                 except FormatError as error:
                     raise UserError(f"Near {shown(keys[some[0]])}: {error}.") from error
-        return Block.of(keys, labels, inputs.tolist(), layouts.tolist())
+        return Block.of(keys, labels, inputs.tolist())
 
     def _cut_labels(self, span: _Span) -> list[Labels]:
         labels, count = span.utterance.labels, self.frames_per_eg
@@ -112,11 +112,11 @@ class Cutter:
             row += len(rows)
         return np.concatenate(padded), np.concatenate(firsts), np.concatenate(lengths)
 
-    def _pack(self, windows: Floats) -> tuple[NDArray[np.object_], Layout]:
+    def _pack(self, windows: Floats) -> NDArray[np.object_]:
         frames, constant = np.split(windows, [windows.shape[2] - self.speaker_dim], axis=2)
         speakers = constant.mean(axis=0, dtype=np.float64).astype(np.float32)
-        inputs, layout = pack_inputs(np.ascontiguousarray(frames), self.left_context, speakers)
-        return np.array(inputs, object), layout
+        inputs, _ = pack_inputs(np.ascontiguousarray(frames), self.left_context, speakers)
+        return np.array(inputs, object)
 
     def _rows(self, labelled_frames: int) -> int:
         return self.left_context + labelled_frames + self.right_context

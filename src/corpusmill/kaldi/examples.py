@@ -6,8 +6,7 @@
 kept as the bytes from `<InputFrames>` on, so passing them through cannot change a feature.
 """
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -72,15 +71,6 @@ class Layout:
         speaker = ("speaker", "<f4", (self.speaker_dim,))
         return np.dtype([before, ("matrix", self.shape.dtype), between, speaker, after])
 
-    @cached_property
-    def pattern(self) -> re.Pattern[bytes]:
-        """Matches exactly the inputs of this layout."""
-        before, between, after = map(re.escape, self.fixed.values())
-        size = re.escape(np.array([self.shape.rows, self.shape.columns], "<i4").tobytes())
-        matrix = b".{8}+%b.{%d}+" % (size, self.shape.size - 16)
-        speaker = b".{%d}+" % (4 * self.speaker_dim)
-        return re.compile(before + matrix + between + speaker + after, re.DOTALL)
-
 
 class Example(NamedTuple):
     labels: Labels
@@ -105,18 +95,10 @@ def unpack_inputs(inputs: NDArray[np.void]) -> tuple[Floats, Floats]:
     return compression.decompress(inputs["matrix"]), inputs["speaker"]
 
 
-def read_example(cursor: Cursor, binary: bool, likely: Iterable[Layout] = ()) -> Example:
-    """Read any form, and give the binary one that Kaldi would write back.
-
-    Inputs that have one of the `likely` layouts are matched whole, which is quicker.
-    """
+def read_example(cursor: Cursor, binary: bool) -> Example:
+    """Read any form, and give the binary one that Kaldi would write back."""
     labels = _read_labels(cursor, binary)
-    for layout in likely if binary else ():
-        if match := layout.pattern.match(cursor.data, cursor.at):
-            inputs, cursor.at = match[0], match.end()
-            break
-    else:
-        inputs, layout = _read_inputs(cursor, binary)
+    inputs, layout = _read_inputs(cursor, binary)
     if not 0 < (frames := frame_count(labels)) <= layout.shape.rows - layout.left_context:
         raise FormatError(
             f"{frames} labelled frames after a left context of {layout.left_context} do not make "
@@ -171,7 +153,7 @@ def _read_labels(cursor: Cursor, binary: bool) -> Labels:
         raise FormatError(f"expected <Lab1>, <Lab2> or <Labels>, not {shown(token[:40])}")
     if token == b"<Lab1>" and not binary:
         cursor.expect(b"[")
-        return parse_integers(cursor.until(b"]")).tobytes()
+        return parse_integers(cursor.until(b"]"))
     frames = cursor.count(binary, MAX_FRAMES)
     if token == b"<Lab1>":
         return cursor.take(frames * LABEL_BYTES)

@@ -41,36 +41,35 @@ def frame_count(labels: Labels) -> int:
     return len(labels) // LABEL_BYTES if isinstance(labels, bytes) else len(labels)
 
 
-def read_integers(cursor: Cursor, binary: bool) -> NDArray[np.int32]:
-    if not binary:
-        line = cursor.until(b"\n", required=False).strip()
-        if line.startswith(b"[") and line.endswith(b"]") and line.count(b"[") == 1:
-            line = line[1:-1]  # As kaldiio writes them.
-        return parse_integers(line)
-    return read_cells(cursor, cursor.count(True, MAX_FRAMES))
-
-
-def read_cells(cursor: Cursor, count: int) -> NDArray[np.int32]:
+def read_cells(cursor: Cursor, count: int) -> Hard:
     """Binary integers, each with its size byte."""
-    cells = np.frombuffer(cursor.take(count * _CELL.itemsize), _CELL)
-    if (cells["size"] != 4).any():
+    cells = bytearray(cursor.take(count * SIZED_INT.size))
+    if cells[:: SIZED_INT.size] != b"\4" * count:
         raise FormatError("expected a vector of 4-byte integers")
-    return cells["value"].copy()
+    del cells[:: SIZED_INT.size]
+    return bytes(cells)
 
 
-def parse_integers(text: bytes) -> NDArray[np.int32]:
-    words = text.split()
-    is_plain = b"".join(words).isdigit() and max(map(len, words)) < 10
-    return np.array([*map(int, words)] if is_plain else [*map(parse_int, words)], "<i4")
+def parse_integers(text: bytes) -> Hard:
+    if text.strip() and not text.translate(None, b"0123456789 "):
+        values = np.fromstring(text, np.int64, sep=" ")
+        if values.max() < 2**31:
+            return values.astype("<i4").tobytes()
+    return np.array([*map(parse_int, text.split())], "<i4").tobytes()
 
 
 def read_alignment(cursor: Cursor, binary: bool) -> Hard:
-    return _checked(read_integers(cursor, binary).tobytes())
+    if binary:
+        return _checked(read_cells(cursor, cursor.count(True, MAX_FRAMES)))
+    line = cursor.line().strip()
+    if line.startswith(b"[") and line.endswith(b"]") and line.count(b"[") == 1:
+        line = line[1:-1]  # As kaldiio writes them.
+    return _checked(parse_integers(line))
 
 
 def read_posterior(cursor: Cursor, binary: bool) -> Labels:
     if not binary:
-        return _checked(simplify(_parse_posterior(cursor.until(b"\n", required=False))))
+        return _checked(simplify(_parse_posterior(cursor.line())))
     frames = cursor.count(True, MAX_FRAMES)
     size = frames * _HARD_FRAME.itemsize
     ahead = cursor.peek(size)
@@ -109,23 +108,10 @@ def pairs(frame: bytes) -> list[tuple[int, float]]:
     return [(label, weight) for _, label, _, weight in _PAIR.iter_unpack(frame[SIZED_INT.size :])]
 
 
-def heaviest(labels: Labels) -> Hard:
-    """Each frame's label of greatest weight: the first on a tie, and -1 if it has none."""
-    if isinstance(labels, bytes):
-        return labels
-    best = []
-    for frame in labels:
-        chosen, most = -1, -1.0
-        for _, label, _, weight in _PAIR.iter_unpack(frame[SIZED_INT.size :]):
-            if weight > most:
-                chosen, most = label, weight
-        best.append(chosen)
-    return struct.pack(f"<{len(best)}i", *best)
-
-
 def _checked(labels: AnyLabels) -> AnyLabels:
     if isinstance(labels, bytes):
-        lowest = as_array(labels).min(initial=0)
+        signs = labels[LABEL_BYTES - 1 :: LABEL_BYTES]
+        lowest = 0 if signs.isascii() else as_array(labels).min()
     else:
         cells = np.frombuffer(b"".join([frame[SIZED_INT.size :] for frame in labels]), _CELL)
         lowest = cells["value"][::2].min(initial=0)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from corpusmill.errors import UserError
 
@@ -30,13 +30,10 @@ class MappedArchives:
         opaque = np.dtype((np.void, dtype.itemsize))
         items = np.empty(offsets.shape, opaque)
         for archive, members in groups(archives):
-            content = self._map(archive)
-            starts = len(content) - opaque.itemsize + 1
-            at_every_byte: NDArray[Any] = np.ndarray(starts, opaque, content, strides=1)
-            items[members] = at_every_byte[offsets[members]]
+            items[members] = at_every_byte(self.content(archive), opaque)[offsets[members]]
         return np.frombuffer(items, dtype).reshape(offsets.shape + dtype.shape)
 
-    def _map(self, archive: int) -> mmap.mmap:
+    def content(self, archive: int) -> mmap.mmap | bytes:
         if archive not in self._maps:
             # Each map holds a file open, and a corpus can have more archives than that allows.
             if len(self._maps) >= resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 4 > 0:
@@ -44,12 +41,19 @@ class MappedArchives:
             path = self._paths[archive]
             if _version(path) != self._versions[archive]:
                 raise UserError(f"{path} changed after the dataset was opened. Open it again.")
+            if not self._versions[archive][0]:
+                return b""  # An empty file cannot be mapped.
             with path.open("rb") as file:
                 self._maps[archive] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return self._maps[archive]
 
 
-def groups(values: NDArray[np.integer]) -> Iterator[tuple[int, NDArray[np.intp]]]:
+def at_every_byte(buffer: Any, dtype: DTypeLike) -> NDArray[Any]:
+    """A view whose item i starts at byte i, for reading and writing values that are not aligned."""
+    return np.ndarray(len(buffer) - np.dtype(dtype).itemsize + 1, dtype, buffer, strides=1)
+
+
+def groups(values: NDArray[Any]) -> Iterator[tuple[Any, NDArray[np.intp]]]:
     """Each distinct value, with the positions that hold it."""
     order = np.argsort(values, kind="stable")
     distinct, starts = np.unique(values[order], return_index=True)
@@ -57,5 +61,8 @@ def groups(values: NDArray[np.integer]) -> Iterator[tuple[int, NDArray[np.intp]]
 
 
 def _version(path: Path) -> tuple[int, int]:
-    status = path.stat()
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise UserError(f"Cannot open {path}: {error.strerror}.") from error
     return status.st_size, status.st_mtime_ns

@@ -1,7 +1,6 @@
 """Reading tables: archives of `key object` records, and script files of `key location` lines."""
 
 import logging
-import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -12,7 +11,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 import numpy as np
 
 from corpusmill.errors import UserError
-from corpusmill.kaldi.cursor import BINARY_MARK, Cursor, FormatError, shown
+from corpusmill.kaldi.cursor import BARE_RETURNS, BINARY_MARK, Cursor, FormatError, shown
 from corpusmill.kaldi.specifiers import Location, ReadSpecifier
 from corpusmill.kaldi.streams import Streams, describe
 
@@ -20,8 +19,7 @@ T = TypeVar("T")
 Read = Callable[[Cursor, bool], T]
 """Reads one object, told whether it is binary."""
 
-KEY = rb"[!-\xff]++"
-_KEY = re.compile(KEY)
+_KEY = re.compile(rb"[!-\xff]+")
 _RANGE = re.compile(r"([0-9]{1,10}):([0-9]{1,10})")
 _ROW_TOLERANCE = 3  # Kaldi lets a range overshoot, because segment times are rounded.
 
@@ -82,21 +80,28 @@ def read_record(cursor: Cursor, read: Read[T]) -> tuple[bytes, T]:
 
 def read_script(streams: Streams, name: str) -> Iterator[tuple[bytes, Location]]:
     for key, value in read_pairs(streams, name):
-        yield key, Location.parse(os.fsdecode(value))
+        yield key, Location.parse(value)
 
 
 def read_pairs(streams: Streams, name: str) -> Iterator[tuple[bytes, bytes]]:
     """The `key value` lines of a script file, or of a file such as utt2spk."""
     with streams.reading(name) as stream:
-        for number, line in enumerate(stream, 1):
-            if not (fields := line.removeprefix(BOM_UTF8).split(maxsplit=1)):
-                continue
-            if len(fields) != 2 or b"\0" in line or b"\r" in line.rstrip():
-                raise FormatError(
-                    f"{describe(name)}, line {number}: expected a key and a value, "
-                    f"not {shown(line.strip()[:60])}."
-                )
-            yield fields[0], fields[1].rstrip()
+        yield from parse_pairs(enumerate(stream, 1), name)
+
+
+def parse_pairs(lines: Iterable[tuple[int, bytes]], name: str) -> Iterator[tuple[bytes, bytes]]:
+    """The same, of some numbered lines."""
+    for number, line in lines:
+        if not (line := line.removeprefix(BOM_UTF8).strip()):
+            continue
+        if len(fields := line.split(maxsplit=1)) != 2 or b"\0" in line:
+            raise FormatError(
+                f"{describe(name)}, line {number}: expected a key and a value, "
+                f"not {shown(line[:60])}."
+            )
+        if b"\r" in line:
+            raise FormatError(f"Cannot read {describe(name)}: {BARE_RETURNS}.")
+        yield fields[0], fields[1]
 
 
 def read_index(path: str | Path) -> dict[bytes, Location]:

@@ -1,21 +1,22 @@
 """Giving examples the labels of a new alignment, as Kaldi's nnet-relabel-egs does."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
-from itertools import repeat
+from collections.abc import Container, Iterable
+from itertools import compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.errors import UserError
-from corpusmill.kaldi.blocks import LABELS_AT, Block
+from corpusmill.formats.arrays import Ints, offsets_of, ranges
+from corpusmill.kaldi.blocks import Block
 from corpusmill.kaldi.cursor import shown
-from corpusmill.kaldi.labels import LABEL_BYTES, Hard, heaviest
+from corpusmill.kaldi.labels import LABEL_BYTES, Hard
+from corpusmill.kaldi.mapped import at_every_byte
+from corpusmill.kaldi.scanning import HARD, KIND_AT, LABELS_AT, SOFT, heaviest_labels
 
 _MAX_FRAME_DIGITS = 10
 _MISSING = -1
-
-Integers = NDArray[np.int64]
 
 
 class Relabeller:
@@ -42,74 +43,66 @@ class Relabeller:
 
     def relabel(self, block: Block) -> Block:
         """The relabelled block, which is the given one unless soft labels had to make way."""
-        utterances, frames = split_keys(block.keys)
+        utterances, frames = split_keys(block)
         owners = np.fromiter(map(self.utterances.get, utterances, repeat(_MISSING)), np.int64)
-        self.examples += len(owners)
-        self.missing.update(utterances[index] for index in np.flatnonzero(owners == _MISSING))
-        if block.soft:
-            block = self._flatten(block, owners)
-        found = np.flatnonzero(owners != _MISSING)
-        counts = np.asarray(block.frames)[found]
-        firsts, ends = self._starts[owners[found]], self._starts[owners[found] + 1]
-        sources = firsts + frames[found]
-        if (beyond := sources + counts > ends).any():
+        found = owners != _MISSING
+        self.examples += len(block)
+        if not found.all():
+            self.missing.update(compress(utterances, (~found).tolist()))
+        if (soft := found & (block.data[block.offsets + KIND_AT] == SOFT)).any():
+            block = _flatten(block, soft)
+            self.flattened += int(soft.sum())
+        owners, frames, counts = owners[found], frames[found], block.frames[found]
+        lengths = self._starts[owners + 1] - self._starts[owners]
+        if (beyond := frames + counts > lengths).any():
             index = beyond.argmax()
             raise UserError(
-                f"The example {shown(block.keys[found[index]])} reaches frame "
-                f"{frames[found[index]] + counts[index] - 1}, but its alignment has only "
-                f"{ends[index] - firsts[index]} frames. Align the features that it was cut from."
+                f"The example {shown(block.keys[np.flatnonzero(found)[index]])} reaches frame "
+                f"{frames[index] + counts[index] - 1}, but its alignment has only "
+                f"{lengths[index]} frames. Align the features that it was cut from."
             )
-        self._overwrite(block.data, block.offsets()[found] + LABELS_AT, sources, counts)
+        labels = self.labels[ranges(self._starts[owners] + frames, counts)]
+        stored, places = at_every_byte(block.data, "<i4"), _label_places(block, found)
+        self.changed_frames += int(np.count_nonzero(stored[places] != labels))
+        stored[places] = labels
         return block
-
-    def _flatten(self, block: Block, owners: Integers) -> Block:
-        flat = Block()
-        for index, (key, example) in enumerate(block):
-            if index in block.soft and owners[index] != _MISSING:
-                example = example._replace(labels=heaviest(example.labels))
-                self.flattened += 1
-            flat.append(key, example)
-        return flat
-
-    def _overwrite(
-        self, data: bytearray, targets: Integers, sources: Integers, counts: Integers
-    ) -> None:
-        """Copy `counts[i]` labels from position `sources[i]` to byte `targets[i]`."""
-        steps = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-        labels = self.labels[np.repeat(sources, counts) + steps]
-        at_every_byte: NDArray[np.int32] = np.ndarray(len(data) - 3, "<i4", data, strides=1)
-        places = np.repeat(targets, counts) + steps * LABEL_BYTES
-        self.changed_frames += int(np.count_nonzero(at_every_byte[places] != labels))
-        at_every_byte[places] = labels
 
 
 def keep_utterances(block: Block, wanted: Container[bytes]) -> Block:
     """The block's examples that come from these utterances."""
-    utterances, _ = split_keys(block.keys)
-    if all(utterance in wanted for utterance in set(utterances)):
-        return block
-    kept = Block()
-    for utterance, record in zip(utterances, block, strict=True):
-        if utterance in wanted:
-            kept.append(*record)
-    return kept
+    utterances, _ = split_keys(block)
+    return block.select(np.array([utterance in wanted for utterance in utterances]))
 
 
-def split_keys(keys: Sequence[bytes]) -> tuple[list[bytes], Integers]:
+def split_keys(block: Block) -> tuple[list[bytes], Ints]:
     """The utterance and the first frame of each `utterance-frame`."""
-    text = np.frombuffer(bytearray(b" ").join([b"-", *keys, b""]), np.uint8)
-    spaces, hyphens = np.flatnonzero(text == ord(" ")), np.flatnonzero(text == ord("-"))
-    starts, ends = spaces[:-1] + 1, spaces[1:]
+    text, offsets = block.key_text(), offsets_of(block.offsets - block.starts)
+    starts, ends = offsets[:-1], offsets[1:] - 1
+    hyphens = np.append(-1, np.flatnonzero(text == ord("-")))
     cuts = hyphens[np.searchsorted(hyphens, ends) - 1]
     widths = ends - cuts - 1
     valid = (cuts > starts) & (widths > 0) & (widths <= _MAX_FRAME_DIGITS)
-    frames = np.zeros(len(keys), np.int64)
+    frames = np.zeros(len(block), np.int64)
     for place in range(min(widths.max(), _MAX_FRAME_DIGITS)):
         digits = np.where(place < widths, text.take(ends - 1 - place, mode="clip") - ord("0"), 0)
         valid &= digits <= 9  # Unsigned, so a byte below "0" is large.
         frames += digits * np.int64(10**place)
     if not valid.all():
-        key = shown(keys[int(valid.argmin())])
+        key = shown(block.keys[int(valid.argmin())])
         raise UserError(f"The key {key} is not an utterance, a hyphen and a frame number.")
-    text[cuts] = ord(" ")
-    return text.tobytes().split(b" ")[1:-1:2], frames
+    text[ranges(cuts, widths + 1)] = ord(" ")
+    return text.tobytes().split(), frames
+
+
+def _flatten(block: Block, soft: NDArray[np.bool_]) -> Block:
+    """Give these examples their heaviest labels as hard ones, which always take less room."""
+    starts, frames = block.offsets[soft] + LABELS_AT, block.frames[soft]
+    labels, ends = heaviest_labels(block.data, starts, frames)
+    block.data[block.offsets[soft] + KIND_AT] = HARD
+    at_every_byte(block.data, "<i4")[_label_places(block, soft)] = labels
+    return block.without(starts + frames * LABEL_BYTES, ends)
+
+
+def _label_places(block: Block, chosen: NDArray[np.bool_]) -> Ints:
+    """Where each hard label of the chosen examples lies."""
+    return ranges(block.offsets[chosen] + LABELS_AT, block.frames[chosen], LABEL_BYTES)

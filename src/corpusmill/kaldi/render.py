@@ -51,7 +51,7 @@ def _read_any(cursor: Cursor, binary: bool) -> Example | Labels | NDArray[Any] |
         return read_example(cursor, binary)
     # Only a matrix breaks the line after its bracket. Other text is readable as it stands.
     if not binary and ahead.split(b"\n")[0].strip() != b"[":
-        return cursor.until(b"\n", required=False).decode(errors="replace").strip()
+        return cursor.line().decode(errors="replace").strip()
     if ahead[:2] in PLAIN_VECTORS:
         return read_vector(cursor, binary)
     return _read_labels(cursor) if ahead.startswith(b"\4") else read_matrix(cursor, binary)
@@ -79,7 +79,7 @@ def _read_labels(cursor: Cursor) -> Labels:
     cursor.at -= size
     if cursor.peek(size + 1)[size:] == b"\4":
         return simplify(read_soft(cursor, True, frames))
-    return read_cells(cursor, frames).tobytes()
+    return read_cells(cursor, frames)
 
 
 def _example(example: Example) -> str:

@@ -1,8 +1,10 @@
 """Kaldi's names for tables, such as `ark,t:-` and `scp:feats.scp`, and for places in files."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from corpusmill.errors import UserError
 
@@ -72,8 +74,7 @@ class WriteSpecifier:
         return [self.archive] if self.script is None else [self.archive, self.script]
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     """Where a script file says an object is: `name`, `name:offset` or `name:offset[range]`."""
 
     name: str
@@ -82,7 +83,8 @@ class Location:
     """Rows and columns of a matrix, as in `0:99` or `0:99,0:12`, both ends included."""
 
     @classmethod
-    def parse(cls, text: str) -> "Location":
+    def parse(cls, value: str | bytes) -> "Location":
+        text = os.fsdecode(value)
         name, _, digits = text.rpartition(":")
         if name and digits.isascii() and digits.isdigit() and len(digits) < 19:
             return cls(name, int(digits))  # Nearly every line, so worth sparing the pattern.

@@ -17,12 +17,8 @@ from corpusmill.kaldi.streams import Streams, is_file
 
 Buffer = bytes | bytearray | memoryview
 
-_BATCH_BYTES = 2**20
-
 
 class TableWriter(ExitStack):
-    """Writes in a thread of its own, so that the next records are made meanwhile."""
-
     def __init__(self, streams: Streams, table: WriteSpecifier) -> None:
         super().__init__()
         self.binary = table.binary
@@ -32,8 +28,6 @@ class TableWriter(ExitStack):
         self._streams, self._table = streams, table
         self._mark = BINARY_MARK if table.binary else b""
         self._script: IO[bytes] | None = None
-        self._waiting: list[Buffer] = []
-        self._sent = 0
         self._writing: Future[None] | None = None
 
     def __enter__(self) -> Self:
@@ -53,13 +47,15 @@ class TableWriter(ExitStack):
         return self
 
     def write(self, key: bytes, *parts: Buffer) -> int:
-        """Write an object whose parts will not change afterwards, and return its offset."""
+        """Write an object, and return its offset."""
         offset = self.size + len(key) + 1
         if self._table.archive is None:
             self._write_file(key, parts)
         else:
             self._index([key], [offset])
-            self._queue(key + b" " + self._mark, *parts)
+            self._wait()
+            self._write(key + b" " + self._mark, *parts)
+            self.size = offset + len(self._mark) + sum(map(len, parts))
         return offset
 
     def write_matrix(self, key: bytes, matrix: NDArray[Any]) -> int:
@@ -71,12 +67,17 @@ class TableWriter(ExitStack):
         return self.write(key, header, matrix.ravel().view("u1").data)
 
     def write_records(
-        self, records: Buffer, keys: Sequence[bytes], offsets: Callable[[], NDArray[Any]]
+        self, records: Buffer, keys: Callable[[], Sequence[bytes]], offsets: NDArray[Any]
     ) -> None:
-        """Write a piece of a binary archive. `offsets` into it are needed only for an index."""
+        """Write a piece of a binary archive in another thread, while the next is made.
+
+        The records must not change afterwards. `keys` are asked for only to make an index.
+        """
         if self._script:
-            self._index(keys, (self.size + offsets()).tolist())
-        self._queue(records)
+            self._index(keys(), (self.size + offsets).tolist())
+        self._wait()
+        self._writing = self._thread.submit(self._write, records)
+        self.size += len(records)
 
     def _index(self, keys: Sequence[bytes], offsets: Sequence[int]) -> None:
         if self._script:
@@ -84,27 +85,18 @@ class TableWriter(ExitStack):
             lines = [b"%b %b:%d\n" % (key, name, at) for key, at in zip(keys, offsets, strict=True)]
             self._script.write(b"".join(lines))
 
-    def _queue(self, *pieces: Buffer) -> None:
-        self._waiting += pieces
-        self.size += sum(map(len, pieces))
-        if self._table.flush or self.size - self._sent >= _BATCH_BYTES:
-            self._send()
+    def _write(self, *pieces: Buffer) -> None:
+        self._archive.writelines(pieces)
+        if self._table.flush:
+            self._archive.flush()
 
-    def _send(self) -> None:
+    def _wait(self) -> None:
         if self._writing:
             self._writing.result()
-        self._writing = self._thread.submit(self._write, self._waiting)
-        self._waiting, self._sent = [], self.size
-
-    def _write(self, pieces: list[Buffer]) -> None:
-        self._archive.writelines(pieces)
-        self._archive.flush()
 
     def _finish(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure is None:
-            self._send()
-            assert self._writing
-            self._writing.result()
+            self._wait()
 
     def _write_file(self, key: bytes, pieces: Sequence[Buffer]) -> None:
         if key in self._files:

@@ -1,8 +1,9 @@
 """Splicing on NumPy arrays and torch tensors, without importing torch."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
 
 from corpusmill.errors import UserError
@@ -74,6 +75,12 @@ def splice(
         if left or right:
             raise UserError("Give either model_dim or the left and right contexts.")
         left = right = context_for(dim, model_dim)
+    _check_window(left, right, stride)
+    is_plain = boundaries is None and stride == 1 and out is None
+    if is_plain and isinstance(source, np.ndarray) and isinstance(at, slice):
+        start, stop, step = at.indices(count)
+        if step == 1 and start < stop:
+            return cast(Frames, _splice_run(source, start, stop, left, right))
     centres = frame_indices(at, count)
     first, last = _utterance_ends(centres, count, boundaries, max(left, right) * stride)
     rows = window_rows(centres, first, last, left, right, stride)
@@ -89,11 +96,6 @@ def window_rows(
     stride: int = 1,
 ) -> NDArray[np.int64]:
     """The rows in each centre's window, which stays between its `first` and `last` rows."""
-    if left < 0 or right < 0 or stride < 1:
-        raise UserError(
-            f"Contexts cannot be negative, nor the stride below 1: left is {left}, "
-            f"right {right} and stride {stride}."
-        )
     lowest = np.asarray(first + (centres - first) % stride)
     highest = np.asarray(last - (last - centres) % stride)
     rows = centres[..., None] + np.arange(-left, right + 1) * stride
@@ -111,6 +113,21 @@ def frame_indices(index: Any, count: int) -> NDArray[np.int64]:
     if (outside := (positions < -count) | (positions >= count)).any():
         raise IndexError(f"Index {positions[outside][0]} is out of range for {count} items.")
     return np.where(positions < 0, positions + count, positions)
+
+
+def _check_window(left: int, right: int, stride: int) -> None:
+    if left < 0 or right < 0 or stride < 1:
+        raise UserError(
+            f"Contexts cannot be negative, nor the stride below 1: left is {left}, "
+            f"right {right} and stride {stride}."
+        )
+
+
+def _splice_run(frames: NDArray[Any], start: int, stop: int, left: int, right: int) -> NDArray[Any]:
+    """Once the edges are repeated, each window is consecutive in memory, and is copied whole."""
+    padded = frames.take(np.arange(start - left, stop + right), axis=0, mode="clip")
+    shape = stop - start, (left + 1 + right) * frames.shape[1]
+    return as_strided(padded, shape, padded.strides).copy()
 
 
 def _utterance_ends(

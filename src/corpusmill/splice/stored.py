@@ -18,7 +18,6 @@ from corpusmill.kaldi.streams import Streams
 
 _TOKENS = (*PLAIN_MATRICES, *compression.TOKENS)
 _LINEAR_CODES = {b"CM2": "<u2", b"CM3": "u1"}
-_COMPRESSED_HEADER_BYTES = 16
 _MATRIX = np.dtype(
     [(name, np.int64) for name in ("archive", "start", "token", "rows", "first_row", "length")]
 )
@@ -65,7 +64,7 @@ class StoredMatrices:
             values = read(rows * (self.dim * plain.itemsize), plain, self.dim)
             return values.astype(np.float32, copy=False)
         minimum, extent = read(0, "<f4", 2).T[..., None, None]
-        payload = _COMPRESSED_HEADER_BYTES
+        payload = compression.HEADER_BYTES
         if code := _LINEAR_CODES.get(token):
             codes = read(payload + rows * (self.dim * np.dtype(code).itemsize), code, self.dim)
             return compression.decode_linear(codes, minimum, extent)
