@@ -83,6 +83,13 @@ def test_replacements_are_all_the_ordinary_ids_and_only_those(tmp_path):
         assert stats.chisquare(counts).pvalue > SIGNIFICANCE
 
 
+def test_text_without_an_ordinary_tag_stays_inside_the_embedding(tmp_path):
+    masking = {"rate": 1, "masked": 0, "replaced": 1}
+    data = MlmDataset(mill(tmp_path, "1/1/2:7; 1/1/3:8\n", mlm={"masking": masking}))
+    names = data.vocabularies.tags.names
+    assert [names[id_] for id_ in collate([data[0]]).pos_tags[1:3]] == ["<UNK>", "<UNK>"]
+
+
 def test_special_tokens_and_bare_words_have_different_affix_sets(tmp_path):
     masking = {"rate": 1, "masked": 1, "replaced": 0}
     data = MlmDataset(mill(tmp_path, [[word("N:a")], []], mlm={"masking": masking}))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.errors import UserError
-from corpusmill.formats.fields import FieldIndex, Fields
+from corpusmill.formats.fields import PADDING, FieldIndex, Fields
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.mlm import MlmDataset, collate
 from corpusmill.vocab import write_tfidf
@@ -152,6 +152,6 @@ def test_equal_fields_and_only_those_share_a_number(blocks):
         texts = [text.encode() for text in block]
         ends = np.cumsum([len(text) + 1 for text in texts], dtype=int) - 1
         starts = ends - np.array([len(text) for text in texts], int)
-        fields = Fields(b"/".join([*texts, b""]), starts, ends)
-        assert [seen[number] for number in index.look_up(fields, np.arange(len(texts)))] == texts
+        fields = Fields(b"/".join([*texts, b""]) + PADDING, starts, ends)
+        assert [seen[number] for number in index.look_up(fields)] == texts
     assert len(seen) == len(set(seen))

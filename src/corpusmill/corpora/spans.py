@@ -11,7 +11,7 @@ from corpusmill.hashing import DIGEST_LENGTH
 _LF, _CR, _SPACE = b"\n\r "
 _MARGIN = 16  # The bytes on each side of a line end that decide whether to cut there.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_MAX_WINDOW_BYTES = 1 << 24
+_MAX_WINDOW_BYTES = 1 << 22  # Choosing a cut holds five times this, in Snakemake's own process.
 _BLOCK_BYTES = 1 << 18  # Small enough to stay in the processor's cache between passes.
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from corpusmill.formats.analyses import Analyses, TypeList
 from corpusmill.formats.arrays import Ints, narrow, offsets_of, split_rows
-from corpusmill.formats.fields import INVALID, FieldIndex, Fields
+from corpusmill.formats.fields import INVALID, PADDING, FieldIndex, Fields
 
 _ID = r"[0-9]{1,7}"
 _MORPHEMES = re.compile(rf"({_ID}):((?:{_ID}(?:\*{_ID})*)?)((?:,{_ID}:{_ID})*)")
@@ -82,11 +82,13 @@ class ParsedReader:
         separators = codes[ends]
         last_fields = np.flatnonzero(separators != _SLASH)
         has_three = np.flatnonzero(np.diff(last_fields, prepend=-1) == 3)
-        fields = Fields(content, np.append(0, ends[:-1] + 1), ends)
         columns = np.full((3, len(last_fields)), INVALID, np.int32)
+        padded, before = content + PADDING, np.append(-1, ends)
         first_fields = last_fields[has_three] - 2
+        bounds = [before[place:].take(first_fields) for place in range(4)]
         for place, index in enumerate((self._number_index, self._number_index, self._type_index)):
-            columns[place, has_three] = index.look_up(fields, first_fields + place)
+            fields = Fields(padded, bounds[place] + 1, bounds[place + 1])
+            columns[place][has_three] = index.look_up(fields)
         return columns, np.append(0, np.flatnonzero(separators[last_fields] == _LINE_END) + 1)
 
     def _add_number(self, field: bytes) -> int:

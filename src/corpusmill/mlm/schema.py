@@ -29,10 +29,14 @@ class Ids:
     """In order, from the padding's 0."""
 
     def ordinary(self, fractions: np.ndarray) -> Ints:
-        """The ordinary ids that numbers from 0 to 1 pick, all equally likely."""
+        """The ordinary ids that numbers from 0 to 1 pick, all equally likely.
+
+        A vocabulary with none gives its last id, which a model can at least embed.
+        """
         places = (fractions * (self.rows - len(self.specials))).astype(np.int64)
         ordinary_before = np.subtract(self.specials, np.arange(len(self.specials)))
-        return places + np.searchsorted(ordinary_before, places, "right")
+        ids = places + np.searchsorted(ordinary_before, places, "right")
+        return np.minimum(ids, self.rows - 1)
 
 
 @dataclass(frozen=True)
