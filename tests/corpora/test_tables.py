@@ -65,7 +65,7 @@ def test_accents_in_a_path_may_be_composed_or_not(tmp_path):
 
 
 def test_ljspeech_gives_the_spoken_form(folder):
-    found = scan_table(folder, 'a|"In 1813"|"In eighteen thirteen"\nb|text, path|\nc\n')
+    found = scan_table(folder, 'a|"In 1813"|"In eighteen thirteen"|\nb|text, path|\nc\n')
     assert texts(found) == {"a": '"In eighteen thirteen"', "b": "text, path"}
     assert reasons(found) == [("c", "malformed_line")]
 

@@ -141,7 +141,7 @@ def _checked_entry(where: str, supervision: Any, cut: Json, finder: Finder) -> E
         return error.rejection(_id(supervision), where)
     except KeyError as error:
         return Rejection(_id(supervision), where, "malformed_line", f"the key {error} is missing")
-    except (TypeError, AttributeError, IndexError, ValueError) as error:
+    except (TypeError, AttributeError, IndexError, ValueError, OverflowError) as error:
         detail = f"a value is not of the type that Lhotse writes: {error}"
         return Rejection(_id(supervision), where, "malformed_line", detail)
 
@@ -173,8 +173,9 @@ def _given(alignment: Json, cut: Json, start_s: float, finder: Finder) -> GivenA
     So an array that starts at 0, and is no longer than its cut, starts with the cut.
     """
     array, shift_s = alignment["array"], alignment["frame_shift"]
-    if alignment["start"] or (array["shape"][0] - 1) * shift_s > cut["duration"]:
-        start_s += cut["start"] - alignment["start"]
+    array_start_s = seconds(alignment["start"], "token_alignment's start")
+    if array_start_s or (array["shape"][0] - 1) * shift_s > cut["duration"]:
+        start_s += cut["start"] - array_start_s
     located = array | {"storage_path": finder.find(array["storage_path"])}
     return GivenAlignment(alignment | {"array": located}, round(start_s, 9))
 

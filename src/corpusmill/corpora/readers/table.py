@@ -22,7 +22,7 @@ METADATA_NAMES = ("metadata.csv", "metadata.tsv", "metadata.jsonl")
 _BINARY_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers", ".parquet")
 _DELIMITERS = "\t,;|"
 _MAX_TITLE_LINES = 50
-_LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?")
+_LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?\|*")
 _SPELLED_OUT = "text with the numbers spelled out"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -75,7 +75,7 @@ def find_header(lines: list[Line], columns: Columns) -> Header | None:
 
 def _ljspeech_header(rows: list[list[str]]) -> Header:
     """LJSpeech's third cell spells out the numbers. Its imitators put the speaker there."""
-    full = [row for row in rows if len(row) == 3 and row[2].strip()]
+    full = [row for row in rows if len(row) > 2 and row[2].strip()]
     is_spelled_out = 2 * sum(len(row[2]) for row in full) >= sum(len(row[1]) for row in full)
     names = ["audio", "text", _SPELLED_OUT if is_spelled_out else "speaker"]
     return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
