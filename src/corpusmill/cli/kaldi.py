@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from textwrap import dedent
 
+from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
 from corpusmill.kaldi import options
 from corpusmill.kaldi.options import Option
@@ -120,4 +121,5 @@ def _run(name: str, words: list[str]) -> int:
         return _USAGE_STATUS
     log.setLevel(logging.DEBUG if values.pop("verbose") > 0 else logging.INFO)
     del values["config"]
+    keep_freed_memory()
     return int(resolve_name(command.function)(*arguments, **values))
