@@ -7,7 +7,9 @@ from packaging.utils import canonicalize_name
 
 from tests.support import ROOT
 
-LOCK = [line for line in (ROOT / "envs/requirements.txt").read_text().splitlines() if line[0] != "#"]
+LOCK = [
+    line for line in (ROOT / "envs/requirements.txt").read_text().splitlines() if line[0] != "#"
+]
 
 
 def test_the_lock_satisfies_every_declared_dependency():

@@ -49,7 +49,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _usable_corpora(self) -> Self:
-        sections = {"speech": self.speech.corpora, "text": self.text.corpora}
+        sections = {"speech": list(self.speech.corpora), "text": list(self.text.corpora)}
         if not any(sections.values()):
             raise ValueError("there is no corpus: add one under speech.corpora or text.corpora")
         for section, corpora in sections.items():

@@ -1,1 +1,1 @@
-"""Realignment rounds: a frame classifier learns the last alignment, and the HMM searches with it."""
+"""Rounds: a frame classifier learns the last alignment, and the HMM searches with its scores."""

@@ -3,6 +3,7 @@
 This is the only module that touches Snakemake's `workflow` object.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -108,7 +109,9 @@ class Build(Wiring):
         """A file newer than any output, so that the specs of stale jobs are always reissued."""
         if not self._workflow.is_main_process:  # A cluster job does not scan again.
             return Plan(config, load_jobs(Layout(config.output_dir).plan))
+        gc.disable()  # A scan makes millions of objects and no cycles, so collecting is in vain.
         plan = make_plan(config, ScanCache(self._state / "scan.json"))
+        gc.enable()
         write_bytes(Path(self.clock), os.urandom(8))
         print("\n".join(plan.notes), file=sys.stderr)
         return plan

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from snakemake.io import apply_wildcards
 
@@ -11,7 +11,9 @@ from corpusmill.workflow.jobs import Job
 from corpusmill.workflow.plan import Plan
 
 # Snakemake's own objects: a rule, a job's wildcards and its named inputs.
-Rule = Wildcards = Inputs = Any
+Rule: TypeAlias = Any
+Wildcards: TypeAlias = Any
+Inputs: TypeAlias = Any
 
 _MIN_RUNTIME_MINUTES = 10
 _RUNTIME_MARGIN = 4  # Cluster nodes and their disks can be this much slower than the estimate.
