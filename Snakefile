@@ -41,9 +41,9 @@ build.refuse_impossible_targets()
 build.place_on_cluster()
 
 
+# The config's `targets`, or all that its corpora allow.
 rule all:
     default_target: True
-    """The config's `targets`, or all that its corpora allow."""
     input:
         [getattr(rules, target).input for target in build.targets],
 
