@@ -6,6 +6,7 @@ After raising a stage's version, renew the record: python -m tests.workflow.fing
 import gzip
 import hashlib
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -31,7 +32,9 @@ def arithmetic() -> str:
     return hashlib.sha256((processor + libraries).encode()).hexdigest()[:16]
 
 
-def take_fingerprints(folder: Path) -> dict:
+def take_fingerprints(scratch: Path) -> dict:
+    # Outputs hold absolute paths, and offsets that count their bytes, so fix the path's length.
+    folder = Path(os.fsdecode(bytes(scratch / "x").ljust(200, b"x")))
     project = small_project(folder, rounds=1)
     project.settings["device"] = "cpu"
     project.settings["tokenizers"]["kinds"].append("sentencepiece")
