@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,20 +23,24 @@ class Usage:
     """Of the largest single process."""
 
 
+# A process's peak memory starts at its parent's, so commands get a small parent of their own.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+sys.exit(status)
+"""
+
+
 def measure(*command: object, **options: Any) -> Usage:
     """Run a command to its end, showing its output only if it fails."""
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            output.seek(0)
-            raise RuntimeError(
-                f"{command} failed:\n{output.read()[-4000:].decode(errors='replace')}"
-            )
-    return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    timed = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
+    result = subprocess.run(timed, capture_output=True, text=True, errors="replace", **options)
+    if result.returncode:
+        raise RuntimeError(f"{command} failed:\n{result.stderr[-4000:]}")
+    return Usage(*map(float, result.stdout.split()))
 
 
 def build(folder: Path, settings: dict[str, Any], *arguments: str) -> Usage:
