@@ -49,7 +49,10 @@ def take_fingerprints(scratch: Path) -> dict:
             for file in sorted(receipt.sizes):
                 content = (project.results / file).read_bytes()
                 content = gzip.decompress(content) if file.endswith(".gz") else content
-                running.update(file.encode() + content.replace(bytes(folder), b""))
+                # Without the folder's path, or the quotes that a command may put around it.
+                running.update(
+                    file.encode() + content.replace(bytes(folder), b"").replace(b"'", b"")
+                )
     stages = {rule: [versions[rule], hashes[rule].hexdigest()[:16]] for rule in versions}
     return {"arithmetic": arithmetic(), "stages": stages}
 

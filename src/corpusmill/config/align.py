@@ -25,7 +25,8 @@ class AlignSettings(Section):
     lexicon: ConfigPath | None = None
     """A pronunciation dictionary in CMUdict's, MFA's or Kaldi's layout."""
     rounds: int | None = Field(None, ge=0)
-    """How many times to train a frame classifier and realign with it."""
+    """How many times to train a frame classifier and realign with it. Unset: none or, with a saved
+    aligner, as many as it has networks."""
     refine: bool | None = None
     """Whether the HMM moves the seeding method's boundaries. Unset: only for `ctc`."""
     drop_suspect: bool = False
