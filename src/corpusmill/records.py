@@ -1,10 +1,14 @@
-"""What a corpus is made of, whatever its format."""
+"""What a corpus is made of, whatever its format.
+
+The records that every plan makes for every utterance are not frozen, which would make them four
+times as slow to create. Nothing changes them.
+"""
 
 from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Clip:
     """An utterance's audio: all that its features depend on."""
 
@@ -23,7 +27,7 @@ class Clip:
     is_command: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Transcript:
     """An utterance's text: all that alignment needs beside its features."""
 
@@ -42,7 +46,7 @@ class GivenAlignment:
     """Where the utterance starts in the array."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Utterance:
     """A usable record of a speech corpus."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heapify, heappop
 
 from corpusmill.hashing import stable_int
 from corpusmill.records import Transcript, Utterance
@@ -22,16 +23,16 @@ def choose_sample(
     shards: Sequence[tuple[str, Sequence[Utterance]]], seed: int
 ) -> list[ShardSample]:
     """For each shard, named by its corpus, its part of the first half hour in hash order."""
-    ranked = sorted(
+    ranked = [
         (stable_int(seed, corpus, utterance.id), number, utterance.id, utterance.clip.expected_s)
         for number, (corpus, utterances) in enumerate(shards)
         for utterance in utterances
-    )
+    ]
+    heapify(ranked)
     chosen: list[set[str]] = [set() for _ in shards]
     total_s = 0.0
-    for _, number, utterance_id, duration_s in ranked:
-        if total_s >= SAMPLE_S:
-            break
+    while ranked and total_s < SAMPLE_S:
+        _, number, utterance_id, duration_s = heappop(ranked)
         chosen[number].add(utterance_id)
         total_s += min(duration_s, MAX_RECORDING_S)
     samples = []

@@ -111,6 +111,7 @@ class Build(Wiring):
             return Plan(config, load_jobs(Layout(config.output_dir).plan))
         gc.disable()  # A scan makes millions of objects and no cycles, so collecting is in vain.
         plan = make_plan(config, ScanCache(self._state / "scan.json"))
+        gc.freeze()  # Or each later collection, and the exit, would walk through them all.
         gc.enable()
         write_bytes(Path(self.clock), os.urandom(8))
         print("\n".join(plan.notes), file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_json
@@ -12,6 +13,7 @@ from corpusmill.corpora.scan import scan_speech
 from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.formats.rejections import check_rejected_share
 from corpusmill.hashing import digest
+from corpusmill.hmm.sample import choose_sample
 from corpusmill.workflow.jobs import RECORDS_KEY, Cost, Job, Spec, Stage
 from corpusmill.workflow.shards import SpeechShard, cut_shards
 
@@ -43,6 +45,12 @@ class Planner:
     def all_shards(self) -> list[SpeechShard]:
         return [shard for shards in self.shards.values() for shard in shards]
 
+    @cached_property
+    def training_sample(self) -> dict[str, str]:
+        """An argument that says what to train on, with an entry for each of `all_shards`."""
+        shards = [(shard.corpus, shard.utterances) for shard in self.all_shards]
+        return self.records(choose_sample(shards, self.config.seed))
+
     def add(
         self,
         stage: Stage,
@@ -63,8 +71,8 @@ class Planner:
         self.jobs.append(Job(spec, values, cost))
 
     def records(self, records: object) -> dict[str, str]:
-        """An argument for bulky records, stored once however many jobs take them."""
-        content = to_json(records)
+        """An argument for bulky records or their JSON, stored once however many jobs take them."""
+        content = records if isinstance(records, bytes) else to_json(records)
         name = digest(content)
         self.stored_records[name] = content
         return {RECORDS_KEY: name}

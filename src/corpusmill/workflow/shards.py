@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
+
+from pydantic import TypeAdapter
 
 from corpusmill.hashing import stable_fraction, stable_int
-from corpusmill.records import Utterance
+from corpusmill.records import Clip, Transcript, Utterance
 
 FIRST_SHARD = "0" * 16
 _ORDINARY_UTTERANCE_S = 30.0
+_CLIPS = TypeAdapter(list[Clip])
+_TRANSCRIPTS = TypeAdapter(list[Transcript])
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,14 @@ class SpeechShard:
     @property
     def wildcards(self) -> dict[str, str]:
         return {"corpus": self.corpus, "shard": self.name}
+
+    @cached_property
+    def clips_json(self) -> bytes:
+        return _CLIPS.dump_json([u.clip for u in self.utterances])
+
+    @cached_property
+    def transcripts_json(self) -> bytes:
+        return _TRANSCRIPTS.dump_json([u.transcript for u in self.utterances])
 
     @cached_property
     def hours(self) -> float:
@@ -37,7 +50,7 @@ def cut_shards(corpus: str, utterances: list[Utterance], size: int) -> list[Spee
     """
     shards: dict[str, list[Utterance]] = {}
     name = FIRST_SHARD
-    for utterance in sorted(utterances, key=lambda u: (u.speaker, u.id)):
+    for utterance in sorted(utterances, key=attrgetter("speaker", "id")):
         weight = max(1.0, utterance.clip.expected_s / _ORDINARY_UTTERANCE_S)
         if stable_fraction("cut", utterance.id) < weight / size:
             name = f"{stable_int('shard', utterance.id):016x}"

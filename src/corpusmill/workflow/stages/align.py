@@ -4,18 +4,12 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.hmm.header import check_features
-from corpusmill.hmm.sample import SAMPLE_S, ShardSample, choose_sample
+from corpusmill.hmm.sample import SAMPLE_S
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
 TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words")
 ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 1, "words")
-
-
-def training_sample(planner: Planner) -> list[ShardSample]:
-    """What to train on: an entry for each of `planner.all_shards`."""
-    shards = [(shard.corpus, shard.utterances) for shard in planner.all_shards]
-    return choose_sample(shards, planner.config.seed)
 
 
 def add_jobs(planner: Planner) -> None:
@@ -31,7 +25,7 @@ def add_jobs(planner: Planner) -> None:
     else:
         _add_training(planner)
     for shard in planner.all_shards:
-        transcripts = planner.records([utterance.transcript for utterance in shard.utterances])
+        transcripts = planner.records(shard.transcripts_json)
         planner.add(
             ALIGN,
             shard.wildcards,
@@ -53,7 +47,7 @@ def _add_training(planner: Planner) -> None:
         TRAIN,
         {},
         {
-            "samples": planner.records(training_sample(planner)),
+            "samples": planner.training_sample,
             "settings": speech.features,
             "lexicon": lexicon,
         },

@@ -1,5 +1,7 @@
 """Planning Kaldi examples, and the statistics that normalise them."""
 
+from functools import cache
+
 from corpusmill.config.speech import SpeechSettings
 from corpusmill.corpora.ids import safe_id
 from corpusmill.errors import UserError
@@ -65,8 +67,9 @@ def _add_indexes(planner: Planner, corpus: str) -> None:
 
 
 def _add_cmvn(planner: Planner, corpus: str) -> None:
+    key_of = cache(safe_id)
     for shard in planner.shards[corpus]:
-        speakers = planner.records({u.id: safe_id(u.speaker) for u in shard.utterances})
+        speakers = planner.records({u.id: key_of(u.speaker) for u in shard.utterances})
         mem_mb = 300 + 2 * feature_mb_per_hour(planner) * shard.longest_hours
         cost = Cost(mem_mb, 1 + shard.hours / 2)
         planner.add(SUM_CMVN, shard.wildcards, {"speakers": speakers}, cost=cost)

@@ -16,7 +16,7 @@ def feature_mb_per_hour(planner: Planner) -> float:
 def add_jobs(planner: Planner) -> None:
     for corpus, shards in planner.shards.items():
         for shard in shards:
-            clips = planner.records([utterance.clip for utterance in shard.utterances])
+            clips = planner.records(shard.clips_json)
             planner.add(
                 EXTRACT,
                 shard.wildcards,

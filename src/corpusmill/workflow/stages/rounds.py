@@ -7,7 +7,6 @@ from corpusmill.hmm.sample import SAMPLE_S
 from corpusmill.rounds.publish import network_folder
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.stages.align import training_sample
 
 TRAIN = Stage("train_network", "corpusmill.rounds.train:train_network", 1, "words")
 REALIGN = Stage("realign", "corpusmill.rounds.realign:realign", 1, "words")
@@ -51,7 +50,7 @@ def _add_training(planner: Planner, number: int) -> None:
         TRAIN,
         {"round": number},
         {
-            "samples": planner.records(training_sample(planner)),
+            "samples": planner.training_sample,
             "seed": stable_int(planner.config.seed, "round", number),
         },
         cost=Cost(mem_mb=2500, seconds=10 + 50 * hours, disk_mb=2),
@@ -61,7 +60,7 @@ def _add_training(planner: Planner, number: int) -> None:
 def _add_realignment(planner: Planner, number: int, sources: list[str]) -> None:
     refine = planner.config.speech.align.refines
     for shard in planner.all_shards:
-        transcripts = planner.records([utterance.transcript for utterance in shard.utterances])
+        transcripts = planner.records(shard.transcripts_json)
         planner.add(
             REALIGN,
             {**shard.wildcards, "round": number},

@@ -25,8 +25,8 @@ def _add_pieces(planner: Planner, shard: SpeechShard) -> None:
         CUT,
         shard.wildcards,
         {
-            "clips": planner.records([u.clip for u in shard.utterances]),
-            "transcripts": planner.records([u.transcript for u in shard.utterances]),
+            "clips": planner.records(shard.clips_json),
+            "transcripts": planner.records(shard.transcripts_json),
             "source_ids": planner.records([u.source_id for u in shard.utterances]),
         },
         sources=[planner.config.speech.align.method, f"round {planner.rounds}"],
