@@ -56,11 +56,16 @@ def seconds(value: object, name: str) -> float:
     """A time from a manifest: a number, or `h:mm:ss.s`, with a decimal point or comma."""
     try:
         if isinstance(value, str):
-            sign = -1 if value.strip().startswith("-") else 1
-            parts = reversed(value.replace(",", ".").split(":", 2))
-            value = sign * sum(abs(float(part)) * 60**place for place, part in enumerate(parts))
-        if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+            text = value.replace(",", ".")
+            value = _clock_seconds(text) if ":" in text else float(text)
+        if isinstance(value, (int, float)) and not isinstance(value, bool) and math.isfinite(value):
             return float(value)
     except (ValueError, OverflowError):
         pass
     raise RecordError("malformed_line", f"the {name} is {value!r}, and not a time in seconds")
+
+
+def _clock_seconds(text: str) -> float:
+    sign = -1 if text.strip().startswith("-") else 1
+    parts = reversed(text.split(":", 2))
+    return sign * sum(abs(float(part)) * 60**place for place, part in enumerate(parts))

@@ -88,7 +88,7 @@ def encoding_advice(path: str | Path, encoding: str) -> str:
 def parse_json_object(line: str, path: str | Path, encoding: str) -> dict[str, Any]:
     check_decoded(line, path, encoding)
     try:
-        value = from_json(line.strip())
+        value = from_json(line.strip(), cache_strings="keys")
     except ValueError as error:
         problem = str(error).replace("line 1 ", "")
         raise RecordError("malformed_line", f"not valid JSON: {problem}") from error

@@ -43,7 +43,7 @@ class Finder:
 
     def _places_for(self, written: str) -> list[str]:
         folder = os.path.expanduser(written)
-        tried = [base / folder for base in self._bases]
+        tried = list(dict.fromkeys(base / folder for base in self._bases))
         found = list(filter(os.path.isdir, tried)) or self._after_moving(PurePath(folder).parts)
         return list(dict.fromkeys(map(os.path.realpath, found or tried[:1])))
 

@@ -1,6 +1,5 @@
 """Listing a speech corpus's records, and which of them are usable."""
 
-from collections import Counter
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -97,12 +96,16 @@ class _Names:
 
     def __init__(self, entries: list[Entry]) -> None:
         # Names that differ only in case are one file on macOS and Windows.
-        distinct = {(entry.id, entry.long_id) for entry in entries}
-        self._uses = Counter(id.lower() for id, _ in distinct)
+        first: dict[str, Entry] = {}
+        self._shared: set[str] = set()
+        for entry in entries:
+            other = first.setdefault(entry.id.lower(), entry)
+            if other.id != entry.id or other.long_id != entry.long_id:
+                self._shared.add(entry.id.lower())
 
     def of(self, entry: Entry) -> tuple[str, str]:
         """The id, and the source id that leads back to the entry."""
-        if self._uses[entry.id.lower()] == 1:
+        if entry.id.lower() not in self._shared:
             return safe_id(entry.id), entry.id
         name = entry.long_id or entry.id
         return hashed_id(name), name

@@ -1,13 +1,14 @@
 """Files of `key value` lines, as Kaldi and LibriSpeech keep them."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from corpusmill.corpora.lines import read_lines
 from corpusmill.records import Rejection
 
 
-class Keyed(NamedTuple):
+@dataclass(slots=True)
+class Keyed:
     source: str
     value: str | Rejection
 

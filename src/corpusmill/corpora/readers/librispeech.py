@@ -32,8 +32,8 @@ def _read_chapter(folder: str, names: list[str], encoding: str) -> Listing:
         listed.update(transcripts)
         for id, lines in transcripts.items():
             path = f"{folder}/{audio.get(id, f'{id}.flac')}"
-            for where, text in lines:
-                speaker = id.partition("-")[0]
-                yield Entry(id, where, speaker, text, path) if isinstance(text, str) else text
+            for line in lines:
+                speaker, text = id.partition("-")[0], line.value
+                yield Entry(id, line.source, speaker, text, path) if isinstance(text, str) else text
     for id in sorted(audio.keys() - listed):
         yield Rejection(id, f"{folder}/{audio[id]}", *unlisted)

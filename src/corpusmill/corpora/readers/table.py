@@ -160,10 +160,9 @@ def _checked(header: Header | None, lines: list[Line], path: Path, encoding: str
 def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entry | Rejection:
     positions, width = header.fields.positions, len(header.names)
     row = {field: cells[at].strip() for field, at in positions.items() if at < len(cells)}
-    id = row.get("id") or Path(row.get("audio", "")).stem
     if "text" not in row or any(map(str.strip, cells[width:])):
         detail = f"the row has {len(cells)} cells, and the table has {width} columns"
-        return Rejection(id, where, "malformed_line", detail)
+        return _malformed(where, row, detail)
     if header.names[-1] == _SPELLED_OUT and any(map(str.strip, cells[2:])):
         row["text"] = cells[2]
     if "start" not in positions:
@@ -171,5 +170,10 @@ def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entr
     for field in ("start", "end", "duration"):
         if header.delimiter == "," and _THOUSANDS.fullmatch(row.get(field, "")):
             detail = f"the comma in the {field}, {row[field]}, may mark thousands or decimals"
-            return Rejection(id, where, "malformed_line", detail)
+            return _malformed(where, row, detail)
     return row_entry(where, row, header.fields, finder)
+
+
+def _malformed(where: str, row: dict[str, str], detail: str) -> Rejection:
+    id = row.get("id") or Path(row.get("audio", "")).stem
+    return Rejection(id, where, "malformed_line", detail)
