@@ -24,15 +24,14 @@ class Usage:
         self.disk_mb = round(self.disk_mb + other.disk_mb, 6)
 
 
-def usage_by_rule(receipts: dict[Path, str]) -> list[Usage]:
-    """`receipts` has the digest of each planned job. A job that no target needed has not run."""
+def usage_by_rule(receipts: list[Path]) -> list[Usage]:
+    """A planned job that no target needed has not run, and has no receipt."""
     rules: dict[str, Usage] = {}
-    for path, digest in receipts.items():
-        if path.exists() and (receipt := read_json(path))["digest"] == digest:
-            target, rule = receipt["target"], receipt["job"].partition("/")[0]
-            disk_mb = sum(receipt["sizes"].values()) / 1e6
-            job = Usage(target, rule, 1, receipt["seconds"], receipt["peak_mem_mb"], disk_mb)
-            rules.setdefault(rule, Usage(target, rule)).add(job)
+    for receipt in map(read_json, filter(Path.exists, receipts)):
+        target, rule = receipt["target"], receipt["job"].partition("/")[0]
+        disk_mb = sum(receipt["sizes"].values()) / 1e6
+        job = Usage(target, rule, 1, receipt["seconds"], receipt["peak_mem_mb"], disk_mb)
+        rules.setdefault(rule, Usage(target, rule)).add(job)
     return list(rules.values())
 
 

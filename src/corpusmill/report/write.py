@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def write_report(
     targets: list[str],
-    receipts: dict[Path, str],
+    receipts: list[Path],
     speech_rejected: list[Path],
     pieces: list[Path],
     hmm: Path | None,

@@ -21,12 +21,8 @@ _BENEATH = {
 
 def add_jobs(planner: Planner) -> None:
     targets, layout = _described_targets(planner), Layout(planner.config.output_dir)
-    # Any job that is added, changed or removed changes these, and so makes the report stale.
-    receipts = {
-        str(layout.receipt(job.spec.name)): job.spec.digest
-        for job in planner.jobs
-        if job.spec.stage.target in targets
-    }
+    described = (job.spec for job in planner.jobs if job.spec.stage.target in targets)
+    receipts = [str(layout.receipt(spec.name)) for spec in described]
     hours = sum(shard.hours for shard in planner.all_shards)
     planner.add(
         WRITE,
