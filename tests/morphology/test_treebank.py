@@ -1,6 +1,10 @@
 import pytest
 
 from corpusmill.analysis.treebank import read_treebank
+from corpusmill.config.root import Config
+from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.text_shards import scan_text_corpora
+from corpusmill.formats.analyses import gather_analyses
 from corpusmill.records import Analysis, Rejection, TextShard, TextSpan
 
 
@@ -33,10 +37,10 @@ EXPECTED = [
 ]
 
 
-def read(tmp_path, content, start=0):
+def read(tmp_path, content):
     content = content if isinstance(content, bytes) else content.encode()
     (tmp_path / "t.conllu").write_bytes(content)
-    span = TextSpan(str(tmp_path / "t.conllu"), start, len(content), 1, "", True)
+    span = TextSpan(str(tmp_path / "t.conllu"), 0, len(content), 1, "", True)
     return list(read_treebank(TextShard("0", "conllu", (span,))))
 
 
@@ -48,8 +52,18 @@ def test_words_documents_multiword_tokens_and_empty_nodes(tmp_path, text):
     assert read(tmp_path, text) == EXPECTED
 
 
-def test_a_shard_that_opens_with_newdoc_ends_the_document_before_it(tmp_path):
-    assert read(tmp_path, SPANISH, SPANISH.encode().rindex(b"# newdoc")) == EXPECTED[2:]
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_documents_are_the_same_however_the_file_is_sharded(tmp_path, line_end):
+    path = tmp_path / "t.conllu"
+    comments = ["# newdoc\n", "", "# sent_id = 1\n# newdoc id = d\n"]
+    text = "".join(f"{comments[n % 3]}{row(1, f'word{n}')}\n" for n in range(900))
+    path.write_text(text, newline=line_end)
+    corpora = {"it": {"path": path, "format": "conllu"}}
+    config = Config.model_validate({"text": {"corpora": corpora, "shard_mb": 0.004}})
+    shards = scan_text_corpora(config, {}, ScanCache())["it"]
+    analyses = [gather_analyses(read_treebank(shard)) for shard in shards]
+    assert {shard.ends_document for shard in analyses} == {True, False}
+    assert sum(len(shard.document_offsets) - 1 for shard in analyses) == 600
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ Block = list[tuple[int, str | Rejection]]
 def read_treebank(shard: TextShard) -> Iterator[list[Analysis] | Rejection]:
     """Each sentence, and an empty one after each document. A file ends a document too."""
     yield from shard.rejections
-    in_document = bool(shard.spans) and shard.spans[0].start > 0
+    in_document = False
     for span in shard.spans:
         for block in _blocks(span, shard.encoding):
             if in_document and _opens_document(block):

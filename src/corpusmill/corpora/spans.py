@@ -1,6 +1,7 @@
 """Cutting one text file into spans of whole lines, in a single pass over its bytes."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -13,6 +14,7 @@ _MARGIN = 16  # The bytes on each side of a line end that decide whether to cut 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MAX_WINDOW_BYTES = 1 << 22  # Choosing a cut holds five times this, in Snakemake's own process.
 _BLOCK_BYTES = 1 << 18  # Small enough to stay in the processor's cache between passes.
+_NEW_DOCUMENT = re.compile(rb"\s*(#.*\n)*#\s*newdoc\b")  # Among a CoNLL-U sentence's comments.
 
 
 class Cut(NamedTuple):
@@ -20,6 +22,8 @@ class Cut(NamedTuple):
     end: int
     first_line: int
     digest: str
+    is_final: bool
+    """The file ends here, or a treebank's next document starts, which the span cannot tell."""
 
 
 def cut_file(file: IO[bytes], target_bytes: int, *, only_at_blank_lines: bool) -> Iterator[Cut]:
@@ -38,10 +42,10 @@ def cut_file(file: IO[bytes], target_bytes: int, *, only_at_blank_lines: bool) -
             span.add(window)
         else:
             span.add(window)
-            yield span.cut()
+            yield span.cut(is_final=True)
             return
         span.add(window[:at])
-        yield span.cut()
+        yield span.cut(is_final=only_at_blank_lines and bool(_NEW_DOCUMENT.match(window, at)))
         span, rest = _Span(span.end, span.next_line), window[at:]
 
 
@@ -71,8 +75,9 @@ class _Span:
             self.next_line += int(np.count_nonzero((codes[:-1] == _CR) & ~is_lf[1:]))
             self.next_line += self._after_cr
 
-    def cut(self) -> Cut:
-        return Cut(self.start, self.end, self.first_line, self._hash.hexdigest()[:DIGEST_LENGTH])
+    def cut(self, *, is_final: bool) -> Cut:
+        digest = self._hash.hexdigest()[:DIGEST_LENGTH]
+        return Cut(self.start, self.end, self.first_line, digest, is_final)
 
 
 def _best_cut(window: bytes, only_at_blank_lines: bool) -> int | None:

@@ -15,7 +15,7 @@ from corpusmill.corpora.lines import (
     is_wide,
     open_bytes,
 )
-from corpusmill.corpora.spans import cut_file
+from corpusmill.corpora.spans import Cut, cut_file
 from corpusmill.corpora.walk import is_notice, walk
 from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.records import Rejection, TextSpan
@@ -75,15 +75,12 @@ def scan_text_files(
         else [str(root)]
     )
     settings = (corpus.format, corpus.encoding, target_bytes, in_folder)
-    facts = cache.facts(f"spans {settings}", paths, partial(_learn, *settings))
+    facts = cache.facts(f"cuts {settings}", paths, partial(_learn, *settings))
     spans, rejections = [], []
     for path in paths:
         match fact := facts[path]:
             case {"cuts": cuts, "is_json": is_json}:
-                spans += [
-                    TextSpan(path, start, end, first_line, digest, end == cuts[-1][1], is_json)
-                    for start, end, first_line, digest in cuts
-                ]
+                spans += [TextSpan(path, *Cut(*cut), is_json) for cut in cuts]
             case {"reason": reason, "detail": detail}:
                 rejections.append(Rejection("", path, reason, detail))
             case _:
