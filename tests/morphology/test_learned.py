@@ -1,13 +1,16 @@
 import json
+import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from corpusmill.config.analyzer import LearningSettings
 from corpusmill.errors import UserError
 from corpusmill.morphology import Analysis, load_analyzer
 from corpusmill.morphology.counts import WordCounts
-from corpusmill.morphology.learned import learn_analyzer
+from corpusmill.morphology.lattice import Lattice, number_substrings
+from corpusmill.morphology.learning import learn_analyzer
 from tests.morphology.languages import MORPHEMES, NOUNS, VERBS, sentences
 
 UNSEEN = "".join(VERBS[0])
@@ -59,6 +62,24 @@ def test_a_rare_stem_becomes_subwords_that_spell_the_word(tmp_path, kind):
         assert all(stem.startswith("T:") for stem in analysis.stems)
         assert "".join(texts(analysis.stems)) == f"▁{word}"
     assert all(analysis.stems for analysis in analyzer.analyse("日本 ▁ 1999 \u0301"))
+
+
+def test_clauses_in_a_large_unspaced_script_share_subwords(tmp_path):
+    rng = random.Random(0)
+    words = [chr(0x4E00 + 2 * n) + chr(0x4E01 + 2 * n) for n in range(60)]
+    clauses = ["".join(rng.choices(words, k=25)) for _ in range(101)]
+    (unseen,) = learn(tmp_path / "analyzer", clauses[1:]).analyse(clauses[0])
+    assert "".join(texts(unseen.stems)) == f"▁{clauses[0]}"
+    assert len(set(texts(unseen.stems)) & set(words)) >= 10
+
+
+def test_substrings_are_numbered_by_their_text():
+    lattices = [Lattice(["banana", "𝔞n"]), Lattice(["nab"])]
+    ids, counts = number_substrings(lattices)
+    found = [text for lattice in lattices for text in lattice.substrings().texts(lattice.text)]
+    numbers = dict(zip(found, np.concatenate(ids), strict=True))
+    assert {text: counts[number] for text, number in numbers.items()} == Counter(found)
+    assert len(counts) == len(numbers)
 
 
 def test_a_word_is_analysed_alike_alone_and_among_others(folder):

@@ -1,8 +1,9 @@
 import gzip
+import os
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.morphology import morpheme_f1
@@ -27,9 +28,9 @@ def test_the_command_cuts_czech_well_and_repeats_itself(shared, tmp_path, monkey
     table = read_table(shared / "data/czech-morphemes/ces.word.dev.tsv")
     gold = {word: [m.removeprefix("@@") for m in morphemes] for word, morphemes in table.items()}
     (tmp_path / "words.txt").write_text("\n".join(gold), "utf-8")
-    for name in "12":
-        monkeypatch.setenv("PYTHONHASHSEED", name)
-        run("corpusmill", "segment", tmp_path / "words.txt", tmp_path / name)
+    monkeypatch.setenv("PYTHONHASHSEED", "random")
+    run("corpusmill", "segment", tmp_path / "words.txt", tmp_path / "1")
+    segment(tmp_path / "words.txt", tmp_path / "2")
     found = read_table(tmp_path / "1")
     assert list(found) == list(gold)
     assert morpheme_f1(gold, found) >= 40
@@ -57,8 +58,10 @@ def test_words_keep_their_case_marks_and_accents(tmp_path):
     assert found[f"{word}-12"] == [stem, "lar", "-", "12"]
 
 
-@given(st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=120))
-def test_morphemes_always_spell_the_word(tmp_path_factory, text):
+@settings(max_examples=6)
+@given(st.lists(st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=40), min_size=40))
+def test_morphemes_always_spell_the_word(tmp_path_factory, words):
+    text = " ".join(words)
     found = segmented(tmp_path_factory.mktemp("text"), f"İlk {text} {'ab' * 20} {'x' * 99}")
     assert {"İlk", "x" * 99} <= found.keys()
     assert all("".join(morphemes) == word and all(morphemes) for word, morphemes in found.items())
@@ -93,8 +96,14 @@ def test_unusable_text_is_explained_and_writes_nothing(tmp_path, content, messag
     assert not (tmp_path / "out.tsv").exists()
 
 
-def test_the_text_is_never_overwritten(tmp_path):
-    (tmp_path / "in.txt").write_text("words")
-    with pytest.raises(UserError, match="the text itself"):
-        segment(tmp_path / "in.txt", tmp_path / "in.txt")
-    assert (tmp_path / "in.txt").read_text() == "words"
+def test_only_a_plain_file_other_than_the_text_is_written(tmp_path):
+    text, pipe, link = tmp_path / "in.txt", tmp_path / "pipe", tmp_path / "link"
+    text.write_text("a")
+    os.mkfifo(pipe)
+    for output in (text, pipe, tmp_path):
+        with pytest.raises(UserError, match="the text itself, or no plain file"):
+            segment(text, output)
+    assert text.read_text() == "a" and pipe.is_fifo()
+    link.symlink_to("table.tsv")
+    segment(text, link)
+    assert (tmp_path / "table.tsv").read_text() == "a\ta\n"

@@ -23,7 +23,7 @@ def count_words(shard: TextShard, output: Path) -> None:
 
 
 def train_analyzer(counts: list[Path], settings: LearningSettings, seed: int, output: Path) -> None:
-    from corpusmill.morphology.learned import learn_analyzer  # Counting starts without SciPy.
+    from corpusmill.morphology.learning import learn_analyzer  # Counting starts without SciPy.
 
     merged = WordCounts()
     for path in counts:

@@ -6,7 +6,6 @@ each view of a word: its left neighbours, its right neighbours and its own affix
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -14,29 +13,13 @@ from scipy.special import softmax
 
 from corpusmill.morphology.counts import EDGE, WordCounts
 from corpusmill.morphology.lattice import Floats
+from corpusmill.morphology.learned import BARE, WordClasses
 
 _MARKERS = 200
 """The commonest words, which are mostly function words, stand for themselves as neighbours."""
 _WORDS_PER_CLASS = 20
 _ITERATIONS = 40
 _SMOOTHING = 0.1
-_BARE = ""
-"""What a word without affixes has in their place."""
-
-
-@dataclass(frozen=True)
-class WordClasses:
-    known: dict[str, int]
-    """The class of each word that was learned from. Classes are numbered by size, from 1."""
-    priors: list[float]
-    affixes: dict[str, list[float]]
-    """Log probabilities in each class, as `priors` are, to classify any other word."""
-
-    def classify(self, word: str, affixes: Sequence[str]) -> int:
-        if word in self.known:
-            return self.known[word]
-        evidence = [self.affixes[affix] for affix in affixes or [_BARE] if affix in self.affixes]
-        return 1 + int(np.sum([self.priors, *evidence], axis=0).argmax())
 
 
 def induce_classes(
@@ -46,7 +29,7 @@ def induce_classes(
     if not affixes:
         return WordClasses({}, [0.0], {})
     rows = {word: row for row, word in enumerate(affixes)}
-    own = [(rows[word], name, 1) for word, names in affixes.items() for name in names or [_BARE]]
+    own = [(rows[word], name, 1) for word, names in affixes.items() for name in names or [BARE]]
     own_view, names = _view(own, len(rows))
     views = [own_view, *_neighbour_views(rows, affixes, counts)]
     number = max(1, min(max_classes, len(rows) // _WORDS_PER_CLASS))

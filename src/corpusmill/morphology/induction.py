@@ -7,7 +7,6 @@ expected to use. Each word counts once, because the common ones are the irregula
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from corpusmill.morphology.lattice import (
     Mask,
     Spans,
     allowed_transitions,
+    number_substrings,
 )
 from corpusmill.morphology.segmenter import Segmenter, can_split, morpheme_weights, slot_prices
 from corpusmill.morphology.spelling import Letters, Spelling
@@ -95,16 +95,12 @@ class _Learner:
     def __init__(self, words: list[str]) -> None:
         number = min(len(words), max(_MIN_BATCHES, len(words) // _BATCH_WORDS))
         lattices = [Lattice(words[batch::number]) for batch in range(number)]
-        index: dict[str, int] = defaultdict(count().__next__)
-        ids = [np.array([index[t] for t in each.spans.texts(each.text)]) for each in lattices]
-        occurrences = np.zeros(len(index), np.int64)
-        for batch_ids in ids:
-            np.add.at(occurrences, batch_ids, 1)
+        ids, occurrences = number_substrings(lattices)
         self._batches = [
             _batch(lattice, batch_ids, occurrences[batch_ids] >= _MIN_AFFIX_WORDS)
             for lattice, batch_ids in zip(lattices, ids, strict=True)
         ]
-        self._uses = np.zeros((SLOTS, len(index)))
+        self._uses = np.zeros((SLOTS, len(occurrences)))
         self._totals = np.zeros(SLOTS)
         self.transitions = _normalized(allowed_transitions())
         self.spelling = Spelling.before_learning(words)
@@ -164,10 +160,10 @@ class _Learner:
 
 
 def _batch(lattice: Lattice, ids: Ints, could_be_affix: Mask) -> _Batch:
-    slots = []
-    for slot, fits in enumerate(lattice.candidates()):
+    spans, slots = lattice.substrings(), []
+    for slot, fits in enumerate(lattice.candidates(spans)):
         chosen = fits if slot == STEM else fits & could_be_affix
-        slots.append(_Candidates(lattice.spans[chosen], ids[chosen], np.zeros(chosen.sum())))
+        slots.append(_Candidates(spans[chosen], ids[chosen], np.zeros(chosen.sum())))
     return _Batch(lattice, Letters(lattice), slots)
 
 

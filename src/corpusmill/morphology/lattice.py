@@ -4,6 +4,7 @@ A word's morphemes fill slots from left to right, and any slot but the stem's ma
 sums over all cuts take one vectorised step for each slot, over the whole batch at once.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -55,14 +56,17 @@ class Lattice:
         self.word_ends = np.cumsum(lengths + 1) - 1
         self.word_starts = self.word_ends - lengths
         self._word_at = np.repeat(np.arange(len(words)), lengths + 1)
-        remaining = self.word_ends[self._word_at] - np.arange(len(self.text))
-        starts, extra = np.nonzero(np.arange(lengths.max()) < remaining[:, None])
-        self.spans = Spans(starts, starts + extra + 1)
-        """Every substring of every word."""
+        self.remaining = self.word_ends[self._word_at] - np.arange(len(self.text))
+        """The letters from each place to the end of its word."""
 
-    def candidates(self) -> list[Mask]:
+    def substrings(self) -> Spans:
+        """Every substring of every word, by start and then by length."""
+        starts, extra = np.nonzero(np.arange(self.remaining.max()) < self.remaining[:, None])
+        return Spans(starts, starts + extra + 1)
+
+    def candidates(self, spans: Spans) -> list[Mask]:
         """For each slot, which of `spans` could fill it."""
-        starts, ends = self.spans.starts, self.spans.ends
+        starts, ends = spans.starts, spans.ends
         words, is_short = self._word_at[starts], ends - starts <= MAX_AFFIX_LETTERS
         before, after = starts - self.word_starts[words], self.word_ends[words] - ends
         prefixes = [is_short & (after > 0) & _reaches(before, n) for n in range(PREFIX_SLOTS)]
@@ -111,6 +115,28 @@ class Lattice:
                 cuts[word].insert(0, (slot, text))
             ends[words], following[words] = found.starts, slot
         return cuts
+
+
+def number_substrings(lattices: Sequence[Lattice]) -> tuple[list[Ints], Ints]:
+    """An id for each lattice's `substrings`, the same for the same text, and each id's count.
+
+    A substring is known by the id of all but its last letter, and that letter. Strings would
+    take gigabytes for a script without spaces, whose words are whole clauses.
+    """
+    if not lattices:
+        return [], np.zeros(0, np.int64)
+    letters = np.fromiter(map(ord, "".join(each.text for each in lattices)), np.int64)
+    remaining = np.concatenate([each.remaining for each in lattices])
+    firsts = np.cumsum(remaining) - remaining
+    ids, heads, used = np.empty(remaining.sum(), np.int64), np.zeros_like(letters), 0
+    for extra in range(remaining.max()):
+        starts = np.flatnonzero(remaining > extra)
+        keys = heads[starts] * (sys.maxunicode + 1) + letters[starts + extra]
+        distinct, heads[starts] = np.unique(keys, return_inverse=True)
+        ids[firsts[starts] + extra] = used + heads[starts]
+        used += len(distinct)
+    ends = np.cumsum([each.remaining.sum() for each in lattices])
+    return np.split(ids, ends[:-1]), np.bincount(ids)
 
 
 def _mix(weights: Floats, rows: Floats) -> Floats:

@@ -18,7 +18,7 @@ from corpusmill.morphology.spelling import Letters, Spelling
 # letters take the stem's slot, and the affixes spell out the rest.
 _MAX_STEM_USES = 8
 _MAX_NATS = 600  # A smaller probability would be lost to underflow.
-_BATCH_WORDS = 4096
+_BATCH_WORDS = 2048
 
 
 class Morpheme(NamedTuple):
@@ -65,10 +65,11 @@ class Segmenter:
         prices = slot_prices(self.stem_price, self.affix_price)
         for start in range(0, len(words), _BATCH_WORDS):
             lattice = Lattice(words[start : start + _BATCH_WORDS])
-            texts = np.array(lattice.spans.texts(lattice.text), object)
+            substrings = lattice.substrings()
+            texts = np.array(substrings.texts(lattice.text), object)
             letters, spans, weights = Letters(lattice), [], []
-            for slot, chosen in enumerate(lattice.candidates()):
-                spans.append(lattice.spans[chosen])
+            for slot, chosen in enumerate(lattice.candidates(substrings)):
+                spans.append(substrings[chosen])
                 uses = np.array([self.lexicons[slot].get(text, 0) for text in texts[chosen]])
                 listing = prices[slot] * self.spelling.costs(slot, letters, spans[slot])
                 weight = morpheme_weights(slot, uses, totals[slot], listing)

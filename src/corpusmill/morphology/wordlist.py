@@ -1,22 +1,23 @@
 """`corpusmill segment`: the morphemes of a text's words, spelt as the text spells them."""
 
 import io
+from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 from corpusmill.corpora.lines import READ_ERRORS, open_bytes
 from corpusmill.errors import UserError
-from corpusmill.files import atomic
+from corpusmill.files import write_bytes
 from corpusmill.morphology.induction import learn_segmenter, rank_words
 from corpusmill.normalize import fold, tokens, written_words
 
 
 def segment_file(text: Path, table: Path, encoding: str, max_words: int, seed: int) -> str:
     """Write a row for each distinct word, in order of appearance, and return a tally."""
-    if table.is_dir() or (table.exists() and text.exists() and table.samefile(text)):
-        raise UserError(f"{table} is a folder or the text itself. Name a new file for the output.")
     written = _read_words(text, encoding)
+    if table.exists() and (not table.is_file() or table.samefile(text)):
+        raise UserError(f"{table} is the text itself, or no plain file. Name a file to write.")
     parts = {word: tokens(fold(word)) for word in written}
     counts: Counter[str] = Counter()
     for word, count in written.items():
@@ -24,21 +25,27 @@ def segment_file(text: Path, table: Path, encoding: str, max_words: int, seed: i
             counts[token] += count
     sample = {word: counts[word] for word in rank_words(counts)[:max_words]}
     cuts = dict(zip(counts, learn_segmenter(sample, seed).split(list(counts)), strict=True))
-    total = 0
-    with atomic(table) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        for word, word_tokens in parts.items():
-            morphemes = as_written(word, [m.text for token in word_tokens for m in cuts[token]])
-            file.write(f"{word}\t{' '.join(morphemes)}\n")
-            total += len(morphemes)
+    rows = {
+        word: _as_written(word, [morpheme.text for token in own for morpheme in cuts[token]])
+        for word, own in parts.items()
+    }
+    lines = "".join(f"{word}\t{' '.join(morphemes)}\n" for word, morphemes in rows.items())
+    write_bytes(table.resolve(), lines.encode())
+    total = sum(map(len, rows.values()))
     return f"Cut {len(written):,} distinct words into {total:,} morphemes: {table}"
 
 
-def as_written(word: str, morphemes: list[str]) -> list[str]:
+def _as_written(word: str, morphemes: list[str]) -> list[str]:
     """Cut `word` where `morphemes` cut its folded form, which may have another length."""
-    offsets = list(accumulate(map(len, morphemes[:-1])))
+
+    def folded_length(end: int) -> int:
+        return len(fold(word[:end]))
+
+    offsets = set(accumulate(map(len, morphemes[:-1])))
     if sum(map(len, morphemes)) != len(word):
-        places = {len(fold(word[:end])): end for end in range(1, len(word))}
-        offsets = [places[offset] for offset in offsets if offset in places]
+        places = range(1, len(word))
+        ends = {bisect_right(places, offset, key=folded_length) for offset in offsets}
+        offsets = {end for end in ends if folded_length(end) in offsets}
     return [word[start:end] for start, end in pairwise([0, *sorted(offsets), len(word)])]
 
 

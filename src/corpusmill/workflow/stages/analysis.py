@@ -13,7 +13,7 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
 COUNT = Stage("count_words", "corpusmill.analysis.train:count_words", 1, "vocab")
-TRAIN = Stage("train_analyzer", "corpusmill.analysis.train:train_analyzer", 1, "vocab")
+TRAIN = Stage("train_analyzer", "corpusmill.analysis.train:train_analyzer", 2, "vocab")
 ANALYSE = Stage("analyse_text", "corpusmill.analysis.analyse:analyse_text", 1, "vocab")
 
 _RAW_FORMATS = ("raw", "transcripts")
