@@ -44,10 +44,11 @@ def piece(id, source, text="one two", score=0.9, *, start_s=0.0, worst_word=None
         "speaker": "ann",
         "duration_s": len(words) * WORD_S,
         "suspect": False,
+        "words": words,
     }
     unused = {"fills_file": False, "features": "", "frames": 0, "token_frames": 0}
     timing = {"start_s": start_s, "token_shift_s": 0.01}
-    return Piece(id, source=source, score=score, words=words, **timing | unused | defaults | fields)
+    return Piece(id, source=source, score=score, **timing | unused | defaults | fields)
 
 
 def report(folder: Path, corpora: dict[str, list[list[Piece]]], rejections=(), **inputs):

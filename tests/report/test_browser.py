@@ -5,6 +5,7 @@ import json
 import pytest
 
 from corpusmill.records import Rejection
+from corpusmill.words.pieces import TimedWord
 from tests.report.reporting import noise, piece, report
 
 HOSTILE = [
@@ -25,9 +26,14 @@ def played(figure) -> list[list[float]]:
     )
 
 
-@pytest.mark.parametrize("place", [".transcript", ".tier"])
-def test_clicking_a_word_plays_that_word(built, visit, place):
-    figure = visit(built.results / "report.html").locator(".excerpt").first
+@pytest.fixture(scope="module")
+def page(built, visit):
+    return visit(built.results / "report.html", width=340)
+
+
+@pytest.mark.parametrize(("excerpt", "place"), [(2, ".transcript"), (3, ".tier")])
+def test_clicking_a_word_plays_that_word(built, page, excerpt, place):
+    figure = page.locator(".excerpt").nth(excerpt)
     lines = map(json.loads, (built.results / "speech/talks/words.jsonl").read_bytes().splitlines())
     words = next(u["words"] for u in lines if u["id"] == figure.locator(".name").inner_text())
     number = 1  # Early, so that even a busy machine stops before the clip ends.
@@ -42,23 +48,23 @@ def test_clicking_a_word_plays_that_word(built, visit, place):
     assert not figure.locator("audio").evaluate("audio => audio.ended")
 
 
-def test_one_excerpt_plays_at_a_time(built, visit):
-    page = visit(built.results / "report.html")
+def test_one_excerpt_plays_at_a_time(page):
     page.locator(".play").nth(0).click()
     page.locator(".play").nth(1).press("Enter")
     playing = page.evaluate("[...document.querySelectorAll('audio')].map(audio => !audio.paused)")
+    page.locator(".play").nth(1).press("Enter")
     assert playing[:3] == [False, True, False]
 
 
-def test_it_fits_a_phone_in_light_and_dark(built, visit):
+def test_it_fits_a_phone_in_light_and_dark(page):
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert page.locator("h2").first.inner_text() == "What needs attention"
+    label = page.locator("svg text").first
+    assert label.bounding_box()["height"] >= 10
     colours = set()
     for scheme in ("light", "dark"):
-        page = visit(built.results / "report.html", width=340, color_scheme=scheme)
-        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
-        assert page.locator("h2").first.inner_text() == "What needs attention"
-        label = page.locator("svg text").first
-        assert label.bounding_box()["height"] >= 10
+        page.emulate_media(color_scheme=scheme)
         colours.add(label.evaluate("text => getComputedStyle(text).fill"))
         colours.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(colours) == 4
@@ -80,13 +86,26 @@ def test_transcripts_and_ids_stay_text(tmp_path, visit):
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
-def test_a_right_to_left_transcript_runs_leftwards_and_its_time_rightwards(tmp_path, visit):
-    arabic = piece("a", noise(tmp_path / "a.wav", 2), "ذهب الولد إلى المدرسة")
-    page = visit(report(tmp_path, {"arabic": [[arabic]]})[0])
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory, visit):
+    """An excerpt in Arabic, and one whose only word is a long clause of Chinese."""
+    folder = tmp_path_factory.mktemp("scripts")
+    source = noise(folder / "a.wav", 8)
+    arabic = piece("a", source, "ذهب الولد إلى المدرسة", 0.5)
+    clause = piece("b", source, words=[TimedWord("天下大事", 0, 8, 0.9, False)], duration_s=8)
+    page = visit(report(folder, {"c": [[arabic, clause]]})[0], width=340)
+    return page.locator(".excerpt").all()
 
+
+def test_a_right_to_left_transcript_runs_leftwards_and_its_time_rightwards(scripts):
     def lefts(place):
-        return [word.bounding_box()["x"] for word in page.locator(f"{place} .word").all()]
+        return [word.bounding_box()["x"] for word in scripts[0].locator(f"{place} .word").all()]
 
     assert len(lefts(".tier")) == 4
     assert lefts(".tier") == sorted(lefts(".tier"))
     assert lefts(".transcript") == sorted(lefts(".transcript"), reverse=True)
+
+
+def test_a_word_wider_than_the_screen_keeps_its_label_in_view(scripts):
+    label = scripts[1].locator(".tier span").bounding_box()
+    assert 0 < label["x"] < label["x"] + label["width"] < 340

@@ -10,6 +10,7 @@ from matplotlib.image import imread
 from corpusmill.files import write_json
 from corpusmill.records import Rejection
 from corpusmill.report.excerpts import excerpt_of
+from corpusmill.report.page import DETAILED_CORPORA
 from corpusmill.report.units import clock, percent, size
 from tests.report.reporting import RATE, findings, noise, piece, recording, report
 
@@ -55,6 +56,14 @@ def test_suspects_lead_the_worst_and_are_never_typical(tmp_path, source):
     assert [row["id"] for row in corpus["typical"]] == ["u10", "u11", "u13"]
 
 
+def test_records_go_by_the_names_that_the_corpus_gave_them(tmp_path, source):
+    part = piece("x-1f+0002", source, "q", source_id="访谈 1", utterance="x-1f", suspect=True)
+    page, summary = report(tmp_path, {"c": [[part]]})
+    assert summary["attention"][0]["examples"] == ["访谈 1+0002"]
+    assert summary["speech"]["c"]["alphabet"][0]["first_seen_in"] == "访谈 1+0002"
+    assert "x-1f" not in page.read_text(encoding="utf-8")
+
+
 def test_a_look_alike_letter_is_named_and_placed(tmp_path, source):
     pieces = [piece(f"u{n}", source, "The Cat") for n in range(200)]
     page, summary = report(tmp_path, {"c": [[*pieces, piece("odd", source, "the c\u0430t q")]]})
@@ -72,6 +81,7 @@ def test_a_clean_corpus_with_a_saved_aligner(tmp_path, source):
     page, summary = report(tmp_path, {"c": [[piece("a", source)]]}, realigned=realigned)
     assert [row["changed_share"] for row in summary["training"]["rounds"]] == [0.2, 0.02]
     assert summary["attention"] == []
+    assert not any(row["rare"] for row in summary["speech"]["c"]["alphabet"])  # Too few to tell.
     assert "Nothing was trained" in page.read_text(encoding="utf-8")
 
 
@@ -123,7 +133,7 @@ def test_the_page_stays_under_10_mb(tmp_path, source):
     pieces = [piece(f"u{n}", source, text, source_id=long, suspect=True) for n in range(2)]
     pieces += [piece(f"v{n}", source, speaker=f"{n}{long}") for n in range(40)]
     rejections = [Rejection(long, long, f"reason_{n % 25}", long) for n in range(100)]
-    corpora = {f"corpus {n}": [pieces] for n in range(12)}
+    corpora = {f"corpus {n}": [pieces] for n in range(DETAILED_CORPORA + 1)}
 
     page, summary = report(tmp_path, corpora, rejections)
 

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import write_rejections
 from corpusmill.mlm.reader import Index, ItemReader
+from corpusmill.records import Rejection
 from corpusmill.show.recognise import records_of
 from corpusmill.vocab import Vocabularies
 from tests.support import BIN, run
@@ -55,6 +57,16 @@ def test_an_utterance_has_its_words_and_times(built):
 
 def test_a_rejected_utterance_says_why(built):
     assert list(shown(built.results, "broken")) == ["broken: rejected, corrupt_audio"]
+
+
+def test_every_rejected_record_with_the_id_is_shown_in_order(tmp_path):
+    (tmp_path / "words.jsonl").touch()
+    rows = [
+        Rejection("a", "text:1", "missing_audio", ""),
+        Rejection("a", "text:2", "duplicate_id", ""),
+    ]
+    write_rejections(tmp_path / "rejected.tsv", rows)
+    assert list(shown(tmp_path, "a").values()) == ["text:1", "text:2"]
 
 
 def test_a_speech_shard_lists_its_utterances(built):

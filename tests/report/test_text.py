@@ -3,13 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from corpusmill.formats.analyses import gather_analyses
+from corpusmill.formats.analyses import gather_analyses, write_analyses
 from corpusmill.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
 from corpusmill.mlm.reader import Index, ItemReader
 from corpusmill.records import Analysis
 from corpusmill.report.attention import notices
 from corpusmill.report.figures import Figures
 from corpusmill.report.morphemes import Sentences, item_words
+from corpusmill.report.text import sample_sentences
 from corpusmill.vocab import Vocabularies
 
 NOTHING = Figures([], {}, None, {}, {}, None, None, None, [])
@@ -32,6 +33,15 @@ def test_morphemes_stand_in_reading_order_without_their_groups():
     texts = [[morpheme.text for morpheme in word.morphemes] for word in sentence]
     assert texts == [["12:30", "Acc"], ["ba", "ra", "kor", "a"], [":"]]
     assert [word.tag for word in sentence] == ["NOUN", "I#2", "PT"]
+
+
+@pytest.mark.parametrize(("subwords", "shown"), [(40, 40), (900, 200)])
+def test_a_clause_of_subwords_is_shown_whole_or_marked_as_cut(tmp_path, subwords, shown):
+    clause = Analysis("I#1", tuple(f"T:{number}" for number in range(subwords)))
+    write_analyses(tmp_path / "rejected", [])
+    write_analyses(tmp_path / "kept", [[clause]])
+    (passage,) = sample_sentences([tmp_path / "rejected", tmp_path / "kept"], None)
+    assert (len(passage.words[0].morphemes), passage.is_whole) == (shown, shown == subwords)
 
 
 def test_an_items_words_say_how_they_are_hidden(built):

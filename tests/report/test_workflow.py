@@ -1,29 +1,25 @@
 """The report of a real build: its figures against the outputs', and when it is written again."""
 
-import copy
 import json
 import re
 
+import pytest
+
+from corpusmill.config.load import load_config
+from corpusmill.corpora.cache import ScanCache
+from corpusmill.files import read_json, write_json
 from corpusmill.formats.rejections import read_rejections
-from tests.report.reporting import findings
-from tests.support import Project, jobs_in
+from corpusmill.workflow.plan import make_plan
+from tests.report.reporting import findings, report
+from tests.support import Project
 
 
-def summary_of(project):
-    return json.loads((project.results / "summary.json").read_bytes())
-
-
-def sections_of(project):
-    page = (project.results / "report.html").read_text(encoding="utf-8")
-    return re.findall(r'<section id="([\w-]+)"', page)
-
-
-def variant(built, **settings) -> Project:
-    return Project(built.folder, copy.deepcopy(built.settings) | settings)
+def sections_of(page):
+    return re.findall(r'<section id="([\w-]+)"', page.read_text(encoding="utf-8"))
 
 
 def test_the_figures_are_those_of_the_outputs(built):
-    summary, folder = summary_of(built), built.results / "speech/talks"
+    summary, folder = read_json(built.results / "summary.json"), built.results / "speech/talks"
     lines = [json.loads(line) for line in (folder / "words.jsonl").read_bytes().splitlines()]
     speech = summary["speech"]["talks"]
     assert speech["utterances"] == len(lines) == 10
@@ -39,29 +35,53 @@ def test_the_figures_are_those_of_the_outputs(built):
     (vocab,) = [row for row in summary["resources"] if row["rule"] == "build_vocabularies"]
     files = (built.results / "text/vocab").iterdir()
     assert vocab["disk_mb"] == sum(file.stat().st_size for file in files) / 1e6
+    assert "egs" not in {row["target"] for row in summary["resources"]}
     assert vocab["seconds"] > 0 < vocab["peak_mem_mb"]
 
 
 def test_it_builds_nothing_that_the_targets_leave_out(built):
     assert not (built.results / "speech/talks/egs.scp").exists()
     parts = ["speech-0", "training", "tokenizers", "text-0", "vocab", "mlm"]
-    assert sections_of(built) == ["attention", *parts, "resources"]
+    assert sections_of(built.results / "report.html") == ["attention", *parts, "resources"]
 
 
 def test_it_follows_what_it_describes(built):
-    """Nothing upstream is newer in any of these builds; something is only no longer wanted."""
-    kept = {name: (built.results / name).read_bytes() for name in ("report.html", "summary.json")}
-    assert not jobs_in(built.snakemake("--dry-run"))
-    try:
-        text_only = variant(built, targets=["tokenizers", "vocab", "report"])
-        text_only.settings["tokenizers"]["kinds"] = ["char"]
-        assert text_only.build() == {"write_report": 1}
-        assert list(summary_of(built)["tokenizers"]) == ["char"]
-        assert sections_of(built) == ["attention", "tokenizers", "text-0", "vocab", "resources"]
+    """Nothing upstream is newer; something is only no longer wanted."""
+    assert not built.build("--dry-run")
+    fewer = Project(built.folder, built.settings | {"tokenizers": {"kinds": ["char"]}})
+    assert fewer.build("--dry-run") == {"write_report": 1}
 
-        assert variant(built, targets=["words", "report"]).build() == {"write_report": 1}
-        assert sections_of(built) == ["attention", "speech-0", "training", "resources"]
-        assert {row["target"] for row in summary_of(built)["resources"]} == {"features", "words"}
-    finally:
-        for name, content in kept.items():  # The other tests share this build.
-            (built.results / name).write_bytes(content)
+
+@pytest.mark.parametrize(
+    ("targets", "described"),
+    [
+        (["report"], ["features", "tokenizers", "words", "egs", "splice", "vocab", "mlm"]),
+        (["egs", "report"], ["features", "words", "egs"]),
+        (["probe", "report"], ["vocab", "mlm", "probe"]),
+    ],
+)
+def test_it_describes_the_targets_and_those_beneath_them(built, tmp_path, targets, described):
+    (tmp_path / "speech").symlink_to(built.folder / "speech")
+    project = Project(tmp_path, built.settings | {"targets": targets})
+    project.save()
+    plan = make_plan(load_config(project.config), ScanCache())
+    (arguments,) = [job.spec.arguments for job in plan.jobs if job.spec.name == "write_report"]
+    assert arguments["targets"] == described
+
+
+def test_a_report_of_text_alone(built, tmp_path):
+    scores = {"held_out_loss": 4.321, "held_out_accuracy": 0.2, "unigram_accuracy": 0.1}
+    probe = scores | {"steps": 1, "unigram_loss": 5, "curve": [{"step": 1} | scores]}
+    write_json(tmp_path / "probe.json", probe)
+    page, summary = report(
+        tmp_path,
+        {},
+        text_rejected=[built.results / "text/pages/rejected.tsv"],
+        analyses=list(built.results.glob("text/pages/shards/*/analyses")),
+        vocab=built.results / "text/vocab",
+        mlm_index=built.results / "text/mlm/index.json",
+        probe=tmp_path / "probe.json",
+    )
+    assert sections_of(page) == ["attention", "text-0", "vocab", "mlm", "probe", "resources"]
+    assert "<td>4.32</td>" in page.read_text(encoding="utf-8")
+    assert (summary["speech"], summary["training"]) == ({}, None)

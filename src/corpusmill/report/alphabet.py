@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from corpusmill.normalize import fold
 
 _RARE_COUNT = 3
-_RARE_SHARE = 1e-5
+_ALWAYS_RARE_SHARE, _NEVER_RARE_SHARE = 1e-5, 1e-3
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Alphabet:
 
     def characters(self) -> list[Character]:
         """Commonest first."""
-        rare = max(_RARE_COUNT, _RARE_SHARE * self._counts.total())
+        total = self._counts.total()
+        rare = min(max(_RARE_COUNT, _ALWAYS_RARE_SHARE * total), _NEVER_RARE_SHARE * total)
         return [
             Character(character, _name(character), n, n <= rare, self._first_seen_in[character])
             for character, n in self._counts.most_common()

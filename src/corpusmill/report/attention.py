@@ -67,7 +67,7 @@ def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
             "Listen to the worst below, and correct or remove what is wrong; `words.jsonl` marks "
             "each one `suspect`. `speech.align.drop_suspect` keeps them out of the training data."
         )
-        examples = [sample.id for sample in speech.worst if sample.suspect]
+        examples = [sample.name for sample in speech.worst if sample.suspect]
         yield Notice("warning", "speech", corpus, finding, advice, examples)
     if guessed := speech.guessed_words:
         finding = f"The timing of {count(guessed, 'word')} is a guess."

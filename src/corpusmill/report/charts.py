@@ -81,13 +81,15 @@ def coverage(rows: Sequence[Mapping[str, float]], achieved: float) -> Markup:
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(loc="lower left")
+        axes.legend(loc="best")
         return _svg(axes)
 
 
 def _bars(axes: Axes, edges: NDArray[np.float64], counts: Sequence[int]) -> None:
-    widths = np.diff(edges)
-    axes.bar(edges[:-1] + widths / 2, counts, 0.88 * widths)
+    """Thick lines, which are quicker to draw than `bar`'s rectangles."""
+    width_pt = 0.88 * _SIZE_PT[0] * axes.get_position().width / len(counts)
+    axes.vlines((edges[:-1] + edges[1:]) / 2, 0, counts, _SERIES[0], linewidth=width_pt)
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, None))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 

@@ -35,6 +35,14 @@ class Word:
     action: str = ""
     """For a word to predict: `masked`, `replaced` or `unchanged`."""
 
+    @property
+    def has_induced_tag(self) -> bool:
+        return self.tag.startswith("I#")
+
+    @property
+    def is_subwords(self) -> bool:
+        return self.morphemes[0].name.startswith("T:")
+
 
 class Sentences:
     """The sentences of a shard of analyses. `vocab` names the ids of a `parsed` corpus."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
@@ -15,14 +16,15 @@ from corpusmill.report.attention import Notice
 from corpusmill.report.excerpts import excerpt_of
 from corpusmill.report.figures import Figures
 from corpusmill.report.resources import usage_by_target
+from corpusmill.report.speech import name_of
 from corpusmill.report.text import Passage
 from corpusmill.words.pieces import Piece
 
 DETAILED_CORPORA = 8
 """Of each kind, this many corpora have sections of their own. The others have a table row."""
 
-_MAX_PAGE_BYTES = 9_900_000
-_MAX_PLAYER_BYTES = 8_500_000
+_MAX_PAGE_BYTES = 9_500_000
+_PLAYERS_PLACE = "<!--players-->"  # One for each corpus. Users' text is escaped, so it has none.
 _MAX_CHARACTERS = 240
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -45,21 +47,26 @@ class _Player(NamedTuple):
 
 def render_page(figures: Figures, notices: list[Notice], samples: Samples) -> bytes:
     """Every list and string on the page is bounded, and the players get the room that is left."""
-    templates = _templates()
-    players = list(_players(templates, samples))
-    context = vars(figures) | {
-        "notices": notices,
-        "samples": samples,
-        "players": players,
-        "usage_by_target": usage_by_target(figures.resources),
-        "version": __version__,
-    }
-    template = templates.get_template("page.html")
-    while len(page := template.render(context).encode()) > _MAX_PAGE_BYTES:
-        players.pop()
-    return page
+    page = _render(
+        "page.html",
+        **vars(figures),
+        notices=notices,
+        samples=samples,
+        usage_by_target=usage_by_target(figures.resources),
+        version=__version__,
+    )
+    players = list(_players(samples, _MAX_PAGE_BYTES - len(page.encode())))
+    for corpus in samples.worst:
+        own = [player for player in players if player.corpus == corpus]
+        page = page.replace(_PLAYERS_PLACE, _render("players.html", players=own), 1)
+    return page.encode()
 
 
+def _render(template: str, **context: Any) -> str:
+    return _templates().get_template(template).render(context)
+
+
+@cache
 def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("corpusmill.report"),
@@ -69,20 +76,20 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    formats = (units.count, units.percent, units.duration, units.clock, units.size)
+    formats = (units.count, units.percent, units.duration, units.clock, units.size, name_of)
     templates.filters.update({function.__name__: function for function in formats}, prose=_prose)
     templates.globals["charts"] = charts
     return templates
 
 
-def _players(templates: Environment, samples: Samples) -> Iterator[_Player]:
-    template, room = templates.get_template("excerpt.html"), _MAX_PLAYER_BYTES
+def _players(samples: Samples, room_bytes: int) -> Iterator[_Player]:
     for corpus, kind, piece in _in_turns(samples):
         if excerpt := excerpt_of(piece):
-            html = Markup(template.render(vars(excerpt)))
-            if (room := room - len(html)) < 0:
+            html = _render("excerpt.html", **vars(excerpt))
+            room_bytes -= len(html.encode())
+            if room_bytes < 0:
                 return
-            yield _Player(corpus, kind, html)
+            yield _Player(corpus, kind, Markup(html))
 
 
 def _in_turns(samples: Samples) -> Iterator[tuple[str, str, Piece]]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -41,8 +42,13 @@ class Speaker:
 @dataclass(frozen=True)
 class Sample:
     id: str
+    name: str
     score: float
     suspect: bool
+
+    @classmethod
+    def of(cls, piece: Piece) -> Self:
+        return cls(piece.id, name_of(piece), piece.score, piece.suspect)
 
 
 @dataclass(frozen=True)
@@ -109,8 +115,8 @@ class SpeechSurvey:
             scores=_distribution(self._scores, (0, 1)),
             lowest_scoring_speakers=speakers[:_LISTED_SPEAKERS],
             alphabet=self._alphabet.characters(),
-            worst=[Sample(piece.id, piece.score, piece.suspect) for piece in self.worst],
-            typical=[Sample(piece.id, piece.score, piece.suspect) for piece in self.typical],
+            worst=[*map(Sample.of, self.worst)],
+            typical=[*map(Sample.of, self.typical)],
         )
 
     def _add_shard(self, shard: Path) -> None:
@@ -122,7 +128,7 @@ class SpeechSurvey:
             self._suspect.append(piece.suspect)
             self._words += len(piece.words)
             self._sample_rates[piece.source.sample_rate] += 1
-            self._alphabet.add(piece.text, piece.source_id)
+            self._alphabet.add(piece.text, name_of(piece))
             self._guessed.update(() if piece.suspect else _guessed_words(piece))
             speaker = self._speakers.setdefault(piece.speaker, Speaker(piece.speaker))
             speaker.cuts += 1
@@ -145,6 +151,11 @@ class SpeechSurvey:
         line = number - (self._shard_ends[shard - 1] if shard else 0)
         folder = self._shards[shard]
         return read_piece(folder, next(islice(read_places(folder), line, None)))
+
+
+def name_of(piece: Piece) -> str:
+    """The id that the corpus gave it, which may be unfit for a key, and a segment's number."""
+    return piece.source_id + piece.id.removeprefix(piece.utterance)
 
 
 def _guessed_words(piece: Piece) -> list[str]:

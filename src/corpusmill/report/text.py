@@ -1,6 +1,6 @@
 """The figures of the text corpora and the masked-LM items, and samples of both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from corpusmill.vocab.vocabularies import Vocabularies
 
 _SENTENCES, _SENTENCE_WORDS = 4, 24
 _ITEMS, _ITEM_POSITIONS = 2, 64
+_PASSAGE_MORPHEMES = 200  # In a script without spaces, one word is a clause in many subwords.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Passage:
     number: int
     words: list[Word]
     length: int
+    """Of the whole, in words."""
+    is_whole: bool
 
 
 def text_figures(totals: dict[str, int], rejected: Path) -> TextFigures:
@@ -70,7 +73,12 @@ def sample_items(folder: Path, vocab: Vocabularies) -> list[Passage]:
 
 
 def _passage(number: int, words: list[Word], limit: int) -> Passage:
-    return Passage(number, words[:limit], len(words))
+    shown, room = [], _PASSAGE_MORPHEMES
+    for word in words[:limit]:
+        if room > 0:
+            shown.append(replace(word, morphemes=word.morphemes[:room]))
+            room -= len(word.morphemes)
+    return Passage(number, shown, len(words), shown == words)
 
 
 def _spread(total: int, wanted: int) -> list[int]:

@@ -96,6 +96,10 @@ def _verdict(score: float, suspect: bool) -> str:
 
 def _rejected(files: list[Path], id: str | None) -> Records:
     """A later stage may repeat a rejection, but the first knows the cause."""
-    rows = [row for file in files if file.exists() for row in read_rejections(file)]
-    for row in {row.id: row for row in reversed(rows) if id in (None, row.id)}.values():
-        yield f"{row.id}: rejected, {row.reason}", "\n".join(filter(None, (row.source, row.detail)))
+    earlier: set[str] = set()
+    for rows in map(read_rejections, filter(Path.exists, files)):
+        for row in rows:
+            if id in (None, row.id) and row.id not in earlier:
+                details = "\n".join(filter(None, (row.source, row.detail)))
+                yield f"{row.id}: rejected, {row.reason}", details
+        earlier.update(row.id for row in rows)

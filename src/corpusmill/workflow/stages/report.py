@@ -7,7 +7,7 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planner import Planner
 
-WRITE = Stage("write_report", "corpusmill.report.write:write_report", 1, "report")
+WRITE = Stage("write_report", "corpusmill.report.write:write_report", 2, "report")
 
 # What a target rests on. The alignments behind egs are shown as words.
 _BENEATH = {
