@@ -44,9 +44,8 @@ def test_forward_and_predict_keep_the_contract(use_afsets, predict_affixes):
 def test_proposed_stems_are_not_renormalised():
     model, batch = TwoTierModel(schema_of()).eval(), batch_of(schema_of())
     stems, chances, *_ = model.predict(*batch.predict_args(None, 1, [9]))
-    logits, _, _ = model.logits(*batch.predict_args()[:-2])
     assert set(stems.tolist()) == {9}
-    assert torch.allclose(chances, logits.softmax(dim=1)[:, 9])
+    assert torch.allclose(chances, model.stem_logits(batch).softmax(dim=1)[:, 9])
 
 
 def test_nothing_to_predict_gives_zero_loss():

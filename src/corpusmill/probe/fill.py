@@ -56,9 +56,7 @@ class Probe:
             hidden.append(len(words))
             words += [Analysis(MSK, (MSK,)), *part]
         batch = collate([self._encoder.encode(words, mask=hidden)])
-        logits, _, _ = self.model.logits(
-            *batch.to(self.model.stems.weight.device).predict_args()[:-2]
-        )
+        logits = self.model.stem_logits(batch.to(self.model.stems.weight.device))
         stems = self._encoder.vocabularies.reduced_stems
         guesses = []
         for row in logits.softmax(dim=1).cpu().numpy():

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div, linear
 
 from corpusmill.files import read_versioned, write_json
+from corpusmill.mlm.batch import Batch
 from corpusmill.mlm.schema import Schema
 from corpusmill.probe.layers import (
     MORPHEME_WIDTH,
@@ -139,6 +140,11 @@ class TwoTierModel(nn.Module):
             self.afset_head(hidden, self.words.afsets) if self.afset_head else None,
             self.affix_head(hidden, self.words.affixes) if self.affix_head else None,
         )
+
+    def stem_logits(self, batch: Batch) -> Tensor:
+        """The scores of every stem at each position that `batch` predicts."""
+        *arguments, _, _ = batch.predict_args()
+        return self.logits(*arguments)[0]
 
     def save(self, folder: Path) -> None:
         schema = TypeAdapter(Schema).dump_python(self.schema, mode="json")

@@ -143,7 +143,7 @@ def _score(model: TwoTierModel, tests: list[Batch]) -> dict[str, float]:
     model.eval()
     losses, hits = [], []
     for batch in tests:
-        logits, _, _ = model.logits(*batch.predict_args()[:-2])
+        logits = model.stem_logits(batch)
         losses.append(cross_entropy(logits, batch.predicted_stems, reduction="none"))
         hits.append(logits.argmax(dim=1) == batch.predicted_stems)
     model.train()
