@@ -109,7 +109,7 @@ def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path:
             size = _WHOLE_FILE if is_wide(encoding) else target_bytes
             cuts = list(cut_file(file, size, only_at_blank_lines=format == "conllu"))
     except READ_ERRORS as error:
-        if isinstance(error, PermissionError):
+        if isinstance(error, OSError) and error.errno:
             raise  # Not a fact about the content, so it is not cached.
         return {"reason": "unreadable_file", "detail": str(error)}
     return {"cuts": cuts, "is_json": kind == "json"}
