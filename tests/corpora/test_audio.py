@@ -1,11 +1,13 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
 
+from corpusmill.errors import UserError
 from corpusmill.formats.audio import load_clip, probe_audio
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
@@ -107,6 +109,22 @@ def test_other_formats_go_through_ffmpeg(tmp_path):
     source, path = write_audio(tmp_path / "a.wav"), tmp_path / "it's: $a.m4a"
     subprocess.run(["ffmpeg", "-v", "error", "-i", source, "-c:a", "alac", path], check=True)
     np.testing.assert_array_equal(load(path), noise()[:, 0])
+
+
+def test_a_full_temporary_disk_or_a_killed_converter_is_not_the_recordings_fault(
+    tmp_path, monkeypatch
+):
+    write(tmp_path / "corpus/a.m4a", b"\0\0\0\x20ftypM4A ")
+    write(tmp_path / "corpus/a.txt", "some words")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    write(tmp_path / "ffmpeg", "#!/bin/sh\nkill -9 $$\n").chmod(0o755)
+    with pytest.raises(UserError, match="was killed"):
+        scan(tmp_path / "corpus")
+
+    write(tmp_path / "ffmpeg", "#!/bin/sh\necho audio\n")
+    with Path("/dev/full").open("wb", 0) as full, pytest.raises(OSError, match="No space left"):
+        monkeypatch.setattr("tempfile.NamedTemporaryFile", lambda **_: full)
+        scan(tmp_path / "corpus")
 
 
 def test_without_ffmpeg_the_rejection_says_so(tmp_path, monkeypatch):

@@ -62,6 +62,14 @@ def test_other_encodings_need_the_setting(tmp_path, encoding):
     assert fine == "Fine." and "a.txt is not UTF-8" in rejections[0].detail
 
 
+@pytest.mark.parametrize("edited", [CLEAN.upper(), CLEAN[:-9]])
+def test_a_file_that_changed_since_the_scan_is_not_read(tmp_path, edited):
+    shards = shards_of(write(tmp_path / "a.txt", CLEAN))
+    write(tmp_path / "a.txt", edited)
+    with pytest.raises(UserError, match=r"a\.txt has changed since the build was planned"):
+        list(read_sentences(shards[-1]))
+
+
 def test_a_cut_does_not_invent_a_documents_end(tmp_path):
     lines = [line for line in EXPECTED if line]
     assert read(write(tmp_path / "a.txt", "\n".join(lines))) == [*lines, ""]

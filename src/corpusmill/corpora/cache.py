@@ -16,6 +16,7 @@ from corpusmill.parallel import ordered_map
 
 _THREADS = min(8, os.cpu_count() or 1)
 _FILES_PER_TASK = 16
+_FAULTS_OF_THE_MACHINE = {errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE}
 
 
 class ScanCache:
@@ -57,6 +58,8 @@ class ScanCache:
                 try:
                     facts[path] = self._used[key] = learn(path)
                 except OSError as error:
+                    if error.errno in _FAULTS_OF_THE_MACHINE:
+                        raise
                     facts[path] = error
 
         starts = range(0, len(unknown), _FILES_PER_TASK)

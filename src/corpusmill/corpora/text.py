@@ -1,5 +1,6 @@
 """Reading a text shard's lines and sentences."""
 
+import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from corpusmill.corpora.lines import (
     parse_json_object,
 )
 from corpusmill.corpora.sentences import split_sentences
+from corpusmill.errors import ChangedInputError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import normalize
 from corpusmill.records import Rejection, TextShard, TextSpan
@@ -26,7 +28,7 @@ def open_span(span: TextSpan) -> Iterator[IO[bytes]]:
     """A span as a binary file of its own, to read a little at a time."""
     with open_bytes(span.path) as file:
         file.seek(span.start)
-        yield io.BufferedReader(_Head(file, span.end - span.start), _BUFFER_BYTES)
+        yield io.BufferedReader(_SpanBytes(file, span), _BUFFER_BYTES)
 
 
 def read_span_lines(span: TextSpan, encoding: str) -> Iterator[Line]:
@@ -55,11 +57,13 @@ def read_sentences(shard: TextShard) -> Iterator[str | Rejection]:
             in_document = bool(item)
 
 
-class _Head(io.RawIOBase):
-    """The next `size` bytes of a file."""
+class _SpanBytes(io.RawIOBase):
+    """A span's bytes, which must be those that the scan saw."""
 
-    def __init__(self, file: IO[bytes], size: int) -> None:
-        self._file, self._left = file, size
+    def __init__(self, file: IO[bytes], span: TextSpan) -> None:
+        self._file, self._span = file, span
+        self._left = span.end - span.start
+        self._hash = hashlib.sha256()
 
     def readable(self) -> bool:
         return True
@@ -68,6 +72,9 @@ class _Head(io.RawIOBase):
         block = self._file.read(min(len(buffer), self._left))
         buffer[: len(block)] = block
         self._left -= len(block)
+        self._hash.update(block)
+        if not block and not self._hash.hexdigest().startswith(self._span.digest):
+            raise ChangedInputError(self._span.path)
         return len(block)
 
 

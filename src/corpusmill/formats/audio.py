@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from corpusmill.errors import ChangedInputError, UserError
 from corpusmill.formats.audio_files import BLOCK_FRAMES, Stream, audio_file
 from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
+from corpusmill.hashing import file_digest
 from corpusmill.records import Clip
 
 MAX_OVERSHOOT_S = 0.25
@@ -34,6 +37,8 @@ def probe_audio(path: str) -> AudioInfo:
 
 def load_clip(clip: Clip, sample_rate: int) -> Audio:
     """Decode a clip to one channel at `sample_rate`, or raise `RecordError`."""
+    if clip.digest and not clip.is_command:
+        _check_as_scanned(clip.path, clip.digest)
     with (
         audio_file(clip.path, is_command=clip.is_command, digest=clip.digest) as file,
         Stream(file.name) as stream,
@@ -68,6 +73,19 @@ def check_segment(
             "missing_channel",
             f"{path} has no channel {channel}: it has {info.channels}, counted from 0",
         )
+
+
+@cache  # A recording may have thousands of segments.
+def _check_as_scanned(path: str, digest: str) -> None:
+    """Stop the job, whose result would otherwise be kept under the digest of another file."""
+    try:
+        if file_digest(path) != digest:
+            raise ChangedInputError(path)
+        probe_audio(path)
+    except (OSError, RecordError) as error:
+        raise UserError(
+            f"A recording that the scan could read cannot be read now: {error}"
+        ) from error
 
 
 def _mono_blocks(

@@ -1,6 +1,8 @@
 """Making any audio a file that libsndfile reads to its true end."""
 
+import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -8,10 +10,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from subprocess import DEVNULL, PIPE
+from typing import IO, cast
 
 import soundfile
 
+from corpusmill.errors import UserError
 from corpusmill.formats.audio_headers import mended_header
 from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
@@ -109,14 +113,21 @@ def _converted(name: str, label: str) -> IO[bytes]:
 
 
 def _output_of(command: list[str]) -> IO[bytes]:
+    """The output comes through a pipe, so that a full disk is not blamed on the recording."""
     output = _temporary()
-    result = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
-    )
-    if result.returncode:
-        message = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        detail = f"`{command[-1]}` ended with status {result.returncode}: {message}"
-        raise RecordError("command_failed", detail)
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=errors) as process,
+    ):
+        shutil.copyfileobj(cast(IO[bytes], process.stdout), output)
+        output.flush()
+        if (status := process.wait()) == -signal.SIGKILL:
+            raise UserError(f"{shlex.join(command)} was killed, perhaps for lack of memory.")
+        if status:
+            errors.seek(0)
+            message = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            detail = f"`{command[-1]}` ended with status {status}: {message}"
+            raise RecordError("command_failed", detail)
     return output
 
 
