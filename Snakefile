@@ -21,7 +21,6 @@ wildcard_constraints:
 
 
 include: "rules/common.smk"
-include: "rules/plan.smk"
 include: "rules/features.smk"
 include: "rules/seeds.smk"
 include: "rules/align.smk"
@@ -37,15 +36,21 @@ include: "rules/probe.smk"
 include: "rules/report.smk"
 
 
-build.refuse_impossible_targets()
-build.place_on_cluster()
-
-
 # The config's `targets`, or all that its corpora allow.
 rule all:
     default_target: True
     input:
         [getattr(rules, target).input for target in build.targets],
+
+
+build.refuse_impossible_targets()
+build.find_stale_jobs()
+
+
+include: "rules/plan.smk"
+
+
+build.place_on_cluster()
 
 
 onstart:

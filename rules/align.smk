@@ -31,16 +31,11 @@ rule train_aligner:
         """
 
 
-# A saved aligner is compared by its content, in each job's spec, and never by its age.
-saved_aligner = build.plan.config.speech.align.saved_aligner
-aligner = ancient(str(saved_aligner)) if saved_aligner else rules.train_aligner.output.aligner
-
-
 rule align:
     """Find one shard's words, and the pdf of each frame."""
     input:
         spec=spec("align/{corpus}/{shard}"),
-        aligner=aligner,
+        aligner=planned(rules.train_aligner),
         features=rules.extract_features.output.features,
         seeds=planned(rules.seed_words),
     output:

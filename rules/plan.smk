@@ -1,6 +1,6 @@
 """The link between the plan and Snakemake: a stale job gets a new spec, and so runs again."""
 
-if build.stale_specs:
+if build.stale_specs or build.has_orphans:
 
     rule issue_specs:
         """Write the spec of each job whose receipt does not match the plan."""
@@ -8,6 +8,7 @@ if build.stale_specs:
             clock=build.clock,
         output:
             specs=build.stale_specs,
+            stamp=touch(build.plan.layout.issued),
         log:
             log_of("issue_specs"),
         localrule: True

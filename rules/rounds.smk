@@ -8,7 +8,7 @@ rule train_network:
     """Train a frame classifier on spliced frames, with the previous round's labels."""
     input:
         spec=spec("train_network/{round}"),
-        aligner=aligner,
+        aligner=planned(rules.train_aligner),
         features=planned(rules.extract_features),
         alignments=previous_alignments,
     output:
@@ -35,19 +35,12 @@ rule train_network:
         """
 
 
-network = (
-    ancient(str(saved_aligner / "round{round}"))
-    if saved_aligner
-    else rules.train_network.output.network
-)
-
-
 rule realign:
     """Align one shard with the round's network."""
     input:
         spec=spec("realign/{corpus}/{shard}/{round}"),
-        aligner=aligner,
-        network=network,
+        aligner=planned(rules.train_aligner),
+        network=planned(rules.train_network),
         features=rules.extract_features.output.features,
         seeds=planned(rules.seed_words),
         previous=previous_alignments,
@@ -78,31 +71,26 @@ rule realign:
         """
 
 
-if not saved_aligner:
-
-    rule publish_aligner:
-        """Gather the HMM and the networks into the folder that `align.model` takes."""
-        input:
-            spec=spec("publish_aligner"),
-            aligner=aligner,
-            networks=planned(rules.train_network),
-        output:
-            aligner=directory(out("speech/aligner")),
-        log:
-            log_of("publish_aligner"),
-        conda:
-            build.environment
-        threads: 1
-        resources:
-            mem_mb=build.mem_mb,
-            runtime=build.runtime,
-        shell:
-            """
-            corpusmill job {input.spec:q} --log {log:q} \
-                --aligner {input.aligner:q} \
-                --networks {input.networks:q} \
-                --output {output.aligner:q}
-            """
-
-
-published_aligner = [] if saved_aligner else rules.publish_aligner.output.aligner
+rule publish_aligner:
+    """Gather the HMM and the networks into the folder that `align.model` takes."""
+    input:
+        spec=spec("publish_aligner"),
+        aligner=planned(rules.train_aligner),
+        networks=planned(rules.train_network),
+    output:
+        aligner=directory(out("speech/aligner")),
+    log:
+        log_of("publish_aligner"),
+    conda:
+        build.environment
+    threads: 1
+    resources:
+        mem_mb=build.mem_mb,
+        runtime=build.runtime,
+    shell:
+        """
+        corpusmill job {input.spec:q} --log {log:q} \
+            --aligner {input.aligner:q} \
+            --networks {input.networks:q} \
+            --output {output.aligner:q}
+        """

@@ -147,4 +147,4 @@ rule words:
         planned(rules.export_manifests),
         planned(rules.list_rejections),
         planned(rules.check_rejections),
-        published_aligner,
+        planned(rules.publish_aligner),

@@ -39,10 +39,11 @@ def project(tmp_path_factory):
 
 def stale_rules(project, **sections):
     """The rules with a job whose spec changes, if these sections of `text` do."""
-    overrides = {"text": sections}
-    plan = make_plan(load_config(project.config, overrides=overrides), ScanCache())
-    jobs = [job for job in plan.jobs if job.stale and job.spec.stage.target in ("vocab", "mlm")]
-    return {job.spec.stage.rule for job in jobs}
+    before, after = (
+        [job.spec for job in make_plan(load_config(project.config, overrides=o), ScanCache()).jobs]
+        for o in ({}, {"text": sections})
+    )
+    return {s.stage.rule for s in after if s not in before and s.stage.target in ("vocab", "mlm")}
 
 
 def test_one_file_is_milled_in_shards_and_nothing_is_lost(project):

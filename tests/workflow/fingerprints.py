@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import llvmlite.binding
@@ -42,9 +43,11 @@ def take_fingerprints(scratch: Path) -> dict:
     project.settings["text"]["parsed"] = {"write": True}
     project.build(*TARGETS)
     layout, versions, hashes = Layout(project.results), {}, {}
+    follows = defaultdict(set)
     for job in load_jobs(layout.plan):
         if receipt := read_receipt(layout.receipt(job.spec.name)):
             versions[job.spec.stage.rule] = job.spec.stage.version
+            follows[job.spec.stage.rule] |= {name.partition("/")[0] for name in job.spec.after}
             running = hashes.setdefault(job.spec.stage.rule, hashlib.sha256())
             for file in sorted(receipt.sizes):
                 content = (project.results / file).read_bytes()
@@ -54,17 +57,18 @@ def take_fingerprints(scratch: Path) -> dict:
                     file.encode() + content.replace(bytes(folder), b"").replace(b"'", b"")
                 )
     stages = {rule: [versions[rule], hashes[rule].hexdigest()[:16]] for rule in versions}
-    return {"arithmetic": arithmetic(), "stages": stages}
+    return {"arithmetic": arithmetic(), "stages": stages, "follows": follows}
 
 
 def unversioned_change(recorded: dict, taken: dict) -> str | None:
-    """The first stage, in build order, whose output changed before any version did."""
+    """The first stage whose output changed while its version, and those it follows, did not."""
     comparable = taken["stages"] if taken["arithmetic"] == recorded["arithmetic"] else PORTABLE
+    excused = set()
     for rule, (version, fingerprint) in taken["stages"].items():
         old_version, old_fingerprint = recorded["stages"].get(rule, (None, None))
-        if version != old_version:
-            return None
-        if fingerprint != old_fingerprint and rule in comparable:
+        if version != old_version or excused & taken["follows"][rule]:
+            excused.add(rule)
+        elif fingerprint != old_fingerprint and rule in comparable:
             return rule
     return None
 
@@ -74,4 +78,5 @@ if __name__ == "__main__":
         taken = take_fingerprints(Path(scratch).resolve())
     if RECORD.exists() and (rule := unversioned_change(json.loads(RECORD.read_text()), taken)):
         sys.exit(f"The output of {rule} has changed. Raise its Stage's version first.")
+    del taken["follows"]
     RECORD.write_text(json.dumps(taken, indent=1) + "\n")

@@ -16,9 +16,12 @@ def test_no_stages_output_changes_while_its_version_stays(tmp_path):
 def test_a_change_is_caught_unless_a_version_accounts_for_it():
     recorded = {"arithmetic": "a", "stages": {"first": [1, "x"], "second": [1, "y"]}}
 
-    def check(**stages):
-        return unversioned_change(recorded, {"arithmetic": "a", "stages": stages})
+    def check(second_follows=("first",), **stages):
+        follows = {"first": set(), "second": set(second_follows)}
+        taken = {"arithmetic": "a", "stages": stages, "follows": follows}
+        return unversioned_change(recorded, taken)
 
     assert check(first=[1, "x"], second=[1, "changed"]) == "second"
     assert check(first=[1, "changed"], second=[2, "changed"]) == "first"
     assert check(first=[2, "changed"], second=[1, "changed"]) is None
+    assert check((), first=[2, "changed"], second=[1, "changed"]) == "second"

@@ -105,3 +105,38 @@ def test_a_failed_jobs_cause_ends_the_terminals_output(tmp_path):
     ending = result.stderr[result.stderr.index("Error: job ") :]
     assert "2 of 3 records were rejected" in ending
     assert "parsed.txt:2" in ending
+
+
+def stopped_job(project, rule):
+    """Start a build, and freeze all of it once a job of this rule has started."""
+    process = start_and_wait_for(project, f"provenance/receipts/{rule}/*/*.json")
+    os.killpg(process.pid, signal.SIGSTOP)
+    return process
+
+
+@pytest.mark.parametrize(
+    ("replacement", "message"),
+    [(None, "cannot be read now"), ("john-02.opus", "has changed since the build was planned")],
+)
+def test_a_recording_that_changes_under_a_build_fails_its_job(project, replacement, message):
+    recording = project.folder / "audio/john/john-01.opus"
+    original = recording.read_bytes()
+    process = stopped_job(project, "extract_features")
+    try:
+        recording.unlink()
+        if replacement:
+            shutil.copyfile(recording.with_name(replacement), recording)
+        os.killpg(process.pid, signal.SIGCONT)
+        assert process.wait() != 0
+    finally:
+        recording.write_bytes(original)
+    assert message in next(project.results.glob("logs/extract_features/*/*")).read_text()
+
+
+def test_a_job_that_outlives_its_build_publishes_nothing(project):
+    process = stopped_job(project, "extract_features")
+    spec = next(project.results.glob("provenance/specs/extract_features/*/*"))
+    spec.write_text(spec.read_text().replace("16000", "8000"))  # As a later build would.
+    os.killpg(process.pid, signal.SIGCONT)
+    assert process.wait() != 0
+    assert "replaced this job" in next(project.results.glob("logs/extract_f*/*/*")).read_text()

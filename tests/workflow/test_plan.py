@@ -13,10 +13,11 @@ from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.records import Clip, Utterance
 from corpusmill.workflow.gpus import own_gpu
+from corpusmill.workflow.launch import launch
 from corpusmill.workflow.plan import make_plan
 from corpusmill.workflow.shards import cut_shards
 from corpusmill.workflow.wiring import Wiring
-from tests.support import ROOT, run
+from tests.support import ROOT, Project, run
 from tests.workflow.corpus import small_project
 
 
@@ -41,7 +42,8 @@ def resources_by_rule(result) -> dict[str, str]:
 def test_a_dry_run_describes_the_build_and_writes_nothing(tmp_path):
     project = small_project(tmp_path, rounds=1)
     project.settings["device"] = "cuda"
-    result = project.snakemake("-n", "all", "probe")
+    project.settings["compute"] = {"gpu_partition": "usual"}
+    result = project.snakemake("-n", "all", "probe", "--set-resources=realign:slurm_partition=big")
     assert not project.results.exists()
     assert re.search(r"Speech corpus talk: 8 utterances, 0\.\d min, 2 speakers", result.stderr)
     assert re.search(r"Estimated disk use: features [\d.]+ MB, .*splice [\d.]+ MB", result.stderr)
@@ -49,6 +51,8 @@ def test_a_dry_run_describes_the_build_and_writes_nothing(tmp_path):
     assert all("mem_mb=" in asked and "runtime=" in asked for asked in resources.values())
     on_gpu = {rule for rule, asked in resources.items() if "gpu=1" in asked}
     assert on_gpu == {"train_network", "realign", "train_probe"}
+    assert "slurm_partition=usual" in resources["train_network"]
+    assert "slurm_partition=big" in resources["realign"]
 
 
 def test_cuda_without_a_gpu_stops_before_any_job(tmp_path, monkeypatch):
@@ -64,7 +68,8 @@ def test_cuda_without_a_gpu_stops_before_any_job(tmp_path, monkeypatch):
 def test_local_gpus_are_counted_and_limit_the_jobs(tmp_path, two_gpus):
     project = small_project(tmp_path, text=False, rounds=1)
     assert "gpu=1" in resources_by_rule(project.snakemake("-n", "words"))["realign"]
-    assert re.search(r"Provided resources: gpu=\D*2", project.snakemake("features").stderr)
+    limits = project.snakemake("features").stderr
+    assert re.search(r"Provided resources: gpu=\D*2\D*mem_mb=", limits)
 
 
 def test_each_local_job_gets_a_gpu_of_its_own(tmp_path, two_gpus):
@@ -93,6 +98,26 @@ def test_a_corpus_that_the_build_would_overwrite_is_refused(tmp_path):
     result = project.snakemake("words", check=False)
     assert f"The config reads {inside}, which this build would overwrite" in result.stderr
     assert len(list(inside.rglob("*.opus"))) == 8
+
+
+def test_a_corpus_that_the_build_would_write_into_is_refused(tmp_path):
+    (tmp_path / "text").mkdir()
+    (tmp_path / "text/page.txt").write_text("Some words.")
+    settings = {"output_dir": ".", "text": {"corpora": {"pages": {"path": "text"}}}}
+    result = Project(tmp_path, settings).snakemake("vocab", check=False)
+    assert f"The config reads {tmp_path / 'text'}, which this build would" in result.stderr
+    assert [path.name for path in (tmp_path / "text").iterdir()] == ["page.txt"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "adds_cores"),
+    [(["words"], True), (["-j1"], False), (["--cores=3"], False), (["--profile", "mine"], False)],
+)
+def test_a_build_takes_all_cores_only_if_told_nothing(monkeypatch, arguments, adds_cores):
+    passed = []
+    monkeypatch.setattr("snakemake.cli.main", passed.extend)
+    launch(ROOT / "config.yaml", arguments)
+    assert ("all" in passed) == adds_cores
 
 
 def test_each_retry_doubles_memory_and_time():

@@ -2,12 +2,14 @@
 
 import copy
 import os
+import random
 import shutil
+import sys
 from collections import Counter
 
 import pytest
 
-from corpusmill.files import read_json, write_json
+from corpusmill.workflow.shards import FIRST_SHARD
 from tests.support import Project, jobs_in, run
 from tests.workflow.corpus import DEMO, add_utterance, contents, small_project
 
@@ -52,12 +54,18 @@ def project(built):
     return Project(original.folder, copy.deepcopy(original.settings))
 
 
+def date_in_the_future(folder):
+    for path in (folder, *folder.rglob("*")):
+        os.utime(path, (0, 2**31 - 1))
+
+
 def test_comments_cores_resources_and_times_of_files_rerun_nothing(project):
     project.settings["compute"] = {"account": "lab", "request_gpu": True}
     project.save()
     project.config.write_text(f"# A comment\n{project.config.read_text()}")
-    for file in (project.folder / "audio").rglob("*"):
-        os.utime(file)
+    chance = random.Random(0)
+    for file in project.folder.rglob("*"):
+        os.utime(file, (0, chance.randrange(2**31)))
     options = ["--cores", "1", "--set-resources", "align:mem_mb=9000"]
     result = run("corpusmill", "build", project.config, *options, cwd=project.folder)
     assert "Nothing to be done" in result.stdout + result.stderr
@@ -73,11 +81,15 @@ def test_a_replaced_recording_reruns_one_shards_features(project):
     shutil.copyfile(
         DEMO / "speech/ljspeech/ljspeech-01.opus", project.folder / "audio/john/john-01.opus"
     )
-    assert project.build() == once(*FROM_FEATURES) + FEATURE_INDEXES + RETRAINING
+    first = project.build("features")
+    for file in project.results.rglob("*"):  # As a restore from a backup leaves them.
+        os.utime(file, (0, 10**9))
+    assert first + project.build() == once(*FROM_FEATURES) + FEATURE_INDEXES + RETRAINING
 
 
 def test_with_a_saved_aligner_a_recording_reruns_only_its_shard(project):
     project.settings["speech"]["align"]["model"] = "results/speech/aligner"
+    date_in_the_future(project.results / "speech/aligner")
     words = (project.results / "speech/talk/words.jsonl").read_bytes()
     assert project.build() == each_shard(*FROM_ALIGNMENT) + EXPORTS + EGS_INDEXES
     assert (project.results / "speech/talk/words.jsonl").read_bytes() == words
@@ -101,6 +113,7 @@ def test_splice_context_reruns_splicing_even_when_snakemake_forgets(project, tmp
     before = contents(project.results)
     splicing = each_shard("splice_features") + once("index_spliced")
     project.settings["speech"]["splice"] = {"left_context": 2}
+    date_in_the_future(project.results / "provenance")
     assert project.build(cwd=tmp_path) == splicing
     assert contents(project.results) != before
 
@@ -156,28 +169,56 @@ def test_a_lexicons_content_reruns_alignment_but_not_features(project):
 
 
 def test_a_code_version_reruns_its_stage_and_those_after(project):
-    """Made by ageing the build: its records say that an earlier version of packing ran."""
-    for path in (project.results / "provenance/specs/pack_items").rglob("*.json"):
-        spec, times = read_json(path), path.stat()
-        spec["stage"]["version"] -= 1
-        write_json(path, spec)
-        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert project.build() == once("pack_items", "mask_items")
+    next_release = (
+        "import dataclasses, corpusmill.cli, corpusmill.workflow.stages.mlm as mlm\n"
+        "mlm.PACK = dataclasses.replace(mlm.PACK, version=mlm.PACK.version + 1)\n"
+        "corpusmill.cli.main()"
+    )
+    result = run(sys.executable, "-c", next_release, "build", project.config, cwd=project.folder)
+    assert jobs_in(result) == once("pack_items", "mask_items")
 
 
-def test_deleted_outputs_are_restored_and_the_dry_run_says_so(project):
+def test_deleted_outputs_are_restored_by_their_own_jobs_and_the_dry_run_says_so(project):
     before = contents(project.results)
     talk = project.results / "speech/talk"
-    (talk / "feats.scp").unlink()
+    (talk / "ali.scp").unlink()
     next((talk / "textgrids").rglob("*.TextGrid")).unlink()
+    shutil.rmtree(next(talk.glob("shards/*/features")))
     next(talk.glob("shards/*/spliced/*.ark")).write_bytes(b"cut short")
-    needed = once("index_features", "export_timings", "splice_features", "index_spliced")
+    needed = once("index_alignments", "export_timings", "extract_features", "splice_features")
     assert jobs_in(project.snakemake("-n")) == needed
     assert project.build() == needed
     assert contents(project.results) == before
 
 
-def test_a_removed_corpus_goes_but_another_configs_results_stay(project):
+def test_what_follows_a_model_that_is_trained_again_reruns_even_in_a_later_build(project):
+    """Another machine would train another model, which the old alignments do not fit."""
+    shutil.rmtree(project.results / "speech/training")
+    assert project.build(project.results / "speech/training/hmm") == once("train_aligner")
+    assert jobs_in(project.snakemake("-n")) == RETRAINING - once("train_aligner")
+
+
+def test_a_forced_rule_reruns_with_all_its_inputs(project):
+    before = contents(project.results)
+    shutil.rmtree(next(project.results.glob("speech/talk/shards/*/spliced")))
+    assert project.build("--forcerun", "index_spliced") == once("splice_features", "index_spliced")
+    assert contents(project.results) == before
+
+
+def test_an_old_shard_stays_for_as_long_as_a_stale_index_points_into_it(project):
+    for file in (project.folder / "audio/cori").glob("cori-01.*"):
+        file.unlink()
+    project.config = project.folder / "copy.yaml"
+    project.settings["speech"]["align"]["model"] = "results/speech/aligner"
+    shard = project.results / "speech/talk/shards" / FIRST_SHARD
+    assert project.build("splice") == once("index_features", "index_spliced")
+    assert not (shard / "spliced").exists()
+    examples = (project.results / "speech/talk/egs.scp").read_text()
+    assert str(shard / "egs") in examples
+    assert (shard / "egs").exists()
+
+
+def test_a_removed_corpus_goes_but_another_configs_results_stay(project, tmp_path):
     other = Project(project.folder, {key: project.settings[key] for key in ("speech",)})
     other.config = project.folder / "other.yaml"
     (project.results / "speech/talk/feats.scp").unlink()
@@ -185,5 +226,6 @@ def test_a_removed_corpus_goes_but_another_configs_results_stay(project):
     assert (project.results / "text/mlm/index.json").exists()
 
     del project.settings["text"], project.settings["targets"]
-    project.build("tokenizers")
-    assert not (project.results / "text").exists()
+    project.config = project.folder / "audio/../my.yaml"
+    assert "To be removed" in project.snakemake("features", cwd=tmp_path).stderr
+    assert not (project.results / "text/mlm").exists()

@@ -1,5 +1,6 @@
 """The `corpusmill` command. Each subcommand is imported only when it runs."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ def _dispatch(arguments: list[str]) -> None:
     """Commands that start often, or that parse options as Kaldi does, skip the general parser."""
     match arguments:
         case ["job", spec, *flags]:
+            gc.disable()  # Imports make many objects and free none. The runner enables it again.
             from corpusmill.workflow.runner import run_job
 
             run_job(Path(spec), flags)

@@ -17,12 +17,12 @@ _POLL_S = 0.05
 
 def local_gpus() -> list[str]:
     """The devices that this process may use, as CUDA_VISIBLE_DEVICES names them."""
-    if not shutil.which("nvidia-smi"):
-        return []
     if _VISIBLE in os.environ:
         # CUDA reads the list up to its first invalid entry, such as the customary -1.
         names = (name.strip() for name in os.environ[_VISIBLE].split(","))
         return list(takewhile(lambda name: name and not name.startswith("-"), names))
+    if not shutil.which("nvidia-smi"):
+        return []
     listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
     return [str(n) for n in range(sum(line.startswith("GPU ") for line in listing.splitlines()))]
 

@@ -1,6 +1,7 @@
 """A job: one call of a stage's function, described in full before anything runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ class Stage:
     """Raise it whenever the same inputs would give other outputs."""
     target: str
     """The first target that needs it, under which its time and disk use are counted."""
+    repeatable: bool = True
+    """False if it trains or may use a GPU, since another machine then gives another result."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Spec:
-    """All that decides a job's result, other than the outputs of earlier jobs."""
+    """All that decides a job's result."""
 
     name: str
     stage: Stage
@@ -46,13 +49,18 @@ class Spec:
     arguments: dict[str, Any]
     sources: list[str]
     """Digests of what the job reads that no argument holds, such as a model's content."""
+    after: dict[str, str] = field(default_factory=dict)
+    """The digest of each job whose outputs it reads."""
+    take: str = ""
+    """Tells apart the runs of a stage that is not repeatable, so that what follows reruns too."""
 
-    def to_json(self) -> bytes:
+    @cached_property
+    def json(self) -> bytes:
         return to_json(self, indent=1)
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        return digest(self.to_json())
+        return digest(self.json)
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,6 @@ class Job:
     wildcards: dict[str, str]
     cost: Cost
     stale: bool = True
-    """It must run again, whatever happens to its inputs."""
 
 
 def save_jobs(path: Path, jobs: list[Job]) -> None:
@@ -75,4 +82,10 @@ def load_jobs(path: Path) -> list[Job]:
 def issue_specs(jobs: list[Job]) -> None:
     """Write the spec of each stale job. Snakemake then reruns it, as its input is new."""
     for spec in (job.spec for job in jobs if job.stale):
-        write_bytes(Layout(spec.output_dir).spec(spec.name), spec.to_json())
+        write_bytes(Layout(spec.output_dir).spec(spec.name), spec.json)
+
+
+def is_issued(spec: Spec) -> bool:
+    """Whether this is the latest spec to have been issued for its job."""
+    file = Layout(spec.output_dir).spec(spec.name)
+    return file.exists() and file.read_bytes() == spec.json

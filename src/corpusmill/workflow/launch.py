@@ -1,6 +1,7 @@
 """Starting Snakemake on the workflow that came with this package."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,13 +17,16 @@ from corpusmill.config.load import load_config
 _PACKAGE = Path(__file__).parents[1]
 BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 """The folder of the Snakefile, the profiles and the demo: in a wheel, or in a checkout."""
+_LIMITS_CORES = re.compile("-[cj]|--(cores|jobs|profile)")
 
 
 def launch(config_file: Path, arguments: Sequence[str]) -> None:
     """Run Snakemake with a user's targets and options, and exit with its status."""
     load_config(config_file)  # Snakemake reads the file too, and its errors help less.
-    # Later options win. `--snakefile` comes last so that it ends the list of config files.
-    defaults = ["--cores", "all", "--configfile", str(config_file.absolute())]
+    # `--snakefile` comes last so that it ends the list of config files.
+    defaults = ["--configfile", str(config_file.absolute())]
+    if not any(map(_LIMITS_CORES.match, arguments)):
+        defaults += ["--cores", "all"]
     snakefile = ["--snakefile", str(BUNDLE / "Snakefile")]
     snakemake.cli.main([*defaults, *snakefile, *_with_bundled_profiles(arguments)])
 

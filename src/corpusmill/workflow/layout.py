@@ -22,6 +22,11 @@ class Layout:
         return self.provenance / "build.json"
 
     @property
+    def issued(self) -> Path:
+        """Touched whenever specs are issued."""
+        return self.provenance / "issued"
+
+    @property
     def scratch(self) -> Path:
         """Drafts of outputs, on the same file system so that renaming them is atomic."""
         return self.output_dir / ".scratch"

@@ -1,13 +1,14 @@
-"""The plan of a build: every job that the config allows, and which of them are stale."""
+"""The plan of a build: every job that the config allows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.workflow.jobs import Job
+from corpusmill.files import read_json
+from corpusmill.workflow.jobs import Job, load_jobs
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.receipts import is_fresh
 from corpusmill.workflow.stages import (
     align,
     analysis,
@@ -55,5 +56,11 @@ def make_plan(config: Config, cache: ScanCache) -> Plan:
     for stage in stages:
         stage.add_jobs(planner)
     cache.save()
-    jobs = [replace(job, stale=not is_fresh(job.spec)) for job in planner.jobs]
-    return Plan(config, jobs, describe_plan(planner) + planner.notes, planner.stored_records)
+    notes = describe_plan(planner) + planner.notes
+    return Plan(config, planner.jobs, notes, planner.stored_records)
+
+
+def load_plan(output_dir: Path) -> Plan:
+    """The plan of the build that is running there."""
+    layout = Layout(output_dir)
+    return Plan(Config.model_validate(read_json(layout.build)["config"]), load_jobs(layout.plan))

@@ -62,7 +62,7 @@ class Planner:
     ) -> None:
         """Plan a job. It is stale when `arguments` or `sources` change, so pass only what matters.
 
-        A job that gathers shards passes their names as `sources`, to notice one that is gone.
+        What it takes from other jobs is known from its rule.
         """
         values = {key: str(value) for key, value in wildcards.items()}
         name = "/".join([stage.rule, *values.values()])
@@ -76,11 +76,3 @@ class Planner:
         name = digest(content)
         self.stored_records[name] = content
         return {RECORDS_KEY: name}
-
-    def names(self, stage: Stage, **wildcards: str) -> list[str]:
-        """The names of the jobs planned for a stage, with these wildcards if any are given."""
-        return [
-            job.spec.name
-            for job in self.jobs
-            if job.spec.stage is stage and wildcards.items() <= job.wildcards.items()
-        ]

@@ -1,8 +1,7 @@
-"""Readying `output_dir` for a build: the lock, the clean-up and the provenance."""
+"""Readying `output_dir` for a build: the lock, the plan and the provenance."""
 
 import platform
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib.metadata import distributions
 from pathlib import Path
@@ -14,8 +13,8 @@ from corpusmill.errors import UserError
 from corpusmill.files import remove, write_bytes, write_json
 from corpusmill.workflow.jobs import save_jobs
 from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.orphans import folders_of_inputs
 from corpusmill.workflow.plan import Plan
-from corpusmill.workflow.receipts import all_receipts
 
 
 def lock_output_dir(layout: Layout) -> filelock.BaseFileLock:
@@ -32,11 +31,13 @@ def lock_output_dir(layout: Layout) -> filelock.BaseFileLock:
 
 
 def refuse_to_overwrite_inputs(config: Config, outputs: Iterable[Path]) -> None:
-    inputs = _folders_of_inputs(config)
+    inputs = folders_of_inputs(config)
+    # A corpus may hold `output_dir`, which its scan leaves out.
+    inner = [path for path in set(inputs.values()) if path.parent.is_relative_to(config.output_dir)]
     for output in outputs:
-        if output in inputs:
+        if read := inputs.get(output) or next(filter(output.is_relative_to, inner), None):
             raise UserError(
-                f"The config reads {inputs[output]}, which this build would overwrite. "
+                f"The config reads {read}, which this build would overwrite. "
                 "Copy it out of `output_dir`, or choose another `output_dir`."
             )
 
@@ -44,7 +45,6 @@ def refuse_to_overwrite_inputs(config: Config, outputs: Iterable[Path]) -> None:
 def prepare_output_dir(plan: Plan, config_file: Path) -> None:
     layout = plan.layout
     remove(layout.scratch)
-    _remove_orphans(plan, config_file)
     for name, content in plan.records.items():
         if not layout.records(name).exists():
             write_bytes(layout.records(name), content)
@@ -59,45 +59,3 @@ def prepare_output_dir(plan: Plan, config_file: Path) -> None:
         "packages": dict(sorted(packages.items())),
     }
     write_json(layout.build, provenance)
-
-
-def _remove_orphans(plan: Plan, config_file: Path) -> None:
-    """Remove what jobs that are no longer planned left, unless it still has a use."""
-    layout = plan.layout
-    planned = {job.spec.name for job in plan.jobs}
-    inputs = _folders_of_inputs(plan.config)
-    for receipt in all_receipts(layout):
-        maker = Path(receipt.config_file)
-        # Two configs in one folder share the default output_dir; neither may erase the other's.
-        if receipt.job in planned or (maker != config_file and maker.exists()):
-            continue
-        outputs = [layout.output_dir / output for output in receipt.outputs]
-        own = [layout.spec(receipt.job), layout.log(receipt.job), layout.receipt(receipt.job)]
-        for path in outputs + own:
-            if path not in inputs:
-                _prune(path, layout.output_dir)
-    for records in layout.records("*").parent.glob("*"):
-        if records.stem not in plan.records:
-            records.unlink()
-
-
-def _prune(path: Path, root: Path) -> None:
-    """Remove `path`, and the folders that this leaves empty."""
-    remove(path)
-    with suppress(OSError):
-        for folder in path.relative_to(root).parents[:-1]:
-            (root / folder).rmdir()
-
-
-def _folders_of_inputs(config: Config) -> dict[Path, Path]:
-    """Each path that the config reads and each folder above it, mapped to that path."""
-    paths = _absolute_paths(config.model_dump(mode="json", exclude={"output_dir"}))
-    return {holder: path for path in paths for holder in (path, *path.parents)}
-
-
-def _absolute_paths(setting: object) -> Iterator[Path]:
-    if isinstance(setting, dict):
-        for value in setting.values():
-            yield from _absolute_paths(value)
-    elif isinstance(setting, str) and Path(setting).is_absolute():
-        yield Path(setting)

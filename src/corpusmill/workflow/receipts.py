@@ -1,11 +1,10 @@
 """A job's receipt: the proof, kept in `output_dir`, that its outputs match its spec."""
 
-import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from corpusmill.files import read_json, write_json
-from corpusmill.workflow.jobs import Spec
 from corpusmill.workflow.layout import Layout
 
 
@@ -16,6 +15,9 @@ class Receipt:
     outputs: list[str]
     """Relative to `output_dir`. Recorded as the job starts, so that they can always be removed."""
     config_file: str
+    after: list[str] = field(default_factory=list)
+    """The jobs whose outputs it read."""
+    take: str = ""
     digest: str | None = None
     """The spec's; None until the job has finished."""
     sizes: dict[str, int] = field(default_factory=dict)
@@ -35,22 +37,8 @@ def read_receipt(path: Path) -> Receipt | None:
         return None
 
 
-def all_receipts(layout: Layout) -> list[Receipt]:
-    paths = sorted((layout.provenance / "receipts").rglob("[!.]*.json"))
-    return [receipt for receipt in map(read_receipt, paths) if receipt]
-
-
-def is_fresh(spec: Spec) -> bool:
-    """Whether the job finished with this very spec, and all that it wrote is still there."""
-    layout = Layout(spec.output_dir)
-    receipt = read_receipt(layout.receipt(spec.name))
-    if not receipt or receipt.digest != spec.digest:
-        return False
-    try:
-        # A build of another target may have issued another spec since.
-        return layout.spec(spec.name).read_bytes() == spec.to_json() and all(
-            os.stat(f"{spec.output_dir}/{file}").st_size == size  # noqa: PTH116 - many files
-            for file, size in receipt.sizes.items()
-        )
-    except (FileNotFoundError, NotADirectoryError):
-        return False
+def all_receipts(layout: Layout, without: Iterable[str] = ()) -> list[Receipt]:
+    """Every receipt, but those of the jobs named."""
+    paths = set((layout.provenance / "receipts").rglob("[!.]*.json"))
+    wanted = sorted(paths.difference(map(layout.receipt, without)))
+    return [receipt for receipt in map(read_receipt, wanted) if receipt]

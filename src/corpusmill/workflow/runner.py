@@ -5,7 +5,7 @@ A parameter named `output` or ending in `_out` is given a draft path, which beco
 only when the function returns. So a function must never store its own output's path.
 """
 
-import argparse
+import gc
 import importlib
 import inspect
 import logging
@@ -23,8 +23,7 @@ from pydantic import TypeAdapter, validate_call
 
 from corpusmill.errors import UserError
 from corpusmill.files import atomic, files_under, read_json
-from corpusmill.hashing import digest
-from corpusmill.workflow.jobs import RECORDS_KEY, Spec
+from corpusmill.workflow.jobs import RECORDS_KEY, Spec, is_issued
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts import Receipt
 
@@ -39,65 +38,79 @@ def run_job(spec_file: Path, flags: Sequence[str]) -> None:
     # Libraries split sums by thread count, which would change the last bit of results.
     # Stages use their `threads` on fixed blocks instead.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
-    spec_json = spec_file.read_bytes()
-    spec = TypeAdapter(Spec).validate_json(spec_json)
+    spec = TypeAdapter(Spec).validate_json(spec_file.read_bytes())
     layout = Layout(spec.output_dir)
-    module, _, name = spec.stage.function.partition(":")
-    function = getattr(importlib.import_module(module), name)
-    options = _parse_flags(function, flags)
-    _log_to(Path(options.pop("log")))
+    options = _parse_flags(flags)
+    _log_to(Path(options.pop("log")[0]))
 
-    outputs = {key: Path(path) for key, path in options.items() if _is_output(key) and path}
+    outputs = {key: Path(paths[0]) for key, paths in options.items() if _is_output(key)}
     relative = [str(path.relative_to(spec.output_dir)) for path in outputs.values()]
-    receipt = Receipt(
-        spec.name, spec.stage.target, relative, read_json(layout.build)["config_file"]
-    )
+    config_file = read_json(layout.build)["config_file"]
+    receipt = Receipt(spec.name, spec.stage.target, relative, config_file, [*spec.after], spec.take)
     receipt.save(layout)
     try:
-        _call(function, spec.arguments | options, outputs, layout)
-    except Exception as error:
+        _call(spec, options, outputs)
+    except (Exception, KeyboardInterrupt) as error:
         expected = isinstance(error, UserError | OSError)
         log.info("%s", error, exc_info=not expected)  # The command line shows it in the terminal.
-        replace(receipt, error=str(error) if expected else repr(error)).save(layout)
+        if is_issued(spec):
+            replace(receipt, error=str(error) if expected else repr(error)).save(layout)
         raise
     written = [file for path in outputs.values() for file in files_under(path)]
     replace(
         receipt,
-        digest=digest(spec_json),
+        digest=spec.digest,
         sizes={str(file.relative_to(spec.output_dir)): file.stat().st_size for file in written},
         seconds=round(time.monotonic() - started, 2),
         peak_mem_mb=round(_peak_memory_bytes() / 1e6),
     ).save(layout)
 
 
-def _call(
-    function: Callable[..., None],
-    arguments: dict[str, Any],
-    outputs: dict[str, Path],
-    layout: Layout,
-) -> None:
+def _call(spec: Spec, options: dict[str, list[str]], outputs: dict[str, Path]) -> None:
+    layout = Layout(spec.output_dir)
+    module, _, name = spec.stage.function.partition(":")
+    function = getattr(importlib.import_module(module), name)
+    gc.freeze()
+    gc.enable()
+    arguments = _fit(options, function)
+    arguments |= {key: _fetch(value, layout) for key, value in spec.arguments.items()}
     with ExitStack() as stack:
         if arguments.get("device", "cpu") != "cpu":
             from corpusmill.workflow.gpus import own_gpu
 
             stack.enter_context(own_gpu(layout.scratch))
-        fetched = {key: _fetch(value, layout) for key, value in arguments.items()}
-        drafts = {key: stack.enter_context(atomic(p, layout.scratch)) for key, p in outputs.items()}
-        validate_call(function)(**fetched | drafts)
+        for key, path in outputs.items():
+            arguments[key] = stack.enter_context(atomic(path, _scratch_for(path, layout)))
+        validate_call(function)(**arguments)
+        if not is_issued(spec):  # A job, on a cluster above all, can outlive the build.
+            raise UserError("A later build has replaced this job, so its result is dropped.")
 
 
-def _parse_flags(function: Callable[..., None], flags: Sequence[str]) -> dict[str, Any]:
-    """One flag for each parameter. An optional input that was not planned arrives empty: None."""
-    parameters = inspect.signature(function, eval_str=True).parameters
-    parser = argparse.ArgumentParser("corpusmill job", argument_default=argparse.SUPPRESS)
-    parser.add_argument("--log", required=True)
-    for name, parameter in parameters.items():
-        flag = f"--{name.replace('_', '-')}"
-        if get_origin(parameter.annotation) is list:
-            parser.add_argument(flag, nargs="*")
+def _parse_flags(flags: Sequence[str]) -> dict[str, list[str]]:
+    """The values of each flag, by parameter. Paths are absolute, so none looks like a flag."""
+    options: dict[str, list[str]] = {}
+    for word in flags:
+        if word.startswith("--"):
+            values = options[word[2:].replace("-", "_")] = []
         else:
-            parser.add_argument(flag, nargs="?", const=None)
-    return vars(parser.parse_args(flags))
+            values.append(word)
+    return options
+
+
+def _fit(options: dict[str, list[str]], function: Callable[..., None]) -> dict[str, Any]:
+    """Lists for the parameters that take them. An input that was not planned is empty, or None."""
+    parameters = inspect.signature(function, eval_str=True).parameters
+    return {
+        key: values if get_origin(parameters[key].annotation) is list else next(iter(values), None)
+        for key, values in options.items()
+    }
+
+
+def _scratch_for(output: Path, layout: Layout) -> Path | None:
+    """A folder of outputs may be a link to another disk, which no file can be renamed to."""
+    return (
+        layout.scratch if output.parent.stat().st_dev == layout.output_dir.stat().st_dev else None
+    )
 
 
 def _is_output(parameter: str) -> bool:

@@ -1,13 +1,14 @@
 """What a build says as it opens and as it ends."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.receipts import Receipt
 
-_WORKING_FOLDERS = {"shards", "training", "counts", "items", "samples"}
+_WORKING_FILE = re.compile(r"\w+/[^/]+/shards/|speech/training/|text/counts/|text/mlm/items/")
 _KILLED = "it was killed, perhaps for lack of memory or time. `--retries 2` asks for more."
 
 
@@ -33,12 +34,18 @@ def describe_plan(planner: Planner) -> list[str]:
     return [*lines, f"Estimated disk use: {', '.join(estimates)}"]
 
 
+def describe_orphans(orphans: list[Receipt]) -> str:
+    rules = Counter(receipt.job.partition("/")[0] for receipt in orphans)
+    listed = ", ".join(f"{rule} ({count:,})" for rule, count in rules.items())
+    return f"To be removed, as the config no longer has them: the outputs of {listed}"
+
+
 def describe_results(output_dir: Path, receipts: list[Receipt]) -> str:
     """The outputs that users open, folder by folder."""
     folders: dict[Path, set[str]] = defaultdict(set)
     for receipt in receipts:
         for output in map(Path, receipt.outputs if receipt.digest else ()):
-            if not _WORKING_FOLDERS.intersection(output.parts):
+            if not _WORKING_FILE.match(str(output)):
                 slash = "/" if (output_dir / output).is_dir() else ""
                 folders[output.parent].add(f"{output.name}{slash}")
     rows = (f"  {folder}/: {', '.join(sorted(names))}" for folder, names in sorted(folders.items()))

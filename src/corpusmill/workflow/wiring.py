@@ -42,6 +42,9 @@ class Wiring:
     def jobs(self, rule: str) -> list[Job]:
         return self._by_rule[rule]
 
+    def job_of(self, input: Inputs) -> Job:
+        return self._by_spec[input.spec]
+
     def planned(
         self, rule: Rule, *outputs: str, **fixed: object
     ) -> Callable[[Wildcards], list[str]]:
@@ -61,10 +64,10 @@ class Wiring:
 
     def mem_mb(self, wildcards: Wildcards, input: Inputs, attempt: int) -> int:
         """The job's estimate, doubled at each retry."""
-        return math.ceil(self._by_spec[input.spec].cost.mem_mb) * 2 ** (attempt - 1)
+        return math.ceil(self.job_of(input).cost.mem_mb) * 2 ** (attempt - 1)
 
     def runtime(self, wildcards: Wildcards, input: Inputs, attempt: int) -> int:
-        minutes = math.ceil(self._by_spec[input.spec].cost.seconds * _RUNTIME_MARGIN / 60)
+        minutes = math.ceil(self.job_of(input).cost.seconds * _RUNTIME_MARGIN / 60)
         return (_MIN_RUNTIME_MINUTES + minutes) * 2 ** (attempt - 1)
 
     def _matching(self, rule: str, wanted: dict[str, str]) -> list[Job]:

@@ -8,15 +8,17 @@ from corpusmill.hmm.sample import SAMPLE_S
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
-TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words")
+TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words", repeatable=False)
 ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 1, "words")
 
 
 def add_jobs(planner: Planner) -> None:
     settings = planner.config.speech.align
+    arguments: dict[str, object] = {"refine": settings.refines}
     sources = []
     if saved := settings.saved_aligner:
         check_features(saved, planner.config.speech.features)
+        arguments["aligner"] = saved
         sources.append(planner.cache.content_digest(saved))
         if settings.lexicon:
             planner.notes.append(
@@ -25,12 +27,11 @@ def add_jobs(planner: Planner) -> None:
     else:
         _add_training(planner)
     for shard in planner.all_shards:
-        transcripts = planner.records(shard.transcripts_json)
         planner.add(
             ALIGN,
             shard.wildcards,
-            {"transcripts": transcripts, "refine": settings.refines},
-            sources=[settings.method, *sources],
+            {"transcripts": planner.records(shard.transcripts_json), **arguments},
+            sources=sources,
             cost=Cost(
                 mem_mb=600 + 1200 * shard.longest_hours,
                 seconds=5 + 60 * shard.hours,
@@ -51,11 +52,7 @@ def _add_training(planner: Planner) -> None:
             "settings": speech.features,
             "lexicon": lexicon,
         },
-        sources=[
-            speech.align.method,
-            *(f"{shard.corpus}/{shard.name}" for shard in planner.all_shards),
-            *([_lexicon_digest(planner, lexicon)] if lexicon else []),
-        ],
+        sources=[_lexicon_digest(planner, lexicon)] if lexicon else [],
         cost=Cost(mem_mb=800 + 400 * hours, seconds=10 + 90 * hours, disk_mb=5),
     )
 

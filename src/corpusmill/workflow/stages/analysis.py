@@ -13,7 +13,9 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
 COUNT = Stage("count_words", "corpusmill.analysis.train:count_words", 1, "vocab")
-TRAIN = Stage("train_analyzer", "corpusmill.analysis.train:train_analyzer", 2, "vocab")
+TRAIN = Stage(
+    "train_analyzer", "corpusmill.analysis.train:train_analyzer", 2, "vocab", repeatable=False
+)
 ANALYSE = Stage("analyse_text", "corpusmill.analysis.analyse:analyse_text", 1, "vocab")
 
 _RAW_FORMATS = ("raw", "transcripts")
@@ -88,7 +90,6 @@ def _add_training(planner: Planner, raw: dict[str, list[TextShard]]) -> None:
         TRAIN,
         {},
         {"settings": learning, "seed": planner.config.seed},
-        sources=planner.names(COUNT),
         cost=Cost(
             mem_mb=500 + words / 100 + 3 * min(total_mb, 300),
             seconds=5 + words / 1500 + total_mb / 10,

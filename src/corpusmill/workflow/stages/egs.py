@@ -41,29 +41,27 @@ def _add_shard(planner: Planner, shard: SpeechShard) -> None:
     planner.add(CUT, shard.wildcards, {"cutter": cutter}, cost=cost)
     if planner.rounds:
         cost = Cost(400 + 4 * shard.hours, 1 + disk_mb / 200, disk_mb)
-        planner.add(RELABEL, shard.wildcards, sources=[_last_round(planner)], cost=cost)
+        planner.add(RELABEL, shard.wildcards, cost=cost)
 
 
 def _add_indexes(planner: Planner, corpus: str) -> None:
     speech, wildcards = planner.config.speech, {"corpus": corpus}
     hours = sum(shard.hours for shard in planner.shards[corpus])
     mem_mb = 300 + len(planner.scans[corpus].utterances) / 1000
-    sources = [*planner.names(CUT, corpus=corpus), _last_round(planner)]
     arguments = {"drop_suspect": speech.align.drop_suspect}
-    planner.add(INDEX_ALI, wildcards, arguments, sources=sources, cost=Cost(mem_mb, 1 + hours / 4))
+    planner.add(INDEX_ALI, wildcards, arguments, cost=Cost(mem_mb, 1 + hours / 4))
 
     held_out = {"held_out": planner.records(_held_out(planner, corpus))}
     if speech.egs.valid_speakers:
-        planner.add(INDEX_VALID, wildcards, held_out, sources=sources, cost=Cost(mem_mb))
+        planner.add(INDEX_VALID, wildcards, held_out, cost=Cost(mem_mb))
     if speech.egs.shuffle:
         egs_mb = _egs_mb_per_hour(speech) * hours
         cost = Cost(mem_mb + 2 * min(speech.egs.archive_mb, egs_mb), 1 + egs_mb / 50, egs_mb)
         order = {"seed": planner.config.seed, "archive_mb": speech.egs.archive_mb}
-        planner.add(SHUFFLE, wildcards, order | held_out, sources=sources, cost=cost)
-        sources = planner.names(SHUFFLE, corpus=corpus)
+        planner.add(SHUFFLE, wildcards, order | held_out, cost=cost)
     scp_mb = FRAMES_PER_HOUR * hours / speech.egs.frames_per_eg * _SCP_LINE_BYTES / 1e6
     cost = Cost(mem_mb, 1 + scp_mb / 50, scp_mb)
-    planner.add(INDEX, wildcards, held_out, sources=sources, cost=cost)
+    planner.add(INDEX, wildcards, held_out, cost=cost)
 
 
 def _add_cmvn(planner: Planner, corpus: str) -> None:
@@ -76,7 +74,6 @@ def _add_cmvn(planner: Planner, corpus: str) -> None:
     planner.add(
         MERGE_CMVN,
         {"corpus": corpus},
-        sources=planner.names(SUM_CMVN, corpus=corpus),
         cost=Cost(mem_mb=300 + len(planner.scans[corpus].utterances) / 1000),
     )
 
@@ -95,11 +92,6 @@ def _held_out(planner: Planner, corpus: str) -> list[str]:
     ranked = sorted(speakers, key=lambda name: stable_int("valid", planner.config.seed, name))
     chosen = set(ranked[:count])
     return sorted(utterance.id for utterance in utterances if utterance.speaker in chosen)
-
-
-def _last_round(planner: Planner) -> str:
-    """A source, since with fewer rounds the final alignments are older files, not newer ones."""
-    return f"round{planner.rounds}"
 
 
 def _egs_mb_per_hour(speech: SpeechSettings) -> float:

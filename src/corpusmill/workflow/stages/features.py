@@ -27,4 +27,4 @@ def add_jobs(planner: Planner) -> None:
                     disk_mb=feature_mb_per_hour(planner) * shard.hours,
                 ),
             )
-        planner.add(INDEX, {"corpus": corpus}, sources=planner.names(EXTRACT, corpus=corpus))
+        planner.add(INDEX, {"corpus": corpus})

@@ -30,7 +30,6 @@ def add_jobs(planner: Planner) -> None:
         MASK,
         {},
         {"settings": settings, "seed": seed},
-        sources=planner.names(PACK),
         cost=Cost(
             mem_mb,
             seconds=2 + 0.1 * total * settings.epochs,

@@ -5,7 +5,7 @@ from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.stages.analysis import given_analyzer
 from corpusmill.workflow.stages.vocab import vocabulary_mem_mb
 
-TRAIN = Stage("train_probe", "corpusmill.probe.train:train_probe", 1, "probe")
+TRAIN = Stage("train_probe", "corpusmill.probe.train:train_probe", 1, "probe", repeatable=False)
 FILL = Stage("fill_masks", "corpusmill.probe.fill:fill_masks", 1, "probe")
 
 

@@ -8,26 +8,23 @@ from corpusmill.rounds.publish import network_folder
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
-TRAIN = Stage("train_network", "corpusmill.rounds.train:train_network", 1, "words")
-REALIGN = Stage("realign", "corpusmill.rounds.realign:realign", 1, "words")
+TRAIN = Stage(
+    "train_network", "corpusmill.rounds.train:train_network", 1, "words", repeatable=False
+)
+REALIGN = Stage("realign", "corpusmill.rounds.realign:realign", 1, "words", repeatable=False)
 PUBLISH = Stage("publish_aligner", "corpusmill.rounds.publish:publish_aligner", 1, "words")
-
-_DEFAULT_ROUNDS = 0
 
 
 def add_jobs(planner: Planner) -> None:
     settings = planner.config.speech.align
     saved = settings.saved_aligner
-    if saved:
-        planner.rounds = _saved_rounds(planner, saved)
-    else:
-        planner.rounds = _DEFAULT_ROUNDS if settings.rounds is None else settings.rounds
+    planner.rounds = _saved_rounds(planner, saved) if saved else settings.rounds or 0
     for number in range(1, planner.rounds + 1):
         if not saved:
             _add_training(planner, number)
-        _add_realignment(planner, number, [planner.cache.content_digest(saved)] if saved else [])
+        _add_realignment(planner, number, saved)
     if not saved:
-        planner.add(PUBLISH, {}, sources=planner.names(TRAIN), cost=Cost(disk_mb=5))
+        planner.add(PUBLISH, {}, cost=Cost(disk_mb=5))
 
 
 def _saved_rounds(planner: Planner, aligner: Path) -> int:
@@ -57,14 +54,17 @@ def _add_training(planner: Planner, number: int) -> None:
     )
 
 
-def _add_realignment(planner: Planner, number: int, sources: list[str]) -> None:
-    refine = planner.config.speech.align.refines
+def _add_realignment(planner: Planner, number: int, saved: Path | None) -> None:
+    arguments: dict[str, object] = {"refine": planner.config.speech.align.refines}
+    sources = []
+    if saved:
+        arguments |= {"aligner": saved, "network": network_folder(saved, number)}
+        sources.append(planner.cache.content_digest(saved))
     for shard in planner.all_shards:
-        transcripts = planner.records(shard.transcripts_json)
         planner.add(
             REALIGN,
             {**shard.wildcards, "round": number},
-            {"transcripts": transcripts, "refine": refine},
+            {"transcripts": planner.records(shard.transcripts_json), **arguments},
             sources=sources,
             cost=Cost(
                 mem_mb=2500 + 600 * shard.longest_hours,

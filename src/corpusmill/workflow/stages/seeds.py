@@ -12,7 +12,7 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import SpeechShard
 
-SEED = Stage("seed_words", "corpusmill.seeds.shard:seed_words", 1, "words")
+SEED = Stage("seed_words", "corpusmill.seeds.shard:seed_words", 1, "words", repeatable=False)
 
 # On one CPU thread. The size of a model is not known here, so these are for a large one.
 _MEMORY_MB = {"ctc": 7000, "transducer": 3000, "given": 600}

@@ -23,7 +23,6 @@ def add_jobs(planner: Planner) -> None:
         planner.add(
             INDEX,
             {"corpus": corpus},
-            sources=planner.names(SPLICE, corpus=corpus),
             cost=Cost(mem_mb=300 + len(planner.scans[corpus].utterances) / 2000),
         )
 

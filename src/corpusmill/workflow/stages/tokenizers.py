@@ -11,7 +11,13 @@ from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import FIRST_SHARD
 
 SAMPLE = Stage("sample_text", "corpusmill.tokenizers.sample:sample_text", 1, "tokenizers")
-TRAIN = Stage("train_tokenizer", "corpusmill.tokenizers.train:train_tokenizer", 1, "tokenizers")
+TRAIN = Stage(
+    "train_tokenizer",
+    "corpusmill.tokenizers.train:train_tokenizer",
+    1,
+    "tokenizers",
+    repeatable=False,
+)
 
 _SETTINGS_OF = {
     "char": {"chars_to_ignore"},
@@ -34,7 +40,6 @@ def add_jobs(planner: Planner) -> None:
             TRAIN,
             {"kind": kind},
             {"kind": kind, **settings.model_dump(include=_SETTINGS_OF[kind])},
-            sources=planner.names(SAMPLE),
             cost=Cost(mem_mb=400 + 40 * sampled_mb, seconds=3 + 4 * sampled_mb, disk_mb=0.2),
         )
 

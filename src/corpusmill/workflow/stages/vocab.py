@@ -53,7 +53,7 @@ def add_jobs(planner: Planner) -> None:
         BUILD,
         {},
         {"settings": config.text.vocab},
-        sources=[*planner.names(MERGE), *_frozen_digests(planner)],
+        sources=_frozen_digests(planner),
         cost=Cost(mem_mb=mem_mb, seconds=mem_mb / 100),
     )
     parsed = config.text.parsed

@@ -29,7 +29,6 @@ def _add_pieces(planner: Planner, shard: SpeechShard) -> None:
             "transcripts": planner.records(shard.transcripts_json),
             "source_ids": planner.records([u.source_id for u in shard.utterances]),
         },
-        sources=[planner.config.speech.align.method, f"round {planner.rounds}"],
         cost=Cost(mem_mb=400, seconds=2 + shard.hours, disk_mb=3 * shard.hours),
     )
 
@@ -42,14 +41,12 @@ def _add_exports(planner: Planner, corpus: str) -> None:
         TIMINGS,
         {"corpus": corpus},
         {"corpus_path": speech.corpora[corpus].path},
-        sources=planner.names(CUT, corpus=corpus),
         cost=Cost(mem_mb=mem_mb, seconds=2 + hours, disk_mb=3 * hours),
     )
     planner.add(
         MANIFESTS,
         {"corpus": corpus},
         {"settings": speech.features, "drop_suspect": speech.align.drop_suspect},
-        sources=planner.names(CUT, corpus=corpus),
         cost=Cost(mem_mb=mem_mb, seconds=2 + hours, disk_mb=hours),
     )
 
@@ -61,12 +58,10 @@ def _add_accounts(planner: Planner, corpus: str) -> None:
         LIST,
         {"corpus": corpus},
         {"scanned": planner.records(scan.rejections), "origins": planner.records(origins)},
-        sources=planner.names(CUT, corpus=corpus),
         cost=Cost(mem_mb=300 + len(origins) / 1000),
     )
     planner.add(
         CHECK,
         {"corpus": corpus},
         {"corpus": corpus, "max_share": planner.config.max_rejected_share},
-        sources=planner.names(CUT, corpus=corpus),
     )
