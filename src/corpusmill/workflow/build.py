@@ -1,7 +1,4 @@
-"""One Snakemake run: how it is planned, what it makes by default, and how it starts and ends.
-
-This is the only module that touches Snakemake's `workflow` object.
-"""
+"""One Snakemake run: how it is planned, what it makes by default, and how it starts and ends."""
 
 import gc
 import os
@@ -11,11 +8,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any, get_args
+from typing import get_args
 
 from snakemake.logging import logger
-from snakemake.settings.types import DeploymentMethod
-from snakemake.shell import shell
 
 from corpusmill.config.load import load_config
 from corpusmill.config.root import Target
@@ -23,6 +18,8 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
 from corpusmill.files import remove
 from corpusmill.hashing import digest
+from corpusmill.workflow import resources
+from corpusmill.workflow.command import expose_command
 from corpusmill.workflow.gpus import local_gpus
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.orphans import find_orphans, remove_orphans
@@ -35,7 +32,7 @@ from corpusmill.workflow.prepare import (
 from corpusmill.workflow.receipts import all_receipts
 from corpusmill.workflow.staleness import settle
 from corpusmill.workflow.summary import describe_failures, describe_orphans, describe_results
-from corpusmill.workflow.wiring import Wiring
+from corpusmill.workflow.wiring import Wiring, Workflow
 
 _OPTIONAL_TARGETS = {"probe"}
 _FAR_FUTURE_S = 2**32
@@ -44,7 +41,7 @@ _OUTPUT_DIR = "CORPUSMILL_OUTPUT_DIR"
 
 
 class Build(Wiring):
-    def __init__(self, workflow: Any) -> None:
+    def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
         files = [Path(file).absolute() for file in workflow.configfiles]
         self._config_files = files or [Path(workflow.basedir, "config.yaml")]
@@ -59,12 +56,12 @@ class Build(Wiring):
         """A file newer than any output, so that the specs of stale jobs are always issued."""
         os.utime(self.clock, (_FAR_FUTURE_S, _FAR_FUTURE_S))
         self.device = self.plan.config.device
-        self.gpus = int(self._requests_gpus())
+        self.gpus = int(resources.requests_gpus(workflow, self.plan.config))
         environments = Path(workflow.basedir, "envs")
         self.environment = str(environments / "cpu.yaml")
         self.network_environment = str(environments / ("cuda.yaml" if self.gpus else "cpu.yaml"))
-        self._limit_memory()
-        self._expose_command()
+        resources.limit_memory(workflow)
+        expose_command(workflow, _STATE.absolute())
         # Receipts stand in for Snakemake's metadata, so its warning that there is none is false.
         logger.addFilter(lambda record: "provenance/metadata" not in str(record.msg))
 
@@ -83,7 +80,7 @@ class Build(Wiring):
         """Decide what must run, once every rule has said what it reads."""
         if not self._workflow.is_main_process:
             return
-        graph = Graph(self._workflow.rules, self.plan.jobs)
+        graph = Graph(self._workflow, self.plan.jobs)
         self.plan = replace(self.plan, jobs=settle(self.plan.jobs, graph.parents))
         stale = [job.spec.name for job in self.plan.jobs if job.stale]
         self.stale_specs = [self.spec(name) for name in stale]
@@ -93,21 +90,10 @@ class Build(Wiring):
             for rule in self._workflow.rules:
                 if not rule.output:  # Snakemake calls `start` only if it has a job to run.
                     rule.set_input(self.plan.layout.issued)
-        graph.run_only(stale, unless=self._is_forced)
+        graph.run_only(stale)
 
     def place_on_cluster(self) -> None:
-        """Give every rule the SLURM account, partition and GPU model that the config names."""
-        compute = self.plan.config.compute
-        for rule in self._workflow.rules:
-            on_gpu = rule.resources.get("gpu").value
-            placement = {
-                "slurm_account": compute.account,
-                "slurm_partition": compute.gpu_partition if on_gpu else compute.cpu_partition,
-                "gpu_model": compute.gpu_model if on_gpu else None,
-            }
-            for key, value in placement.items():
-                if value:
-                    rule.resources.setdefault(key, value)
+        resources.place_on_cluster(self._workflow, self.plan.config)
 
     def start(self) -> None:
         """Runs before the first job, and not in a dry-run."""
@@ -154,11 +140,6 @@ class Build(Wiring):
         print("\n".join(plan.notes), file=sys.stderr)
         return plan
 
-    def _is_forced(self) -> bool:
-        """Known only after the Snakefile has been read."""
-        asked = self._workflow.dag_settings
-        return bool(asked.forceall or asked.forcerun or asked.forcetargets)
-
     def _default_targets(self) -> list[str]:
         """Those of the config, or all that its corpora allow."""
         if configured := self.plan.config.targets:
@@ -168,40 +149,6 @@ class Build(Wiring):
     def _possible_targets(self) -> list[str]:
         planned = {job.spec.stage.target for job in self.plan.jobs}
         return [target for target in get_args(Target) if target in planned]
-
-    def _requests_gpus(self) -> bool:
-        """A profile or `--resources gpu=N` says how many GPUs there are; otherwise, count."""
-        config = self.plan.config
-        if config.device == "cpu":
-            return False
-        available = self._workflow.global_resources.get("gpu").value
-        if available is None and (available := len(local_gpus())):
-            self._workflow.register_resource("gpu", available)
-        if config.compute.request_gpu is not None:
-            return config.compute.request_gpu
-        return config.device == "cuda" or available > 0
-
-    def _limit_memory(self) -> None:
-        """On one machine, a job that asks for more memory gets it by having fewer beside it."""
-        on_cluster = self._workflow.resource_settings.nodes is not None
-        if not on_cluster and self._workflow.global_resources.get("mem_mb").value is None:
-            total_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
-            self._workflow.register_resource("mem_mb", total_mb)
-
-    def _expose_command(self) -> None:
-        """Make `corpusmill` in a rule mean this very package, activated or not."""
-        os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        if DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method:
-            # The conda environments hold only the dependencies. Lend them the package alone,
-            # through a link, since its folder may also hold this environment's libraries.
-            package = Path(__file__).parents[1]
-            link = _STATE.absolute() / digest(bytes(package)) / package.name
-            if not link.exists():
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(package)
-            os.environ["CORPUSMILL_LENT"] = str(link.parent)  # Snakemake clears PYTHONPATH itself.
-            command = 'PYTHONPATH="$CORPUSMILL_LENT" python -m corpusmill "$@"'
-            shell.prefix("set -euo pipefail; corpusmill() {{ " + command + "; }}; ")
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from snakemake.io import apply_wildcards
 from corpusmill.workflow.jobs import Job
 from corpusmill.workflow.plan import Plan
 
-# Snakemake's own objects: a rule, a job's wildcards and its named inputs.
+# Snakemake's own objects.
+Workflow: TypeAlias = Any
 Rule: TypeAlias = Any
 Wildcards: TypeAlias = Any
 Inputs: TypeAlias = Any
