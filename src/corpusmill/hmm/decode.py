@@ -30,7 +30,7 @@ class Placement:
 def evidence(log_likelihoods: Floats, speech: Flags) -> Floats:
     """Scores fit to weigh against transitions, with each frame's best at zero."""
     scores = _ACOUSTIC_SCALE * np.ascontiguousarray(log_likelihoods, np.float32)
-    scores[~speech, SILENCE] += _QUIET_BONUS
+    scores[:, SILENCE] += _QUIET_BONUS * ~speech
     scores -= scores.max(axis=1, keepdims=True)
     return np.maximum(scores, _LOG_FLOOR, out=scores)
 

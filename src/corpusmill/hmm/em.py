@@ -17,7 +17,8 @@ from corpusmill.hmm.search import Ints, Posteriors, Reals
 from corpusmill.hmm.tying import grow_trees
 from corpusmill.parallel import ordered_map
 
-_PRIOR_MOVES = np.array([3.0, 2.0, 0.5])
+# In frames. A weaker prior lets a state that was once skipped learn to be skipped always.
+_PRIOR_MOVES = np.array([30.0, 20.0, 1.0])
 _PRIOR_SILENCE_MOVES = np.array([9.0, 1.0, 0.0])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hmm.em import Example
+from corpusmill.hmm.frontend import runs
 from corpusmill.hmm.graph import Anchors, min_frames
 from corpusmill.hmm.model import Acoustics
 from corpusmill.hmm.pieces import Piece
@@ -17,6 +18,7 @@ from corpusmill.hmm.spelling import letters
 _MAX_FRAMES = round(MAX_RECORDING_S / FRAME_SHIFT_S)
 _SEED_SLACK_FRAMES = 10
 _SPELLED_OUT_EVERY = 4
+_PAUSE_EDGE_FRAMES = 15
 _OPENING_FRAMES = 9000
 _DRIFT_FRAMES, _DRIFT_SHARE = 400, 0.15  # How far speech strays from its average pace.
 
@@ -58,7 +60,7 @@ def opening(recording: Recording) -> Example:
     spoken = np.cumsum(speech)[:frames]
     drift = _DRIFT_FRAMES + _DRIFT_SHARE * spoken
     earliest, latest = (
-        np.searchsorted(units[:-1], (spoken + side * drift) * units[-1] / speech.sum())
+        np.searchsorted(units[:-1], (spoken + side * drift) * units[-1] / max(1, speech.sum()))
         for side in (-1, 1)
     )
     return Example(
@@ -71,10 +73,17 @@ def opening(recording: Recording) -> Example:
 
 
 def _example(recording: Recording, piece: Piece) -> Example:
+    """Without the middle of long pauses, which would cost most of the time and teach nothing."""
+    speech, anchors = recording.heard.speech[piece.frames], recording.anchors(piece)
+    words = recording.words[piece.words]
+    kept = np.ones(len(speech), bool)
+    for start, end in runs(~speech):
+        kept[start + _PAUSE_EDGE_FRAMES : max(0, end - _PAUSE_EDGE_FRAMES)] = False
+    kept |= kept.sum() < min_frames(words)
     return Example(
-        recording.features[piece.frames],
-        recording.heard.speech[piece.frames],
-        recording.words[piece.words],
-        recording.anchors(piece),
+        recording.features[piece.frames][kept],
+        speech[kept],
+        words,
+        anchors and Anchors(anchors.earliest[kept], anchors.latest[kept]),
         _SEED_SLACK_FRAMES,
     )

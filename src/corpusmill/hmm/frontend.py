@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,15 @@ _RANGE_DB = 50  # What is this far below the speech is silence, however it diffe
 _MIN_RISE_DB = 2
 _SPEECH_SHARE = 0.15  # Of the way from the noise up to the loud frames, in decibels.
 _NOISE_REACH = 100
+_SYLLABLE_REACH = 14
+_SHAPE_CEPSTRA = 8
+_HELD_SOUND_DB = 6  # A steady sound this near the loud frames may be a vowel.
 _BELOW_ONE_BIT = 0.0  # In log energy of 16-bit samples.
 _WINDOW_OVERLAP = 2
 _MIN_PAUSE_FRAMES = 20  # Longer than the closure of a stop.
 _MIN_DEVIATION = 0.1
+_PRIOR_FRAMES = 100  # The weight of a long recording's moments in those of a window.
+_CACHED_UTTERANCES = 128
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class NormalizedShard:
             if self.stored.entries[utterance].frames <= LONG_FRAMES:
                 self._short[speaker].append(utterance)
         self._moments: dict[str, NDArray[np.float64]] = {}
+        # A speaker's moments need all of their utterances, which are then asked for in turn.
+        self._analysed = lru_cache(_CACHED_UTTERANCES)(lambda u: _analyse(self.stored[u]))
 
     def __contains__(self, utterance: str) -> bool:
         return utterance in self._speakers
@@ -61,17 +68,16 @@ class NormalizedShard:
         return self.hear(utterance).fbank
 
     def hear(self, utterance: str) -> Heard:
-        fbank = self.stored[utterance]
-        if len(fbank) > LONG_FRAMES:
-            values, speech = _normalize_sliding(fbank)
+        if self.stored.entries[utterance].frames > LONG_FRAMES:
+            values, speech = _normalize_sliding(self.stored[utterance])
         else:
-            values, speech = _analyse(fbank)
+            values, speech = self._analysed(utterance)
             values = _standardize(values, self._speaker_moments(self._speakers[utterance]))
         return Heard(values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _bridge_dips(speech))
 
     def _speaker_moments(self, speaker: str) -> NDArray[np.float64]:
         if speaker not in self._moments:
-            parts = [_moments(*_analyse(self.stored[u])) for u in self._short[speaker]]
+            parts = [_moments(*self._analysed(u)) for u in self._short[speaker]]
             self._moments[speaker] = np.sum(parts, axis=0)
         return self._moments[speaker]
 
@@ -88,53 +94,73 @@ def runs(flags: Flags) -> NDArray[np.intp]:
 
 
 def _analyse(fbank: Floats) -> tuple[Floats, Flags]:
-    """Filterbanks beside their cepstra, and the frames that are loud enough to be speech."""
-    fbank = _raise_floor(fbank)
-    level = _level(fbank)
-    # The highest of the nearby minima follows a change in the room's noise, but not the speech.
-    noise = _sliding(np.max, _sliding(np.min, level, _NOISE_REACH), _NOISE_REACH)
-    rise = _SPEECH_SHARE * (np.percentile(level, 95) - noise)
-    speech = level > noise + np.maximum(rise, _MIN_RISE_DB * _NATS_PER_DB)
-    return np.hstack([fbank, fbank @ _cosines(fbank.shape[1])]), speech if speech.any() else ~speech
+    """Filterbanks beside their cepstra, and the frames that may be speech."""
+    live, power = _is_live(fbank), np.exp(fbank)
+    noise, loud = _percentiles(power[live], 20, 95)
+    floor = loud * np.float32(10 ** (-_RANGE_DB / 10))
+    power += floor
+    # Each band counts against its own noise, so that a hiss counts like a vowel.
+    level = _sliding(np.mean, np.log((power[live] / (noise + floor)).mean(axis=1)), 1)
+    # Digital silence takes the sound of the recording's own quiet, lest its edge pass for a word.
+    # Constant frames would not do: the model of silence would fit them and nothing else.
+    room = power[live][level <= _percentiles(level, 10)]
+    power[~live] = np.resize(room, power[~live].shape)
+    fbank = np.log(power)
+    speech = live.copy()
+    speech[live] = _stands_out(level, _is_steady_noise(fbank[live]))
+    return np.hstack([fbank, fbank @ _cosines(fbank.shape[1])]), speech
 
 
-def _level(fbank: Floats) -> Floats:
-    """Smoothed log energy, each band against its own noise so that a hiss counts like a vowel."""
-    noise = np.percentile(fbank, 20, axis=0).astype(np.float32)
-    return _sliding(np.mean, np.log(np.exp(fbank - noise).mean(axis=1)), 1)
-
-
-def _raise_floor(fbank: Floats) -> Floats:
-    """Make digital silence sound like the recording's own quiet, lest its edge pass for a word."""
+def _is_live(fbank: Floats) -> Flags:
+    """Frames clear of digital silence or, if there are none, all."""
     digital = _sliding(np.max, fbank.max(axis=1) < _BELOW_ONE_BIT, _WINDOW_OVERLAP)
-    live = fbank[~digital]
-    if not len(live):
-        return fbank
-    if digital.any():
-        level = _level(live)
-        quiet, loud = np.percentile(level, [10, 95])
-        if loud - quiet > 2 * _MIN_RISE_DB * _NATS_PER_DB:
-            room = np.resize(live[level <= quiet], (digital.sum(), fbank.shape[1]))
-            fbank = fbank.copy()
-            fbank[digital] = np.maximum(fbank[digital], room)
-    floor = np.percentile(live, 95, axis=0) - _RANGE_DB * _NATS_PER_DB
-    return np.logaddexp(fbank, floor.astype(np.float32))
+    return digital if digital.all() else ~digital
+
+
+def _stands_out(level: Floats, steady: Flags) -> Flags:
+    """Frames louder than the room, and than any steady noise beside them."""
+    # The highest of the nearby minima follows a change in the room's noise, but not the speech.
+    room = _sliding(np.max, _sliding(np.min, level, _NOISE_REACH), _NOISE_REACH)
+    plateaus = np.where(steady, _sliding(np.mean, level, _SYLLABLE_REACH), -np.inf)
+    noise = np.maximum(room, _sliding(np.max, plateaus, _SYLLABLE_REACH))
+    rise = _SPEECH_SHARE * (_percentiles(level, 95) - room)
+    return level > np.maximum(room + rise, noise + _MIN_RISE_DB * _NATS_PER_DB)
+
+
+def _is_steady_noise(fbank: Floats) -> Flags:
+    """Noise differs from one frame to the next as much as over a syllable, and speech does not."""
+    shape = (fbank @ _cosines(fbank.shape[1])[:, :_SHAPE_CEPSTRA]).astype(float)
+    mean = _sliding(np.mean, shape, _SYLLABLE_REACH)
+    spread = _sliding(np.mean, (shape**2).sum(axis=1), _SYLLABLE_REACH) - (mean**2).sum(axis=1)
+    steps = (np.diff(shape, axis=0, prepend=shape[:1]) ** 2).sum(axis=1)
+    peak = fbank.max(axis=1)
+    soft = peak < _percentiles(peak, 95) - _HELD_SOUND_DB * _NATS_PER_DB
+    return soft & (spread < _sliding(np.mean, steps, _SYLLABLE_REACH))
+
+
+def _percentiles(values: Floats, *percents: int) -> Floats:
+    """Along the first axis. For so few values, `np.percentile` is several times slower."""
+    return np.sort(values, axis=0)[[(len(values) - 1) * percent // 100 for percent in percents]]
 
 
 def _normalize_sliding(fbank: Floats) -> tuple[Floats, Flags]:
     """Each block by the speech in it and around it, since speakers and rooms change."""
-    blocks = [_analyse(block) for block in np.array_split(fbank, len(fbank) // (LONG_FRAMES // 2))]
+    live = np.flatnonzero(_is_live(fbank))
+    parts = np.array_split(live, max(1, len(live) // (LONG_FRAMES // 2)))
+    blocks = [_analyse(block) for block in np.split(fbank, [part[0] for part in parts[1:]])]
     moments = np.array([_moments(*block) for block in blocks])
+    prior = _PRIOR_FRAMES * moments.sum(axis=0) / moments[:, 0].sum(axis=0)
     values = [
-        _standardize(values, moments[max(0, i - 1) : i + 2].sum(axis=0))
+        _standardize(values, prior + moments[max(0, i - 1) : i + 2].sum(axis=0))
         for i, (values, _) in enumerate(blocks)
     ]
     return np.vstack(values), np.concatenate([speech for _, speech in blocks])
 
 
 def _moments(values: Floats, speech: Flags) -> NDArray[np.float64]:
-    chosen = values[speech].astype(np.float64)
-    return np.array([(chosen**power).sum(axis=0) for power in range(3)])
+    """Of the speech. The other frames count only where a speaker has none."""
+    weights, values64 = np.where(speech, 1, 1e-9), values.astype(np.float64)
+    return np.array([weights @ values64**power for power in range(3)])
 
 
 def _standardize(values: Floats, moments: NDArray[np.float64]) -> Floats:
@@ -152,13 +178,17 @@ def _bridge_dips(loud: Flags) -> Flags:
 
 
 def _sliding(reduce: Callable[..., Any], values: NDArray[Any], reach: int) -> NDArray[Any]:
-    padded = np.pad(values, reach, mode="edge")
-    return reduce(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), axis=1)
+    windows = np.lib.stride_tricks.sliding_window_view(_padded(values, reach), len(values), axis=0)
+    return reduce(windows, axis=0).T
 
 
 def _slope(values: Floats) -> Floats:
-    padded = np.pad(values, ((2, 2), (0, 0)), mode="edge")
+    padded = _padded(values, 2)
     return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 4
+
+
+def _padded(values: NDArray[Any], reach: int) -> NDArray[Any]:
+    return values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
 
 
 @cache

@@ -65,6 +65,8 @@ class Mixtures:
         coefficients = self._coefficients[:, pdfs]
         shares = coefficients.reshape(-1, frames.shape[1]) @ frames.T
         shares = shares.reshape(len(coefficients), -1, len(frames))
+        if len(shares) == 1:
+            return shares[0].T, np.ones_like(shares)
         best = shares.max(axis=0)
         shares -= best
         np.exp(np.maximum(shares, _LOG_FLOOR, out=shares), out=shares)

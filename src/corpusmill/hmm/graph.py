@@ -1,5 +1,6 @@
 """A transcript as a graph of HMM states: its words in order, with a pause allowed between."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.hmm.inventory import SILENCE, SPEECH, STATES, Context, Inventory, contexts
+from corpusmill.hmm.inventory import SILENCE, SPEECH, STATES, Context, Inventory
 from corpusmill.hmm.search import Arcs, Band, Ints, Reals
 from corpusmill.hmm.spelling import Spelling
 
@@ -20,6 +21,7 @@ MIN_PAUSE_FRAMES = 6
 
 _PAUSE_PROBABILITY = 0.1
 _OMISSION_GOES_ON = 0.5
+_MAX_UNSKIPPED_UNITS = 2  # A letter may be silent, but a word that shrinks to nothing jumps pauses.
 _FIXED = -1
 _START = -1
 
@@ -114,7 +116,15 @@ def build_graph(
 
 def min_frames(words: Words) -> int:
     """The length of the shortest path through the words' graph."""
-    return sum(min(map(len, variants)) * STATES // 2 + 1 for variants in words)
+    return sum(min(map(_min_frames, variants)) for variants in words)
+
+
+def _min_frames(spelling: Spelling) -> int:
+    return 1 + math.ceil(max(0, len(spelling) * STATES - 1) / _stride(spelling))
+
+
+def _stride(spelling: Spelling) -> int:
+    return SKIP if len(spelling) > _MAX_UNSKIPPED_UNITS else NEXT
 
 
 class _Builder:
@@ -123,13 +133,17 @@ class _Builder:
     def __init__(self, inventory: Inventory, aside: float) -> None:
         self.inventory = inventory
         self.aside = aside
-        self.states: list[tuple[int, int, int]] = []
+        self.pdfs: list[int] = []
+        self.blocks: list[int] = []
+        self.strides: list[int] = []  # The longest move into each state of a word; else -1.
         self.contexts: list[Context] = []
         self.arcs: list[tuple[int, int, int, float]] = []
 
-    def frame(self, pdf: int, block: int, entries: list[_Exit], unit: int = -1) -> list[_Exit]:
-        state = len(self.states)
-        self.states.append((pdf, block, unit))
+    def frame(self, pdf: int, block: int, entries: list[_Exit]) -> list[_Exit]:
+        state = len(self.pdfs)
+        self.pdfs.append(pdf)
+        self.blocks.append(block)
+        self.strides.append(-1)
         self.arcs += [(state, *entry) for entry in entries]
         return [(state, _FIXED, 1.0)]
 
@@ -139,7 +153,7 @@ class _Builder:
         ways_in = _scaled(entries, probability)
         for _ in range(0 if at_edge else MIN_PAUSE_FRAMES - 1):
             ways_in = self.frame(SILENCE, block, ways_in)
-        quiet = len(self.states)
+        quiet = len(self.pdfs)
         talk = [(quiet + 1, _FIXED, 1.0)] if self.aside else []
         leave = [_move(quiet, SILENCE, NEXT), *_scaled(talk, _PAUSE_PROBABILITY)]
         self.frame(SILENCE, block, [*ways_in, _move(quiet, SILENCE, STAY), *leave[1:]])
@@ -148,20 +162,24 @@ class _Builder:
         return _scaled(entries, 1 - probability) + leave
 
     def word(self, block: int, spelling: Spelling, entries: list[_Exit]) -> list[_Exit]:
+        """The arcs inside words are regular, so `finish` adds them all at once."""
         if not spelling:
             return self.frame(SILENCE, block, entries)
-        skips: list[_Exit] = []
-        for context in contexts(spelling):
-            for pdf in self.inventory.pdfs(context):
-                state = len(self.states)
-                self.frame(pdf, block, [*entries, _move(state, pdf, STAY)], len(self.contexts))
-                entries, skips = [*skips, _move(state, pdf, NEXT)], [_move(state, pdf, SKIP)]
-            self.contexts.append(context)
-        return entries[-1:]
+        units, pdfs = self.inventory.sounded(spelling)
+        self.arcs += [(len(self.pdfs), *entry) for entry in entries]
+        self.pdfs += pdfs
+        self.blocks += [block] * len(pdfs)
+        self.strides += [STAY, NEXT, *[_stride(spelling)] * (len(pdfs) - 2)]
+        self.contexts += units
+        return [_move(len(self.pdfs) - 1, pdfs[-1], NEXT)]
 
     def finish(self, exits: list[_Exit]) -> Graph:
-        pdfs, blocks, units = np.array(self.states).T.copy()
-        table = np.array(self.arcs)
+        pdfs, strides = np.array(self.pdfs), np.array(self.strides)
+        # A move goes as many states forward as its number.
+        inside, moves = np.nonzero(strides[:, None] >= MOVES)
+        learned = pdfs[inside - moves] * len(MOVES) + moves
+        table = np.vstack([self.arcs, np.c_[inside, inside - moves, learned, np.ones(len(moves))]])
+        table = table[np.argsort(table[:, 0], kind="stable")]
         targets, sources, transitions = table[:, :3].T.astype(np.int64)
         inner = sources != _START
         initial, final = np.zeros((2, len(pdfs)))
@@ -169,7 +187,8 @@ class _Builder:
         final[[state for state, _, _ in exits]] = 1
         first = np.searchsorted(targets[inner], np.arange(len(pdfs) + 1))
         fixed = Arcs(first, sources[inner], table[inner, 3], initial, final)
-        return Graph(pdfs, blocks, units, self.contexts, transitions[inner], fixed)
+        units = np.where(strides < 0, -1, (np.cumsum(strides >= 0) - 1) // STATES)
+        return Graph(pdfs, np.array(self.blocks), units, self.contexts, transitions[inner], fixed)
 
 
 def _move(state: int, pdf: int, move: int) -> _Exit:

@@ -1,7 +1,8 @@
 """The pdfs: silence, any speech, and the states of each sound in each class of context."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from corpusmill.hmm.spelling import UNKNOWN, Spelling
@@ -11,6 +12,8 @@ SILENCE, SPEECH = 0, 1
 SHARED_PDFS = 2
 STATES = 3
 """Of each letter or phone."""
+
+_CACHED_SPELLINGS = 2**14
 
 
 class Context(NamedTuple):
@@ -59,7 +62,18 @@ class Inventory:
             names += [f"{sound}_{variant}_{state}" for state in range(STATES)]
         return names
 
-    def pdfs(self, context: Context) -> list[int]:
+    @cached_property
+    def sounded(self) -> Callable[[Spelling], tuple[list[Context], list[int]]]:
+        """A spelling's units in their contexts, and the pdfs of all their states."""
+
+        @lru_cache(_CACHED_SPELLINGS)
+        def look_up(spelling: Spelling) -> tuple[list[Context], list[int]]:
+            contexts = _contexts(spelling)
+            return contexts, [pdf for context in contexts for pdf in self._pdfs(context)]
+
+        return look_up
+
+    def _pdfs(self, context: Context) -> list[int]:
         """Of a unit's states. An unknown sound is any speech."""
         node = self.trees.get(context.sound)
         if node is None:
@@ -69,7 +83,7 @@ class Inventory:
         return [SHARED_PDFS + STATES * node + state for state in range(STATES)]
 
 
-def contexts(spelling: Spelling) -> list[Context]:
+def _contexts(spelling: Spelling) -> list[Context]:
     sounds = ["", "", *(unit.sound for unit in spelling), "", ""]
     return [
         Context(unit.sound, unit.symbol, sounds[i + 1], sounds[i + 3], sounds[i], sounds[i + 4])

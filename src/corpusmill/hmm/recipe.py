@@ -15,10 +15,11 @@ from corpusmill.hmm.model import Acoustics
 from corpusmill.hmm.search import Ints
 from corpusmill.parallel import ordered_map
 
-_FIRST_FRAMES = 60_000  # Ten minutes are enough to learn letters without context.
+_LETTER_FRAMES = 60_000  # Ten minutes are enough to learn letters without context.
+_TYPICAL_FRAMES = 25_000
 _LETTER_PASSES = (6, 2, 1)  # The Gaussians double after each entry.
 _CONTEXT_PASSES = (2, 1, 2, 2)
-_SLACK_FRAMES = 150
+_SLACK_FRAMES = 60  # Room for a short word to cross a pause.
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Trainer:
 
     def train_letters(self, examples: Sequence[Example]) -> Acoustics:
         """A small model, which is too coarse to memorise a wrong transcript."""
-        first = _first_minutes(examples)
+        first = _first(examples, _LETTER_FRAMES)
         return self._grow(em.flat_start(self.inventory, first), first, _LETTER_PASSES)
 
     def train_contexts(self, letters: Acoustics, examples: Sequence[Example]) -> Acoustics:
@@ -62,7 +63,7 @@ class Trainer:
         return kept or list(examples)
 
     def typical_misfit(self, acoustics: Acoustics, examples: Sequence[Example]) -> float:
-        return _median(self._misfits(acoustics, _first_minutes(examples)))
+        return _median(self._misfits(acoustics, _first(examples, _TYPICAL_FRAMES)))
 
     def _misfits(self, acoustics: Acoustics, examples: Sequence[Example]) -> list[Misfit]:
         def judge(example: Example) -> Misfit:
@@ -99,9 +100,9 @@ class Trainer:
         return done
 
 
-def _first_minutes(examples: Sequence[Example]) -> Sequence[Example]:
-    frames = np.cumsum([len(example.features) for example in examples])
-    return examples[: int(np.searchsorted(frames, _FIRST_FRAMES)) + 1]
+def _first(examples: Sequence[Example], frames: int) -> Sequence[Example]:
+    ends = np.cumsum([len(example.features) for example in examples])
+    return examples[: int(np.searchsorted(ends, frames)) + 1]
 
 
 def _anchored(example: Example, graph: Graph, states: Ints | None) -> Example:

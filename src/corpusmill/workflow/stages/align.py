@@ -9,7 +9,7 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
 TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words", repeatable=False)
-ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 1, "words")
+ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 2, "words")
 
 
 def add_jobs(planner: Planner) -> None:
