@@ -39,7 +39,7 @@ class Said:
     @property
     def clip(self) -> Clip:
         extent = (self.offset_s, self.duration_s, self.channel)
-        return Clip(self.id, str(self.audio), self.id, 1.0, *extent, isinstance(self.audio, str))
+        return Clip(self.id, str(self.audio), "", 1.0, *extent, isinstance(self.audio, str))
 
 
 def sweep(path: Path, seconds=1.2345, rate=16000, channels=1, **options) -> Path:
