@@ -28,6 +28,7 @@ def run(work: Path, quick: bool) -> None:
     _compare(
         "with pauses, noise and digital silence", work / "noisy", work / "degraded", mfa, moved
     )
+    _other_pauses(work, timit, labels, found)
     by_utterance = _compare("librispeech-hour", work / "hour", hour, mfa, None)
     _swapped("timit-sample", work / "timit-swapped", timit)
     _swapped("librispeech-hour", work / "hour-swapped", hour)
@@ -60,6 +61,14 @@ def _variants(work: Path, corpus: Path, labels: Spans, quick: bool) -> None:
     for number, (name, align) in enumerate(variants.items()):
         usage, lines = _words(work / f"variant{number}", corpus, **align)
         figure(f"timit-sample: {name}", f"{_error(_spans(lines), labels)}, {usage.seconds:.1f} s")
+
+
+def _other_pauses(work: Path, corpus: Path, labels: Spans, cuts: Spans) -> None:
+    for noisy in ("pauses", "nothing"):
+        moved = corpora.degrade(corpus, work / noisy / "corpus", labels, cuts, noisy)
+        _compare(
+            f"the same, with noise over {noisy}", work / noisy, work / noisy / "corpus", None, moved
+        )
 
 
 def _swapped(name: str, folder: Path, corpus: Path) -> None:

@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import scipy.signal
@@ -18,6 +19,9 @@ Spans = dict[str, NDArray[np.float64]]
 TIMIT = DATA / "timit-sample" / "corpus"
 HOUR = DATA / "librispeech-hour"
 RATE = 16000
+
+Noisy = Literal["all", "pauses", "nothing"]
+"""What the added noise covers."""
 
 
 def timit_labels() -> Spans:
@@ -48,7 +52,7 @@ def save(audio: Path, values: NDArray[np.float64], text: str) -> None:
     audio.with_suffix(".txt").write_text(text)
 
 
-def degrade(corpus: Path, folder: Path, labels: Spans, cuts: Spans) -> Spans:
+def degrade(corpus: Path, folder: Path, labels: Spans, cuts: Spans, noisy: Noisy = "all") -> Spans:
     """TIMIT with pauses of up to 2 s, noise at 15 dB and digital silence at both ends.
 
     Pauses go between labelled words or, in the unlabelled half, between those of `cuts`.
@@ -60,14 +64,17 @@ def degrade(corpus: Path, folder: Path, labels: Spans, cuts: Spans) -> Spans:
         power = np.mean(speech[int(spans[0, 0] * RATE) : int(spans[-1, 1] * RATE)] ** 2)
         paused = random.choice(len(spans) - 1, min(2, len(spans) - 1), replace=False)
         for word in sorted(paused, reverse=True):
-            pause = np.zeros(int(random.uniform(0.2, 2) * RATE))
+            pause = np.full(int(random.uniform(0.2, 2) * RATE), np.nan)
             speech = np.insert(speech, int(spans[word, 1] * RATE), pause)
             spans[word + 1 :] += len(pause) / RATE
         room, zeros = (random.uniform(0, 1, (2, 2)) * RATE).astype(int)
-        speech = np.pad(speech, room)
+        speech = np.pad(speech, room, constant_values=np.nan)
+        covered = {"all": True, "pauses": np.isnan(speech), "nothing": False}[noisy]
         colour = [1, -random.uniform(0, 0.95)]  # From white noise to a rumble.
         noise = scipy.signal.lfilter([1], colour, random.standard_normal(len(speech)))
-        speech += noise * np.sqrt(power / np.mean(noise**2) / 10**1.5)
+        speech = np.nan_to_num(speech) + covered * noise * np.sqrt(
+            power / np.mean(noise**2) / 10**1.5
+        )
         save(folder / audio.relative_to(corpus), np.pad(speech, zeros), transcript(audio))
         moved[audio.stem] = spans + (room[0] + zeros[0]) / RATE
     return {name: moved[name] for name in labels if name in moved}

@@ -11,9 +11,10 @@ from corpusmill.files import write_records
 from corpusmill.formats.alignments import Seed, Tokens, Word, read_pdfs, read_symbols
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
+from corpusmill.hmm.frontend import NormalizedShard
 from corpusmill.hmm.inventory import SILENCE
 from corpusmill.hmm.model import Aligner
-from tests.hmm.voices import RATE, Shard, Speech, error_ms, spans, speak, utterances
+from tests.hmm.voices import RATE, Shard, Speech, error_ms, joined, spans, speak, utterances
 
 
 def test_new_speech_is_aligned_by_a_model_trained_from_nothing(tone_aligner, tmp_path):
@@ -45,6 +46,28 @@ def test_digital_silence_and_long_pauses_belong_to_no_word(tmp_path):
     ]
     shard = Shard(tmp_path, speeches)
     assert error_ms(shard.align(shard.train()), speeches) < 20
+
+
+@pytest.mark.parametrize("loudness", [0, 0.02], ids=["zeros", "hiss"])
+def test_a_pause_unlike_the_room_is_not_speech(tmp_path, loudness):
+    random = np.random.default_rng(0)
+    said = speak("kasi tomu nuki sota", random)
+    said.samples[: RATE // 5 : 800] += 0.01  # The room ticks.
+    filling = loudness * random.standard_normal(RATE)
+    parts = [said, Speech("", filling, np.empty((0, 2))), said]
+    shard = Shard(tmp_path, [joined(parts)])
+    speech = NormalizedShard(shard.features, shard.transcripts).hear("u00").speech
+    start = 100 * len(said.samples) // RATE
+    assert not speech[start + 5 : start + 95].any()
+    assert all(speech[first + 2 : end - 2].all() for first, end in (100 * said.spans).astype(int))
+
+
+def test_unspaced_text_may_hold_pauses(tone_aligner, tmp_path):
+    (said,) = utterances(1, seed=8, max_pause_s=2)
+    said = joined([said, said])
+    written = Speech(said.text.replace(" ", ""), said.samples, said.spans.ravel()[None, [0, -1]])
+    (alignment,) = Shard(tmp_path, [written]).align(tone_aligner)
+    assert error_ms([alignment], [written]) < 25 and not alignment.suspect
 
 
 def test_an_untranscribed_hesitation_belongs_to_no_word(tone_aligner, tmp_path):

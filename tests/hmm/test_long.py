@@ -6,8 +6,11 @@ import pytest
 
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.hmm.align import realign_shard
+from corpusmill.hmm.inventory import SILENCE
 from corpusmill.hmm.model import Aligner
-from tests.hmm.voices import RATE, Shard, error_ms, joined, sentence, spans, utterances
+from corpusmill.hmm.sample import ShardSample
+from corpusmill.rounds import train
+from tests.hmm.voices import RATE, Shard, Speech, error_ms, joined, sentence, spans, utterances
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +62,14 @@ def test_a_skipped_and_an_added_sentence_spoil_nothing_else(
     assert any(segment.suspect for segment in alignment.segments) and not alignment.suspect
 
 
+def test_a_minute_of_digital_silence_belongs_to_no_word(parts, tone_aligner, tmp_path):
+    speech = joined([*parts[:2], Speech("", np.zeros(60 * RATE), np.empty((0, 2))), *parts[2:4]])
+    shard = Shard(tmp_path, [speech])
+    (alignment,) = shard.align(tone_aligner)
+    assert error_ms([alignment], [speech]) < 20
+    assert (read_pdfs(tmp_path / "round0", alignment.offset)[1000:6000] == SILENCE).all()
+
+
 def test_another_recordings_transcript_is_suspect(parts, tone_aligner, tmp_path):
     speech = replace(joined(parts[:16]), text=joined(parts[16:]).text)
     (alignment,) = Shard(tmp_path, [speech]).align(tone_aligner)
@@ -66,18 +77,39 @@ def test_another_recordings_transcript_is_suspect(parts, tone_aligner, tmp_path)
     assert alignment.suspect
 
 
+@pytest.fixture(scope="module")
+def partly_wrong(parts, tone_aligner, tmp_path_factory):
+    """A recording whose last sentence is another's, and its alignment."""
+    pause = Speech("", np.zeros(3 * RATE), np.empty((0, 2)))
+    speech = joined([*parts[:12], pause, replace(parts[12], text=parts[13].text)])
+    shard = Shard(tmp_path_factory.mktemp("partly-wrong"), [speech])
+    return shard, *shard.align(tone_aligner)
+
+
+def test_a_network_learns_from_no_suspect_segment(partly_wrong, tone_aligner, monkeypatch):
+    shard, alignment = partly_wrong
+    assert not alignment.suspect and any(segment.suspect for segment in alignment.segments)
+    taught = []
+    monkeypatch.setattr(train, "fit", lambda network, frames, chosen, seed: taught.extend(chosen))
+    folders = [shard.features], [shard.folder / "round0"], shard.folder / "network"
+    train.train_network([ShardSample(shard.transcripts, ["u00"])], 0, tone_aligner, *folders, "cpu")
+    trusted = [segment for segment in alignment.segments if not segment.suspect]
+    assert taught == [
+        t for s in trusted for t in range(round(100 * s.start_s), round(100 * s.end_s))
+    ]
+
+
 def test_a_later_round_keeps_cuts_and_scores_and_asks_for_short_stretches(
-    parts, tone_aligner, tmp_path
+    partly_wrong, tone_aligner, tmp_path
 ):
-    shard = Shard(tmp_path, [joined(parts)])
-    (before,) = shard.align(tone_aligner)
+    shard, before = partly_wrong
     asked, pdfs = [], Aligner.load(tone_aligner).num_pdfs
 
     def deaf(features, start, end):
         asked.append(end - start)
         return np.zeros((end - start, pdfs), np.float32)
 
-    folders = tone_aligner, shard.features, tmp_path / "round0", tmp_path / "round1"
+    folders = tone_aligner, shard.features, shard.folder / "round0", tmp_path / "round1"
     realign_shard(shard.transcripts, True, *folders, deaf)
     (after,) = read_alignments(tmp_path / "round1")
     assert after.segments == before.segments and max(asked) <= 3000

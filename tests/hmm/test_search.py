@@ -75,6 +75,7 @@ def test_min_frames_is_the_shortest_path_and_it_visits_every_letter(written):
         return best_path(arcs, graph.pdfs, scores, Band.full(frames, len(graph.pdfs)))
 
     shortest = min_frames(words)
+    assert shortest >= 3 * sum(word != "-" * len(word) for word in written)
     assert shortest == 1 or search(shortest - 1) is None
     assert set(graph.units[search(shortest)]) - {-1} == set(range(len(graph.contexts)))
     assert (np.diff(graph.spans(search(shortest))) > 0).all()

@@ -15,7 +15,7 @@ SEED_SLACK_FRAMES = 20
 """How far the HMM may move the boundaries of a seeding method."""
 
 _ACOUSTIC_SCALE = np.float32(0.1)  # Neighbouring frames repeat each other's evidence.
-_QUIET_BONUS = 3.0  # For silence, in frames that loudness alone calls a pause.
+_QUIET_BONUS = 3.0  # For silence, in frames that the front end calls a pause.
 _ASIDE_PROBABILITY = 1e-4
 _LOG_FLOOR = np.float32(-30)
 

@@ -98,7 +98,7 @@ def _decoy_cost(acoustics: Acoustics, words: Words, scores: Floats) -> float:
 
 def _mean_log_transition(acoustics: Acoustics, graph: Graph, path: Ints) -> float:
     pdfs = graph.pdfs[path[:-1]]
-    moves = np.minimum(np.diff(path), np.where(pdfs == SILENCE, 1, 2))
+    moves = np.minimum(np.abs(np.diff(path)), np.where(pdfs == SILENCE, 1, 2))
     return float(np.log(acoustics.transitions[pdfs, moves]).sum() / len(path))
 
 

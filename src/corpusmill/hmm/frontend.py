@@ -27,6 +27,7 @@ _SPEECH_SHARE = 0.15  # Of the way from the noise up to the loud frames, in deci
 _NOISE_REACH = 100
 _SYLLABLE_REACH = 14
 _SHAPE_CEPSTRA = 8
+_MAX_NOISE_SPREAD = 30  # Gaussian noise has about 6 in 40 bands. A run of clicks has far more.
 _HELD_SOUND_DB = 6  # A steady sound this near the loud frames may be a vowel.
 _BELOW_ONE_BIT = 0.0  # In log energy of 16-bit samples.
 _WINDOW_OVERLAP = 2
@@ -43,7 +44,7 @@ class Heard:
     fbank: Floats
     cepstra: Floats
     speech: Flags
-    """Where loudness alone says that somebody may be speaking."""
+    """Where the sound alone, without the transcript, says that somebody may be speaking."""
 
 
 class NormalizedShard:
@@ -135,7 +136,9 @@ def _is_steady_noise(fbank: Floats) -> Flags:
     steps = (np.diff(shape, axis=0, prepend=shape[:1]) ** 2).sum(axis=1)
     peak = fbank.max(axis=1)
     soft = peak < _percentiles(peak, 95) - _HELD_SOUND_DB * _NATS_PER_DB
-    return soft & (spread < _sliding(np.mean, steps, _SYLLABLE_REACH))
+    return soft & (
+        spread < np.minimum(_sliding(np.mean, steps, _SYLLABLE_REACH), _MAX_NOISE_SPREAD)
+    )
 
 
 def _percentiles(values: Floats, *percents: int) -> Floats:

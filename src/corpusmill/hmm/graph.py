@@ -20,6 +20,8 @@ MOVES = STAY, NEXT, SKIP = range(3)
 MIN_PAUSE_FRAMES = 6
 
 _PAUSE_PROBABILITY = 0.1
+_MAX_WORD_UNITS = 20  # A longer one is taken for unspaced text, which may pause after any letter.
+_INNER_PAUSE_PROBABILITY = 1e-3
 _OMISSION_GOES_ON = 0.5
 _MAX_UNSKIPPED_UNITS = 2  # A letter may be silent, but a word that shrinks to nothing jumps pauses.
 _FIXED = -1
@@ -50,7 +52,7 @@ class Anchors(NamedTuple):
 
 @dataclass(frozen=True)
 class Graph:
-    """States are in the transcript's order. Block 2i + 1 is word i, and 2i the pause before it."""
+    """Blocks are in the transcript's order. Block 2i + 1 is word i, and 2i the pause before it."""
 
     pdfs: Ints
     blocks: Ints
@@ -171,7 +173,17 @@ class _Builder:
         self.blocks += [block] * len(pdfs)
         self.strides += [STAY, NEXT, *[_stride(spelling)] * (len(pdfs) - 2)]
         self.contexts += units
-        return [_move(len(self.pdfs) - 1, pdfs[-1], NEXT)]
+        end = len(self.pdfs)
+        if len(spelling) > _MAX_WORD_UNITS:
+            for state in range(end - len(pdfs) + STATES, end, STATES):
+                self._pause_before(state, block)
+        return [_move(end - 1, pdfs[-1], NEXT)]
+
+    def _pause_before(self, state: int, block: int) -> None:
+        quiet = len(self.pdfs)
+        way_in = _scaled([_move(state - 1, self.pdfs[state - 1], NEXT)], _INNER_PAUSE_PROBABILITY)
+        self.frame(SILENCE, block, [*way_in, _move(quiet, SILENCE, STAY)])
+        self.arcs.append((state, *_move(quiet, SILENCE, NEXT)))
 
     def finish(self, exits: list[_Exit]) -> Graph:
         pdfs, strides = np.array(self.pdfs), np.array(self.strides)

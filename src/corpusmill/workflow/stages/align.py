@@ -8,7 +8,7 @@ from corpusmill.hmm.sample import SAMPLE_S
 from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
-TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 1, "words", repeatable=False)
+TRAIN = Stage("train_aligner", "corpusmill.hmm.train:train_aligner", 2, "words", repeatable=False)
 ALIGN = Stage("align", "corpusmill.hmm.align:align_shard", 2, "words")
 
 

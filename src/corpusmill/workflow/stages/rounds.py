@@ -9,9 +9,9 @@ from corpusmill.workflow.jobs import Cost, Stage
 from corpusmill.workflow.planner import Planner
 
 TRAIN = Stage(
-    "train_network", "corpusmill.rounds.train:train_network", 1, "words", repeatable=False
+    "train_network", "corpusmill.rounds.train:train_network", 2, "words", repeatable=False
 )
-REALIGN = Stage("realign", "corpusmill.rounds.realign:realign", 1, "words", repeatable=False)
+REALIGN = Stage("realign", "corpusmill.rounds.realign:realign", 2, "words", repeatable=False)
 PUBLISH = Stage("publish_aligner", "corpusmill.rounds.publish:publish_aligner", 1, "words")
 
 
