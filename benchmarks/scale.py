@@ -1,38 +1,56 @@
 """How planning and building grow with the corpus."""
 
+import io
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from benchmarks.support import DATA, build, figure
+from benchmarks.support import BIN, DATA, Usage, build, figure, measure
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts import all_receipts
+from tests.corpora.writing import WRITERS, Said, write
+
+_MANIFESTS = ("table", "nemo", "kaldi", "lhotse")
 
 
 def run(work: Path, quick: bool) -> None:
-    _dry_run(work / "plan", 2_000 if quick else 100_000)
+    _dry_runs(work / "plan", 2_000 if quick else 100_000)
     _growth(work, 2 if quick else 10)
 
 
-def _dry_run(folder: Path, utterances: int) -> None:
-    folder.mkdir()
+def _dry_runs(folder: Path, utterances: int) -> None:
+    """The manifests name the folder's audio, so only the first dry-run has to hash it."""
+    corpus = _write_folder(folder / "corpus", utterances)
+    paths = {"folder": folder / "corpus"}
+    paths |= {name: WRITERS[name](folder / name, corpus) for name in _MANIFESTS}
+    (folder / "Nothing.smk").write_text("rule nothing:\n    input: []\n")
+    alone = measure(BIN / "snakemake", "-n", "-s", "Nothing.smk", cwd=folder).seconds
+    figure("Snakemake's dry-run of an empty workflow", f"{alone:.1f} s")
+
+    def dry_run(format: str) -> Usage:
+        corpora = {"many": {"path": str(paths[format]), "format": format}}
+        return build(folder, {"speech": {"corpora": corpora}}, "-n")
+
+    figure(f"first dry-run, {utterances:,} utterances", f"{dry_run('folder').seconds:.1f} s")
+    for format in paths:
+        runs = sorted((dry_run(format) for _ in range(3)), key=lambda usage: usage.seconds)
+        times = ", ".join(f"{usage.seconds:.1f}" for usage in runs)
+        ratio = runs[1].seconds / alone
+        figure(f"repeated, {format}", f"{times} s ({ratio:.1f}x), {runs[1].peak_mb:.0f} MB")
+
+
+def _write_folder(folder: Path, utterances: int) -> list[Said]:
+    audio = io.BytesIO()
+    soundfile.write(audio, np.zeros(160_000), 16000, format="FLAC")
+    corpus = []
     for number in range(utterances):
-        speaker = folder / "corpus" / f"speaker{number // 100}"
-        if number % 100 == 0:
-            speaker.mkdir(parents=True)
-            soundfile.write(folder / "quiet.flac", np.zeros(160_000), 16000)
-            audio = (folder / "quiet.flac").read_bytes()
-        (speaker / f"{number}.flac").write_bytes(audio)
-        (speaker / f"{number}.txt").write_text(f"{'a sentence of usual length ' * 5}{number}")
-    settings = {"speech": {"corpora": {"many": {"path": "corpus"}}}}
-    for label in ("first", "repeated"):
-        usage = build(folder, settings, "-n")
-        figure(
-            f"{label} dry-run, {utterances:,} utterances",
-            f"{usage.seconds:.1f} s, {usage.peak_mb:.0f} MB",
-        )
+        speaker, text = f"speaker{number // 100}", f"{'a sentence of usual length ' * 5}{number}"
+        path = write(folder / speaker / f"{number}.flac", audio.getvalue())
+        path.with_suffix(".txt").write_text(text)
+        corpus.append(Said(path.stem, speaker, text, path))
+    return corpus
 
 
 def _growth(work: Path, copies: int) -> None:
