@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from corpusmill.parallel import ordered_map
 
 _THREADS = min(8, os.cpu_count() or 1)
 _FILES_PER_TASK = 16
+_FILES_WORTH_A_NOTICE = 5000
 _FAULTS_OF_THE_MACHINE = {errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE}
 
 
@@ -62,6 +64,8 @@ class ScanCache:
                         raise
                     facts[path] = error
 
+        if len(unknown) > _FILES_WORTH_A_NOTICE:
+            print(f"Reading {len(unknown):,} files that are new or changed.", file=sys.stderr)
         starts = range(0, len(unknown), _FILES_PER_TASK)
         list(ordered_map(learn_some, starts, min(_THREADS, len(starts))))
         return facts
