@@ -42,7 +42,8 @@ def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rebuilds") / "my project"
     project = small_project(folder, shard_size=5)
     project.settings["targets"] = TARGETS
-    assert project.build()["extract_features"] == SHARDS
+    project.first_build = project.snakemake("--verbose")
+    assert jobs_in(project.first_build)["extract_features"] == SHARDS
     return project, shutil.copytree(folder, folder.with_name("copy"))
 
 
@@ -57,6 +58,11 @@ def project(built):
 def date_in_the_future(folder):
     for path in (folder, *folder.rglob("*")):
         os.utime(path, (0, 2**31 - 1))
+
+
+def test_the_scheduler_wakes_only_when_a_job_ends(built):
+    result = built[0].first_build
+    assert 0 < result.stderr.count("Ready jobs:") <= jobs_in(result).total() + 2
 
 
 def test_comments_cores_resources_and_times_of_files_rerun_nothing(project):

@@ -111,6 +111,7 @@ class Build(Wiring):
             remove_orphans(self.plan, find_orphans(self.plan, self._config_file, rerun))
             prepare_output_dir(self.plan, self._config_file)
             os.utime(self.clock, (0, 0))  # Snakemake refuses an output older than an input.
+        resources.lift_rate_limit(self._workflow)
 
     def succeed(self) -> None:
         layout = self.plan.layout

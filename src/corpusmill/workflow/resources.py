@@ -6,6 +6,8 @@ from corpusmill.config.root import Config
 from corpusmill.workflow.gpus import local_gpus
 from corpusmill.workflow.wiring import Workflow
 
+_DEFAULT_JOBS_PER_SECOND = 100
+
 
 def requests_gpus(workflow: Workflow, config: Config) -> bool:
     """A profile or `--resources gpu=N` says how many GPUs there are; otherwise, count."""
@@ -25,6 +27,17 @@ def limit_memory(workflow: Workflow) -> None:
     if not on_cluster and workflow.global_resources.get("mem_mb").value is None:
         total_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
         workflow.register_resource("mem_mb", total_mb)
+
+
+def lift_rate_limit(workflow: Workflow) -> None:
+    """Drop Snakemake's default limit on jobs started a second, which no build comes near.
+
+    Under a limit, each finished job leaves a timer that renews itself and wakes the scheduler, so a
+    long build comes to spend a whole core on choosing jobs.
+    """
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def place_on_cluster(workflow: Workflow, config: Config) -> None:
