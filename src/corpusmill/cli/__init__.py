@@ -21,7 +21,7 @@ def _dispatch(arguments: list[str]) -> None:
     """Commands that start often, or that parse options as Kaldi does, skip the general parser."""
     match arguments:
         case ["job", spec, *flags]:
-            gc.disable()  # Imports make many objects and free none. The runner enables it again.
+            gc.disable()  # Imports make many objects and free none.
             from corpusmill.workflow.runner import run_job
 
             run_job(Path(spec), flags)

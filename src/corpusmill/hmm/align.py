@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, encode_pdfs, read_alignments
 from corpusmill.formats.rejections import write_rejections
@@ -48,7 +47,6 @@ def realign_shard(
     threads: int = 1,
 ) -> None:
     """Align with `scorer` in place of the Gaussians, keeping `previous`'s segments and scores."""
-    keep_freed_memory()
     model, shard = Aligner.load(aligner), NormalizedShard(features, transcripts)
     earlier = (
         {alignment.id: alignment for alignment in read_alignments(previous)} if previous else {}

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.config.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
@@ -39,7 +38,6 @@ def train_aligner(
     threads: int = 1,
 ) -> None:
     """Write an aligner's folder. `samples`, `features` and any `seeds` have an item per shard."""
-    keep_freed_memory()
     pronunciations = read_lexicon(lexicon) if lexicon else {}
     recordings = _read_sample(samples, features, seeds, pronunciations)
     if lexicon:

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.arrays import Ints, narrow, offsets_of
 from corpusmill.hashing import stable_int
@@ -32,7 +31,6 @@ def pack_items(
     output: Path,
 ) -> None:
     """Write a shard's `Positions` for each split."""
-    keep_freed_memory()
     text = Analyses.load(analyses)
     types = TypeTable(text, load_snapshot(vocab))
     is_held = np.zeros(len(text.document_word_offsets) - 1, bool)

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.config.text import MlmSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
@@ -39,7 +38,6 @@ def mask_items(
     threads: int = 1,
 ) -> None:
     """`items` are the folders items/CORPUS/SHARD, in the order of the text."""
-    keep_freed_memory()
     root = items[0].parents[1]
     shards, summary = {}, {}
     for split in SPLITS:

@@ -4,7 +4,6 @@ import io
 import logging
 from pathlib import Path
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.corpora.text import open_span
 from corpusmill.formats.parsed import ParsedReader, blocks_of_lines
 from corpusmill.formats.rejections import write_rejections
@@ -15,7 +14,6 @@ log = logging.getLogger(__name__)
 
 def read_parsed(shard: TextShard, output: Path) -> None:
     """Write a shard's analyses. A malformed line is rejected, and the rest go on."""
-    keep_freed_memory()
     reader = ParsedReader()
     rejections = list(shard.rejections)
     for span in shard.spans:

@@ -21,6 +21,7 @@ from typing import Any, get_origin
 
 from pydantic import TypeAdapter, validate_call
 
+from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
 from corpusmill.files import atomic, files_under, read_json
 from corpusmill.workflow.jobs import RECORDS_KEY, Spec, is_issued
@@ -70,8 +71,9 @@ def _call(spec: Spec, options: dict[str, list[str]], outputs: dict[str, Path]) -
     layout = Layout(spec.output_dir)
     module, _, name = spec.stage.function.partition(":")
     function = getattr(importlib.import_module(module), name)
-    gc.freeze()
+    gc.freeze()  # The command line turned collection off, to get through the imports.
     gc.enable()
+    keep_freed_memory()
     arguments = _fit(options, function)
     arguments |= {key: _fetch(value, layout) for key, value in spec.arguments.items()}
     with ExitStack() as stack:
@@ -108,9 +110,8 @@ def _fit(options: dict[str, list[str]], function: Callable[..., None]) -> dict[s
 
 def _scratch_for(output: Path, layout: Layout) -> Path | None:
     """A folder of outputs may be a link to another disk, which no file can be renamed to."""
-    return (
-        layout.scratch if output.parent.stat().st_dev == layout.output_dir.stat().st_dev else None
-    )
+    on_same_disk = output.parent.stat().st_dev == layout.output_dir.stat().st_dev
+    return layout.scratch if on_same_disk else None
 
 
 def _is_output(parameter: str) -> bool:
