@@ -13,17 +13,21 @@ from collections import defaultdict
 from pathlib import Path
 
 import llvmlite.binding
+import numpy as np
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from corpusmill.workflow.jobs import load_jobs
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts import read_receipt
-from tests.support import ROOT
-from tests.workflow.corpus import small_project
+from tests.corpora.writing import recording, supervision, write, write_json_lines
+from tests.support import ROOT, Project
+from tests.workflow.corpus import DEMO, small_project
 
 RECORD = Path(__file__).with_name("fingerprints.json")
-TARGETS = ["features", "tokenizers", "words", "egs", "splice", "mlm"]
+TARGETS = ["features", "tokenizers", "words", "egs", "splice", "mlm", "probe"]
 # These do no floating-point arithmetic, so they write the same bytes on every processor.
 PORTABLE = {"index_features", "count_words", "sample_text", "index_spliced", "list_rejections"}
+PORTABLE |= {"read_parsed"}
 
 
 def arithmetic() -> str:
@@ -33,31 +37,66 @@ def arithmetic() -> str:
     return hashlib.sha256((processor + libraries).encode()).hexdigest()[:16]
 
 
-def take_fingerprints(scratch: Path) -> dict:
-    # Outputs hold absolute paths, and offsets that count their bytes, so fix the path's length.
-    folder = Path(os.fsdecode(bytes(scratch / "x").ljust(200, b"x")))
+def from_recordings_and_text(folder: Path) -> Project:
     project = small_project(folder, rounds=1)
     project.settings["device"] = "cpu"
     project.settings["tokenizers"]["kinds"].append("sentencepiece")
     project.settings["speech"]["egs"] = {"shuffle": True, "valid_speakers": 1}
     project.settings["text"]["parsed"] = {"write": True}
+    project.settings["text"]["probe"] = {"steps": 3, "sentence": "The <MSK> turned."}
     project.build(*TARGETS)
-    layout, versions, hashes = Layout(project.results), {}, {}
-    follows = defaultdict(set)
-    for job in load_jobs(layout.plan):
-        if receipt := read_receipt(layout.receipt(job.spec.name)):
-            versions[job.spec.stage.rule] = job.spec.stage.version
-            follows[job.spec.stage.rule] |= {name.partition("/")[0] for name in job.spec.after}
-            running = hashes.setdefault(job.spec.stage.rule, hashlib.sha256())
-            for file in sorted(receipt.sizes):
-                content = (project.results / file).read_bytes()
-                content = gzip.decompress(content) if file.endswith(".gz") else content
-                # Without the folder's path, or the quotes that a command may put around it.
-                running.update(
-                    file.encode() + content.replace(bytes(folder), b"").replace(b"'", b"")
-                )
+    return project
+
+
+def from_given_alignments_and_parsed_text(folder: Path) -> Project:
+    """The two stages that the other build has no use for."""
+    audio, text = DEMO / "speech/cori/cori-01.opus", "ab ba"
+    write(folder / "parsed.txt", "1/0.5/7:9; 0.9/2/8:8,5:6\n\n1/0.5/7:9\n")
+    with (folder / "bpe.model").open("wb") as model:
+        options = {"model_type": "char", "minloglevel": 2}
+        SentencePieceTrainer.train(sentence_iterator=iter([text]), model_writer=model, **options)
+    tokens = SentencePieceProcessor(str(folder / "bpe.model")).encode(text)
+    np.save(folder / "tokens.npy", np.outer(tokens, [0, 0, 1, 0]).ravel())
+    stored = {"storage_type": "numpy_files", "storage_path": ".", "storage_key": "tokens.npy"}
+    array = {"array": stored | {"shape": [24]}, "temporal_dim": 0, "frame_shift": 0.04, "start": 0}
+    cut = {"start": 0, "duration": 1, "recording": recording("a", audio)}
+    cut |= {
+        "supervisions": [supervision("a", "a", 0, 1, text)],
+        "custom": {"token_alignment": array},
+    }
+    write_json_lines(folder / "cuts.jsonl", [cut])
+    speech = {
+        "corpora": {"it": {"path": "cuts.jsonl", "format": "lhotse"}},
+        "align": {"method": "given", "model": "bpe.model"},
+    }
+    corpora = {"it": {"path": "parsed.txt", "format": "parsed"}}
+    project = Project(folder, {"speech": speech, "text": {"corpora": corpora}})
+    project.build("--until", "seed_words", "read_parsed")
+    return project
+
+
+def take_fingerprints(scratch: Path) -> dict:
+    """Of every stage but the report, which shows times."""
+    versions, hashes, follows = {}, defaultdict(hashlib.sha256), defaultdict(set)
+    for build in (from_recordings_and_text, from_given_alignments_and_parsed_text):
+        # Outputs hold absolute paths, and offsets that count their bytes, so fix the path's length.
+        project = build(Path(os.fsdecode(bytes(scratch / build.__name__).ljust(200, b"x"))))
+        layout = Layout(project.results)
+        for spec in (job.spec for job in load_jobs(layout.plan)):
+            if receipt := read_receipt(layout.receipt(spec.name)):
+                versions[spec.stage.rule] = spec.stage.version
+                follows[spec.stage.rule] |= {name.partition("/")[0] for name in spec.after}
+                for file in sorted(receipt.sizes):
+                    hashes[spec.stage.rule].update(file.encode() + content_of(project, file))
     stages = {rule: [versions[rule], hashes[rule].hexdigest()[:16]] for rule in versions}
     return {"arithmetic": arithmetic(), "stages": stages, "follows": follows}
+
+
+def content_of(project: Project, file: str) -> bytes:
+    """Without the folder's path, or the quotes that a command may put around it."""
+    content = (project.results / file).read_bytes()
+    content = gzip.decompress(content) if file.endswith(".gz") else content
+    return content.replace(bytes(project.folder), b"").replace(b"'", b"")
 
 
 def unversioned_change(recorded: dict, taken: dict) -> str | None:

@@ -1,6 +1,11 @@
 import json
+import re
 
+from tests.support import ROOT
 from tests.workflow.fingerprints import RECORD, take_fingerprints, unversioned_change
+
+RULES = "".join(file.read_text() for file in ROOT.glob("rules/*.smk"))
+JOB_RULES = re.findall(r'spec=spec\("(\w+)', RULES)
 
 
 def versions(record):
@@ -10,6 +15,7 @@ def versions(record):
 def test_no_stages_output_changes_while_its_version_stays(tmp_path):
     recorded, taken = json.loads(RECORD.read_text()), take_fingerprints(tmp_path)
     assert unversioned_change(recorded, taken) is None, "raise that Stage's version"
+    assert set(taken["stages"]) == set(JOB_RULES) - {"write_report"}
     assert versions(taken) == versions(recorded), "run python -m tests.workflow.fingerprints"
 
 
