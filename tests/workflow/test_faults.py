@@ -4,8 +4,10 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -140,3 +142,11 @@ def test_a_job_that_outlives_its_build_publishes_nothing(project):
     os.killpg(process.pid, signal.SIGCONT)
     assert process.wait() != 0
     assert "replaced this job" in next(project.results.glob("logs/extract_f*/*/*")).read_text()
+
+
+def test_a_folder_of_outputs_may_be_a_link_to_another_disk(project):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
+        project.results.mkdir()
+        (project.results / "speech").symlink_to(elsewhere)
+        project.build("features")
+        assert len(Path(elsewhere, "talk/feats.scp").read_text().splitlines()) == 8
