@@ -235,3 +235,5 @@ def test_a_removed_corpus_goes_but_another_configs_results_stay(project, tmp_pat
     project.config = project.folder / "audio/../my.yaml"
     assert "To be removed" in project.snakemake("features", cwd=tmp_path).stderr
     assert not (project.results / "text/mlm").exists()
+    project.build("tokenizers")
+    assert not (project.results / "text").exists()
