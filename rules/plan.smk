@@ -1,4 +1,7 @@
-"""The link between the plan and Snakemake: a stale job gets a new spec, and so runs again."""
+"""The link between the plan and Snakemake: a stale job gets a new spec, and so runs again.
+
+With orphans to remove, every target asks for this rule, so that the build starts.
+"""
 
 if build.stale_specs or build.has_orphans:
 
