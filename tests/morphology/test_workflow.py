@@ -1,6 +1,4 @@
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -9,7 +7,6 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
 from corpusmill.mlm import MlmDataset
 from corpusmill.morphology import load_analyzer
-from corpusmill.morphology.loading import open_analyzer
 from corpusmill.workflow.plan import make_plan
 from tests.morphology.languages import NOUNS, sentences
 from tests.morphology.test_treebank import SPANISH
@@ -76,19 +73,15 @@ def test_vocabularies_without_their_analyzer_are_explained(first, tmp_path):
         planned(project, "analyse_text")
 
 
-def test_the_example_analyzer_is_used_and_its_files_are_tracked(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+def test_the_example_analyzer_builds_and_its_files_are_tracked(tmp_path):
     shutil.copytree(ROOT / "examples/own-analyzer", tmp_path, dirs_exist_ok=True)
     analyzer = {"import_path": "english:English", "reads": ["irregular.csv"]}
-    project = project_of(tmp_path, "Text.", analyzer=analyzer)
-    assert not planned(project, "train_analyzer")
-    import_path = Path(planned(project, "analyse_text")[0].arguments["import_path"])
-    words = open_analyzer(None, import_path).analyse("Children went walking")
-    assert [(word.tag, *word.stems, *word.affixes) for word in words] == [
-        ("N", "EN:child", "N:1:s"),
-        ("V", "EN:go", "V:1:ed"),
-        ("V", "EN:walk", "V:1:ing"),
+    project = project_of(tmp_path, "Children went walking.\n" * 3, analyzer=analyzer)
+    assert "train_analyzer" not in project.build("mlm")
+    assert morphemes(project)[1:4] == [
+        ("N", "EN:child", ["N:1:s"]),
+        ("V", "EN:go", ["V:1:ed"]),
+        ("V", "EN:walk", ["V:1:ing"]),
     ]
     digests = {planned(project, "analyse_text")[0].digest}
     for name in ("english.py", "irregular.csv"):
