@@ -17,8 +17,8 @@ import numpy as np
 from benchmarks.support import BIN, Usage, figure, measure, peer
 from corpusmill.formats.alignments import encode_pdfs
 from corpusmill.formats.arrays import Ints, offsets_of
-from corpusmill.kaldi.cursor import BINARY_MARK, sized_int
-from corpusmill.kaldi.matrices import matrix_header
+from corpusmill.formats.kaldi.cursor import BINARY_MARK, sized_int
+from corpusmill.formats.kaldi.matrices import matrix_header
 
 DIM, PDFS = 40, 3000
 TABLES = ("feats", "post", "soft", "ali")

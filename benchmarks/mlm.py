@@ -112,7 +112,7 @@ def _loader_rate(folder: Path) -> float:
 
 def _reference_rate(folder: Path, distance: int) -> float:
     from corpusmill.mlm import MlmDataset
-    from tests.mlm.reference import load_reference, options, reference_vocab
+    from tests.text.mlm.reference import load_reference, options, reference_vocab
 
     reference = load_reference(SHARED)
     vocab, sets = (

@@ -3,7 +3,7 @@
 Writes speech/{corpus}/shards/{shard}/seeds, unless `align.method` is `hmm`.
 """
 
-from corpusmill.workflow.stages.seeds import runs_network
+from corpusmill.speech.align.pretrained.plan import runs_network
 
 
 rule seed_words:

@@ -8,8 +8,8 @@ import soundfile
 
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.report.write import write_report
-from corpusmill.words.pieces import Piece, TimedWord, write_pieces
-from corpusmill.words.sources import Source
+from corpusmill.speech.export.pieces import Piece, TimedWord, write_pieces
+from corpusmill.speech.export.sources import Source
 
 RATE = 16000
 WORD_S = 0.5

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from corpusmill.records import Rejection
-from corpusmill.words.pieces import TimedWord
+from corpusmill.speech.export.pieces import TimedWord
 from tests.report.reporting import noise, piece, report
 
 HOSTILE = [

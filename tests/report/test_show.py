@@ -7,9 +7,9 @@ import pytest
 
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import write_rejections
-from corpusmill.mlm.reader import Index, ItemReader
 from corpusmill.records import Rejection
-from corpusmill.show.recognise import records_of
+from corpusmill.report.show.recognise import records_of
+from corpusmill.text.mlm.reader import Index, ItemReader
 from corpusmill.vocab import Vocabularies
 from tests.support import BIN, run
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from corpusmill.formats.analyses import gather_analyses, write_analyses
-from corpusmill.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
-from corpusmill.mlm.reader import Index, ItemReader
 from corpusmill.records import Analysis
 from corpusmill.report.attention import notices
 from corpusmill.report.figures import Figures
 from corpusmill.report.morphemes import Sentences, item_words
 from corpusmill.report.text import sample_sentences
+from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
+from corpusmill.text.mlm.reader import Index, ItemReader
 from corpusmill.vocab import Vocabularies
 
 NOTHING = Figures([], {}, None, {}, {}, None, None, None, [])

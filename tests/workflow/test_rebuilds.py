@@ -176,7 +176,7 @@ def test_a_lexicons_content_reruns_alignment_but_not_features(project):
 
 def test_a_code_version_reruns_its_stage_and_those_after(project):
     next_release = (
-        "import dataclasses, corpusmill.cli, corpusmill.workflow.stages.mlm as mlm\n"
+        "import dataclasses, corpusmill.cli, corpusmill.text.mlm.plan as mlm\n"
         "mlm.PACK = dataclasses.replace(mlm.PACK, version=mlm.PACK.version + 1)\n"
         "corpusmill.cli.main()"
     )

@@ -36,9 +36,9 @@ def evaluate(
     json
         Print JSON, with every unpaired file and each file's error.
     """
-    from corpusmill.words.reading import read_timings
-    from corpusmill.words.scoresheet import as_json, as_text
-    from corpusmill.words.scoring import score_timings
+    from corpusmill.speech.evaluate.reading import read_timings
+    from corpusmill.speech.evaluate.scoresheet import as_json, as_text
+    from corpusmill.speech.evaluate.scoring import score_timings
 
     result = score_timings(read_timings(timings), read_timings(reference, tier))
     print(dumps(as_json(result), ensure_ascii=False, indent=1) if json else as_text(result))

@@ -11,8 +11,8 @@ from textwrap import dedent
 
 from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
-from corpusmill.kaldi import options
-from corpusmill.kaldi.options import Option
+from corpusmill.formats.kaldi import options
+from corpusmill.formats.kaldi.options import Option
 
 _USAGE_STATUS, _ERROR_STATUS = 1, 255
 _HTK_IN = Option(False, "The features are HTK files, listed in an scp: as `key path`.")
@@ -32,7 +32,7 @@ class Command:
 
 COMMANDS = {
     "relabel-egs": Command(
-        "corpusmill.kaldi.commands:relabel_egs",
+        "corpusmill.formats.kaldi.commands:relabel_egs",
         lambda count: count >= 3 and count % 2 == 1,
         {},
         """
@@ -46,7 +46,7 @@ COMMANDS = {
         """,
     ),
     "get-egs": Command(
-        "corpusmill.kaldi.commands:get_egs",
+        "corpusmill.formats.kaldi.commands:get_egs",
         lambda count: count == 3,
         {
             "left-context": Option(0, "Frames stored before the first labelled frame."),
@@ -67,7 +67,7 @@ COMMANDS = {
         """,
     ),
     "splice-feats": Command(
-        "corpusmill.splice.command:splice_feats",
+        "corpusmill.speech.splice.command:splice_feats",
         lambda count: count == 2,
         {
             "left-context": Option(4, "Frames joined before each frame."),

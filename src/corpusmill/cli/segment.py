@@ -38,6 +38,6 @@ def segment(
     encoding
         The text's encoding. The table is UTF-8.
     """
-    from corpusmill.morphology.wordlist import segment_file
+    from corpusmill.text.morphology.wordlist import segment_file
 
     print(segment_file(text, output, encoding, max_words, seed))

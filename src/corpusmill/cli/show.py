@@ -31,7 +31,7 @@ def show(
     limit
         The most records to print. 0: all.
     """
-    from corpusmill.show.printing import print_records
-    from corpusmill.show.recognise import records_of
+    from corpusmill.report.show.printing import print_records
+    from corpusmill.report.show.recognise import records_of
 
     print_records(records_of(path, id), limit)

@@ -1,1 +1,1 @@
-"""The stage that cuts and relabels Kaldi examples. Their dataset is in `corpusmill.egs.dataset`."""
+"""Public API: see `corpusmill.egs.dataset`."""

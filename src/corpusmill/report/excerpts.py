@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corpusmill.formats.audio import load_clip
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
-from corpusmill.words.pieces import Piece, TimedWord
+from corpusmill.speech.export.pieces import Piece, TimedWord
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.arrays import offsets_of
-from corpusmill.mlm.item import Item
-from corpusmill.mlm.masking import MASKED, REPLACED
-from corpusmill.vocab.vocabularies import Vocabularies
+from corpusmill.text.mlm.item import Item
+from corpusmill.text.mlm.masking import MASKED, REPLACED
+from corpusmill.text.vocab.vocabularies import Vocabularies
 
 _PREFIX, _SUFFIX = "PRE:", "SUF:"
 

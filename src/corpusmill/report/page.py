@@ -18,7 +18,7 @@ from corpusmill.report.figures import Figures
 from corpusmill.report.resources import usage_by_target
 from corpusmill.report.speech import name_of
 from corpusmill.report.text import Passage
-from corpusmill.words.pieces import Piece
+from corpusmill.speech.export.pieces import Piece
 
 DETAILED_CORPORA = 8
 """Of each kind, this many corpora have sections of their own. The others have a table row."""

@@ -13,7 +13,7 @@ import numpy as np
 from corpusmill.files import read_records
 from corpusmill.report.alphabet import Alphabet, Character
 from corpusmill.report.rejections import Reason, faults, reasons_of
-from corpusmill.words.pieces import Piece, read_piece, read_places
+from corpusmill.speech.export.pieces import Piece, read_piece, read_places
 
 _WORST, _TYPICAL = 5, 3
 _LISTED_SPEAKERS = 30

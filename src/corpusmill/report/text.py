@@ -6,10 +6,10 @@ from typing import Any
 
 from corpusmill.files import read_json
 from corpusmill.formats.analyses import Analyses
-from corpusmill.mlm.reader import Index, ItemReader
 from corpusmill.report.morphemes import Sentences, Word, item_words
 from corpusmill.report.rejections import Reason, faults, reasons_of
-from corpusmill.vocab.vocabularies import Vocabularies
+from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.vocab.vocabularies import Vocabularies
 
 _SENTENCES, _SENTENCE_WORDS = 4, 24
 _ITEMS, _ITEM_POSITIONS = 2, 64

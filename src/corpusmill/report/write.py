@@ -18,7 +18,7 @@ from corpusmill.report.text import (
     text_figures,
 )
 from corpusmill.report.training import training_of
-from corpusmill.vocab.vocabularies import Vocabularies
+from corpusmill.text.vocab.vocabularies import Vocabularies
 
 log = logging.getLogger(__name__)
 

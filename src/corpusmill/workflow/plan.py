@@ -6,24 +6,22 @@ from pathlib import Path
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.files import read_json
+from corpusmill.report import plan as report
+from corpusmill.speech.align.hmm import plan as align
+from corpusmill.speech.align.pretrained import plan as seeds
+from corpusmill.speech.align.realignment import plan as rounds
+from corpusmill.speech.egs import plan as egs
+from corpusmill.speech.export import plan as words
+from corpusmill.speech.features import plan as features
+from corpusmill.speech.splice import plan as splice
+from corpusmill.text.mlm import plan as mlm
+from corpusmill.text.morphology import plan as analysis
+from corpusmill.text.probe import plan as probe
+from corpusmill.text.vocab import plan as vocab
+from corpusmill.tokenizers import plan as tokenizers
 from corpusmill.workflow.jobs import Job, load_jobs
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.stages import (
-    align,
-    analysis,
-    egs,
-    features,
-    mlm,
-    probe,
-    report,
-    rounds,
-    seeds,
-    splice,
-    tokenizers,
-    vocab,
-    words,
-)
 from corpusmill.workflow.summary import describe_plan
 
 # In the order of the build, because a planner may ask what the earlier ones planned.

@@ -13,7 +13,7 @@ from corpusmill.corpora.scan import scan_speech
 from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.formats.rejections import check_rejected_share
 from corpusmill.hashing import digest
-from corpusmill.hmm.sample import choose_sample
+from corpusmill.speech.align.hmm.sample import choose_sample
 from corpusmill.workflow.jobs import RECORDS_KEY, Cost, Job, Spec, Stage
 from corpusmill.workflow.shards import SpeechShard, cut_shards
 

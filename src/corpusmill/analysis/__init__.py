@@ -1,1 +1,0 @@
-"""The jobs that learn an analyzer and analyse each shard of text."""

@@ -1,0 +1,146 @@
+"""The work of relabel-egs and get-egs. Each returns Kaldi's exit status."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+
+from corpusmill.errors import UserError
+from corpusmill.formats.kaldi.block_reader import read_blocks
+from corpusmill.formats.kaldi.blocks import write_block
+from corpusmill.formats.kaldi.compression import Floats
+from corpusmill.formats.kaldi.cursor import shown
+from corpusmill.formats.kaldi.cutting import Cutter, LabelledUtterance
+from corpusmill.formats.kaldi.htk import read_htk_matrix
+from corpusmill.formats.kaldi.labels import Labels, frame_count, read_alignment, read_posterior
+from corpusmill.formats.kaldi.matrices import read_features
+from corpusmill.formats.kaldi.reader import Lookup, read_table, unique
+from corpusmill.formats.kaldi.relabelling import Relabeller
+from corpusmill.formats.kaldi.specifiers import ReadSpecifier, WriteSpecifier
+from corpusmill.formats.kaldi.streams import Streams, describe
+from corpusmill.formats.kaldi.writer import TableWriter
+
+_NAMED_IN_A_SUMMARY = 5
+
+log = logging.getLogger(__name__)
+
+
+def relabel_egs(alignments: str, *archives: str) -> int:
+    """`archives` is the inputs, then as many outputs."""
+    half = len(archives) // 2
+    ali, *inputs = map(ReadSpecifier.parse, [alignments, *archives[:half]])
+    outputs = list(map(WriteSpecifier.parse, archives[half:]))
+    with Streams([ali, *inputs], outputs) as streams:
+        relabeller = Relabeller(unique(read_table(streams, ali, read_alignment), ali.name))
+        for source, target in zip(inputs, outputs, strict=True):
+            log.debug("Relabelling %s.", describe(source.name))
+            with TableWriter(streams, target) as writer:
+                _relabel_archive(streams, source, writer, relabeller)
+    _report_relabelling(relabeller)
+    if relabeller.missing.total() > relabeller.examples / 2:
+        log.error("More than half of the examples have no alignment.")
+        return 1
+    return 0
+
+
+def get_egs(
+    features: str,
+    posteriors: str,
+    egs: str,
+    *,
+    left_context: int,
+    right_context: int,
+    num_frames: int,
+    const_feat_dim: int,
+    htk_in: bool,
+    num_threads: int,
+) -> int:
+    feats, posts = ReadSpecifier.parse(features), ReadSpecifier.parse(posteriors)
+    target = WriteSpecifier.parse(egs)
+    read = read_htk_matrix if htk_in else read_features
+    cutter, pairing = Cutter(left_context, right_context, num_frames, const_feat_dim), _Pairing()
+    examples = 0
+    with (
+        Streams([feats, posts], [target]) as streams,
+        TableWriter(streams, target) as writer,
+        Lookup(streams, posts, read_posterior) as labels,
+    ):
+        utterances = pairing.pair(read_table(streams, feats, read), labels)
+        for block in cutter.cut(utterances, num_threads):
+            write_block(writer, block)
+            examples += len(block)
+    pairing.report(examples)
+    return int(not examples or pairing.errors > pairing.utterances)
+
+
+class _Pairing:
+    """Gives features their labels, and keeps the tally of get-egs."""
+
+    def __init__(self) -> None:
+        self.utterances = self.frames = self.errors = 0
+        self._skipped: dict[str, list[str]] = {}
+
+    def pair(
+        self, features: Iterable[tuple[bytes, Floats]], posteriors: Lookup[Labels]
+    ) -> Iterator[LabelledUtterance]:
+        for key, matrix in features:
+            if (labels := posteriors.get(key)) is None:
+                self._skip("no posteriors", shown(key))
+            elif (count := frame_count(labels)) != len(matrix):
+                detail = f"{shown(key)} ({count} for {len(matrix)} frames)"
+                self._skip("posteriors of another length", detail)
+            else:
+                self.utterances += 1
+                self.frames += count
+                yield LabelledUtterance(key, matrix, labels)
+
+    def report(self, examples: int) -> None:
+        for reason, keys in self._skipped.items():
+            log.warning("Skipped %d utterances with %s: %s", len(keys), reason, _some(keys))
+        log.info(
+            "Finished generating examples, successfully processed %d feature files, wrote %d "
+            "examples, with %d egs in total; %d files had errors.",
+            *(self.utterances, examples, self.frames, self.errors),
+        )
+
+    def _skip(self, reason: str, utterance: str) -> None:
+        self._skipped.setdefault(reason, []).append(utterance)
+        self.errors += 1
+
+
+def _relabel_archive(
+    streams: Streams, source: ReadSpecifier, writer: TableWriter, relabeller: Relabeller
+) -> None:
+    for block in read_blocks(streams, source):
+        try:
+            relabelled = relabeller.relabel(block)
+        except UserError as error:
+            raise UserError(f"Cannot relabel {describe(source.name)}. {error}") from error
+        write_block(writer, relabelled)
+
+
+def _report_relabelling(relabeller: Relabeller) -> None:
+    if missing := relabeller.missing:
+        log.warning(
+            "%d examples keep their old labels, since %d utterances have no alignment: %s",
+            *(missing.total(), len(missing), _some(list(map(shown, missing)))),
+        )
+    if relabeller.flattened:
+        log.warning(
+            "Flattened the soft or weighted labels of %d examples to one label of weight 1.",
+            relabeller.flattened,
+        )
+    # Kaldi's words, which scripts search its logs for. Its first two "frames" count examples.
+    log.info(
+        "Read %d alignments containing a total of %d frames; labelled %d frames out of %d "
+        "examples; labels changed for %d of those frames.",
+        len(relabeller.utterances),
+        len(relabeller.labels),
+        relabeller.examples - missing.total(),
+        relabeller.examples,
+        relabeller.changed_frames,
+    )
+
+
+def _some(items: Sequence[str]) -> str:
+    if len(items) <= _NAMED_IN_A_SUMMARY or log.isEnabledFor(logging.DEBUG):
+        return ", ".join(items)
+    return ", ".join(items[:_NAMED_IN_A_SUMMARY]) + " and more; --verbose=1 lists them all."

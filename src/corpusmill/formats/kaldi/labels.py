@@ -1,0 +1,148 @@
+"""Labels of frames: alignments, posteriors and the labels of an example.
+
+They stay in the bytes that Kaldi stores, since the commands only cut them up and move them.
+"""
+
+import re
+import struct
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.formats.kaldi.cursor import (
+    SIZED_INT,
+    Cursor,
+    FormatError,
+    parse_int,
+    shown,
+    sized_int,
+)
+
+Hard = bytes
+"""A bare int32 for each frame."""
+Soft = list[bytes]
+"""For each frame, a count and that many (label, weight) pairs, every number with its size byte."""
+Labels = Hard | Soft
+AnyLabels = TypeVar("AnyLabels", bound=Labels)
+
+LABEL_BYTES = 4
+MAX_FRAMES = 2**24  # 46 hours in one utterance
+_MAX_PAIRS = 2**20
+_CELL = np.dtype([("size", "u1"), ("value", "<i4")])
+_PAIR = struct.Struct("<BiBf")
+_ONE_PAIR, _WEIGHT_ONE = b"\4\1\0\0\0", b"\4\0\0\x80\x3f"
+_HARD_FRAME = np.dtype([("count", "V5"), ("size", "u1"), ("label", "<i4"), ("weight", "V5")])
+_HARD_FRAMES = re.compile(b"(?:%b\4.{4}%b)*+" % (_ONE_PAIR, re.escape(_WEIGHT_ONE)), re.DOTALL)
+_SHORT_FRAME = re.compile(
+    b"|".join(re.escape(sized_int(count)) + b"\4.{4}" * 2 * count for count in range(5)), re.DOTALL
+)
+
+
+def as_array(labels: Hard) -> NDArray[np.int32]:
+    return np.frombuffer(labels, "<i4")
+
+
+def frame_count(labels: Labels) -> int:
+    return len(labels) // LABEL_BYTES if isinstance(labels, bytes) else len(labels)
+
+
+def read_cells(cursor: Cursor, count: int) -> Hard:
+    """Binary integers, each with its size byte."""
+    cells = bytearray(cursor.take(count * SIZED_INT.size))
+    if cells[:: SIZED_INT.size] != b"\4" * count:
+        raise FormatError("expected a vector of 4-byte integers")
+    del cells[:: SIZED_INT.size]
+    return bytes(cells)
+
+
+def parse_integers(text: bytes) -> Hard:
+    if text.strip() and not text.translate(None, b"0123456789 "):
+        values = np.fromstring(text, np.int64, sep=" ")
+        if values.max() < 2**31:
+            return values.astype("<i4").tobytes()
+    return np.array([*map(parse_int, text.split())], "<i4").tobytes()
+
+
+def read_alignment(cursor: Cursor, binary: bool) -> Hard:
+    if binary:
+        return _checked(read_cells(cursor, cursor.count(True, MAX_FRAMES)))
+    line = cursor.line().strip()
+    if line.startswith(b"[") and line.endswith(b"]") and line.count(b"[") == 1:
+        line = line[1:-1]  # As kaldiio writes them.
+    return _checked(parse_integers(line))
+
+
+def read_posterior(cursor: Cursor, binary: bool) -> Labels:
+    if not binary:
+        return _checked(simplify(_parse_posterior(cursor.line())))
+    frames = cursor.count(True, MAX_FRAMES)
+    size = frames * _HARD_FRAME.itemsize
+    ahead = cursor.peek(size)
+    if len(ahead) == size and _HARD_FRAMES.fullmatch(ahead):
+        return _checked(np.frombuffer(cursor.take(size), _HARD_FRAME)["label"].tobytes())
+    return _checked(simplify(read_soft(cursor, True, frames)))
+
+
+def read_soft(cursor: Cursor, binary: bool, frames: int) -> Soft:
+    if not binary:
+        return [
+            _parse_frame([cursor.word() for _ in range(2 * cursor.count(False))])
+            for _ in range(frames)
+        ]
+    soft: Soft = []
+    while len(soft) < frames:
+        if match := _SHORT_FRAME.match(cursor.data, cursor.at):
+            soft.append(match[0])
+            cursor.at = match.end()
+            continue
+        count = cursor.count(True, _MAX_PAIRS)
+        soft.append(sized_int(count) + cursor.take(count * _PAIR.size))
+        if soft[-1][:: SIZED_INT.size].strip(b"\4"):
+            raise FormatError("expected pairs of a label and a weight")
+    return soft
+
+
+def simplify(soft: Soft) -> Labels:
+    """The hard form, if every frame has one label of weight 1."""
+    if not _HARD_FRAMES.fullmatch(b"".join(soft)):
+        return soft
+    return b"".join([frame[6:10] for frame in soft])
+
+
+def pairs(frame: bytes) -> list[tuple[int, float]]:
+    return [(label, weight) for _, label, _, weight in _PAIR.iter_unpack(frame[SIZED_INT.size :])]
+
+
+def _checked(labels: AnyLabels) -> AnyLabels:
+    if isinstance(labels, bytes):
+        signs = labels[LABEL_BYTES - 1 :: LABEL_BYTES]
+        lowest = 0 if signs.isascii() else as_array(labels).min()
+    else:
+        cells = np.frombuffer(b"".join([frame[SIZED_INT.size :] for frame in labels]), _CELL)
+        lowest = cells["value"][::2].min(initial=0)
+    if lowest < 0:
+        raise FormatError(f"it has the negative label {lowest}; labels are pdf ids, from 0")
+    return labels
+
+
+def _parse_posterior(line: bytes) -> Soft:
+    *frames, rest = line.split(b"]")
+    opened = [frame.strip() for frame in frames]
+    if rest.strip() or not all(frame.startswith(b"[") for frame in opened):
+        raise FormatError(
+            "expected posteriors such as `[ 3 1 ] [ 7 0.5 8 0.5 ]`; ali-to-post converts alignments"
+        )
+    return [_parse_frame(frame[1:].split()) for frame in opened]
+
+
+def _parse_frame(words: Sequence[bytes]) -> bytes:
+    try:
+        weights: Iterable[float] = map(float, words[1::2])
+        found = zip(map(parse_int, words[::2]), weights, strict=True)
+        packed = [_PAIR.pack(4, label, 4, weight) for label, weight in found]
+    except (ValueError, OverflowError) as error:
+        text = shown(b" ".join(words))
+        raise FormatError(f"expected pairs of a label and a weight, not {text}") from error
+    return sized_int(len(packed)) + b"".join(packed)

@@ -1,0 +1,108 @@
+"""Giving examples the labels of a new alignment, as Kaldi's nnet-relabel-egs does."""
+
+from collections import Counter
+from collections.abc import Container, Iterable
+from itertools import compress, repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.errors import UserError
+from corpusmill.formats.arrays import Ints, offsets_of, ranges
+from corpusmill.formats.kaldi.blocks import Block
+from corpusmill.formats.kaldi.cursor import shown
+from corpusmill.formats.kaldi.labels import LABEL_BYTES, Hard
+from corpusmill.formats.kaldi.mapped import at_every_byte
+from corpusmill.formats.kaldi.scanning import HARD, KIND_AT, LABELS_AT, SOFT, heaviest_labels
+
+_MAX_FRAME_DIGITS = 10
+_MISSING = -1
+
+
+class Relabeller:
+    """Relabels blocks of examples, and keeps the tally over all of them."""
+
+    def __init__(self, alignments: Iterable[tuple[bytes, Hard]]) -> None:
+        self.utterances: dict[bytes, int] = {}
+        """The position of each alignment."""
+        content, ends = bytearray(), [0]
+        for utterance, labels in alignments:
+            self.utterances[utterance] = len(self.utterances)
+            content += labels
+            ends.append(len(content) // LABEL_BYTES)
+        self.labels = np.frombuffer(content, "<i4")
+        """All the alignments, end to end."""
+        self._starts = np.array(ends)
+        self.examples = 0
+        self.changed_frames = 0
+        """Those whose heaviest label was another one."""
+        self.flattened = 0
+        """Examples whose soft or weighted labels became single labels of weight 1."""
+        self.missing: Counter[bytes] = Counter()
+        """The examples of each utterance that has no alignment. They keep their labels."""
+
+    def relabel(self, block: Block) -> Block:
+        """The relabelled block, which is the given one unless soft labels had to make way."""
+        utterances, frames = split_keys(block)
+        owners = np.fromiter(map(self.utterances.get, utterances, repeat(_MISSING)), np.int64)
+        found = owners != _MISSING
+        self.examples += len(block)
+        if not found.all():
+            self.missing.update(compress(utterances, (~found).tolist()))
+        if (soft := found & (block.data[block.offsets + KIND_AT] == SOFT)).any():
+            block = _flatten(block, soft)
+            self.flattened += int(soft.sum())
+        owners, frames, counts = owners[found], frames[found], block.frames[found]
+        lengths = self._starts[owners + 1] - self._starts[owners]
+        if (beyond := frames + counts > lengths).any():
+            index = beyond.argmax()
+            raise UserError(
+                f"The example {shown(block.keys[np.flatnonzero(found)[index]])} reaches frame "
+                f"{frames[index] + counts[index] - 1}, but its alignment has only "
+                f"{lengths[index]} frames. Align the features that it was cut from."
+            )
+        labels = self.labels[ranges(self._starts[owners] + frames, counts)]
+        stored, places = at_every_byte(block.data, "<i4"), _label_places(block, found)
+        self.changed_frames += int(np.count_nonzero(stored[places] != labels))
+        stored[places] = labels
+        return block
+
+
+def keep_utterances(block: Block, wanted: Container[bytes]) -> Block:
+    """The block's examples that come from these utterances."""
+    utterances, _ = split_keys(block)
+    return block.select(np.array([utterance in wanted for utterance in utterances]))
+
+
+def split_keys(block: Block) -> tuple[list[bytes], Ints]:
+    """The utterance and the first frame of each `utterance-frame`."""
+    text, offsets = block.key_text(), offsets_of(block.offsets - block.starts)
+    starts, ends = offsets[:-1], offsets[1:] - 1
+    hyphens = np.append(-1, np.flatnonzero(text == ord("-")))
+    cuts = hyphens[np.searchsorted(hyphens, ends) - 1]
+    widths = ends - cuts - 1
+    valid = (cuts > starts) & (widths > 0) & (widths <= _MAX_FRAME_DIGITS)
+    frames = np.zeros(len(block), np.int64)
+    for place in range(min(widths.max(), _MAX_FRAME_DIGITS)):
+        digits = np.where(place < widths, text.take(ends - 1 - place, mode="clip") - ord("0"), 0)
+        valid &= digits <= 9  # Unsigned, so a byte below "0" is large.
+        frames += digits * np.int64(10**place)
+    if not valid.all():
+        key = shown(block.keys[int(valid.argmin())])
+        raise UserError(f"The key {key} is not an utterance, a hyphen and a frame number.")
+    text[ranges(cuts, widths + 1)] = ord(" ")
+    return text.tobytes().split(), frames
+
+
+def _flatten(block: Block, soft: NDArray[np.bool_]) -> Block:
+    """Give these examples their heaviest labels as hard ones, which always take less room."""
+    starts, frames = block.offsets[soft] + LABELS_AT, block.frames[soft]
+    labels, ends = heaviest_labels(block.data, starts, frames)
+    block.data[block.offsets[soft] + KIND_AT] = HARD
+    at_every_byte(block.data, "<i4")[_label_places(block, soft)] = labels
+    return block.without(starts + frames * LABEL_BYTES, ends)
+
+
+def _label_places(block: Block, chosen: NDArray[np.bool_]) -> Ints:
+    """Where each hard label of the chosen examples lies."""
+    return ranges(block.offsets[chosen] + LABELS_AT, block.frames[chosen], LABEL_BYTES)

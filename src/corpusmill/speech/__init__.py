@@ -1,0 +1,1 @@
+"""The stages that start from recordings."""

@@ -1,0 +1,87 @@
+"""Aligning one shard."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from corpusmill.files import write_records
+from corpusmill.formats.alignments import Alignment, encode_pdfs, read_alignments
+from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.symbols import write_symbols
+from corpusmill.parallel import ordered_map
+from corpusmill.records import Rejection, Transcript
+from corpusmill.speech.align.hmm.frontend import NormalizedShard
+from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.recording import Recording, Scorer, read_recordings
+from corpusmill.speech.align.hmm.search import Ints
+from corpusmill.speech.align.hmm.timing import Timer
+
+log = logging.getLogger(__name__)
+
+_Result = tuple[Alignment, Ints] | Rejection
+
+
+def align_shard(
+    transcripts: list[Transcript],
+    refine: bool,
+    aligner: Path,
+    features: Path,
+    output: Path,
+    seeds: Path | None = None,
+    threads: int = 1,
+) -> None:
+    """Write the first round's folder. Without `refine`, words keep the times of their `seeds`."""
+    realign_shard(transcripts, refine, aligner, features, None, output, None, seeds, threads)
+
+
+def realign_shard(
+    transcripts: list[Transcript],
+    refine: bool,
+    aligner: Path,
+    features: Path,
+    previous: Path | None,
+    output: Path,
+    scorer: Scorer | None,
+    seeds: Path | None = None,
+    threads: int = 1,
+) -> None:
+    """Align with `scorer` in place of the Gaussians, keeping `previous`'s segments and scores."""
+    model, shard = Aligner.load(aligner), NormalizedShard(features, transcripts)
+    earlier = (
+        {alignment.id: alignment for alignment in read_alignments(previous)} if previous else {}
+    )
+
+    def align(recording: Recording) -> _Result:
+        if recording.rejection:
+            return recording.rejection
+        return Timer(model, recording, refine, scorer, earlier.get(recording.id)).align()
+
+    output.mkdir()
+    recordings = read_recordings(shard, transcripts, seeds, model.lexicon)
+    _write(output, ordered_map(align, recordings, threads))
+    write_symbols(output / "tokens.txt", model.symbols)
+
+
+def _write(folder: Path, results: Iterable[_Result]) -> None:
+    rejections: list[Rejection] = []
+    suspects: list[bool] = []
+
+    def archived() -> Iterator[Alignment]:
+        with (folder / "ali.ark").open("wb") as archive:
+            for result in results:
+                if isinstance(result, Rejection):
+                    rejections.append(result)
+                    continue
+                alignment, pdfs = result
+                suspects.append(alignment.suspect)
+                archive.write(f"{alignment.id} ".encode())
+                yield replace(alignment, offset=archive.tell())
+                archive.write(encode_pdfs(pdfs))
+
+    write_records(folder / "index.jsonl", archived())
+    write_rejections(folder / "rejected.tsv", rejections)
+    log.info(
+        "Aligned %d utterances, of which %d are suspect; rejected %d.",
+        *(len(suspects), sum(suspects), len(rejections)),
+    )

@@ -1,0 +1,211 @@
+"""A transcript as a graph of HMM states: its words in order, with a pause allowed between."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusmill.speech.align.hmm.inventory import SILENCE, SPEECH, STATES, Context, Inventory
+from corpusmill.speech.align.hmm.search import Arcs, Band, Ints, Reals
+from corpusmill.speech.align.hmm.spelling import Spelling
+
+Words = Sequence[list[Spelling]]
+"""Each word's variants."""
+
+MOVES = STAY, NEXT, SKIP = range(3)
+"""A pdf's learned transitions. Skipping states lets a silent letter last a single frame."""
+MIN_PAUSE_FRAMES = 6
+
+_PAUSE_PROBABILITY = 0.1
+_MAX_WORD_UNITS = 20  # A longer one is taken for unspaced text, which may pause after any letter.
+_INNER_PAUSE_PROBABILITY = 1e-3
+_OMISSION_GOES_ON = 0.5
+_MAX_UNSKIPPED_UNITS = 2  # A letter may be silent, but a word that shrinks to nothing jumps pauses.
+_FIXED = -1
+_START = -1
+
+_Exit = tuple[int, int, float]
+"""The start of an arc: a state, the index of its learned transition, and a fixed factor."""
+
+
+class Anchors(NamedTuple):
+    """The earliest and the latest block of a graph that each frame may lie in."""
+
+    earliest: Ints
+    latest: Ints
+
+    @classmethod
+    def at(cls, spans: Ints, frames: int, has_ends: bool = True) -> "Anchors":
+        """From each word's first frame and end. Without ends, any word may end in a pause."""
+        edges = np.maximum.accumulate(spans.ravel())
+        blocks = np.searchsorted(edges, np.arange(frames), "right")
+        pause = blocks % 2 == 0
+        if not has_ends:
+            word = np.maximum(blocks - pause, 0)
+            return cls(word, word + (word > 0))
+        too_short = pause & (np.bincount(blocks)[blocks] < MIN_PAUSE_FRAMES)
+        return cls(blocks - too_short, blocks + too_short)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Blocks are in the transcript's order. Block 2i + 1 is word i, and 2i the pause before it."""
+
+    pdfs: Ints
+    blocks: Ints
+    units: Ints
+    """Each state's index in `contexts`, or -1 if it belongs to no letter or phone."""
+    contexts: list[Context]
+    transitions: Ints
+    """Each arc's index in the flat table of learned transitions."""
+    fixed: Arcs
+
+    def arcs(self, transitions: Reals, early_end: float = 0.0) -> Arcs:
+        """With `early_end`, the probability of stopping before the words run out."""
+        learned = np.append(transitions, 1.0)[self.transitions]
+        final = np.maximum(self.fixed.final, early_end)
+        return self.fixed._replace(weights=self.fixed.weights * learned, final=final)
+
+    @cached_property
+    def used(self) -> tuple[Ints, Ints]:
+        """The pdfs that occur, and each state's place among them."""
+        return np.unique(self.pdfs, return_inverse=True)
+
+    def spans(self, states: Ints) -> Ints:
+        """The first frame and the end of each word, given the state at each frame."""
+        reached = np.maximum.accumulate(self.blocks[states])
+        return np.searchsorted(reached, np.arange(1, self.blocks[-1] + 1)).reshape(-1, 2)
+
+    def bands(self, frames: int, anchors: Anchors | None = None, slack: int = 0) -> Iterator[Band]:
+        """Bands to try in turn: within `slack` frames of the anchors, and then ever wider."""
+        times = np.arange(frames)
+        while anchors and slack < frames:
+            low = np.searchsorted(self.blocks, anchors.earliest[np.maximum(times - slack, 0)])
+            latest = anchors.latest[np.minimum(times + slack, frames - 1)]
+            yield Band(low, np.maximum(low, np.searchsorted(self.blocks, latest, "right")))
+            slack = 2 * slack + 1
+        yield Band.full(frames, len(self.pdfs))
+
+
+def build_graph(
+    words: Words, inventory: Inventory, aside: float = 0.0, omission: float = 0.0
+) -> Graph:
+    """`aside` is the probability that a pause holds speech that nobody transcribed.
+
+    `omission` is that of a run of words that nobody spoke. Each takes one frame of any speech.
+    """
+    builder = _Builder(inventory, aside)
+    exits: list[_Exit] = [(_START, _FIXED, 1.0)]
+    omitted: list[_Exit] = []
+    spoken = False
+    for number, variants in enumerate(words):
+        block = 2 * number + 1
+        # Lone punctuation clings to the word before it or, at the start, to the word after.
+        if number == 0 or (spoken and any(variants)):
+            exits = builder.pause(block - 1, exits, at_edge=number == 0)
+        entries = exits
+        exits = [way for spelling in variants for way in builder.word(block, spelling, entries)]
+        if omission:
+            ways_in = _scaled(entries, omission) + _scaled(omitted, _OMISSION_GOES_ON)
+            omitted = builder.frame(SPEECH, block, ways_in)
+            exits += omitted
+        spoken |= any(variants)
+    return builder.finish(builder.pause(2 * len(words), exits, at_edge=True))
+
+
+def min_frames(words: Words) -> int:
+    """The length of the shortest path through the words' graph."""
+    return sum(min(map(_min_frames, variants)) for variants in words)
+
+
+def _min_frames(spelling: Spelling) -> int:
+    return 1 + math.ceil(max(0, len(spelling) * STATES - 1) / _stride(spelling))
+
+
+def _stride(spelling: Spelling) -> int:
+    return SKIP if len(spelling) > _MAX_UNSKIPPED_UNITS else NEXT
+
+
+class _Builder:
+    """Each method adds states that `entries` lead into, and returns the ways out of them."""
+
+    def __init__(self, inventory: Inventory, aside: float) -> None:
+        self.inventory = inventory
+        self.aside = aside
+        self.pdfs: list[int] = []
+        self.blocks: list[int] = []
+        self.strides: list[int] = []  # The longest move into each state of a word; else -1.
+        self.contexts: list[Context] = []
+        self.arcs: list[tuple[int, int, int, float]] = []
+
+    def frame(self, pdf: int, block: int, entries: list[_Exit]) -> list[_Exit]:
+        state = len(self.pdfs)
+        self.pdfs.append(pdf)
+        self.blocks.append(block)
+        self.strides.append(-1)
+        self.arcs += [(state, *entry) for entry in entries]
+        return [(state, _FIXED, 1.0)]
+
+    def pause(self, block: int, entries: list[_Exit], at_edge: bool) -> list[_Exit]:
+        """A silence that may be left out. Between words it is longer than a stop's closure."""
+        probability = 0.5 if at_edge else _PAUSE_PROBABILITY
+        ways_in = _scaled(entries, probability)
+        for _ in range(0 if at_edge else MIN_PAUSE_FRAMES - 1):
+            ways_in = self.frame(SILENCE, block, ways_in)
+        quiet = len(self.pdfs)
+        talk = [(quiet + 1, _FIXED, 1.0)] if self.aside else []
+        leave = [_move(quiet, SILENCE, NEXT), *_scaled(talk, _PAUSE_PROBABILITY)]
+        self.frame(SILENCE, block, [*ways_in, _move(quiet, SILENCE, STAY), *leave[1:]])
+        if talk:
+            self.frame(SPEECH, block, talk + _scaled([*entries, (quiet, _FIXED, 1.0)], self.aside))
+        return _scaled(entries, 1 - probability) + leave
+
+    def word(self, block: int, spelling: Spelling, entries: list[_Exit]) -> list[_Exit]:
+        """The arcs inside words are regular, so `finish` adds them all at once."""
+        if not spelling:
+            return self.frame(SILENCE, block, entries)
+        units, pdfs = self.inventory.sounded(spelling)
+        self.arcs += [(len(self.pdfs), *entry) for entry in entries]
+        self.pdfs += pdfs
+        self.blocks += [block] * len(pdfs)
+        self.strides += [STAY, NEXT, *[_stride(spelling)] * (len(pdfs) - 2)]
+        self.contexts += units
+        end = len(self.pdfs)
+        if len(spelling) > _MAX_WORD_UNITS:
+            for state in range(end - len(pdfs) + STATES, end, STATES):
+                self._pause_before(state, block)
+        return [_move(end - 1, pdfs[-1], NEXT)]
+
+    def _pause_before(self, state: int, block: int) -> None:
+        quiet = len(self.pdfs)
+        way_in = _scaled([_move(state - 1, self.pdfs[state - 1], NEXT)], _INNER_PAUSE_PROBABILITY)
+        self.frame(SILENCE, block, [*way_in, _move(quiet, SILENCE, STAY)])
+        self.arcs.append((state, *_move(quiet, SILENCE, NEXT)))
+
+    def finish(self, exits: list[_Exit]) -> Graph:
+        pdfs, strides = np.array(self.pdfs), np.array(self.strides)
+        # A move goes as many states forward as its number.
+        inside, moves = np.nonzero(strides[:, None] >= MOVES)
+        learned = pdfs[inside - moves] * len(MOVES) + moves
+        table = np.vstack([self.arcs, np.c_[inside, inside - moves, learned, np.ones(len(moves))]])
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        targets, sources, transitions = table[:, :3].T.astype(np.int64)
+        inner = sources != _START
+        initial, final = np.zeros((2, len(pdfs)))
+        initial[targets[~inner]] = table[~inner, 3]
+        final[[state for state, _, _ in exits]] = 1
+        first = np.searchsorted(targets[inner], np.arange(len(pdfs) + 1))
+        fixed = Arcs(first, sources[inner], table[inner, 3], initial, final)
+        units = np.where(strides < 0, -1, (np.cumsum(strides >= 0) - 1) // STATES)
+        return Graph(pdfs, np.array(self.blocks), units, self.contexts, transitions[inner], fixed)
+
+
+def _move(state: int, pdf: int, move: int) -> _Exit:
+    return state, pdf * len(MOVES) + move, 1.0
+
+
+def _scaled(exits: list[_Exit], factor: float) -> list[_Exit]:
+    return [(state, transition, weight * factor) for state, transition, weight in exits]

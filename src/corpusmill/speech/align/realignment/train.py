@@ -1,0 +1,118 @@
+"""Training one round's frame classifier on the previous round's alignment."""
+
+import logging
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import kaldiio
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import cross_entropy
+
+from corpusmill.devices import Device, resolve_device
+from corpusmill.errors import UserError
+from corpusmill.files import write_json
+from corpusmill.formats.alignments import Alignment, read_alignments
+from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.speech.align.hmm.frontend import Flags, NormalizedShard
+from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.sample import ShardSample
+from corpusmill.speech.align.realignment.network import CONTEXT, FrameClassifier
+from corpusmill.speech.splice.dataset import Location, SplicedFrames, StoredUtterance
+
+log = logging.getLogger(__name__)
+
+_BATCH_FRAMES = 256
+_PEAK_RATE = 3e-3
+# Few passes: a network that has memorised its labels only hands them back.
+_EPOCHS = 4
+_MAX_EPOCH_FRAMES = 500_000
+
+
+def train_network(
+    samples: list[ShardSample],
+    seed: int,
+    aligner: Path,
+    features: list[Path],
+    alignments: list[Path],
+    output: Path,
+    device: Device = "auto",
+) -> None:
+    """Write the network and its training curve. The three lists have an entry for each shard."""
+    target = resolve_device(device)
+    output.mkdir()
+    normalized = output / "normalized.ark"
+    with normalized.open("wb") as archive:
+        shards = zip(samples, features, alignments, strict=True)
+        stored = [pair for shard in shards for pair in _store_normalized(*shard, archive)]
+    if not stored:
+        raise UserError("No utterance of the training sample was aligned; see rejected.tsv.")
+    frames = SplicedFrames([utterance for utterance, _ in stored], CONTEXT, CONTEXT)
+    trusted = np.concatenate([flags for _, flags in stored])
+    chosen = np.flatnonzero(trusted | ~trusted.any())
+
+    torch.manual_seed(seed)
+    network = FrameClassifier(frames.dim, Aligner.load(aligner).num_pdfs)
+    history = fit(network.to(target), frames, chosen, seed)
+    network.cpu().save(output)
+    write_json(output / "history.json", {"epochs": history})
+    normalized.unlink()
+    log.info("Trained on %d frames, on %s.", len(chosen), target)
+
+
+def fit(
+    network: FrameClassifier, frames: SplicedFrames, chosen: NDArray[np.intp], seed: int
+) -> list[dict[str, float]]:
+    """Train on the `chosen` frames, and return each epoch's loss and accuracy."""
+    device = network.log_priors.device
+    counts = np.bincount(frames.labels[chosen], minlength=len(network.log_priors)) + 1
+    network.log_priors.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+    size = min(len(chosen), _MAX_EPOCH_FRAMES)
+    steps = math.ceil(size / _BATCH_FRAMES)
+    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _PEAK_RATE, _EPOCHS * steps)
+    random = np.random.default_rng(seed)
+    history = []
+    for epoch in range(1, _EPOCHS + 1):
+        totals = torch.zeros(2, device=device)
+        for batch in np.array_split(random.permutation(chosen)[:size], steps):
+            inputs, labels = (tensor.to(device) for tensor in frames[batch])
+            logits = network(inputs)
+            loss = cross_entropy(logits, labels, reduction="sum")
+            optimizer.zero_grad()
+            (loss / len(batch)).backward()
+            optimizer.step()
+            schedule.step()
+            totals += torch.stack([loss.detach(), (logits.argmax(dim=1) == labels).sum()])
+        mean_loss, accuracy = (totals / size).tolist()
+        log.info("Epoch %d: loss %.3f, accuracy %.3f.", epoch, mean_loss, accuracy)
+        history.append({"epoch": epoch, "loss": mean_loss, "accuracy": accuracy})
+    return history
+
+
+def _store_normalized(
+    sample: ShardSample, features: Path, alignments: Path, archive: BinaryIO
+) -> Iterator[tuple[StoredUtterance, Flags]]:
+    """Append the sample's features as the aligner hears them, and say which frames to trust."""
+    if not sample.chosen:
+        return
+    shard, chosen = NormalizedShard(features, sample.transcripts), set(sample.chosen)
+    for alignment in read_alignments(alignments):
+        if alignment.id in chosen:
+            place = Location(archive.name, archive.tell())
+            fbank = shard[alignment.id]
+            kaldiio.save_mat(archive, fbank)
+            labels = Location(str(alignments / "ali.ark"), alignment.offset)
+            yield StoredUtterance(alignment.id, place, labels), _trusted(alignment, len(fbank))
+
+
+def _trusted(alignment: Alignment, frames: int) -> Flags:
+    """A long recording is judged by segment. What lies between its segments has no transcript."""
+    trusted = np.full(frames, not (alignment.suspect or alignment.segments))
+    for segment in alignment.segments:
+        start, end = (round(time_s / FRAME_SHIFT_S) for time_s in (segment.start_s, segment.end_s))
+        trusted[start:end] = not segment.suspect
+    return trusted

@@ -1,0 +1,1 @@
+"""Cutting and relabelling Kaldi examples."""

@@ -1,0 +1,74 @@
+"""Shuffling a corpus's examples into new archives, with one archive in memory at a time.
+
+Examples are ordered by a seeded hash of their keys, so the order does not depend on how the corpus
+was sharded, nor on the size of the archives. The first pass deals them to archives by ranges of
+the hash, and the second sorts each archive.
+"""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from pathlib import Path
+from typing import IO
+
+from corpusmill.formats.kaldi.blocks import Block
+from corpusmill.formats.kaldi.relabelling import keep_utterances
+from corpusmill.hashing import stable_int
+from corpusmill.speech.egs.index import SHUFFLED_INDEX, training_utterances
+from corpusmill.speech.egs.shard import EgsShard, read_archive
+
+log = logging.getLogger(__name__)
+
+
+def shuffle_egs(
+    seed: int, archive_mb: float, held_out: list[str], ali: Path, egs: list[Path], output: Path
+) -> None:
+    training = {utterance.encode() for utterance in training_utterances(ali, held_out)}
+    shards = list(map(EgsShard, egs))
+    size = sum(shard.archive.stat().st_size for shard in shards)
+    count = min(math.ceil(size / (archive_mb * 1e6)), sum(shard.examples for shard in shards))
+    archives = [output / f"egs.{number}.ark" for number in range(1, count + 1)]
+    blocks = (keep_utterances(block, training) for shard in shards for block in shard.blocks())
+    output.mkdir()
+    _deal(_ranked(blocks, seed), archives, archive_mb * 1e6 / 2)
+    with (output / SHUFFLED_INDEX).open("wb") as index:
+        examples = sum(_sort(archive, seed, index) for archive in archives)
+    log.info("Shuffled %d examples into %d archives.", examples, count)
+
+
+def _ranked(blocks: Iterable[Block], seed: int) -> Iterator[tuple[int, bytes, memoryview]]:
+    for block in blocks:
+        for key, record in zip(block.keys, block.records(), strict=True):
+            yield stable_int("shuffle", seed, key.decode()), key, record
+
+
+def _deal(
+    records: Iterable[tuple[int, bytes, memoryview]], archives: list[Path], buffer_bytes: float
+) -> None:
+    """Append in batches, since there may be more archives than a process can hold open."""
+    waiting: dict[int, bytearray] = defaultdict(bytearray)
+
+    def append() -> None:
+        for number, archive in enumerate(archives):
+            with archive.open("ab") as file:
+                file.write(waiting.pop(number, b""))
+
+    size = 0
+    for rank, _, record in records:
+        waiting[rank * len(archives) >> 64] += record
+        if (size := size + len(record)) > buffer_bytes:
+            append()
+            size = 0
+    append()
+
+
+def _sort(archive: Path, seed: int, index: IO[bytes]) -> int:
+    records = sorted(_ranked(read_archive(archive), seed), key=itemgetter(0, 1))
+    name, position = archive.name.encode(), 0
+    with archive.open("wb") as file:
+        for _, key, record in records:
+            index.write(b"%b %b:%d\n" % (key, name, position + len(key) + 1))
+            position += file.write(record)
+    return len(records)

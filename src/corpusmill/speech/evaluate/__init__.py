@@ -1,0 +1,1 @@
+"""Scoring word timings against a reference."""

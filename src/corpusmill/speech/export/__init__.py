@@ -1,0 +1,1 @@
+"""Writing the final alignments in the formats that people and toolkits read."""

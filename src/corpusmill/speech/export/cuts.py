@@ -1,0 +1,143 @@
+"""Lhotse manifests, written as plain JSON because importing Lhotse takes longer than the export.
+
+Features and token alignments stay where the shards hold them; the cuts point there.
+"""
+
+import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from corpusmill.config.features import FeatureSettings
+from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.speech.export.pieces import Piece, read_piece
+from corpusmill.speech.export.recordings import Recording
+from corpusmill.speech.export.sources import Source, lhotse_source
+
+Manifest = dict[str, Any]
+
+
+def write_lhotse(
+    recordings: list[Recording],
+    settings: FeatureSettings,
+    cuts_path: Path,
+    recordings_path: Path,
+    supervisions_path: Path,
+) -> None:
+    with (
+        _gzipped(cuts_path) as cut_file,
+        _gzipped(recordings_path) as recording_file,
+        _gzipped(supervisions_path) as supervision_file,
+    ):
+        for recording in recordings:
+            for folder, place in recording.places:
+                piece = read_piece(folder, place)
+                cut = _cut(piece, recording.id, settings, folder / "token_alignment.h5")
+                cut_file.write(to_json(cut) + b"\n")
+                supervision = cut["supervisions"][0] | {"start": piece.start_s}
+                supervision_file.write(to_json(supervision) + b"\n")
+            recording_file.write(to_json(cut["recording"]) + b"\n")
+
+
+@contextmanager
+def _gzipped(path: Path) -> Iterator[gzip.GzipFile]:
+    """Without the time and the file name, which would make every build's bytes differ."""
+    with path.open("wb") as file, gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
+        yield packed
+
+
+def _cut(piece: Piece, recording: str, settings: FeatureSettings, tokens: Path) -> Manifest:
+    channel = _channel(piece.source)
+    return {
+        "id": piece.id,
+        "start": piece.start_s,
+        "duration": piece.duration_s,
+        "channel": channel,
+        "supervisions": [_supervision(piece, recording)],
+        "features": _features(piece, recording, settings),
+        "recording": _recording(piece.source, recording, settings.sample_rate),
+        "custom": {"token_alignment": _token_alignment(piece, tokens)},
+        "type": "MultiCut" if isinstance(channel, list) else "MonoCut",
+    }
+
+
+def _channel(source: Source) -> int | list[int]:
+    """Lhotse has no name for a mix, so a cut whose features are of one keeps every channel."""
+    if source.channel is None and source.channels > 1:
+        return list(range(source.channels))
+    return source.channel or 0
+
+
+def _supervision(piece: Piece, recording: str) -> Manifest:
+    """Lhotse times a supervision from its cut, but its alignment from the recording."""
+    words = [[w.word, w.start, round(w.end - w.start, 6), w.score] for w in piece.words]
+    phones = [
+        [phone.phone, phone.start, round(phone.end - phone.start, 6), None]
+        for word in piece.words
+        for phone in word.phones
+    ]
+    return {
+        "id": piece.id,
+        "recording_id": recording,
+        "start": 0.0,
+        "duration": piece.duration_s,
+        "channel": _channel(piece.source),
+        "text": piece.text,
+        "speaker": piece.speaker,
+        "custom": {"source_id": piece.source_id, "score": piece.score, "suspect": piece.suspect},
+        "alignment": {"word": words} | ({"phone": phones} if phones else {}),
+    }
+
+
+def _features(piece: Piece, recording: str, settings: FeatureSettings) -> Manifest:
+    return {
+        "type": "kaldi-fbank",
+        "num_frames": piece.frames,
+        "num_features": settings.num_mel_bins,
+        "frame_shift": FRAME_SHIFT_S,
+        "sampling_rate": settings.sample_rate,
+        "start": piece.start_s,
+        "duration": piece.duration_s,
+        "storage_type": "kaldiio",
+        "storage_path": piece.features,
+        "storage_key": piece.id,
+        "recording_id": recording,
+        "channels": _channel(piece.source),
+    }
+
+
+def _recording(source: Source, name: str, sample_rate: int) -> Manifest:
+    """At the features' rate, since a cut has only one."""
+    samples = int(source.duration_s * sample_rate + 0.5)
+    recording = {
+        "id": name,
+        "sources": [lhotse_source(source)],
+        "sampling_rate": sample_rate,
+        "num_samples": samples,
+        "duration": samples / sample_rate,
+        "channel_ids": list(range(source.channels)),
+    }
+    if source.sample_rate != sample_rate:
+        rates = {
+            "source_sampling_rate": source.sample_rate,
+            "target_sampling_rate": sample_rate,
+        }
+        recording["transforms"] = [{"name": "Resample", "kwargs": rates}]
+    return recording
+
+
+def _token_alignment(piece: Piece, tokens: Path) -> Manifest:
+    return {
+        "array": {
+            "storage_type": "numpy_hdf5",
+            "storage_path": str(tokens),
+            "storage_key": piece.id,
+            "shape": [piece.token_frames],
+        },
+        "temporal_dim": 0,
+        "frame_shift": piece.token_shift_s,
+        "start": piece.start_s,
+    }

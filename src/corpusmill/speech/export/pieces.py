@@ -1,0 +1,132 @@
+"""A shard's pieces: its kept utterances, with each long one replaced by its segments.
+
+pieces.jsonl         a `Piece` for each
+places.jsonl         a `Place` for each, so that a corpus can be sorted without holding its words
+token_alignment.h5   a token id for each frame, keyed by piece
+tokens.txt           the symbols of those ids
+rejected.tsv         the utterances that any stage rejected
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from corpusmill.files import read_records, write_records
+from corpusmill.speech.export.sources import Source
+
+JOINER = "+"
+"""Joins names. Safe ids never hold it, and it sorts before all that they do hold."""
+
+
+@dataclass(frozen=True, slots=True)
+class TimedPhone:
+    phone: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class TimedWord:
+    """Named as in words.jsonl. Times are seconds from the start of the audio file."""
+
+    word: str
+    start: float
+    end: float
+    score: float
+    guessed: bool
+    phones: tuple[TimedPhone, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    id: str
+    source_id: str
+    utterance: str
+    """The key in the scp files. It differs from `id` only for a segment."""
+    speaker: str
+    source: Source
+    start_s: float
+    duration_s: float
+    fills_file: bool
+    """Its utterance runs from the start of the audio file to the end."""
+    score: float
+    suspect: bool
+    words: list[TimedWord]
+    features: str
+    """As a Kaldi script file gives them: an archive, an offset, and for a segment its rows."""
+    frames: int
+    token_frames: int
+    token_shift_s: float
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.word for word in self.words)
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.duration_s
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """All that is needed to name, sort, count and find a piece."""
+
+    id: str
+    utterance: str
+    speaker: str
+    audio: str
+    is_command: bool
+    channel: int | None
+    start_s: float
+    duration_s: float
+    fills_file: bool
+    suspect: bool
+    words: int
+    offset: int
+    """Of its line in pieces.jsonl."""
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self.fills_file and self.id == self.utterance
+
+
+_PIECE = TypeAdapter(Piece)
+
+
+def write_pieces(folder: Path, pieces: Iterable[Piece]) -> list[Place]:
+    places = []
+    with (folder / "pieces.jsonl").open("wb") as file:
+        for piece in pieces:
+            places.append(_place_of(piece, file.tell()))
+            file.write(_PIECE.dump_json(piece) + b"\n")
+    write_records(folder / "places.jsonl", places)
+    return places
+
+
+def read_places(folder: Path) -> Iterator[Place]:
+    return read_records(folder / "places.jsonl", Place)
+
+
+def read_piece(folder: Path, place: Place) -> Piece:
+    with (folder / "pieces.jsonl").open("rb") as file:
+        file.seek(place.offset)
+        return _PIECE.validate_json(file.readline())
+
+
+def _place_of(piece: Piece, offset: int) -> Place:
+    return Place(
+        id=piece.id,
+        utterance=piece.utterance,
+        speaker=piece.speaker,
+        audio=piece.source.path,
+        is_command=piece.source.kind == "command",
+        channel=piece.source.channel,
+        start_s=piece.start_s,
+        duration_s=piece.duration_s,
+        fills_file=piece.fills_file,
+        suspect=piece.suspect,
+        words=len(piece.words),
+        offset=offset,
+    )

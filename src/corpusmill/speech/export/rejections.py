@@ -1,0 +1,59 @@
+"""The account of a speech corpus: what was rejected at any stage, and what was kept."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from corpusmill.files import write_json
+from corpusmill.formats.rejections import check_rejected_share, read_rejections, write_rejections
+from corpusmill.records import Rejection
+from corpusmill.speech.export.pieces import read_places
+
+log = logging.getLogger(__name__)
+
+SUMMARY_VERSION = 1
+
+
+def list_rejections(
+    scanned: list[Rejection], origins: dict[str, tuple[str, str]], pieces: list[Path], output: Path
+) -> None:
+    """Write the scan's rejections, then the jobs'. `origins` maps ids to source id and source."""
+    later = [row for folder in pieces for row in read_rejections(folder / "rejected.tsv")]
+    named = [
+        replace(row, id=origins[row.id][0], source=origins[row.id][1])
+        for row in sorted(later, key=lambda row: row.id)
+    ]
+    write_rejections(output, scanned + named)
+    log.info("%d records were rejected when read, and %d later.", len(scanned), len(named))
+
+
+def check_rejections(
+    corpus: str, max_share: float, rejected: Path, pieces: list[Path], output: Path
+) -> None:
+    """Count the corpus, and stop the build if too much of it was rejected.
+
+    This is a job of its own because a job that fails leaves no output, and the user then needs
+    rejected.tsv most.
+    """
+    counts: Counter[str] = Counter()
+    milliseconds = 0
+    for folder in pieces:
+        places = list(read_places(folder))
+        counts["kept"] += len({place.utterance for place in places})
+        counts["cuts"] += len(places)
+        counts["suspect"] += sum(place.suspect for place in places)
+        counts["words"] += sum(place.words for place in places)
+        milliseconds += sum(round(place.duration_s * 1000) for place in places)
+    rejections = read_rejections(rejected)
+    check_rejected_share(corpus, rejections, counts["kept"], max_share, listed_in=rejected)
+    summary = {
+        "version": SUMMARY_VERSION,
+        "records": counts["kept"] + len(rejections),
+        "rejected": len(rejections),
+        "reasons": dict(Counter(rejection.reason for rejection in rejections).most_common()),
+        **counts,
+        "hours": round(milliseconds / 3.6e6, 6),
+    }
+    write_json(output, summary)
+    log.info("Kept %d of %d records.", counts["kept"], summary["records"])

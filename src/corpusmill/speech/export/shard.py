@@ -1,0 +1,174 @@
+"""Turning one shard's alignments into pieces."""
+
+import logging
+import math
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import h5py
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from corpusmill.formats.alignments import (
+    Alignment,
+    Segment,
+    Tokens,
+    Word,
+    read_alignments,
+    read_seeds,
+)
+from corpusmill.formats.features import FRAME_SHIFT_S, AudioInfo, FeatureEntry, FeatureShard
+from corpusmill.formats.rejections import read_rejections, write_rejections
+from corpusmill.records import Clip, Rejection, Transcript
+from corpusmill.speech.export.pieces import JOINER, Piece, TimedPhone, TimedWord, write_pieces
+from corpusmill.speech.export.sources import Kind, Source
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _Aligned:
+    """All that the stages know of one utterance."""
+
+    clip: Clip
+    speaker: str
+    source_id: str
+    entry: FeatureEntry
+    alignment: Alignment
+    tokens: Tokens
+
+
+def cut_pieces(
+    clips: list[Clip],
+    transcripts: list[Transcript],
+    source_ids: list[str],
+    features: Path,
+    alignments: Path,
+    output: Path,
+    seeds: Path | None = None,
+) -> None:
+    """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's."""
+    listed = {row[0].id: row for row in zip(clips, transcripts, source_ids, strict=True)}
+    shard = FeatureShard(features)
+    seeded = {seed.id: seed.tokens for seed in read_seeds(seeds)} if seeds else {}
+
+    def pieces(arrays: h5py.File) -> Iterator[Piece]:
+        for alignment in read_alignments(alignments):
+            if seeds and alignment.id not in seeded:
+                continue  # The seeding method rejected it.
+            clip, transcript, source_id = listed[alignment.id]
+            tokens = seeded[clip.id] if seeds else alignment.tokens
+            entry = shard.entries[clip.id]
+            aligned = _Aligned(clip, transcript.speaker, source_id, entry, alignment, tokens)
+            for piece, ids in _split(aligned, shard.archive):
+                arrays.create_dataset(piece.id, data=ids, track_times=False)
+                yield piece
+
+    output.mkdir()
+    with h5py.File(output / "token_alignment.h5", "w", locking=False) as arrays:
+        places = write_pieces(output, pieces(arrays))
+    shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
+    rejections = _first_rejections([folder for folder in (features, seeds, alignments) if folder])
+    write_rejections(output / "rejected.tsv", rejections)
+    kept = {place.utterance for place in places}
+    if unaccounted := listed.keys() ^ kept ^ {rejection.id for rejection in rejections}:
+        raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
+    log.info("Kept %d utterances as %d pieces; rejected %d.", *map(len, (kept, places, rejections)))
+
+
+def _first_rejections(stages: list[Path]) -> list[Rejection]:
+    """A later stage may repeat an earlier one's rejection, but the first knows the cause."""
+    found: dict[str, Rejection] = {}
+    for folder in stages:
+        for rejection in read_rejections(folder / "rejected.tsv"):
+            found.setdefault(rejection.id, rejection)
+    return list(found.values())
+
+
+def _split(aligned: _Aligned, archive: Path) -> Iterator[tuple[Piece, NDArray[np.int32]]]:
+    """The utterance, or each of its segments, with a token id for every frame."""
+    clip, entry, tokens = aligned.clip, aligned.entry, aligned.tokens
+    source = _source(clip, entry.audio)
+    reaches_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
+    ids = np.full(tokens.length, tokens.blank, np.int32)
+    ids[tokens.frames] = tokens.ids
+    for name, part, rows in _parts(aligned.alignment, entry):
+        first, end = (round(time / tokens.frame_shift_s) for time in (part.start_s, part.end_s))
+        part_ids = ids[first:end] if aligned.alignment.segments else ids
+        start_s = clip.offset_s + part.start_s
+        clock = _Clock(clip.offset_s, start_s, min(clip.offset_s + part.end_s, source.duration_s))
+        piece = Piece(
+            id=name,
+            source_id=aligned.source_id,
+            utterance=clip.id,
+            speaker=aligned.speaker,
+            source=source,
+            start_s=round(start_s, 8),
+            duration_s=round(part.end_s - part.start_s, 8),
+            fills_file=reaches_end and not clip.offset_s,
+            score=round(part.score, 4),
+            suspect=part.suspect,
+            words=list(map(clock.word, aligned.alignment.words[part.first_word : part.end_word])),
+            features=f"{archive}:{entry.offset}"
+            + (f"[{rows[0]}:{rows[-1]}]" if aligned.alignment.segments else ""),
+            frames=len(rows),
+            token_frames=len(part_ids),
+            token_shift_s=tokens.frame_shift_s,
+        )
+        yield piece, part_ids
+
+
+def _parts(alignment: Alignment, entry: FeatureEntry) -> Iterator[tuple[str, Segment, range]]:
+    """The id, extent and feature rows of each piece. Segments start and end on a frame."""
+    if not alignment.segments:
+        count = len(alignment.words)
+        whole = Segment(0.0, entry.duration_s, 0, count, alignment.score, alignment.suspect)
+        yield alignment.id, whole, range(entry.frames)
+    for number, segment in enumerate(alignment.segments, 1):
+        first = min(round(segment.start_s / FRAME_SHIFT_S), entry.frames - 1)
+        end = min(max(round(segment.end_s / FRAME_SHIFT_S), first + 1), entry.frames)
+        end_s = min(end * FRAME_SHIFT_S, entry.duration_s)
+        part = replace(segment, start_s=first * FRAME_SHIFT_S, end_s=end_s)
+        yield f"{alignment.id}{JOINER}{number:04}", part, range(first, end)
+
+
+class _Clock:
+    """Turns a clip's times into the file's, inside a piece.
+
+    It keeps microseconds, because all the words of a sentence never spoken may share one frame.
+    """
+
+    def __init__(self, offset_s: float, start_s: float, end_s: float) -> None:
+        self.offset_s = offset_s
+        self.first_us = math.ceil(round(start_s * 1e6, 2))
+        self.last_us = math.floor(round(end_s * 1e6, 2))
+
+    def __call__(self, time_s: float) -> float:
+        return min(max(round((self.offset_s + time_s) * 1e6), self.first_us), self.last_us) / 1e6
+
+    def word(self, word: Word) -> TimedWord:
+        phones = tuple(TimedPhone(p.phone, self(p.start_s), self(p.end_s)) for p in word.phones)
+        start, end = self(word.start_s), self(word.end_s)
+        return TimedWord(word.word, start, end, round(word.score, 4), word.guessed, phones)
+
+
+def _source(clip: Clip, info: AudioInfo) -> Source:
+    kind = "command" if clip.is_command else _kind_of_file(clip.path, clip.digest, info.samples)
+    return Source(clip.path, kind, clip.channel, info.sample_rate, info.channels, info.samples)
+
+
+@lru_cache(maxsize=64)  # The utterances of one recording come together.
+def _kind_of_file(path: str, digest: str, samples: int) -> Kind:
+    try:
+        info = soundfile.info(path)
+    except soundfile.LibsndfileError:
+        return "ffmpeg"
+    # Lhotse trusts a header's length, and gives SPHERE to sph2pipe, which few people have.
+    if info.frames != samples or path.lower().endswith(".sph"):
+        return "ffmpeg"
+    is_wav = info.format in ("WAV", "WAVEX") and info.subtype == "PCM_16"
+    return "pcm16_wav" if is_wav else "libsndfile"

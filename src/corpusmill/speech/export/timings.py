@@ -1,0 +1,69 @@
+"""Writing a corpus's word timings as JSON lines, CTM and TextGrids."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from corpusmill.speech.export.pieces import Piece, TimedWord
+from corpusmill.speech.export.recordings import read_recordings
+from corpusmill.speech.export.textgrids import textgrid_paths, write_textgrid
+
+log = logging.getLogger(__name__)
+
+
+def export_timings(
+    corpus_path: Path, pieces: list[Path], jsonl_out: Path, ctm_out: Path, textgrids_out: Path
+) -> None:
+    """Write the timings of all the shards in `pieces`, one audio file at a time."""
+    recordings = read_recordings(pieces)
+    paths = textgrid_paths(recordings, corpus_path)
+    textgrids_out.mkdir()
+    with jsonl_out.open("wb") as jsonl, ctm_out.open("w", encoding="utf-8") as ctm:
+        for recording, path in zip(recordings, paths, strict=True):
+            members = list(recording.pieces())
+            jsonl.writelines(to_json(_line(piece, recording.id)) + b"\n" for piece in members)
+            ctm.writelines(_ctm_lines(recording.id, members))
+            write_textgrid(textgrids_out / path, members)
+    log.info("Wrote the timings of %d audio files.", len(recordings))
+
+
+def _line(piece: Piece, recording: str) -> dict[str, Any]:
+    return {
+        "id": piece.id,
+        "source_id": piece.source_id,
+        "utterance": piece.utterance,
+        "recording": recording,
+        "audio": piece.source.path,
+        "speaker": piece.speaker,
+        "start": piece.start_s,
+        "end": round(piece.end_s, 8),
+        "score": piece.score,
+        "suspect": piece.suspect,
+        "words": list(map(_word, piece.words)),
+    }
+
+
+def _word(word: TimedWord) -> dict[str, Any]:
+    return {
+        "word": word.word,
+        "start": word.start,
+        "end": word.end,
+        "score": word.score,
+        "guessed": word.guessed,
+    } | ({"phones": word.phones} if word.phones else {})
+
+
+def _ctm_lines(recording: str, pieces: list[Piece]) -> Iterator[str]:
+    """By channel and then by time, as sclite requires. Channels count from 1."""
+    words = [((piece.source.channel or 0) + 1, word) for piece in pieces for word in piece.words]
+    for channel, word in sorted(words, key=lambda pair: (pair[0], pair[1].start)):
+        times = f"{_seconds(word.start)} {_seconds(word.end - word.start)}"
+        yield f"{recording} {channel} {times} {word.word} {word.score:.4f}\n"
+
+
+def _seconds(time_s: float) -> str:
+    """With three decimals, or six if it needs them."""
+    return f"{time_s:.6f}".removesuffix("000")

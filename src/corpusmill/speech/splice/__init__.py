@@ -1,0 +1,1 @@
+"""Joining each frame with its neighbours."""

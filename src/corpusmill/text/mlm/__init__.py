@@ -1,0 +1,1 @@
+"""Masked-LM data for morphology-aware models, with KinyaBERT's model contract."""

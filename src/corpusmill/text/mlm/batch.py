@@ -1,0 +1,125 @@
+"""A batch, as the arguments of KinyaBERT's model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corpusmill.text.mlm.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """N sequences of L positions in all, unpadded, of which P are predicted and Q of those have
+    affixes. S is the longest sequence. What a switch turns off is None.
+
+    The two large arguments are made when first read, on the batch's device, so that they never
+    travel between processes or devices.
+    """
+
+    schema: Schema
+    tokens_lengths: list[int]
+    """L: the number of affixes at each position."""
+    input_sequence_lengths: list[int]
+    pos_tags: Tensor
+    stems: Tensor
+    afsets: Tensor | None
+    affixes: Tensor
+    predicted_tokens_idx: Tensor
+    """P: each is sequence x S + position."""
+    predicted_tokens_affixes_idx: Tensor | None
+    """Q: indexes into the predictions."""
+    predicted_stems: Tensor
+    predicted_afsets: Tensor | None
+    predicted_affixes: Tensor | None
+    """The affixes of the Q predictions, end to end."""
+    predicted_tokens_affixes_lengths: Tensor | None
+    relations: Tensor | None
+    """The flat indexes of the nonzero entries of `rel_pos_arr`, above their values."""
+
+    @cached_property
+    def rel_pos_arr(self) -> Tensor | None:
+        """N x max_seq_len x max_seq_len: rows of the relative-position table, or 0."""
+        if self.relations is None:
+            return None
+        shape = len(self.input_sequence_lengths), self.schema.max_seq_len, self.schema.max_seq_len
+        if self.relations.is_cpu:  # NumPy asks for huge pages, which are far cheaper to touch.
+            table = torch.from_numpy(np.zeros(shape, np.int64))
+        else:
+            table = self.relations.new_zeros(shape)
+        table.view(-1)[self.relations[0]] = self.relations[1]
+        return table
+
+    @cached_property
+    def predicted_affixes_prob(self) -> Tensor | None:
+        """Q x `schema.affix_rows`: each row shares 1 evenly among a word's affixes."""
+        affixes, lengths = self.predicted_affixes, self.predicted_tokens_affixes_lengths
+        if affixes is None or lengths is None:
+            return None
+        rows = torch.repeat_interleave(lengths, output_size=len(affixes))
+        shares = torch.zeros(len(lengths), self.schema.affix_rows, device=affixes.device)
+        shares.view(-1).index_add_(0, rows * self.schema.affix_rows + affixes, 1 / lengths[rows])
+        return shares
+
+    def to(self, device: torch.device | str | int, non_blocking: bool = False) -> Self:
+        return self._map(lambda tensor: tensor.to(device, non_blocking=non_blocking))
+
+    def pin_memory(self) -> Self:
+        """What `DataLoader(pin_memory=True)` calls."""
+        return self._map(Tensor.pin_memory)
+
+    def forward_args(self, args: Any = None) -> tuple[Any, ...]:
+        """For `model(*batch.forward_args(args))`, where `args` are the model's options."""
+        return (
+            *self._inputs(args),
+            self.predicted_tokens_affixes_idx,
+            self.predicted_stems,
+            self.predicted_afsets,
+            self.predicted_affixes_prob,
+        )
+
+    def predict_args(
+        self, args: Any = None, max_predict_affixes: int = 8, proposed_stem_ids: Any = None
+    ) -> tuple[Any, ...]:
+        """For `model.predict(*batch.predict_args(args))`."""
+        return (*self._inputs(args), max_predict_affixes, proposed_stem_ids)
+
+    def to_reference(self) -> tuple[Any, ...]:
+        """The tuple that KinyaBERT's `morpho_seq_collate_wrapper` returns."""
+        longest = max(self.input_sequence_lengths)
+        return (
+            list(self.input_sequence_lengths),
+            None if self.rel_pos_arr is None else self.rel_pos_arr.cpu().numpy(),
+            *map(_listed, (self.pos_tags, self.stems, self.afsets, self.affixes)),
+            list(self.tokens_lengths),
+            *map(_listed, (self.predicted_stems, self.predicted_afsets, self.predicted_affixes)),
+            [(index % longest, index // longest) for index in self.predicted_tokens_idx.tolist()],
+            _listed(self.predicted_tokens_affixes_idx),
+            _listed(self.predicted_tokens_affixes_lengths),
+        )
+
+    def _inputs(self, args: Any) -> tuple[Any, ...]:
+        return (
+            args,
+            self.rel_pos_arr,
+            self.tokens_lengths,
+            self.input_sequence_lengths,
+            self.pos_tags,
+            self.stems,
+            self.afsets,
+            self.affixes,
+            self.predicted_tokens_idx,
+        )
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        changed: dict[str, Any] = {k: change(v) for k, v in values.items() if torch.is_tensor(v)}
+        return replace(self, **changed)
+
+
+def _listed(tensor: Tensor | None) -> list[int]:
+    return [] if tensor is None else tensor.tolist()

@@ -1,0 +1,104 @@
+"""Analysing one shard of text."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from corpusmill.corpora.text import read_sentences
+from corpusmill.errors import UserError
+from corpusmill.formats.analyses import write_analyses
+from corpusmill.formats.rejections import write_rejections
+from corpusmill.records import Analysis, Rejection, TextShard
+from corpusmill.text.morphology.analyzer import Analyzer
+from corpusmill.text.morphology.loading import open_analyzer
+from corpusmill.text.morphology.treebank import read_treebank
+
+log = logging.getLogger(__name__)
+
+_BATCH_SENTENCES = 20_000
+_TAG = re.compile(r"[^\t\r\n]+")
+_STEM = re.compile(r"[^:\s]+:[^\t\r\n]+")
+_AFFIX = re.compile(r"[^:\s]+:[^:\s]+:[^\t\r\n]*")
+
+Sentences = Iterator[list[Analysis] | Rejection]
+
+
+def analyse_text(
+    shard: TextShard,
+    output: Path,
+    trained: Path | None = None,
+    model: Path | None = None,
+    import_path: Path | None = None,
+) -> None:
+    """Write a shard's analyses: a treebank's own, or those of the one analyzer that is given."""
+    analyzer = open_analyzer(model or trained, import_path)
+    sentences = read_treebank(shard) if analyzer is None else _analysed(shard, analyzer)
+    rejections: list[Rejection] = []
+    tally: Counter[str] = Counter()
+
+    def kept() -> Iterator[list[Analysis]]:
+        for sentence in sentences:
+            if isinstance(sentence, Rejection):
+                rejections.append(sentence)
+            else:
+                tally["sentences"] += bool(sentence)
+                tally["words"] += len(sentence)
+                yield sentence
+
+    write_analyses(output, kept())
+    write_rejections(output / "rejected.tsv", rejections)
+    log.info(
+        "Analysed %d words in %d sentences; rejected %d sentences.",
+        *(tally["words"], tally["sentences"], len(rejections)),
+    )
+
+
+def _analysed(shard: TextShard, analyzer: Analyzer) -> Sentences:
+    records = read_sentences(shard)
+    while batch := list(islice(records, _BATCH_SENTENCES)):
+        texts = [record for record in batch if record and isinstance(record, str)]
+        results = _checked(analyzer, texts)
+        for record in batch:
+            if isinstance(record, Rejection):
+                yield record
+            elif not record:
+                yield []
+            else:
+                yield next(results) or Rejection("", shard.name, "no_analysis", record)
+
+
+def _checked(analyzer: Analyzer, texts: list[str]) -> Iterator[list[Analysis]]:
+    """The analyses, with a message for whatever a user's own analyzer gets wrong."""
+    name = type(analyzer).__name__
+    results = [list(words) for words in analyzer.analyse_sentences(texts)]
+    if len(results) != len(texts):
+        raise UserError(
+            f"{name}.analyse_sentences gave {len(results)} results for {len(texts)} sentences. "
+            "It must give one for each."
+        )
+    for word in {id(word): word for words in results for word in words}.values():
+        if not _is_valid(word):
+            raise UserError(
+                f"{name} gave {word!r}. A word's analysis is Analysis(tag, stems, affixes), with "
+                "tuples of one or more `GROUP:text` stems and of any `GROUP:slot:text` affixes."
+            )
+    return iter(results)
+
+
+def _is_valid(word: object) -> bool:
+    return (
+        isinstance(word, Analysis)
+        and _all_match(_TAG, (word.tag,))
+        and _all_match(_STEM, word.stems)
+        and _all_match(_AFFIX, word.affixes)
+        and bool(word.stems)
+    )
+
+
+def _all_match(pattern: re.Pattern[str], names: object) -> bool:
+    return isinstance(names, tuple) and all(
+        isinstance(name, str) and pattern.fullmatch(name) for name in names
+    )

@@ -1,0 +1,88 @@
+"""The probe's text: a sample of `text/mlm`, split by sentence and repacked in short windows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from corpusmill.config.text import MaskingSettings
+from corpusmill.errors import UserError
+from corpusmill.formats.arrays import Ints, offsets_of
+from corpusmill.hashing import stable_int
+from corpusmill.text.mlm.batch import Batch
+from corpusmill.text.mlm.collation import collate
+from corpusmill.text.mlm.item import Item
+from corpusmill.text.mlm.masking import draw_masks
+from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.schema import Schema
+
+WINDOW = 64
+"""Positions. Attention over whole items would take most of the time, and teach little so soon."""
+
+_HELD_OUT_SHARE = 0.1
+_MAX_HELD_OUT_SENTENCES = 2000
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    columns: Ints
+    """Rows of tags, stems, affix sets and affix counts."""
+    affixes: Ints
+
+
+def split_windows(folder: Path, max_positions: int, seed: int) -> tuple[list[Item], list[Item]]:
+    """Windows to train on and windows to hold out. No sentence is in both, even a repeated one."""
+    index = replace(Index.load(folder), sampling="sequential")
+    schema = replace(index.schema, max_seq_len=min(WINDOW, index.schema.max_seq_len))
+    sentences = list(_sample(ItemReader(folder, index, "train", seed), schema, max_positions))
+    keys = [stable_int(seed, sentence.columns[1].tolist()) for sentence in sentences]
+    distinct = sorted(set(keys))
+    if len(distinct) < 2:
+        raise UserError(f"The probe needs two different sentences at least; {folder} has fewer.")
+    last = distinct[min(int(_HELD_OUT_SHARE * len(distinct)), _MAX_HELD_OUT_SENTENCES)]
+    pairs = list(zip(sentences, keys, strict=True))
+    held_out = {key: sentence for sentence, key in pairs if key <= last}
+    train = [sentence for sentence, key in pairs if key > last]
+    return list(_pack(train, schema)), list(_pack(list(held_out.values()), schema))
+
+
+def masked_batch(
+    windows: Sequence[Item], masking: MaskingSettings, random: np.random.Generator
+) -> Batch:
+    keys = random.integers(2**64, size=len(windows), dtype=np.uint64)
+    masks = draw_masks([window.stems for window in windows], keys, masking, windows[0].schema)
+    return collate([replace(window, mask=masks[place]) for place, window in enumerate(windows)])
+
+
+def _sample(reader: ItemReader, schema: Schema, max_positions: int) -> Iterator[_Sentence]:
+    """The sentences of randomly chosen items, with the long ones cut to fit a window."""
+    size = min(len(reader), max_positions // reader.index.schema.max_seq_len + 2)
+    for number in np.sort(np.random.default_rng(reader.seed).choice(len(reader), size, False)):
+        item = reader.unmasked(int(number), 0)
+        columns = np.stack([item.pos_tags, item.stems, item.afsets, item.tokens_lengths])
+        offsets = offsets_of(item.tokens_lengths)
+        for first, end in pairwise([*item.sentence_starts.tolist(), len(item)]):
+            for start, stop in pairwise([*range(first, end, schema.max_seq_len - 1), end]):
+                if item.stems[start] != schema.stems.sep:
+                    affixes = item.affixes[offsets[start] : offsets[stop]]
+                    yield _Sentence(columns[:, start:stop], affixes)
+
+
+def _pack(sentences: list[_Sentence], schema: Schema) -> Iterator[Item]:
+    first, length = 0, 1
+    for end, sentence in enumerate(sentences):
+        if length + sentence.columns.shape[1] > schema.max_seq_len:
+            yield _window(sentences[first:end], schema)
+            first, length = end, 1
+        length += sentence.columns.shape[1]
+    yield _window(sentences[first:], schema)
+
+
+def _window(sentences: list[_Sentence], schema: Schema) -> Item:
+    opening = np.array([[schema.tags.cls], [schema.stems.cls], [schema.afsets.cls], [0]])
+    tags, stems, afsets, lengths = np.hstack([opening, *(s.columns for s in sentences)])
+    affixes = np.concatenate([sentence.affixes for sentence in sentences])
+    starts = 1 + offsets_of([sentence.columns.shape[1] for sentence in sentences])[:-1]
+    return Item(schema, tags, stems, afsets, lengths, affixes, starts)

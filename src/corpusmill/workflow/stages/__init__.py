@@ -1,1 +1,0 @@
-"""One planner for each file in rules/. Each has `add_jobs(planner)`."""

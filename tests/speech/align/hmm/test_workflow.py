@@ -1,0 +1,48 @@
+import pytest
+
+from corpusmill.config.load import load_config
+from corpusmill.errors import UserError
+from corpusmill.records import Clip, Utterance
+from corpusmill.speech.align.hmm import sample
+from tests.support import Project
+
+
+def project(folder, corpus, **speech):
+    corpora = {"tones": {"path": str(corpus), "format": "folder"}}
+    return Project(folder, {"speech": {"corpora": corpora, **speech}})
+
+
+def test_a_saved_aligner_gives_the_same_words_without_training(lessons, tmp_path):
+    first = project(tmp_path / "first", lessons.corpus)
+    assert first.build("words")["train_aligner"] == 1
+    words = first.results / "speech/tones/words.jsonl"
+    before = words.read_bytes()
+    first.settings["speech"]["align"] = {"model": "results/speech/aligner"}
+    jobs = first.build("words")
+    assert jobs["align"] == 1 and "train_aligner" not in jobs
+    assert words.read_bytes() == before
+
+
+def test_a_saved_aligner_refuses_other_features(lessons, tone_aligner, tmp_path):
+    settings = {"align": {"model": str(tone_aligner)}, "features": {"num_mel_bins": 80}}
+    result = project(tmp_path, lessons.corpus, **settings).snakemake("-n", check=False)
+    assert result.returncode and "num_mel_bins: 40, and this config has 80" in result.stderr
+
+
+def test_models_are_required_and_found_beside_the_config(tmp_path):
+    def model(**align):
+        built = project(tmp_path, "corpus", align=align)
+        built.save()
+        return load_config(built.config).speech.align.model
+
+    assert model(method="ctc", model="someone/model") == "someone/model"
+    assert model(method="given", model="bpe.model") == str(tmp_path / "bpe.model")
+    with pytest.raises(UserError, match="`transducer` needs `model`"):
+        model(method="transducer")
+
+
+def test_the_training_sample_is_bounded_and_stable():
+    corpus = [Utterance(f"u{i}", "", "", "s", "a", Clip("", "", "", 10)) for i in range(2000)]
+    (before,), (after,) = (sample.choose_sample([("c", us)], 0) for us in (corpus, corpus[1:]))
+    assert len(before.chosen) * 10 == sample.SAMPLE_S
+    assert len(set(before.chosen) - set(after.chosen)) <= 1

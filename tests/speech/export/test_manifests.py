@@ -1,0 +1,113 @@
+"""The Kaldi data folder, the NeMo manifest, and what `drop_suspect` leaves out."""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+
+import kaldiio
+import numpy as np
+import pytest
+
+from corpusmill.formats.features import FeatureShard
+from tests.speech.export.exporting import Said, export, lines_of, merge, sweep, table_of
+
+needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+
+
+def assert_valid_for_kaldi(data):
+    """The checks of Kaldi's validate_data_dir.sh, with the same `sort`."""
+
+    def sort(*arguments):
+        environment = os.environ | {"LC_ALL": "C"}
+        return subprocess.check_output(["sort", *arguments], cwd=data, env=environment)
+
+    tables = {path.name: table_of(path) for path in data.iterdir() if path.name != "frame_shift"}
+    for name in tables:
+        assert sort("-k1,1", "-u", name) == (data / name).read_bytes(), name
+    assert sort("-k2", "utt2spk") == (data / "utt2spk").read_bytes()
+    listed = [(u, speaker) for speaker, own in tables["spk2utt"].items() for u in own.split()]
+    assert listed == list(tables["utt2spk"].items())
+    for name in tables.keys() & {"text", "feats.scp", "utt2dur", "utt2num_frames", "segments"}:
+        assert tables[name].keys() == tables["utt2spk"].keys(), name
+    recordings = {segment.split()[0] for segment in tables.get("segments", {}).values()}
+    assert (
+        tables["wav.scp"].keys() == tables["reco2dur"].keys() == (recordings or set(tables["text"]))
+    )
+
+
+def test_kaldi_folder_leads_with_speakers_where_ids_do_not_sort_by_them(said, exported):
+    assert_valid_for_kaldi(exported / "kaldi")
+    segments = table_of(exported / "kaldi/segments")
+    assert segments["ann+left"] == "talk+c0 1.23450 2.73450"
+    assert segments["ann-b+long+0001"] == "long 1.30000 2.20000"
+    assert table_of(exported / "kaldi/text")["ann+left"] == 'One, "2"'
+    assert table_of(exported / "kaldi/wav.scp")["plain"] == str(said["plain"].audio)
+
+
+def test_kaldi_folder_of_whole_files_keeps_their_ids(tmp_path):
+    speakers = {"a-1": "a", "a-2": "a", "b-1": "b", "é-1": "é"}
+    shard = [Said(name, sweep(tmp_path / f"{name}.wav"), who) for name, who in speakers.items()]
+    data = export(tmp_path, shard) / "kaldi"
+    assert_valid_for_kaldi(data)
+    assert table_of(data / "utt2spk") == speakers
+    assert not (data / "segments").exists()
+
+
+@needs_ffmpeg
+def test_kaldi_computes_the_listed_features_from_the_listed_audio(kaldi, exported, tmp_path):
+    script = """
+        extract-segments scp:wav.scp segments ark:- |
+            compute-fbank-feats --dither=0 --snip-edges=false --num-mel-bins=40 ark:- ark:"$1"/new
+        copy-feats scp:feats.scp ark:"$1"/listed
+    """
+    subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script, "-", tmp_path],
+        cwd=exported / "kaldi",
+        env=os.environ | {"PATH": f"{kaldi}:{os.environ['PATH']}"},
+        check=True,
+    )
+    new, listed = (dict(kaldiio.load_ark(str(tmp_path / name))) for name in ("new", "listed"))
+    assert new.keys() == listed.keys() == table_of(exported / "kaldi/text").keys()
+    long = FeatureShard(exported / "shards/1/features")["long"]
+    assert np.array_equal(listed["ann-b+long+0001"], long[30:120])
+    for key, features in listed.items():
+        loud = features[2:-2] > features.max() - 3  # Resamplers and decoders differ in the rest.
+        assert new[key].shape == features.shape, key
+        assert np.abs(new[key] - features)[2:-2][loud].max() < 0.2, key
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("name", ["two\nlines\\n.wav", "this|that.wav"])
+def test_a_file_name_that_kaldi_cannot_take_is_piped(tmp_path, name):
+    data = export(tmp_path, [Said("a", sweep(tmp_path / name))]) / "kaldi"
+    (command,) = table_of(data / "wav.scp").values()
+    assert len(subprocess.check_output(command.removesuffix("|"), shell=True)) > 2 * 16000
+
+
+def test_nemo_manifest_lists_every_piece_that_has_a_file(said, exported):
+    lines = {line["id"]: line for line in lines_of(exported / "nemo.jsonl")}
+    assert len(lines) == 8
+    assert "piped" not in lines
+    assert lines["right"] == {
+        "audio_filepath": str(said["right"].audio),
+        "offset": 1.0,
+        "duration": 4.0,
+        "text": 'One, "2"',
+        "id": "right",
+        "speaker": "bob b",
+        "channel_selector": 1,
+    }
+
+
+def test_drop_suspect_spares_the_timings(said, exported, tmp_path):
+    pieces = sorted(exported.glob("shards/*/pieces"))
+    out = merge(tmp_path, pieces, said["left"].audio.parent, drop_suspect=True)
+    assert (out / "words.jsonl").read_bytes() == (exported / "words.jsonl").read_bytes()
+    trusted = {"plain", "deep", "stereo", "left", "right", "piped", "long+0001"}
+    with gzip.open(out / "cuts.jsonl.gz") as cuts:
+        assert {json.loads(line)["id"] for line in cuts} == trusted
+    assert {line["id"] for line in lines_of(out / "nemo.jsonl")} == trusted - {"piped"}
+    assert {key.split("+", 1)[1] for key in table_of(out / "kaldi/text")} == trusted
+    assert_valid_for_kaldi(out / "kaldi")
