@@ -2,64 +2,67 @@
 
 snakemake --cores N --configfile my.yaml [TARGET ...]
 
-Without a config file it builds the demo, config.yaml. docs/architecture.md explains the plan.
+Without a config file it builds the demo, config.yaml. docs/architecture.md explains the plan, and
+docs/module.md how to use this workflow in your own.
 """
 
 from snakemake.utils import min_version
 
-from corpusmill.workflow.build import Build
+from corpusmill.workflow.build import build_of
 
 min_version("9.27")
 
-build = Build(workflow)
+build = build_of(workflow, config)
+
+
+envvars:
+    build.variable,
 
 
 wildcard_constraints:
-    corpus="[^/]+",
+    section="speech|text",
+    corpus=build.corpora,
     shard="[0-9a-f]+",
     round="[1-9][0-9]*",
+    kind="[a-z]+",
+
+
+rule all:
+    """Target: the config's `targets`, or all that its corpora allow."""
+    input:
+        build.target(*build.plan.default_targets),
 
 
 include: "rules/common.smk"
+include: "rules/job.smk"
 include: "rules/features.smk"
-include: "rules/seeds.smk"
-include: "rules/align.smk"
-include: "rules/rounds.smk"
-include: "rules/words.smk"
+include: "rules/pretrained.smk"
+include: "rules/hmm.smk"
+include: "rules/realignment.smk"
+include: "rules/export.smk"
 include: "rules/egs.smk"
 include: "rules/splice.smk"
-include: "rules/analysis.smk"
-include: "rules/tokenizers.smk"
+include: "rules/morphology.smk"
 include: "rules/vocab.smk"
 include: "rules/mlm.smk"
 include: "rules/probe.smk"
+include: "rules/tokenizers.smk"
 include: "rules/report.smk"
 
 
-# The config's `targets`, or all that its corpora allow.
-rule all:
-    default_target: True
-    input:
-        [getattr(rules, target).input for target in build.targets],
+build.connect(rules)
 
 
-build.refuse_impossible_targets()
-build.find_stale_jobs()
-
-
-include: "rules/plan.smk"
-
-
-build.place_on_cluster()
+include: "rules/relative.smk"
 
 
 onstart:
-    build.start()
+    build.session.start()
 
 
 onsuccess:
-    build.succeed()
+    build.session.succeed()
 
 
 onerror:
-    build.fail()
+    build.session.fail()

@@ -1,6 +1,8 @@
 # What jobs import, for `--sdm conda`, at the versions of requirements.txt.
 # corpusmill itself comes from the environment that runs Snakemake.
 channels: [conda-forge]
+variables:
+  CORPUSMILL_CONDA: cpu  # Tells a job to use this environment's Python.
 dependencies:
   - python=3.11
   - pytorch-cpu=2.13.0

@@ -1,5 +1,7 @@
 # For the rules that ask for a GPU. It is cpu.yaml with PyPI's PyTorch, which brings its own CUDA.
 channels: [conda-forge]
+variables:
+  CORPUSMILL_CONDA: cuda  # Tells a job to use this environment's Python.
 dependencies:
   - python=3.11
   - pip

@@ -3,220 +3,119 @@
 Writes speech/{corpus}/ali.scp and egs.scp, and cmvn.scp with utt2spk to normalise the features.
 """
 
+# Without a round, the examples stay as they were cut.
+final_egs = planned("relabel_egs" if build.jobs("relabel_egs") else "cut_egs")
 
-rule cut_egs:
+
+use rule job as cut_egs with:
     """Cut one shard's examples, labelled with the first alignment."""
     input:
-        spec=spec("cut_egs/{corpus}/{shard}"),
-        features=rules.extract_features.output.features,
-        alignments=planned(rules.align),
+        plan=plan_of("cut_egs"),
+        features=planned("extract_features"),
+        alignments=planned("align"),
     output:
         egs=directory(out("speech/{corpus}/shards/{shard}/egs")),
     log:
         log_of("cut_egs/{corpus}/{shard}"),
-    conda:
-        build.environment
     threads: 2
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --features {input.features:q} \
-            --alignments {input.alignments:q} \
-            --threads {threads} \
-            --output {output.egs:q}
-        """
 
 
-rule relabel_egs:
+use rule job as relabel_egs with:
     """Give one shard's examples the last round's labels."""
     input:
-        spec=spec("relabel_egs/{corpus}/{shard}"),
-        egs=rules.cut_egs.output.egs,
+        plan=plan_of("relabel_egs"),
+        egs=planned("cut_egs"),
         alignments=final_alignments,
     output:
         egs=directory(out("speech/{corpus}/shards/{shard}/relabelled_egs")),
     log:
         log_of("relabel_egs/{corpus}/{shard}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --egs {input.egs:q} \
-            --alignments {input.alignments:q} \
-            --output {output.egs:q}
-        """
 
 
-# Without a round, the examples stay as they were cut.
-final_egs = planned(rules.relabel_egs if build.jobs("relabel_egs") else rules.cut_egs)
-
-
-rule index_alignments:
+use rule job as index_alignments with:
     """List the final alignments in one Kaldi script file."""
     input:
-        spec=spec("index_alignments/{corpus}"),
+        plan=plan_of("index_alignments"),
         alignments=final_alignments,
     output:
         scp=out("speech/{corpus}/ali.scp"),
     log:
         log_of("index_alignments/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --alignments {input.alignments:q} \
-            --output {output.scp:q}
-        """
 
 
-rule shuffle_egs:
+use rule job as shuffle_egs with:
     """Shuffle the training examples across archives."""
     input:
-        spec=spec("shuffle_egs/{corpus}"),
-        ali=rules.index_alignments.output.scp,
+        plan=plan_of("shuffle_egs"),
+        alignments=final_alignments,
         egs=final_egs,
     output:
         egs=directory(out("speech/{corpus}/shuffled_egs")),
     log:
         log_of("shuffle_egs/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --ali {input.ali:q} \
-            --egs {input.egs:q} \
-            --output {output.egs:q}
-        """
 
 
-rule index_egs:
+use rule job as index_egs with:
     """List the training examples."""
     input:
-        spec=spec("index_egs/{corpus}"),
-        ali=rules.index_alignments.output.scp,
+        plan=plan_of("index_egs"),
+        ali=planned("index_alignments"),
         egs=final_egs,
-        shuffled=planned(rules.shuffle_egs),
+        shuffled=planned("shuffle_egs"),
     output:
         scp=out("speech/{corpus}/egs.scp"),
     log:
         log_of("index_egs/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --ali {input.ali:q} \
-            --egs {input.egs:q} \
-            --shuffled {input.shuffled:q} \
-            --output {output.scp:q}
-        """
 
 
-rule index_valid_egs:
+use rule job as index_valid_egs with:
     """List the held-out speakers' examples and utterances."""
     input:
-        spec=spec("index_valid_egs/{corpus}"),
-        ali=rules.index_alignments.output.scp,
+        plan=plan_of("index_valid_egs"),
+        ali=planned("index_alignments"),
         egs=final_egs,
     output:
         scp=out("speech/{corpus}/valid_egs.scp"),
         utterances=out("speech/{corpus}/valid_uttlist"),
     log:
         log_of("index_valid_egs/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --ali {input.ali:q} \
-            --egs {input.egs:q} \
-            --output {output.scp:q} \
-            --utterances-out {output.utterances:q}
-        """
 
 
-rule sum_cmvn:
+use rule job as sum_cmvn with:
     """Sum one shard's features and their squares, by speaker."""
     input:
-        spec=spec("sum_cmvn/{corpus}/{shard}"),
-        features=rules.extract_features.output.features,
+        plan=plan_of("sum_cmvn"),
+        features=planned("extract_features"),
     output:
         cmvn=directory(out("speech/{corpus}/shards/{shard}/cmvn")),
     log:
         log_of("sum_cmvn/{corpus}/{shard}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --features {input.features:q} \
-            --output {output.cmvn:q}
-        """
 
 
-rule merge_cmvn:
+use rule job as merge_cmvn with:
     """Add up each speaker's statistics over the shards."""
     input:
-        spec=spec("merge_cmvn/{corpus}"),
-        shards=planned(rules.sum_cmvn),
+        plan=plan_of("merge_cmvn"),
+        shards=planned("sum_cmvn"),
     output:
-        ark=out("speech/{corpus}/cmvn.ark"),
-        scp=out("speech/{corpus}/cmvn.scp"),
+        archive=out("speech/{corpus}/cmvn.ark"),
         utt2spk=out("speech/{corpus}/utt2spk"),
     log:
         log_of("merge_cmvn/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --shards {input.shards:q} \
-            --archive {output.ark:q} \
-            --archive-out {output.ark:q} \
-            --script-out {output.scp:q} \
-            --utt2spk-out {output.utt2spk:q}
-        """
+
+
+use rule job as index_cmvn with:
+    """List the speakers' statistics in a Kaldi script file."""
+    input:
+        plan=plan_of("index_cmvn"),
+        archive=planned("merge_cmvn", "archive"),
+    output:
+        scp=out("speech/{corpus}/cmvn.scp"),
+    log:
+        log_of("index_cmvn/{corpus}"),
 
 
 rule egs:
     """Target: Kaldi examples, with the features and alignments that they come from."""
     input:
-        planned(rules.index_features),
-        planned(rules.merge_cmvn),
-        planned(rules.index_alignments),
-        planned(rules.index_egs),
-        planned(rules.index_valid_egs),
+        build.target("egs"),

@@ -1,55 +1,44 @@
 """Audio to filterbanks.
 
-Writes speech/{corpus}/feats.scp.
+Writes speech/{corpus}/feats.scp, and a first rejected.tsv.
 """
 
 
-rule extract_features:
+use rule job as extract_features with:
     """Compute one shard's filterbanks."""
     input:
-        spec=spec("extract_features/{corpus}/{shard}"),
+        plan=plan_of("extract_features"),
     output:
         features=directory(out("speech/{corpus}/shards/{shard}/features")),
     log:
         log_of("extract_features/{corpus}/{shard}"),
-    conda:
-        build.environment
     threads: 4
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --threads {threads} \
-            --output {output.features:q}
-        """
 
 
-rule index_features:
+use rule job as list_audio_rejections with:
+    """List the records that have no features. Until `words` is built, this is rejected.tsv too."""
+    input:
+        plan=plan_of("list_audio_rejections"),
+        shards=planned("extract_features"),
+    output:
+        rejected=out("speech/{corpus}/shards/rejected.tsv"),
+    log:
+        log_of("list_audio_rejections/{corpus}"),
+
+
+use rule job as index_features with:
     """List every utterance's features in one Kaldi script file."""
     input:
-        spec=spec("index_features/{corpus}"),
-        features=planned(rules.extract_features),
+        plan=plan_of("index_features"),
+        features=planned("extract_features"),
+        rejected=planned("list_audio_rejections"),
     output:
         scp=out("speech/{corpus}/feats.scp"),
     log:
         log_of("index_features/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --features {input.features:q} \
-            --output {output.scp:q}
-        """
 
 
 rule features:
     """Target: filterbanks."""
     input:
-        planned(rules.index_features),
+        build.target("features"),

@@ -4,39 +4,25 @@ Writes text/mlm/.
 """
 
 
-rule pack_items:
+use rule job as pack_items with:
     """Pack one shard's sentences into items."""
     input:
-        spec=spec("pack_items/{corpus}/{shard}"),
+        plan=plan_of("pack_items"),
         analyses=analysed_shards,
-        counts=rules.merge_counts.output.counts,
-        vocab=rules.build_vocabularies.output.vocab,
+        counts=planned("merge_counts"),
+        vocab=planned("build_vocabularies"),
     output:
         packed=directory(out("text/mlm/items/{corpus}/{shard}")),
     log:
         log_of("pack_items/{corpus}/{shard}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --analyses {input.analyses:q} \
-            --counts {input.counts:q} \
-            --vocab {input.vocab:q} \
-            --output {output.packed:q}
-        """
 
 
-rule mask_items:
+use rule job as mask_items with:
     """Number the items and store their masks."""
     input:
-        spec=spec("mask_items"),
-        packed=planned(rules.pack_items),
-        vocab=rules.build_vocabularies.output.vocab,
+        plan=plan_of("mask_items"),
+        packed=planned("pack_items"),
+        vocab=planned("build_vocabularies"),
     output:
         masks=directory(out("text/mlm/masks")),
         vocab=directory(out("text/mlm/vocab")),
@@ -44,28 +30,10 @@ rule mask_items:
         index_json=out("text/mlm/index.json"),
     log:
         log_of("mask_items"),
-    conda:
-        build.environment
     threads: 4
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --threads {threads} \
-            --items {input.packed:q} \
-            --vocab {input.vocab:q} \
-            --masks-out {output.masks:q} \
-            --vocab-out {output.vocab:q} \
-            --summary-out {output.summary:q} \
-            --index-out {output.index_json:q}
-        """
 
 
 rule mlm:
-    """Target: masked-LM data."""
+    """Target: masked-LM data, with its vocabularies."""
     input:
-        rules.vocab.input,
-        planned(rules.pack_items),
-        planned(rules.mask_items),
+        build.target("mlm"),

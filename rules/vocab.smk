@@ -4,103 +4,62 @@ Writes text/vocab/ and text/{corpus}/rejected.tsv; on request, text/{corpus}/par
 """
 
 
-rule read_parsed:
+use rule job as read_parsed with:
     """Read one shard of a corpus in KinyaBERT's format."""
     input:
-        spec=spec("read_parsed/{corpus}/{shard}"),
+        plan=plan_of("read_parsed"),
     output:
         analyses=directory(out("text/{corpus}/shards/{shard}/parsed")),
     log:
         log_of("read_parsed/{corpus}/{shard}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --output {output.analyses:q}
-        """
 
 
-rule merge_counts:
-    """Add up a corpus's counts and list its rejected lines."""
+use rule job as list_text_rejections with:
+    """List a corpus's rejected lines."""
     input:
-        spec=spec("merge_counts/{corpus}"),
+        plan=plan_of("list_text_rejections"),
+        analyses=analysed_shards,
+    output:
+        rejected=out("text/{corpus}/rejected.tsv"),
+    log:
+        log_of("list_text_rejections/{corpus}"),
+
+
+use rule job as merge_counts with:
+    """Add up a corpus's counts, and fail if too much was rejected."""
+    input:
+        plan=plan_of("merge_counts"),
         analyses=analysed_shards,
     output:
         counts=directory(out("text/counts/{corpus}")),
-        rejected=out("text/{corpus}/rejected.tsv"),
     log:
         log_of("merge_counts/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --analyses {input.analyses:q} \
-            --output {output.counts:q} \
-            --rejected-out {output.rejected:q}
-        """
 
 
-rule build_vocabularies:
+use rule job as build_vocabularies with:
     """Number the names, reduce the stems and choose the affix sets."""
     input:
-        spec=spec("build_vocabularies"),
-        counts=planned(rules.merge_counts, "counts"),
+        plan=plan_of("build_vocabularies"),
+        counts=planned("merge_counts"),
     output:
         vocab=directory(out("text/vocab")),
     log:
         log_of("build_vocabularies"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --counts {input.counts:q} \
-            --output {output.vocab:q}
-        """
 
 
-rule export_parsed:
+use rule job as export_parsed with:
     """Write a corpus in KinyaBERT's format."""
     input:
-        spec=spec("export_parsed/{corpus}"),
+        plan=plan_of("export_parsed"),
         analyses=analysed_shards,
-        vocab=rules.build_vocabularies.output.vocab,
+        vocab=planned("build_vocabularies"),
     output:
         parsed=out("text/{corpus}/parsed.txt"),
     log:
         log_of("export_parsed/{corpus}"),
-    conda:
-        build.environment
-    threads: 1
-    resources:
-        mem_mb=build.mem_mb,
-        runtime=build.runtime,
-    shell:
-        """
-        corpusmill job {input.spec:q} --log {log:q} \
-            --analyses {input.analyses:q} \
-            --vocab {input.vocab:q} \
-            --output {output.parsed:q}
-        """
 
 
 rule vocab:
     """Target: vocabularies."""
     input:
-        planned(rules.merge_counts),
-        planned(rules.build_vocabularies),
-        planned(rules.export_parsed),
+        build.target("vocab"),

@@ -1,8 +1,7 @@
 # Snakemake loads this by itself, beside any other profile.
 # Receipts in output_dir say what is stale or half-written, and a lock there keeps builds apart,
-# so Snakemake's own records, which belong to one working folder, are not needed.
+# so Snakemake's own records, which belong to one working folder, must not decide either.
 rerun-triggers: [mtime]
-drop-metadata: true
 ignore-incomplete: true
 nolock: true
 scheduler: greedy

@@ -12,6 +12,8 @@ from corpusmill.errors import UserError
 
 T = TypeVar("T")
 
+_DRAFT_TAG_BYTES = 6
+
 
 def remove(path: Path) -> None:
     """Delete a file or a folder, if it is there."""
@@ -27,7 +29,7 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
 
     The draft lies beside `path`, or in `scratch`, which must be on the same file system.
     """
-    draft = (scratch or path.parent) / f".{os.urandom(6).hex()}.{path.name}"
+    draft = (scratch or path.parent) / f".{os.urandom(_DRAFT_TAG_BYTES).hex()}.{path.name}"
     draft.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield draft
@@ -36,6 +38,12 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
             remove(path)
         draft.replace(path)
     finally:
+        remove(draft)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what `atomic` left there when its process was killed."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 2 * _DRAFT_TAG_BYTES}.*"):
         remove(draft)
 
 
@@ -86,12 +94,12 @@ def read_records(path: Path, kind: type[T]) -> Iterator[T]:
         yield from map(adapter.validate_json, file)
 
 
-def files_under(path: Path) -> list[Path]:
-    """The file itself, or every visible file below a folder, sorted."""
+def files_under(path: Path, hidden: bool = False) -> list[Path]:
+    """The file itself, or the files below a folder, sorted."""
     if not path.is_dir():
         return [path]
     found: list[Path] = []
     for folder, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found.extend(Path(folder, name) for name in names if not name.startswith("."))
+        folders[:] = [name for name in folders if hidden or not name.startswith(".")]
+        found.extend(Path(folder, name) for name in names if hidden or not name.startswith("."))
     return sorted(found)

@@ -11,7 +11,7 @@ from corpusmill.files import write_json
 from corpusmill.records import Rejection
 from corpusmill.report.excerpts import excerpt_of
 from corpusmill.report.page import DETAILED_CORPORA
-from corpusmill.report.units import clock, percent, size
+from corpusmill.wording import clock, percent, size
 from tests.report.reporting import RATE, findings, noise, piece, recording, report
 
 

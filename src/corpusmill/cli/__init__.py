@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 from pathlib import Path
 
@@ -15,20 +16,25 @@ def main() -> None:
         _dispatch(sys.argv[1:])
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print(
+            "Interrupted. What had finished is kept; the same command goes on from there.",
+            file=sys.stderr,
+        )
+        sys.exit(128 + signal.SIGINT)
 
 
 def _dispatch(arguments: list[str]) -> None:
     """Commands that start often, or that parse options as Kaldi does, skip the general parser."""
     match arguments:
-        case ["job", spec, *flags]:
+        case ["job", spec, "--threads", threads]:
             gc.disable()  # Imports make many objects and free none.
+            from corpusmill.workflow.conda import switch_to_environment
+
+            switch_to_environment()
             from corpusmill.workflow.runner import run_job
 
-            run_job(Path(spec), flags)
-        case ["issue-specs", plan]:
-            from corpusmill.workflow.jobs import issue_specs, load_jobs
-
-            issue_specs(load_jobs(Path(plan)))
+            run_job(Path(spec), int(threads))
         case ["relabel-egs" | "get-egs" | "splice-feats" as command, *rest]:
             from corpusmill.cli.kaldi import run
 

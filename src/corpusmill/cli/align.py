@@ -18,6 +18,7 @@ def align(
     lexicon: Path | None = None,
     report: Annotated[bool, Parameter(negative="--no-report")] = True,
     cores: int | None = None,
+    snakemake_log: Annotated[bool, Parameter(negative="")] = False,
 ) -> None:
     """Find when each word is spoken, with no config.
 
@@ -42,13 +43,15 @@ def align(
         Also write report.html.
     cores
         How many cores to use. Default: all.
+    snakemake_log
+        Show Snakemake's log in place of the progress.
     """
     import yaml
 
+    from corpusmill.cli.launch import LOG_FLAG, launch
     from corpusmill.config.root import corpus_name
     from corpusmill.corpora.detect import detect_format
     from corpusmill.files import write_bytes
-    from corpusmill.workflow.launch import launch, progress_bar
 
     corpus = corpus.resolve()
     if model and Path(model).exists():
@@ -74,5 +77,5 @@ def align(
     if config.exists() and not config.read_bytes().startswith(_HEADER.encode()):
         raise UserError(f"{config} is your own. Build it with `corpusmill build`, or move it.")
     write_bytes(config, (_HEADER + yaml.safe_dump(settings, allow_unicode=True)).encode())
-    with progress_bar():
-        launch(config, ["--cores", str(cores or "all"), "--directory", str(folder)])
+    options = ["--cores", str(cores or "all"), "--directory", str(folder)]
+    launch(config, options + [LOG_FLAG] * snakemake_log)

@@ -1,10 +1,22 @@
 """The table of subcommands."""
 
+from importlib import import_module
+
 from cyclopts import App
 
 from corpusmill import __version__
+from corpusmill.cli.kaldi import COMMANDS as KALDI_COMMANDS
 
-app = App(name="corpusmill", help="make for speech and text training data.", version=__version__)
+_COMMANDS = ("build", "demo", "align", "init", "check", "verify", "evaluate", "segment", "show")
 
-for name in ("build", "demo", "align", "init", "check", "evaluate", "segment", "show"):
-    app.command(f"corpusmill.cli.{name}:{name}", name=name)
+app = App(
+    name="corpusmill",
+    help="make for speech and text training data.",
+    version=__version__,
+    suppress_keyboard_interrupt=False,
+)
+
+for name in _COMMANDS:
+    app.command(getattr(import_module(f"corpusmill.cli.{name}"), name))
+for name, command in KALDI_COMMANDS.items():  # They parse their own options: see `_dispatch`.
+    app.command(App(name=name, help=command.summary, group="Kaldi's commands"))

@@ -23,8 +23,9 @@ def build(
     config
         The config file.
     arguments
-        Targets, then any of Snakemake's options.
+        Targets, then any of Snakemake's options. `--snakemake-log` shows its log in place of
+        the progress.
     """
-    from corpusmill.workflow.launch import launch
+    from corpusmill.cli.launch import launch
 
     launch(config, arguments)

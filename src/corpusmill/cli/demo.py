@@ -21,7 +21,7 @@ def demo(folder: Path, /, *arguments: Annotated[str, Parameter(allow_leading_hyp
     arguments
         Targets, then any of Snakemake's options.
     """
-    from corpusmill.workflow.launch import BUNDLE, launch, progress_bar
+    from corpusmill.cli.launch import BUNDLE, launch
 
     config, data = folder / "config.yaml", folder / "demo"
     if config.exists() != data.exists():
@@ -30,5 +30,4 @@ def demo(folder: Path, /, *arguments: Annotated[str, Parameter(allow_leading_hyp
     if not config.exists():
         shutil.copytree(BUNDLE / "demo", data, copy_function=shutil.copyfile)
         shutil.copyfile(BUNDLE / "config.yaml", config)
-    with progress_bar():
-        launch(config, [*arguments, "--directory", str(folder)])
+    launch(config, [*arguments, "--directory", str(folder)])

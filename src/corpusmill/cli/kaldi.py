@@ -29,6 +29,10 @@ class Command:
     options: Mapping[str, Option]
     usage: str
 
+    @property
+    def summary(self) -> str:
+        return self.usage.strip().partition("\n")[0]
+
 
 COMMANDS = {
     "relabel-egs": Command(

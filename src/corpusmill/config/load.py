@@ -18,11 +18,16 @@ def load_config(*files: Path, overrides: Mapping[str, Any] | None = None) -> Con
     settings: dict[str, Any] = {}
     for layer in [*map(_read_yaml, files), overrides or {}]:
         settings = _merged(settings, layer)
+    return validate_config(settings, files[0])
+
+
+def validate_config(settings: Mapping[str, Any], file: Path) -> Config:
+    """Check settings that came from `file`, to which their paths are relative."""
     try:
-        return Config.model_validate(settings, context={"folder": files[0].absolute().parent})
+        return Config.model_validate(settings, context={"folder": file.absolute().parent})
     except ValidationError as error:
         problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())
-        raise UserError(f"{files[0]} is not a valid config:{problems}") from error
+        raise UserError(f"{file} is not a valid config:{problems}") from error
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,7 +1,7 @@
 """The whole config."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,10 +11,12 @@ from corpusmill.config.speech import SpeechSettings
 from corpusmill.config.text import TextSettings
 from corpusmill.config.tokenizers import TokenizerSettings
 from corpusmill.devices import Device
+from corpusmill.stages import TARGETS
 
-Target = Literal[
-    "features", "tokenizers", "words", "egs", "splice", "vocab", "mlm", "probe", "report"
-]
+if TYPE_CHECKING:
+    Target = str
+else:
+    Target = Literal[*TARGETS]
 
 # Folders that lie beside the corpora's own, under speech/ and text/.
 _RESERVED_NAMES = {

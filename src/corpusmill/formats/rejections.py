@@ -8,10 +8,12 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
+from corpusmill.wording import count, first_few
 
 SKIPPED_FILE = "skipped_file"
 """The reason for a file that lies among a corpus's own, such as its licence. It is no fault."""
 
+_CORPUS = "{the corpus}"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MAX_CELL_CHARACTERS = 10_000
 
@@ -42,6 +44,26 @@ def read_rejections(path: Path) -> list[Rejection]:
     return [Rejection(*map(_uncell, row)) for row in rows]
 
 
+def portable(rejections: Iterable[Rejection], corpus_path: Path | None) -> list[Rejection]:
+    """With a mark for the corpus's path, so that a shard's list outlasts a move."""
+    return _substituted(rejections, str(corpus_path or _CORPUS), _CORPUS)
+
+
+def located(rejections: Iterable[Rejection], corpus_path: Path | None) -> list[Rejection]:
+    """The inverse of `portable`."""
+    return _substituted(rejections, _CORPUS, str(corpus_path or _CORPUS))
+
+
+def describe_account(
+    title: str, rejections: Sequence[Rejection], kept: int, noun: str = "utterance"
+) -> str:
+    """A corpus's line at the end of a build."""
+    reasons = Counter(row.reason for row in rejections if row.reason != SKIPPED_FILE)
+    causes = first_few(f"{number:,} {reason}" for reason, number in reasons.most_common())
+    details = f" ({causes}; see rejected.tsv)" if causes else ""
+    return f"{title}: {count(kept, noun)} kept, {reasons.total():,} rejected{details}"
+
+
 def check_rejected_share(
     corpus: str,
     rejections: Sequence[Rejection],
@@ -58,8 +80,8 @@ def check_rejected_share(
         return
     examples = {rejection.reason: rejection for rejection in reversed(rejections)}
     reasons = "".join(
-        f"\n  {count} {reason}, such as {examples[reason].source}: {examples[reason].detail}"
-        for reason, count in Counter(r.reason for r in rejections).most_common()
+        f"\n  {number} {reason}, such as {examples[reason].source}: {examples[reason].detail}"
+        for reason, number in Counter(r.reason for r in rejections).most_common()
     )
     remedy = f"Mend them, or raise `max_rejected_share` ({max_share:g})." if kept else "Mend them."
     listing = (
@@ -71,6 +93,10 @@ def check_rejected_share(
         f"Corpus {corpus!r}: {len(rejections)} of {total} records were rejected.{reasons}\n"
         f"{remedy} {listing}"
     )
+
+
+def _substituted(rejections: Iterable[Rejection], old: str, new: str) -> list[Rejection]:
+    return [Rejection(*(cell.replace(old, new) for cell in astuple(row))) for row in rejections]
 
 
 def _cell(text: str) -> str:

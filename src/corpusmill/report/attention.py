@@ -7,7 +7,7 @@ from typing import Any, Literal
 from corpusmill.report.figures import Figures
 from corpusmill.report.rejections import Reason, faults
 from corpusmill.report.speech import SpeechFigures
-from corpusmill.report.units import count, duration, percent
+from corpusmill.wording import count, duration, percent
 
 _LITTLE_SPEECH_S = 300
 _LARGEST_ALPHABET = 200  # Beyond this a script is syllabic or logographic, and has a long tail.
@@ -30,6 +30,13 @@ class Notice:
     finding: str
     advice: str
     examples: list[str] = field(default_factory=list)
+
+    @property
+    def in_one_line(self) -> str:
+        """For the terminal. The page has the advice."""
+        where = f"{self.corpus}: " if self.corpus else ""
+        examples = f" Such as: {', '.join(self.examples[:3])}" if self.examples else ""
+        return f"{where}{self.finding}{examples}"
 
 
 def notices(figures: Figures) -> list[Notice]:

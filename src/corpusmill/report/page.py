@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from corpusmill import __version__
-from corpusmill.report import charts, units
+from corpusmill import __version__, wording
+from corpusmill.report import charts
 from corpusmill.report.attention import Notice
 from corpusmill.report.excerpts import excerpt_of
 from corpusmill.report.figures import Figures
@@ -76,7 +76,14 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    formats = (units.count, units.percent, units.duration, units.clock, units.size, name_of)
+    formats = (
+        wording.count,
+        wording.percent,
+        wording.duration,
+        wording.clock,
+        wording.size,
+        name_of,
+    )
     templates.filters.update({function.__name__: function for function in formats}, prose=_prose)
     templates.globals["charts"] = charts
     return templates

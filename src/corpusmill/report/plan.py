@@ -1,40 +1,36 @@
 """Planning the report, which describes what the build's other targets make."""
 
-from typing import get_args
-
-from corpusmill.config.root import Target
-from corpusmill.workflow.jobs import Cost, Stage
+from corpusmill.speech.export.plan import audio_root
+from corpusmill.stages import TARGETS
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planner import Argument, Planner
 
-WRITE = Stage("write_report", "corpusmill.report.write:write_report", 2, "report")
+WRITE = Stage("write_report", f"{__package__}.write:write_report", 2, "report")
 
-# What a target rests on. The alignments behind egs are shown as words.
-_BENEATH = {
-    "words": {"features"},
-    "egs": {"features", "words"},
-    "splice": {"features"},
-    "mlm": {"vocab"},
-    "probe": {"vocab", "mlm"},
-}
+_PAGE = Cost(mem_mb=400, seconds=5, disk_mb=3)  # Matplotlib, and the clips.
+_PER_HOUR = Cost(mem_mb=0.1, seconds=0.1)
 
 
 def add_jobs(planner: Planner) -> None:
     targets, layout = _described_targets(planner), Layout(planner.config.output_dir)
-    described = (job.spec for job in planner.jobs if job.spec.stage.target in targets)
-    receipts = [str(layout.receipt(spec.name)) for spec in described]
-    hours = sum(shard.hours for shard in planner.all_shards)
-    planner.add(
-        WRITE,
-        {},
-        {"targets": targets, "receipts": planner.records(receipts)},
-        cost=Cost(mem_mb=800 + hours / 10, seconds=10 + hours / 10, disk_mb=3),
-    )
+    described = [job.name for job in planner.jobs if job.stage.target in targets]
+    receipts = planner.records([str(layout.receipt(name)) for name in described])
+    arguments = {
+        "targets": targets,
+        "receipts": Argument(receipts.value),
+        "audio_roots": Argument({name: audio_root(planner, name) for name in planner.shards}),
+    }
+    planner.add(WRITE, {}, arguments, _PAGE + _PER_HOUR * sum(map(planner.hours, planner.shards)))
 
 
 def _described_targets(planner: Planner) -> list[str]:
-    """The config's `targets` and those beneath them; or all that are possible, but the probe."""
-    possible = {job.spec.stage.target for job in planner.jobs}
-    chosen = possible.intersection(planner.config.targets or ()) or possible - {"probe"}
-    chosen = chosen.union(*(_BENEATH.get(target, ()) for target in chosen))
-    return [target for target in get_args(Target) if target in chosen]
+    """The config's `targets` and those they rest on; or else all that are built by default."""
+    possible = {job.stage.target for job in planner.jobs}
+    usual = {target for target in possible if TARGETS[target].by_default}
+    chosen = possible.intersection(planner.config.targets or ()) or usual
+    chosen = chosen.union(
+        *(TARGETS[target].brings + TARGETS[target].shown_with for target in chosen)
+    )
+    return [target for target in TARGETS if target in chosen]

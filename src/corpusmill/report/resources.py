@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.files import read_json
+from corpusmill.workflow.receipts import read_receipt
 
 
 @dataclass
@@ -27,10 +27,9 @@ class Usage:
 def usage_by_rule(receipts: list[Path]) -> list[Usage]:
     """A planned job that no target needed has not run, and has no receipt."""
     rules: dict[str, Usage] = {}
-    for receipt in map(read_json, filter(Path.exists, receipts)):
-        target, rule = receipt["target"], receipt["job"].partition("/")[0]
-        disk_mb = sum(receipt["sizes"].values()) / 1e6
-        job = Usage(target, rule, 1, receipt["seconds"], receipt["peak_mem_mb"], disk_mb)
+    for receipt in filter(None, map(read_receipt, receipts)):
+        target, rule = receipt.target, receipt.job.partition("/")[0]
+        job = Usage(target, rule, 1, receipt.seconds, receipt.peak_mem_mb, receipt.disk_mb)
         rules.setdefault(rule, Usage(target, rule)).add(job)
     return list(rules.values())
 

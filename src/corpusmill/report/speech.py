@@ -13,7 +13,7 @@ import numpy as np
 from corpusmill.files import read_records
 from corpusmill.report.alphabet import Alphabet, Character
 from corpusmill.report.rejections import Reason, faults, reasons_of
-from corpusmill.speech.export.pieces import Piece, read_piece, read_places
+from corpusmill.speech.export.pieces import Piece, PieceShard
 
 _WORST, _TYPICAL = 5, 3
 _LISTED_SPEAKERS = 30
@@ -83,8 +83,8 @@ class SpeechFigures:
 class SpeechSurvey:
     """Reads a corpus's shards of pieces, and keeps only a few numbers of each piece."""
 
-    def __init__(self, shards: list[Path]) -> None:
-        self._shards = shards
+    def __init__(self, shards: list[Path], audio_root: Path) -> None:
+        self._shards, self._audio_root = shards, audio_root
         self._shard_ends: list[int] = []
         self._scores, self._durations_s, self._suspect = array("d"), array("d"), array("b")
         self._speakers: dict[str, Speaker] = {}
@@ -149,8 +149,8 @@ class SpeechSurvey:
     def _piece(self, number: int) -> Piece:
         shard = int(np.searchsorted(self._shard_ends, number, "right"))
         line = number - (self._shard_ends[shard - 1] if shard else 0)
-        folder = self._shards[shard]
-        return read_piece(folder, next(islice(read_places(folder), line, None)))
+        pieces = PieceShard(self._shards[shard], self._audio_root)
+        return pieces.piece(next(islice(pieces.places(), line, None)))
 
 
 def name_of(piece: Piece) -> str:

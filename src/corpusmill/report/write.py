@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 def write_report(
     targets: list[str],
     receipts: list[Path],
+    audio_roots: dict[str, Path],
     speech_rejected: list[Path],
     pieces: list[Path],
     hmm: Path | None,
@@ -44,7 +45,10 @@ def write_report(
     speech = {file.parent.name: file for file in speech_rejected}
     text = {file.parent.name: file for file in text_rejected}
     mlm = mlm_index.parent if mlm_index else None
-    surveys = {name: SpeechSurvey(_beside(file, pieces)) for name, file in speech.items()}
+    surveys = {
+        name: SpeechSurvey(_beside(file, pieces), audio_roots[name])
+        for name, file in speech.items()
+    }
     counted = read_json(vocab / "summary.json") if vocab else {}
     totals = counted.pop("corpora", {})
     figures = Figures(
@@ -59,6 +63,8 @@ def write_report(
         resources=usage_by_rule(receipts),
     )
     found = notices(figures)
+    for notice in found:
+        log.warning("%s", notice.in_one_line)
     attention = [asdict(notice) for notice in found]
     write_json(summary_out, {"version": VERSION, "attention": attention, **asdict(figures)})
 

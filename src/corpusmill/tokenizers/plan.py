@@ -6,19 +6,18 @@ from dataclasses import replace
 
 from corpusmill.records import TextShard
 from corpusmill.tokenizers.subwords import require_subwords
-from corpusmill.workflow.jobs import Cost, Stage
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import FIRST_SHARD
 
-SAMPLE = Stage("sample_text", "corpusmill.tokenizers.sample:sample_text", 1, "tokenizers")
-TRAIN = Stage(
-    "train_tokenizer",
-    "corpusmill.tokenizers.train:train_tokenizer",
-    1,
-    "tokenizers",
-    repeatable=False,
-)
+SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 1, "tokenizers")
+TRAIN = Stage("train_tokenizer", f"{__package__}.train:train_tokenizer", 1, "tokenizers")
 
+_READING_PER_MB = Cost(mem_mb=10, seconds=0.5)
+_SAMPLE_PER_MB = Cost(disk_mb=1 / 3)
+_MODEL = Cost(seconds=2, disk_mb=0.2)
+_TRAINING_PER_MB = Cost(mem_mb=40, seconds=4)
 _SETTINGS_OF = {
     "char": {"chars_to_ignore"},
     "sentencepiece": {"vocab_size", "algorithm"},
@@ -40,7 +39,7 @@ def add_jobs(planner: Planner) -> None:
             TRAIN,
             {"kind": kind},
             {"kind": kind, **settings.model_dump(include=_SETTINGS_OF[kind])},
-            cost=Cost(mem_mb=400 + 40 * sampled_mb, seconds=3 + 4 * sampled_mb, disk_mb=0.2),
+            _MODEL + _TRAINING_PER_MB * sampled_mb,
         )
 
 
@@ -80,10 +79,11 @@ def _add_samples(planner: Planner, section: str, corpus: str, shards: list[TextS
     }
     for shard in shards:
         mb = shard.size_bytes / 1e6
+        text = planner.text(corpus, shard) if section == "text" else planner.records(shard)
         planner.add(
             SAMPLE,
             {"section": section, "corpus": corpus, "shard": shard.name},
-            {"shard": planner.records(shard), **arguments},
-            cost=Cost(mem_mb=400 + 10 * mb, seconds=2 + mb / 2, disk_mb=share * mb / 3),
+            {"shard": text, **arguments},
+            _READING_PER_MB * mb + _SAMPLE_PER_MB * (share * mb),
         )
     return share * total_mb

@@ -1,161 +1,192 @@
-"""One Snakemake run: how it is planned, what it makes by default, and how it starts and ends."""
+"""What the Snakefile sees of a build: the names that rules use, and the handlers."""
 
 import gc
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import get_args
+from typing import Any
 
-from snakemake.logging import logger
+from snakemake.io import ancient
 
-from corpusmill.config.load import load_config
-from corpusmill.config.root import Target
+from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.errors import UserError
-from corpusmill.files import remove
 from corpusmill.hashing import digest
-from corpusmill.workflow import resources
-from corpusmill.workflow.command import expose_command
-from corpusmill.workflow.gpus import local_gpus
-from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.orphans import find_orphans, remove_orphans
+from corpusmill.stages import TARGETS
+from corpusmill.workflow import internals
+from corpusmill.workflow.jobs import Job
+from corpusmill.workflow.layout import is_working_file
 from corpusmill.workflow.plan import Plan, load_plan, make_plan
-from corpusmill.workflow.prepare import (
-    lock_output_dir,
-    prepare_output_dir,
-    refuse_to_overwrite_inputs,
-)
-from corpusmill.workflow.receipts import all_receipts
-from corpusmill.workflow.staleness import settle
-from corpusmill.workflow.summary import describe_failures, describe_orphans, describe_results
-from corpusmill.workflow.wiring import Wiring, Workflow
+from corpusmill.workflow.resources import Requests
+from corpusmill.workflow.session import Session
+from corpusmill.workflow.settings import find_config
+from corpusmill.workflow.terminal import Terminal
+from corpusmill.workflow.triggers import Triggers
+from corpusmill.workflow.wiring import InputFunction, Wildcards, Wiring, any_of
 
-_OPTIONAL_TARGETS = {"probe"}
-_FAR_FUTURE_S = 2**32
 _STATE = Path(".snakemake", "corpusmill")
-_OUTPUT_DIR = "CORPUSMILL_OUTPUT_DIR"
 
 
-class Build(Wiring):
-    def __init__(self, workflow: Workflow) -> None:
-        self._workflow = workflow
-        files = [Path(file).absolute() for file in workflow.configfiles]
-        self._config_files = files or [Path(workflow.basedir, "config.yaml")]
-        self._config_file = self._config_files[0].resolve()
-        with _plain_errors():
-            super().__init__(self._make_or_load_plan())
-            self.targets = self._default_targets()
-        self.stale_specs: list[str] = []
-        self.has_orphans = False
-        self._clock = NamedTemporaryFile(prefix="corpusmill-clock-")  # noqa: SIM115 - kept open
-        self.clock = self._clock.name
-        """A file newer than any output, so that the specs of stale jobs are always issued."""
-        os.utime(self.clock, (_FAR_FUTURE_S, _FAR_FUTURE_S))
-        self.device = self.plan.config.device
-        self.gpus = int(resources.requests_gpus(workflow, self.plan.config))
-        environments = Path(workflow.basedir, "envs")
-        self.environment = str(environments / "cpu.yaml")
-        self.network_environment = str(environments / ("cuda.yaml" if self.gpus else "cpu.yaml"))
-        resources.limit_memory(workflow)
-        expose_command(workflow, _STATE.absolute())
-        # Receipts stand in for Snakemake's metadata, so its warning that there is none is false.
-        logger.addFilter(lambda record: "provenance/metadata" not in str(record.msg))
+class Build:
+    def __init__(self, workflow: internals.Workflow, config: Mapping[str, Any]) -> None:
+        self._workflow, self._terminal = workflow, Terminal()
+        self._module = internals.module_name(workflow)
+        self.variable = "_".join(filter(None, ["CORPUSMILL_OUTPUT_DIR", self._module]))
+        """Tells a cluster job where the plan is. It reads no config, which may be edited."""
+        self._config_file: Path | None = None
+        with self._terminal.plain_errors():
+            if internals.is_main_process(workflow):
+                settings, self._config_file = find_config(workflow, config)
+                self.plan = _scan_and_plan(settings)
+                os.environ[self.variable] = str(settings.output_dir)
+            else:
+                self.plan = load_plan(Path(os.environ[self.variable]))
+        self._state = _state_of(self.plan.config)
+        self._wiring, self._triggers = Wiring(self.plan), Triggers(self._state / "why", self.plan)
+        self._session: Session | None = None
+        self.requests = Requests(self.plan.config, internals.offered_gpus(workflow), self._job_of)
+        self.corpora = any_of([*self.plan.config.speech.corpora, *self.plan.config.text.corpora])
+        self.tidied = str(self._state / "tidied")
 
-    def refuse_impossible_targets(self) -> None:
-        """Make asking for `mlm` without text, and the like, an error instead of nothing to do."""
-        possible = self._possible_targets()
-        for rule in self._workflow.rules:
-            if rule.name in get_args(Target) and rule.name not in possible:
-                message = (
-                    f"Error: This config's corpora cannot give `{rule.name}`. "
-                    f"They give {', '.join(possible)}."
-                )
-                rule.set_input(lambda wildcards, message=message: sys.exit(message))
-
-    def find_stale_jobs(self) -> None:
-        """Decide what must run, once every rule has said what it reads."""
-        if not self._workflow.is_main_process:
+    def connect(self, rules: internals.Rules) -> None:
+        """Decide what is stale, once every rule has said what it reads and writes."""
+        if self._wiring.makers:
             return
-        graph = Graph(self._workflow, self.plan.jobs)
-        self.plan = replace(self.plan, jobs=settle(self.plan.jobs, graph.parents))
-        stale = [job.spec.name for job in self.plan.jobs if job.stale]
-        self.stale_specs = [self.spec(name) for name in stale]
-        if orphans := find_orphans(self.plan, self._config_file):
-            self.has_orphans = True
-            print(describe_orphans(orphans), file=sys.stderr)
-            for rule in self._workflow.rules:
-                if not rule.output:  # Snakemake calls `start` only if it has a job to run.
-                    rule.set_input(self.plan.layout.issued)
-        graph.run_only(stale)
-
-    def place_on_cluster(self) -> None:
-        resources.place_on_cluster(self._workflow, self.plan.config)
-
-    def start(self) -> None:
-        """Runs before the first job, and not in a dry-run."""
-        with _plain_errors():
-            if self.device == "cuda" and self._workflow.local_exec and not local_gpus():
-                raise UserError(
-                    "`device` is cuda, but this machine has no GPU. Set `device: auto` or `cpu`, "
-                    "or build on a cluster with `--profile slurm`."
+        self._wiring.connect(rules)
+        if self._config_file:
+            with self._terminal.plain_errors():
+                self._session = Session(
+                    self._workflow, self.plan, self._config_file, self._triggers, self._terminal
                 )
-            jobs = list(self._workflow.dag.needrun_jobs())
-            outputs = (Path(output) for job in jobs for output in job.output)
-            refuse_to_overwrite_inputs(self.plan.config, outputs)
-            self._lock = lock_output_dir(self.plan.layout)
-            rerun = [self.job_of(job.input).spec.name for job in jobs if job.input.get("spec")]
-            remove_orphans(self.plan, find_orphans(self.plan, self._config_file, rerun))
-            prepare_output_dir(self.plan, self._config_file)
-            os.utime(self.clock, (0, 0))  # Snakemake refuses an output older than an input.
-        resources.lift_rate_limit(self._workflow)
+            Path(self.tidied).unlink(missing_ok=True)
 
-    def succeed(self) -> None:
-        layout = self.plan.layout
-        remove(layout.scratch)
-        print(describe_results(layout.output_dir, all_receipts(layout)), file=sys.stderr)
+    @property
+    def session(self) -> Session:
+        """Only the main process has one."""
+        assert self._session
+        return self._session
 
-    def fail(self) -> None:
-        """Repeat each cause, which other jobs' messages have pushed up the screen."""
-        layout = self.plan.layout
-        since = layout.build.stat().st_mtime
-        recent = [r for r in all_receipts(layout) if layout.receipt(r.job).stat().st_mtime >= since]
-        print(describe_failures(layout, recent), file=sys.stderr)
+    def out(self, pattern: str) -> str:
+        """A path under `output_dir`."""
+        return self._wiring.absolute(pattern)
 
-    def _make_or_load_plan(self) -> Plan:
-        if not self._workflow.is_main_process:
-            # A cluster job scans nothing, and reads no config, which may be edited while it waits.
-            return load_plan(Path(os.environ[_OUTPUT_DIR]))
-        overrides = self._workflow.config_settings.config
-        config = load_config(*self._config_files, overrides=overrides)
-        os.environ[_OUTPUT_DIR] = str(config.output_dir)
-        self._workflow.register_envvars(_OUTPUT_DIR)
-        cache_file = _STATE.absolute() / f"scan-{digest(bytes(config.output_dir))}.json"
-        gc.disable()  # A scan makes millions of objects and no cycles, so collecting is in vain.
-        plan = make_plan(config, ScanCache(cache_file))
+    def log_of(self, job: str) -> str:
+        return str(self.plan.layout.log(job))
+
+    def jobs(self, rule: str) -> list[Job]:
+        return self._wiring.matching(rule, {})
+
+    def plan_of(self, rule: str) -> InputFunction:
+        """The input that ties a rule to the plan, and makes its stale jobs run."""
+
+        def trigger(wildcards: Wildcards) -> Any:
+            if not (jobs := self._wiring.matching(rule, wildcards)):
+                return str(self._state / f"the config has no use for {rule} here")
+            if self._session and self._module:
+                self._session.start_with_host()
+            path = self._triggers.path(jobs[0])
+            return ancient(path) if self._is_fresh(jobs[0]) else path
+
+        return trigger
+
+    def planned(self, rule: str, output: str | None = None, **fixed: object) -> InputFunction:
+        """An input: the outputs (one by name, or all) of a rule's planned jobs, in plan order.
+
+        Only jobs that share the asking job's wildcards count, with `fixed` overriding those.
+        It is empty where the config has no use for the rule, so rules need no branches.
+        """
+
+        def paths(wildcards: Wildcards) -> list[str]:
+            wanted = dict(wildcards.items()) | {key: str(value) for key, value in fixed.items()}
+            return [
+                self._as_input(path)
+                for job in self._wiring.matching(rule, wanted)
+                for name, path in job.outputs.items()
+                if output in (None, name)
+            ]
+
+        return paths
+
+    def results(self, *targets: str) -> InputFunction:
+        """An input: what users open of these targets."""
+        return lambda wildcards: [*map(self._as_input, self._results(targets))]
+
+    def target(self, *targets: str) -> InputFunction:
+        """The input of a target's rule. None of it is `ancient`, as a host's rule may take it."""
+
+        def paths(wildcards: Wildcards) -> list[str]:
+            possible = self.plan.possible_targets
+            wanted = (*targets, *(other for t in targets for other in TARGETS[t].brings))
+            for target in set(targets).difference(possible):
+                given = ", ".join(possible)
+                self._terminal.stop(
+                    f"This config's corpora cannot give `{target}`. They give {given}."
+                )
+            # Snakemake calls `onstart`, which removes orphans, only if it has a job to run.
+            needs_a_job = self._session and self._session.orphans and not self._module
+            return [*map(self.out, self._results(wanted)), *[self.tidied] * bool(needs_a_job)]
+
+        return paths
+
+    def relative_results(self, folders: bool) -> str:
+        """A wildcard constraint: the results' files, or folders, from the working folder."""
+        results = map(self.out, self._results(tuple(self.plan.possible_targets)))
+        return any_of(
+            os.path.relpath(path) for path in results if (path in self._wiring.folders) == folders
+        )
+
+    def absolute(self, wildcards: Wildcards) -> str:
+        """An input: the result that the only wildcard names from the working folder."""
+        [(_, path)] = wildcards.items()
+        return os.path.abspath(path)  # noqa: PTH100 - `resolve` would follow links
+
+    def python(self, wildcards: Wildcards, input: Any) -> str:
+        """It takes `input` so that Snakemake does not count another path as a reason to rerun."""
+        return sys.executable
+
+    def spec(self, wildcards: Wildcards, input: Any) -> str:
+        """The job's spec. Snakemake asks for it just before it deletes the job's old outputs."""
+        job = self._job_of(input)
+        if self._session:
+            self._session.refuse_late_edits(job)
+        return str(self.plan.layout.spec(job.name))
+
+    def _results(self, targets: tuple[str, ...]) -> list[str]:
+        jobs = (job for job in self.plan.jobs if job.stage.target in targets)
+        return [path for job in jobs for path in job.outputs.values() if not is_working_file(path)]
+
+    def _as_input(self, output: str) -> str:
+        path = self.out(output)
+        is_settled = self._is_fresh(self._wiring.makers[path])
+        return ancient(path) if is_settled and not internals.is_forcing(self._workflow) else path
+
+    def _is_fresh(self, job: Job) -> bool:
+        return self._session is not None and job.name not in self._session.reasons
+
+    def _job_of(self, input: Any) -> Job:
+        return self._triggers.jobs[str(input.plan)]
+
+
+_builds: dict[tuple[int, str | None], Build] = {}
+
+
+def build_of(workflow: internals.Workflow, config: Mapping[str, Any]) -> Build:
+    """Plan once for each module, though a host reads the Snakefile again at every `use rule`."""
+    key = id(workflow), internals.module_name(workflow)  # A build keeps its workflow alive.
+    if key not in _builds:
+        _builds[key] = Build(workflow, config)
+    return _builds[key]
+
+
+def _state_of(config: Config) -> Path:
+    """What Snakemake's working folder keeps for this `output_dir`. Losing it costs only time."""
+    return _STATE.absolute() / digest(bytes(config.output_dir))[:12]
+
+
+def _scan_and_plan(config: Config) -> Plan:
+    gc.disable()  # A scan makes millions of objects and no cycles, so collecting is in vain.
+    try:
+        return make_plan(config, ScanCache(_state_of(config) / "scan.json"))
+    finally:
         gc.freeze()  # Or each later collection, and the exit, would walk through them all.
         gc.enable()
-        print("\n".join(plan.notes), file=sys.stderr)
-        return plan
-
-    def _default_targets(self) -> list[str]:
-        """Those of the config, or all that its corpora allow."""
-        if configured := self.plan.config.targets:
-            return list(configured)
-        return [target for target in self._possible_targets() if target not in _OPTIONAL_TARGETS]
-
-    def _possible_targets(self) -> list[str]:
-        planned = {job.spec.stage.target for job in self.plan.jobs}
-        return [target for target in get_args(Target) if target in planned]
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    """Snakemake would wrap the message in a traceback through the Snakefile."""
-    try:
-        yield
-    except (UserError, OSError) as error:
-        sys.exit(f"Error: {error}")

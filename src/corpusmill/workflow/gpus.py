@@ -31,10 +31,10 @@ def local_gpus() -> list[str]:
 def own_gpu(lock_folder: Path) -> Iterator[None]:
     """Hide all GPUs but one that no other job of this build holds.
 
-    Snakemake counts local GPU jobs but does not say which device is free. SLURM does.
+    A job waits here until one is free. Under SLURM it is given one, and sees no other.
     """
     gpus = local_gpus()
-    if len(gpus) <= 1:
+    if not gpus or (len(gpus) == 1 and "SLURM_JOB_ID" in os.environ):
         yield
         return
     for number, gpu in cycle(enumerate(gpus)):

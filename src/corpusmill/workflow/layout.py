@@ -1,7 +1,15 @@
 """Where the workflow keeps its own records under `output_dir`."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
+
+_WORKING_FILE = re.compile(r"\w+/[^/]+/shards/|speech/training/|text/counts/|text/mlm/items/")
+
+
+def is_working_file(output: str) -> bool:
+    """Whether a path under `output_dir` is one that only other stages open."""
+    return bool(_WORKING_FILE.match(output))
 
 
 @dataclass(frozen=True)
@@ -22,20 +30,24 @@ class Layout:
         return self.provenance / "build.json"
 
     @property
-    def issued(self) -> Path:
-        """Touched whenever specs are issued."""
-        return self.provenance / "issued"
+    def drafts(self) -> Path:
+        """Outputs being written, on the same file system so that renaming them is atomic."""
+        return self.provenance / "drafts"
 
     @property
-    def scratch(self) -> Path:
-        """Drafts of outputs, on the same file system so that renaming them is atomic."""
-        return self.output_dir / ".scratch"
+    def damaged(self) -> Path:
+        """Text files that looked cut short and were written again, in case they were edits."""
+        return self.provenance / "damaged"
+
+    @property
+    def receipts(self) -> Path:
+        return self.provenance / "receipts"
 
     def spec(self, job: str) -> Path:
         return self.provenance / "specs" / f"{job}.json"
 
     def receipt(self, job: str) -> Path:
-        return self.provenance / "receipts" / f"{job}.json"
+        return self.receipts / f"{job}.json"
 
     def records(self, digest: str) -> Path:
         return self.provenance / "records" / f"{digest}.json"

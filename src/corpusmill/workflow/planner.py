@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
@@ -13,9 +14,19 @@ from corpusmill.corpora.scan import scan_speech
 from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.formats.rejections import check_rejected_share
 from corpusmill.hashing import digest
-from corpusmill.speech.align.hmm.sample import choose_sample
-from corpusmill.workflow.jobs import RECORDS_KEY, Cost, Job, Spec, Stage
+from corpusmill.records import TextShard
+from corpusmill.workflow.costs import NOTHING, PYTHON, Cost
+from corpusmill.workflow.jobs import RECORDS_KEY, Job, Stage, job_name
 from corpusmill.workflow.shards import SpeechShard, cut_shards
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A value for a stage's function, and what stands for it in the job's identity."""
+
+    value: object
+    identity: object = None
+    """None if it cannot change the result, as where a corpus happens to lie."""
 
 
 class Planner:
@@ -28,8 +39,6 @@ class Planner:
         self.stored_records: dict[str, bytes] = {}
         self.notes: list[str] = []
         """Lines for the summary that opens a build."""
-        self.rounds = 0
-        """How many realignment rounds there are; set by their planner."""
         self.scans = {
             name: scan_speech(c, cache, config.output_dir)
             for name, c in config.speech.corpora.items()
@@ -45,34 +54,65 @@ class Planner:
     def all_shards(self) -> list[SpeechShard]:
         return [shard for shards in self.shards.values() for shard in shards]
 
-    @cached_property
-    def training_sample(self) -> dict[str, str]:
-        """An argument that says what to train on, with an entry for each of `all_shards`."""
-        shards = [(shard.corpus, shard.utterances) for shard in self.all_shards]
-        return self.records(choose_sample(shards, self.config.seed))
+    def hours(self, corpus: str) -> float:
+        return sum(shard.hours for shard in self.shards[corpus])
+
+    def jobs_of(self, rule: str) -> list[Job]:
+        return [job for job in self.jobs if job.stage.rule == rule]
 
     def add(
         self,
         stage: Stage,
         wildcards: Mapping[str, object],
         arguments: Mapping[str, Any] | None = None,
-        *,
-        sources: Iterable[str] = (),
-        cost: Cost = Cost(),  # noqa: B008 - frozen
+        cost: Cost = NOTHING,
     ) -> None:
-        """Plan a job. It is stale when `arguments` or `sources` change, so pass only what matters.
+        """Plan a job. Its rule says what it takes from other jobs.
 
-        What it takes from other jobs is known from its rule.
+        It is stale when an argument changes, so pass only what matters, or an `Argument`.
         """
-        values = {key: str(value) for key, value in wildcards.items()}
-        name = "/".join([stage.rule, *values.values()])
-        plain = json.loads(to_json(arguments or {}))
-        spec = Spec(name, stage, self.config.output_dir, plain, list(sources))
-        self.jobs.append(Job(spec, values, cost))
+        given = {
+            key: value if isinstance(value, Argument) else Argument(value, value)
+            for key, value in (arguments or {}).items()
+        }
+        identity = {key: one.identity for key, one in given.items() if one.identity is not None}
+        identity["code version"] = stage.version
+        if stage.holds_paths:
+            identity["output_dir"] = self.config.output_dir
+        values = {key: one.value for key, one in given.items()}
+        named = {key: str(value) for key, value in wildcards.items()}
+        name = job_name(stage.rule, named)
+        self.jobs.append(Job(name, stage, named, _plain(values), _plain(identity), PYTHON + cost))
 
-    def records(self, records: object) -> dict[str, str]:
-        """An argument for bulky records or their JSON, stored once however many jobs take them."""
+    def records(self, records: object, identity: object = None) -> Argument:
+        """Bulky records or their JSON, stored once however many jobs take them.
+
+        A dry-run names the records that changed, by their `id` or `path`.
+        """
+        stored = self._store(records)
+        return Argument(stored, stored if identity is None else self._store(identity))
+
+    def content(self, value: object, files: Iterable[Path]) -> Argument:
+        """A value that leads to files, such as a model's folder. Only their content counts."""
+        return Argument(value, {"content": [*map(self.cache.content_digest, files)]})
+
+    def text(self, corpus: str, shard: TextShard) -> Argument:
+        """A shard of a text corpus, wherever that lies."""
+        content = to_json(shard)
+        root = self.config.text.corpora[corpus].path
+        return self.records(content, without_path(content, root) if root else None)
+
+    def _store(self, records: object) -> dict[str, str]:
         content = records if isinstance(records, bytes) else to_json(records)
         name = digest(content)
         self.stored_records[name] = content
         return {RECORDS_KEY: name}
+
+
+def without_path(content: bytes, root: Path) -> bytes:
+    """JSON with `.` in place of a folder or file, so that its digest outlasts a move."""
+    return content.replace(to_json(root).strip(b'"'), b".")
+
+
+def _plain(value: object) -> Any:
+    return json.loads(to_json(value))

@@ -1,10 +1,12 @@
-"""A job's receipt: the proof, kept in `output_dir`, that its outputs match its spec."""
+"""A job's receipt: the proof, kept in `output_dir`, of what it wrote and from what."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from corpusmill.files import read_json, write_json
+from pydantic_core import to_json
+
+from corpusmill.files import read_json, write_bytes
 from corpusmill.workflow.layout import Layout
 
 
@@ -13,21 +15,31 @@ class Receipt:
     job: str
     target: str
     outputs: list[str]
-    """Relative to `output_dir`. Recorded as the job starts, so that they can always be removed."""
+    """Relative to `output_dir`."""
     config_file: str
-    after: list[str] = field(default_factory=list)
-    """The jobs whose outputs it read."""
-    take: str = ""
-    digest: str | None = None
-    """The spec's; None until the job has finished."""
-    sizes: dict[str, int] = field(default_factory=dict)
-    """The size of every file written."""
+    identity: dict[str, Any]
+    run: str
+    """Tells this run of the job from every other."""
+    after: dict[str, str]
+    """The run of each job whose outputs it read."""
+    files: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """The size and digest of every file written. Saved before the files appear."""
+    finished: bool = False
     seconds: float = 0.0
     peak_mem_mb: float = 0.0
+    tally: str = ""
+    warnings: list[str] = field(default_factory=list)
+    retry: str = ""
+    """Why it must run again although it finished."""
     error: str | None = None
+    version: int = 2
+
+    @property
+    def disk_mb(self) -> float:
+        return sum(size for size, _ in self.files.values()) / 1e6
 
     def save(self, layout: Layout) -> None:
-        write_json(layout.receipt(self.job), asdict(self))
+        write_bytes(layout.receipt(self.job), to_json(self, indent=1))
 
 
 def read_receipt(path: Path) -> Receipt | None:
@@ -37,8 +49,9 @@ def read_receipt(path: Path) -> Receipt | None:
         return None
 
 
-def all_receipts(layout: Layout, without: Iterable[str] = ()) -> list[Receipt]:
-    """Every receipt, but those of the jobs named."""
-    paths = set((layout.provenance / "receipts").rglob("[!.]*.json"))
-    wanted = sorted(paths.difference(map(layout.receipt, without)))
-    return [receipt for receipt in map(read_receipt, wanted) if receipt]
+def receipt_files(layout: Layout) -> list[Path]:
+    return sorted(layout.receipts.rglob("[!.]*.json"))
+
+
+def all_receipts(layout: Layout) -> dict[str, Receipt]:
+    return {receipt.job: receipt for receipt in map(read_receipt, receipt_files(layout)) if receipt}

@@ -1,55 +1,63 @@
-"""Telling Snakemake what the machine has, and where on a cluster each rule runs."""
+"""What each job asks of the machine or the cluster. Snakemake calls these for its resources."""
 
-import os
+import math
+from collections.abc import Callable
+from typing import Any
 
 from corpusmill.config.root import Config
 from corpusmill.workflow.gpus import local_gpus
-from corpusmill.workflow.wiring import Workflow
+from corpusmill.workflow.jobs import Job
+from corpusmill.workflow.wiring import Wildcards
 
-_DEFAULT_JOBS_PER_SECOND = 100
+_MIN_RUNTIME_MINUTES = 10
+_RUNTIME_MARGIN = 4  # Cluster nodes and their disks can be this much slower than the estimate.
 
 
-def requests_gpus(workflow: Workflow, config: Config) -> bool:
-    """A profile or `--resources gpu=N` says how many GPUs there are; otherwise, count."""
+class Requests:
+    def __init__(
+        self, config: Config, offered_gpus: int | None, job_of: Callable[[Any], Job]
+    ) -> None:
+        self._compute = config.compute
+        self._job_of = job_of
+        self._asks_for_gpus = _asks_for_gpus(config, offered_gpus)
+
+    def mem_mb(self, wildcards: Wildcards, input: Any, attempt: int) -> int:
+        """The job's estimate, doubled at each retry."""
+        return math.ceil(self._job_of(input).cost.mem_mb) * 2 ** (attempt - 1)
+
+    def runtime(self, wildcards: Wildcards, input: Any, attempt: int) -> int:
+        minutes = math.ceil(self._job_of(input).cost.seconds * _RUNTIME_MARGIN / 60)
+        return (_MIN_RUNTIME_MINUTES + minutes) * 2 ** (attempt - 1)
+
+    def gpu(self, wildcards: Wildcards, input: Any) -> int | None:
+        return 1 if self._asks_for_gpus and self._job_of(input).stage.runs_network else None
+
+    def gpu_model(self, wildcards: Wildcards, input: Any) -> str | None:
+        return self._compute.gpu_model if self.gpu(wildcards, input) else None
+
+    def partition(self, wildcards: Wildcards, input: Any) -> str | None:
+        compute = self._compute
+        return compute.gpu_partition if self.gpu(wildcards, input) else compute.cpu_partition
+
+    def environment(self, wildcards: Wildcards, input: Any) -> str:
+        """For `--sdm conda`, relative to rules/."""
+        return "../envs/cuda.yaml" if self.gpu(wildcards, input) else "../envs/cpu.yaml"
+
+    def placement(self) -> dict[str, Any]:
+        """Only what the config sets, so that a profile's `default-resources` give the rest."""
+        compute, named = self._compute, dict[str, Any]()
+        if compute.account:
+            named["slurm_account"] = compute.account
+        if compute.gpu_model:
+            named["gpu_model"] = self.gpu_model
+        if compute.cpu_partition or compute.gpu_partition:
+            named["slurm_partition"] = self.partition
+        return named
+
+
+def _asks_for_gpus(config: Config, offered: int | None) -> bool:
     if config.device == "cpu":
         return False
-    available = workflow.global_resources.get("gpu").value
-    if available is None and (available := len(local_gpus())):
-        workflow.register_resource("gpu", available)
     if config.compute.request_gpu is not None:
         return config.compute.request_gpu
-    return config.device == "cuda" or available > 0
-
-
-def limit_memory(workflow: Workflow) -> None:
-    """On one machine, a job that asks for more memory gets it by having fewer beside it."""
-    on_cluster = workflow.resource_settings.nodes is not None
-    if not on_cluster and workflow.global_resources.get("mem_mb").value is None:
-        total_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
-        workflow.register_resource("mem_mb", total_mb)
-
-
-def lift_rate_limit(workflow: Workflow) -> None:
-    """Drop Snakemake's default limit on jobs started a second, which no build comes near.
-
-    Under a limit, each finished job leaves a timer that renews itself and wakes the scheduler, so a
-    long build comes to spend a whole core on choosing jobs.
-    """
-    limiter = workflow.scheduler.job_rate_limiter
-    if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:
-        workflow.scheduler.job_rate_limiter = None
-
-
-def place_on_cluster(workflow: Workflow, config: Config) -> None:
-    """Give each rule the config's account, partition and GPU model, unless it has its own."""
-    compute = config.compute
-    for rule in workflow.rules:
-        on_gpu = rule.resources.get("gpu").value
-        placement = {
-            "slurm_account": compute.account,
-            "slurm_partition": compute.gpu_partition if on_gpu else compute.cpu_partition,
-            "gpu_model": compute.gpu_model if on_gpu else None,
-        }
-        for key, value in placement.items():
-            if value:
-                rule.resources.setdefault(key, value)
+    return config.device == "cuda" or (len(local_gpus()) if offered is None else offered) > 0

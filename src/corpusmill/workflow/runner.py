@@ -1,121 +1,126 @@
-"""Running one job: `corpusmill job SPEC --log LOG [--PARAMETER VALUE...]...`.
+"""Running one job: `corpusmill job SPEC --threads N`.
 
-The stage's function gets the spec's arguments and the flags, converted to its annotated types.
-A parameter named `output` or ending in `_out` is given a draft path, which becomes the real one
-only when the function returns. So a function must never store its own output's path.
+The stage's function gets the planner's arguments and the rule's inputs, by name, converted to its
+annotated types. The rule's one output is `output`, and each of several is `NAME_out`. Those are
+draft paths, which become the real ones only when the function returns. So a function must never
+store the path that it writes to.
 """
 
+import faulthandler
 import gc
-import importlib
 import inspect
 import logging
 import os
 import resource
+import shutil
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, get_origin
 
-from pydantic import TypeAdapter, validate_call
+from pydantic import validate_call
 
 from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
 from corpusmill.files import atomic, files_under, read_json
-from corpusmill.workflow.jobs import RECORDS_KEY, Spec, is_issued
+from corpusmill.hashing import file_digest
+from corpusmill.workflow.jobs import RECORDS_KEY, Outcome
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts import Receipt
+from corpusmill.workflow.specs import Spec, read_spec
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_ONLY_WAITED_FOR = "after"
+"""The name of a rule's input that its function does not take."""
 
 log = logging.getLogger("corpusmill")
 
 
-def run_job(spec_file: Path, flags: Sequence[str]) -> None:
+def run_job(spec_file: Path, threads: int) -> None:
     """Run the job, and leave a receipt of its success or its failure."""
     started = time.monotonic()
     # Libraries split sums by thread count, which would change the last bit of results.
     # Stages use their `threads` on fixed blocks instead.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
-    spec = TypeAdapter(Spec).validate_json(spec_file.read_bytes())
-    layout = Layout(spec.output_dir)
-    options = _parse_flags(flags)
-    _log_to(Path(options.pop("log")[0]))
-
-    outputs = {key: Path(paths[0]) for key, paths in options.items() if _is_output(key)}
-    relative = [str(path.relative_to(spec.output_dir)) for path in outputs.values()]
-    config_file = read_json(layout.build)["config_file"]
-    receipt = Receipt(spec.name, spec.stage.target, relative, config_file, [*spec.after], spec.take)
-    receipt.save(layout)
+    spec = read_spec(spec_file)
+    warnings = _start_log(spec.layout.log(spec.receipt.job))
+    spec.receipt.save(spec.layout)
     try:
-        _call(spec, options, outputs)
+        receipt = _call_and_publish(spec, threads)
     except (Exception, KeyboardInterrupt) as error:
         expected = isinstance(error, UserError | OSError)
         log.info("%s", error, exc_info=not expected)  # The command line shows it in the terminal.
-        if is_issued(spec):
-            replace(receipt, error=str(error) if expected else repr(error)).save(layout)
+        if spec.is_latest():
+            replace(spec.receipt, error=str(error) if expected else repr(error)).save(spec.layout)
         raise
-    written = [file for path in outputs.values() for file in files_under(path)]
-    replace(
-        receipt,
-        digest=spec.digest,
-        sizes={str(file.relative_to(spec.output_dir)): file.stat().st_size for file in written},
-        seconds=round(time.monotonic() - started, 2),
-        peak_mem_mb=round(_peak_memory_bytes() / 1e6),
-    ).save(layout)
+    seconds, peak_mem_mb = round(time.monotonic() - started, 2), round(_peak_memory_bytes() / 1e6)
+    usage: dict[str, Any] = {"seconds": seconds, "peak_mem_mb": peak_mem_mb}
+    replace(receipt, finished=True, warnings=warnings, **usage).save(spec.layout)
 
 
-def _call(spec: Spec, options: dict[str, list[str]], outputs: dict[str, Path]) -> None:
-    layout = Layout(spec.output_dir)
-    module, _, name = spec.stage.function.partition(":")
-    function = getattr(importlib.import_module(module), name)
+def _call_and_publish(spec: Spec, threads: int) -> Receipt:
+    layout, function = spec.layout, resolve_name(spec.function)
     gc.freeze()  # The command line turned collection off, to get through the imports.
     gc.enable()
     keep_freed_memory()
-    arguments = _fit(options, function)
-    arguments |= {key: _fetch(value, layout) for key, value in spec.arguments.items()}
     with ExitStack() as stack:
-        if arguments.get("device", "cpu") != "cpu":
+        if spec.device not in (None, "cpu"):
             from corpusmill.workflow.gpus import own_gpu
 
-            stack.enter_context(own_gpu(layout.scratch))
-        for key, path in outputs.items():
-            arguments[key] = stack.enter_context(atomic(path, _scratch_for(path, layout)))
-        validate_call(function)(**arguments)
-        if not is_issued(spec):  # A job, on a cluster above all, can outlive the build.
+            stack.enter_context(own_gpu(layout.drafts))
+
+        def draft_of(output: str) -> Path:
+            path = layout.output_dir / output
+            return stack.enter_context(atomic(path, _folder_for_draft(path, layout)))
+
+        drafts = {output: draft_of(output) for output in spec.outputs.values()}
+        outcome = (
+            validate_call(function)(**_arguments(spec, function, drafts, threads)) or Outcome()
+        )
+        if not spec.is_latest():
             raise UserError("A later build has replaced this job, so its result is dropped.")
+        # Receipts come first, so that no kill leaves a file that would pass for the user's.
+        receipt = replace(spec.receipt, files=_written(drafts), **vars(outcome))
+        receipt.save(layout)
+        if later := spec.stands_in_for:
+            copy = shutil.copyfile(*drafts.values(), draft_of(*later.outputs))
+            replace(later, files=_written({later.outputs[0]: copy})).save(layout)
+    return receipt
 
 
-def _parse_flags(flags: Sequence[str]) -> dict[str, list[str]]:
-    """The values of each flag, by parameter. Paths are absolute, so none looks like a flag."""
-    options: dict[str, list[str]] = {}
-    for word in flags:
-        if word.startswith("--"):
-            values = options[word[2:].replace("-", "_")] = []
-        else:
-            values.append(word)
-    return options
-
-
-def _fit(options: dict[str, list[str]], function: Callable[..., None]) -> dict[str, Any]:
-    """Lists for the parameters that take them. An input that was not planned is empty, or None."""
+def _arguments(
+    spec: Spec, function: Callable[..., Any], drafts: dict[str, Path], threads: int
+) -> dict[str, Any]:
+    """An input that was not planned is an empty list, or None where one path is expected."""
     parameters = inspect.signature(function, eval_str=True).parameters
+    arguments: dict[str, Any] = {
+        key: paths if get_origin(parameters[key].annotation) is list else next(iter(paths), None)
+        for key, paths in spec.inputs.items()
+        if key != _ONLY_WAITED_FOR
+    }
+    arguments |= {key: _fetch(value, spec.layout) for key, value in spec.arguments.items()}
+    for key, output in spec.outputs.items():
+        arguments["output" if len(drafts) == 1 else f"{key}_out"] = drafts[output]
+    offered = {"threads": threads, "device": spec.device}
+    return arguments | {key: value for key, value in offered.items() if value and key in parameters}
+
+
+def _written(drafts: dict[str, Path]) -> dict[str, tuple[int, str]]:
     return {
-        key: values if get_origin(parameters[key].annotation) is list else next(iter(values), None)
-        for key, values in options.items()
+        output + str(file).removeprefix(str(draft)): (file.stat().st_size, file_digest(file))
+        for output, draft in drafts.items()
+        for file in files_under(draft, hidden=True)
     }
 
 
-def _scratch_for(output: Path, layout: Layout) -> Path | None:
+def _folder_for_draft(output: Path, layout: Layout) -> Path | None:
     """A folder of outputs may be a link to another disk, which no file can be renamed to."""
-    on_same_disk = output.parent.stat().st_dev == layout.output_dir.stat().st_dev
-    return layout.scratch if on_same_disk else None
-
-
-def _is_output(parameter: str) -> bool:
-    return parameter == "output" or parameter.endswith("_out")
+    on_same_disk = output.parent.stat().st_dev == layout.provenance.stat().st_dev
+    return layout.drafts if on_same_disk else None
 
 
 def _fetch(argument: Any, layout: Layout) -> Any:
@@ -124,17 +129,25 @@ def _fetch(argument: Any, layout: Layout) -> Any:
     return argument
 
 
-def _log_to(path: Path) -> None:
-    """Send everything to the job's log, and warnings to the terminal as well."""
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+def _start_log(path: Path) -> list[str]:
+    """Returns the list that gathers the job's warnings, for the end of the build."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    to_file = logging.FileHandler(path, "w", encoding="utf-8")
+    to_file = logging.FileHandler(path, "w", "utf-8", errors="backslashreplace")
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    to_terminal = logging.StreamHandler()
-    to_terminal.setLevel(logging.WARNING)
-    to_terminal.setFormatter(logging.Formatter("Warning: %(message)s"))
+    faulthandler.enable(to_file.stream)
+    warnings = _Warnings()
     log.setLevel(logging.INFO)
-    log.handlers = [to_file, to_terminal]
-    log.propagate = False
+    log.handlers, log.propagate = [to_file, warnings], False
+    return warnings.messages
 
 
 def _peak_memory_bytes() -> int:

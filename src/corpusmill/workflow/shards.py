@@ -30,6 +30,16 @@ class SpeechShard:
         return _CLIPS.dump_json([u.clip for u in self.utterances])
 
     @cached_property
+    def audio_identity(self) -> list[dict[str, str]]:
+        """What each clip's samples depend on. A command's digest covers only the files it names."""
+        clips = (utterance.clip for utterance in self.utterances)
+        return [
+            {"id": c.id, "audio": f"{c.digest} {c.offset_s} {c.duration_s} {c.channel}"}
+            | ({"command": c.path} if c.is_command else {})
+            for c in clips
+        ]
+
+    @cached_property
     def transcripts_json(self) -> bytes:
         return _TRANSCRIPTS.dump_json([u.transcript for u in self.utterances])
 

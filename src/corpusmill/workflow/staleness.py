@@ -1,43 +1,63 @@
-"""Which jobs must run. Digests decide, and never the dates of files."""
+"""Which jobs must run, and why. Receipts decide, and never the dates of files."""
 
 import os
-from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from corpusmill.workflow.jobs import Job, Spec, is_issued
-from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.receipts import Receipt, read_receipt
+from corpusmill.wording import first_few
+from corpusmill.workflow.changes import describe_changes
+from corpusmill.workflow.jobs import Job
+from corpusmill.workflow.ownership import is_editable, looks_cut_short
+from corpusmill.workflow.plan import Plan
+from corpusmill.workflow.receipts import Receipt
 
 
-def settle(jobs: list[Job], parents: dict[str, list[str]]) -> list[Job]:
-    """Give each spec the digests of the jobs whose outputs it reads, and judge it by its receipt.
+class Staleness:
+    def __init__(self, plan: Plan, receipts: dict[str, Receipt]) -> None:
+        self._plan, self._receipts = plan, receipts
+        self.reasons: dict[str, str] = {}
+        """Why each stale job must run, in words."""
+        self.edited: list[str] = []
+        """Outputs that are as good as new but for the user's changes, which are kept."""
+        jobs = {job.name: job for job in plan.jobs}
+        for name in TopologicalSorter({job.name: job.after for job in plan.jobs}).static_order():
+            if reason := self._reason(jobs[name], receipts.get(name)):
+                self.reasons[name] = reason
 
-    So a change makes all that follows it stale, while a lost output makes only its own job so.
-    """
-    named = {job.spec.name: job for job in jobs}
-    for name in TopologicalSorter(parents).static_order():
-        after = {parent: named[parent].spec.digest for parent in parents[name]}
-        named[name] = _judged(named[name], after)
-    return list(named.values())
+    def _reason(self, job: Job, receipt: Receipt | None) -> str | None:
+        if receipt is None:
+            return "not built yet"
+        if not receipt.identity:
+            return "not built in this form yet"
+        if not receipt.finished:
+            return "it failed last time" if receipt.error else "it was interrupted"
+        if receipt.identity != job.identity:
+            return describe_changes(receipt.identity, job.identity, self._plan)
+        return receipt.retry or self._changed_inputs(job, receipt) or self._lost_outputs(receipt)
 
+    def _changed_inputs(self, job: Job, receipt: Receipt) -> str | None:
+        renewed = [
+            name
+            for name in job.after
+            if name in self.reasons or receipt.after.get(name) != self._receipts[name].run
+        ]
+        if renewed:
+            return f"follows {first_few(dict.fromkeys(n.partition('/')[0] for n in renewed))}"
+        dropped = sorted(receipt.after.keys() - set(job.after))
+        return f"no longer follows {first_few(dropped)}" if dropped else None
 
-def _judged(job: Job, after: dict[str, str]) -> Job:
-    receipt = read_receipt(Layout(job.spec.output_dir).receipt(job.spec.name))
-    spec = replace(job.spec, after=after, take=receipt.take if receipt else "")
-    if receipt and _is_fresh(spec, receipt):
-        return replace(job, spec=spec, stale=False)
-    take = "" if spec.stage.repeatable else os.urandom(8).hex()
-    return replace(job, spec=replace(spec, take=take), stale=True)
-
-
-def _is_fresh(spec: Spec, receipt: Receipt) -> bool:
-    """Whether the job finished with this very spec, and all that it wrote is still there."""
-    if receipt.digest != spec.digest or not is_issued(spec):
-        return False
-    root = str(spec.output_dir)  # A Path for each of a corpus's TextGrids would take seconds.
-    try:
-        sizes = {file: os.stat(f"{root}/{file}").st_size for file in receipt.sizes}  # noqa: PTH116
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    return sizes == receipt.sizes and all(Path(root, path).exists() for path in receipt.outputs)
+    def _lost_outputs(self, receipt: Receipt) -> str | None:
+        root = str(self._plan.config.output_dir)  # A Path for each TextGrid would take seconds.
+        for output in receipt.outputs:
+            if not Path(root, output).exists():
+                return f"{output} is missing"
+        for file, (size, _) in receipt.files.items():
+            try:
+                if os.stat(f"{root}/{file}").st_size == size:  # noqa: PTH116
+                    continue
+            except (FileNotFoundError, NotADirectoryError):
+                return f"{file} is missing"
+            if not is_editable(file) or looks_cut_short(Path(root, file), size):
+                return f"{file} is damaged"
+            self.edited.append(file)
+        return None

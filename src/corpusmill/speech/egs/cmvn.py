@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,17 +32,25 @@ def sum_cmvn(speakers: dict[str, str], features: Path, output: Path) -> None:
     log.info("Summed %d utterances of %d speakers.", len(shard.entries), len(offsets))
 
 
-def merge_cmvn(
-    shards: list[Path], archive: Path, archive_out: Path, script_out: Path, utt2spk_out: Path
-) -> None:
-    """Add up the shards, since a speaker can span several. `archive` is where the sums will lie."""
-    tables = (ReadSpecifier(str(shard / "cmvn.ark")) for shard in shards)
-    stats = (record for table in tables for record in read_table(Streams(), table, read_matrix))
-    offsets = _write_totals(stats, archive_out)
-    write_scp(script_out, ((key.decode(), archive, offset) for key, offset in offsets.items()))
+def merge_cmvn(shards: list[Path], archive_out: Path, utt2spk_out: Path) -> None:
+    """Add up the shards, since a speaker can span several."""
+    offsets = _write_totals(
+        (row for shard in shards for row in _read(shard / "cmvn.ark")), archive_out
+    )
     lines = (line for shard in shards for line in (shard / "utt2spk").read_bytes().splitlines(True))
     utt2spk_out.write_bytes(b"".join(sorted(lines)))
     log.info("Wrote the statistics of %d speakers.", len(offsets))
+
+
+def index_cmvn(archive: Path, output: Path) -> None:
+    """Write cmvn.scp. An archive has no index, but writing it again tells where each matrix is."""
+    with TemporaryDirectory() as folder:
+        offsets = _write_totals(_read(archive), Path(folder, archive.name))
+    write_scp(output, ((key.decode(), archive, offset) for key, offset in offsets.items()))
+
+
+def _read(archive: Path) -> Iterable[tuple[bytes, NDArray[np.float64]]]:
+    return read_table(Streams(), ReadSpecifier(str(archive)), read_matrix)
 
 
 def _write_totals(

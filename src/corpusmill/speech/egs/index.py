@@ -18,15 +18,18 @@ log = logging.getLogger(__name__)
 
 def index_alignments(drop_suspect: bool, alignments: list[Path], output: Path) -> None:
     """Write ali.scp, which also decides whose examples are listed."""
-    entries, dropped = [], 0
-    for folder in alignments:
-        for alignment in read_alignments(folder):
-            if drop_suspect and alignment.suspect:
-                dropped += 1
-            else:
-                entries.append((alignment.id, folder / "ali.ark", alignment.offset))
+    entries = listed_alignments(drop_suspect, alignments)
     write_scp(output, entries)
-    log.info("Listed %d alignments; left out %d suspect ones.", len(entries), dropped)
+    log.info("Listed %d alignments.", len(entries))
+
+
+def listed_alignments(drop_suspect: bool, alignments: list[Path]) -> list[tuple[str, Path, int]]:
+    return [
+        (alignment.id, folder / "ali.ark", alignment.offset)
+        for folder in alignments
+        for alignment in read_alignments(folder)
+        if not (drop_suspect and alignment.suspect)
+    ]
 
 
 def index_egs(
@@ -34,7 +37,7 @@ def index_egs(
 ) -> None:
     """List the training examples: by utterance and frame, as Kaldi cuts them, or as shuffled."""
     if shuffled is None:
-        _list_examples(training_utterances(ali, held_out), egs, output)
+        _list_examples(training_utterances(_aligned(ali), held_out), egs, output)
         return
     folder = b" " + os.fsencode(shuffled) + b"/"
     with (shuffled / SHUFFLED_INDEX).open("rb") as lines, output.open("wb") as script:
@@ -42,21 +45,21 @@ def index_egs(
 
 
 def index_valid_egs(
-    held_out: list[str], ali: Path, egs: list[Path], output: Path, utterances_out: Path
+    held_out: list[str], ali: Path, egs: list[Path], scp_out: Path, utterances_out: Path
 ) -> None:
     utterances = sorted(set(_aligned(ali)) & set(held_out))
     if not utterances:
         raise UserError(
             f"No utterance of the validation speakers is in {ali}. Raise `egs.valid_speakers`."
         )
-    _list_examples(utterances, egs, output)
+    _list_examples(utterances, egs, scp_out)
     utterances_out.write_text("".join(f"{u}\n" for u in utterances), encoding="utf-8")
 
 
-def training_utterances(ali: Path, held_out: list[str]) -> list[str]:
-    if not (utterances := sorted(set(_aligned(ali)) - set(held_out))):
+def training_utterances(aligned: list[str], held_out: list[str]) -> list[str]:
+    if not (utterances := sorted(set(aligned) - set(held_out))):
         raise UserError(
-            f"No utterance in {ali} is left to train on. See rejected.tsv, `align.drop_suspect` "
+            "No aligned utterance is left to train on. See rejected.tsv, `align.drop_suspect` "
             "and `egs.valid_speakers`."
         )
     return utterances

@@ -6,76 +6,89 @@ from corpusmill.config.speech import SpeechSettings
 from corpusmill.corpora.ids import safe_id
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
-from corpusmill.speech.features.plan import FRAMES_PER_HOUR, feature_mb_per_hour
-from corpusmill.workflow.jobs import Cost, Stage
+from corpusmill.speech.features.plan import FRAMES_PER_HOUR, feature_mb_per_hour, listing_cost
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import SpeechShard
 
-CUT = Stage("cut_egs", "corpusmill.speech.egs.cut:cut_egs", 1, "egs")
-RELABEL = Stage("relabel_egs", "corpusmill.speech.egs.relabel:relabel_egs", 1, "egs")
-SHUFFLE = Stage("shuffle_egs", "corpusmill.speech.egs.shuffle:shuffle_egs", 1, "egs")
-INDEX_ALI = Stage("index_alignments", "corpusmill.speech.egs.index:index_alignments", 1, "egs")
-INDEX = Stage("index_egs", "corpusmill.speech.egs.index:index_egs", 1, "egs")
-INDEX_VALID = Stage("index_valid_egs", "corpusmill.speech.egs.index:index_valid_egs", 1, "egs")
-SUM_CMVN = Stage("sum_cmvn", "corpusmill.speech.egs.cmvn:sum_cmvn", 1, "egs")
-MERGE_CMVN = Stage("merge_cmvn", "corpusmill.speech.egs.cmvn:merge_cmvn", 1, "egs")
+
+def _index(rule: str, module: str = "index") -> Stage:
+    return Stage(rule, f"{__package__}.{module}:{rule}", 1, "egs", holds_paths=True)
+
+
+CUT = Stage("cut_egs", f"{__package__}.cut:cut_egs", 1, "egs")
+RELABEL = Stage("relabel_egs", f"{__package__}.relabel:relabel_egs", 1, "egs")
+SHUFFLE = Stage("shuffle_egs", f"{__package__}.shuffle:shuffle_egs", 1, "egs")
+SUM_CMVN = Stage("sum_cmvn", f"{__package__}.cmvn:sum_cmvn", 1, "egs")
+MERGE_CMVN = Stage("merge_cmvn", f"{__package__}.cmvn:merge_cmvn", 1, "egs")
+INDEX_CMVN = _index("index_cmvn", "cmvn")
+INDEX_ALI = _index("index_alignments")
+INDEX = _index("index_egs")
+INDEX_VALID = _index("index_valid_egs")
 
 _TOKEN_BYTES = 140  # An example's key and tokens
 _SCP_LINE_BYTES = 120
+_CUTTING_PER_MB = Cost(seconds=1 / 60, disk_mb=1)
+_RELABELLING_PER_MB = Cost(seconds=1 / 200, disk_mb=1)
+_SHUFFLING_PER_MB = Cost(seconds=1 / 50, disk_mb=1)
+_INDEXING_PER_MB = Cost(seconds=1 / 50, disk_mb=1)
+_READING_PER_HOUR = Cost(seconds=0.5)
+_LABELS_PER_HOUR = Cost(mem_mb=4)
+_PER_MB_HELD = Cost(mem_mb=2)  # An array, and the copy that is made from it.
 
 
 def add_jobs(planner: Planner) -> None:
+    has_rounds = bool(planner.jobs_of("realign"))
     for corpus, shards in planner.shards.items():
         for shard in shards:
-            _add_shard(planner, shard)
+            _add_shard(planner, shard, has_rounds)
         _add_indexes(planner, corpus)
         _add_cmvn(planner, corpus)
 
 
-def _add_shard(planner: Planner, shard: SpeechShard) -> None:
+def _add_shard(planner: Planner, shard: SpeechShard, has_rounds: bool) -> None:
     speech = planner.config.speech
-    disk_mb = _egs_mb_per_hour(speech) * shard.hours
-    mem_mb = 400 + 2 * feature_mb_per_hour(planner) * shard.longest_hours
+    egs_mb = _egs_mb_per_hour(speech) * shard.hours
     cutter = speech.egs.model_dump(include={"left_context", "right_context", "frames_per_eg"})
-    cost = Cost(mem_mb, 1 + disk_mb / 60, disk_mb)
-    planner.add(CUT, shard.wildcards, {"cutter": cutter}, cost=cost)
-    if planner.rounds:
-        cost = Cost(400 + 4 * shard.hours, 1 + disk_mb / 200, disk_mb)
+    cost = _CUTTING_PER_MB * egs_mb + _holding_the_longest(planner, shard)
+    planner.add(CUT, shard.wildcards, {"cutter": cutter}, cost)
+    if has_rounds:
+        cost = _RELABELLING_PER_MB * egs_mb + _LABELS_PER_HOUR * shard.hours
         planner.add(RELABEL, shard.wildcards, cost=cost)
 
 
 def _add_indexes(planner: Planner, corpus: str) -> None:
     speech, wildcards = planner.config.speech, {"corpus": corpus}
-    hours = sum(shard.hours for shard in planner.shards[corpus])
-    mem_mb = 300 + len(planner.scans[corpus].utterances) / 1000
-    arguments = {"drop_suspect": speech.align.drop_suspect}
-    planner.add(INDEX_ALI, wildcards, arguments, cost=Cost(mem_mb, 1 + hours / 4))
+    hours = planner.hours(corpus)
+    listing = listing_cost(planner, corpus) + _READING_PER_HOUR * hours
+    dropping = {"drop_suspect": speech.align.drop_suspect}
+    planner.add(INDEX_ALI, wildcards, dropping, listing)
 
     held_out = {"held_out": planner.records(_held_out(planner, corpus))}
     if speech.egs.valid_speakers:
-        planner.add(INDEX_VALID, wildcards, held_out, cost=Cost(mem_mb))
+        planner.add(INDEX_VALID, wildcards, held_out, listing)
     if speech.egs.shuffle:
         egs_mb = _egs_mb_per_hour(speech) * hours
-        cost = Cost(mem_mb + 2 * min(speech.egs.archive_mb, egs_mb), 1 + egs_mb / 50, egs_mb)
+        cost = _SHUFFLING_PER_MB * egs_mb + _PER_MB_HELD * min(speech.egs.archive_mb, egs_mb)
         order = {"seed": planner.config.seed, "archive_mb": speech.egs.archive_mb}
-        planner.add(SHUFFLE, wildcards, order | held_out, cost=cost)
+        planner.add(SHUFFLE, wildcards, order | dropping | held_out, listing + cost)
     scp_mb = FRAMES_PER_HOUR * hours / speech.egs.frames_per_eg * _SCP_LINE_BYTES / 1e6
-    cost = Cost(mem_mb, 1 + scp_mb / 50, scp_mb)
-    planner.add(INDEX, wildcards, held_out, cost=cost)
+    planner.add(INDEX, wildcards, held_out, listing + _INDEXING_PER_MB * scp_mb)
 
 
 def _add_cmvn(planner: Planner, corpus: str) -> None:
     key_of = cache(safe_id)
     for shard in planner.shards[corpus]:
         speakers = planner.records({u.id: key_of(u.speaker) for u in shard.utterances})
-        mem_mb = 300 + 2 * feature_mb_per_hour(planner) * shard.longest_hours
-        cost = Cost(mem_mb, 1 + shard.hours / 2)
-        planner.add(SUM_CMVN, shard.wildcards, {"speakers": speakers}, cost=cost)
-    planner.add(
-        MERGE_CMVN,
-        {"corpus": corpus},
-        cost=Cost(mem_mb=300 + len(planner.scans[corpus].utterances) / 1000),
-    )
+        cost = _READING_PER_HOUR * shard.hours + _holding_the_longest(planner, shard)
+        planner.add(SUM_CMVN, shard.wildcards, {"speakers": speakers}, cost)
+    for stage in (MERGE_CMVN, INDEX_CMVN):
+        planner.add(stage, {"corpus": corpus}, cost=listing_cost(planner, corpus))
+
+
+def _holding_the_longest(planner: Planner, shard: SpeechShard) -> Cost:
+    return _PER_MB_HELD * (feature_mb_per_hour(planner) * shard.longest_hours)
 
 
 def _held_out(planner: Planner, corpus: str) -> list[str]:

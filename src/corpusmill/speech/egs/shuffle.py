@@ -16,16 +16,24 @@ from typing import IO
 from corpusmill.formats.kaldi.blocks import Block
 from corpusmill.formats.kaldi.relabelling import keep_utterances
 from corpusmill.hashing import stable_int
-from corpusmill.speech.egs.index import SHUFFLED_INDEX, training_utterances
+from corpusmill.speech.egs.index import SHUFFLED_INDEX, listed_alignments, training_utterances
 from corpusmill.speech.egs.shard import EgsShard, read_archive
 
 log = logging.getLogger(__name__)
 
 
 def shuffle_egs(
-    seed: int, archive_mb: float, held_out: list[str], ali: Path, egs: list[Path], output: Path
+    seed: int,
+    archive_mb: float,
+    drop_suspect: bool,
+    held_out: list[str],
+    alignments: list[Path],
+    egs: list[Path],
+    output: Path,
 ) -> None:
-    training = {utterance.encode() for utterance in training_utterances(ali, held_out)}
+    # Not from ali.scp, which is written again whenever the folder moves.
+    aligned = [utterance for utterance, *_ in listed_alignments(drop_suspect, alignments)]
+    training = {utterance.encode() for utterance in training_utterances(aligned, held_out)}
     shards = list(map(EgsShard, egs))
     size = sum(shard.archive.stat().st_size for shard in shards)
     count = min(math.ceil(size / (archive_mb * 1e6)), sum(shard.examples for shard in shards))

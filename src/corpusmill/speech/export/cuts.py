@@ -4,6 +4,7 @@ Features and token alignments stay where the shards hold them; the cuts point th
 """
 
 import gzip
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,29 +14,33 @@ from pydantic_core import to_json
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.speech.export.pieces import Piece, read_piece
-from corpusmill.speech.export.recordings import Recording
+from corpusmill.speech.export.pieces import Piece
+from corpusmill.speech.export.recordings import read_recordings
 from corpusmill.speech.export.sources import Source, lhotse_source
 
 Manifest = dict[str, Any]
 
 
-def write_lhotse(
-    recordings: list[Recording],
+def export_lhotse(
+    audio_root: Path,
+    drop_suspect: bool,
     settings: FeatureSettings,
-    cuts_path: Path,
-    recordings_path: Path,
-    supervisions_path: Path,
+    pieces: list[Path],
+    cuts_out: Path,
+    recordings_out: Path,
+    supervisions_out: Path,
+    tokens_out: Path,
 ) -> None:
+    shutil.copyfile(pieces[0] / "tokens.txt", tokens_out)
     with (
-        _gzipped(cuts_path) as cut_file,
-        _gzipped(recordings_path) as recording_file,
-        _gzipped(supervisions_path) as supervision_file,
+        _gzipped(cuts_out) as cut_file,
+        _gzipped(recordings_out) as recording_file,
+        _gzipped(supervisions_out) as supervision_file,
     ):
-        for recording in recordings:
-            for folder, place in recording.places:
-                piece = read_piece(folder, place)
-                cut = _cut(piece, recording.id, settings, folder / "token_alignment.h5")
+        for recording in read_recordings(pieces, audio_root, drop_suspect):
+            for shard, place in recording.places:
+                piece = shard.piece(place)
+                cut = _cut(piece, recording.id, settings, shard.folder / "token_alignment.h5")
                 cut_file.write(to_json(cut) + b"\n")
                 supervision = cut["supervisions"][0] | {"start": piece.start_s}
                 supervision_file.write(to_json(supervision) + b"\n")

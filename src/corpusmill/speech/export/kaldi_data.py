@@ -8,8 +8,8 @@ from pathlib import Path
 
 from corpusmill.corpora.ids import safe_id
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.speech.export.pieces import JOINER, Place, read_piece
-from corpusmill.speech.export.recordings import Recording
+from corpusmill.speech.export.pieces import JOINER, PieceShard, Place
+from corpusmill.speech.export.recordings import Recording, read_recordings
 from corpusmill.speech.export.sources import Source, kaldi_wav
 
 
@@ -18,12 +18,14 @@ class _Entry:
     key: str
     speaker: str
     recording: str
-    folder: Path
+    shard: PieceShard
     place: Place
 
 
-def write_kaldi_data(recordings: list[Recording], sample_rate: int, output: Path) -> None:
-    entries = _sorted_entries(recordings)
+def export_kaldi(
+    audio_root: Path, drop_suspect: bool, sample_rate: int, pieces: list[Path], output: Path
+) -> None:
+    entries = _sorted_entries(read_recordings(pieces, audio_root, drop_suspect))
     has_segments = not all(entry.place.is_whole_file for entry in entries)
     names = ["text", "utt2spk", "utt2dur", "utt2num_frames", "feats.scp"]
     names += ["segments"] * has_segments
@@ -32,7 +34,7 @@ def write_kaldi_data(recordings: list[Recording], sample_rate: int, output: Path
     with ExitStack() as stack:
         files = {n: stack.enter_context((output / n).open("w", encoding="utf-8")) for n in names}
         for entry in entries:
-            piece = read_piece(entry.folder, entry.place)
+            piece = entry.shard.piece(entry.place)
             sources[entry.recording if has_segments else entry.key] = piece.source
             values = {
                 "text": piece.text,
@@ -57,11 +59,11 @@ def _sorted_entries(recordings: list[Recording]) -> list[_Entry]:
     entries = []
     for recording in recordings:
         channels = {place.channel for _, place in recording.places}
-        for folder, place in recording.places:
+        for shard, place in recording.places:
             # A Kaldi recording has one channel.
             side = f"{JOINER}c{place.channel}" if place.channel is not None else ""
             name = recording.id + (side if len(channels) > 1 else "")
-            entries.append(_Entry(place.id, safe_id(place.speaker), name, folder, place))
+            entries.append(_Entry(place.id, safe_id(place.speaker), name, shard, place))
     entries.sort(key=lambda entry: entry.key)
     if any(a.speaker > b.speaker for a, b in pairwise(entries)):
         for entry in entries:

@@ -5,10 +5,14 @@ places.jsonl         a `Place` for each, so that a corpus can be sorted without 
 token_alignment.h5   a token id for each frame, keyed by piece
 tokens.txt           the symbols of those ids
 rejected.tsv         the utterances that any stage rejected
+
+The files hold no absolute path, so they outlast a move: audio is named from the corpus's audio
+root, and features from the shard's folder. `PieceShard` reads them with the paths made whole.
 """
 
+import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -109,10 +113,24 @@ def read_places(folder: Path) -> Iterator[Place]:
     return read_records(folder / "places.jsonl", Place)
 
 
-def read_piece(folder: Path, place: Place) -> Piece:
-    with (folder / "pieces.jsonl").open("rb") as file:
-        file.seek(place.offset)
-        return _PIECE.validate_json(file.readline())
+@dataclass(frozen=True, slots=True)
+class PieceShard:
+    folder: Path
+    audio_root: Path
+
+    def places(self) -> Iterator[Place]:
+        for place in read_places(self.folder):
+            yield place if place.is_command else replace(place, audio=self._audio(place.audio))
+
+    def piece(self, place: Place) -> Piece:
+        with (self.folder / "pieces.jsonl").open("rb") as file:
+            file.seek(place.offset)
+            piece = _PIECE.validate_json(file.readline())
+        features = f"{self.folder.parent}/{piece.features}"
+        return replace(piece, source=replace(piece.source, path=place.audio), features=features)
+
+    def _audio(self, path: str) -> str:
+        return os.path.join(self.audio_root, path)  # noqa: PTH118 - a Path for each is slow
 
 
 def _place_of(piece: Piece, offset: int) -> Place:

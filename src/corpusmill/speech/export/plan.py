@@ -1,71 +1,77 @@
 """Planning word timings and aligned cuts."""
 
-from corpusmill.workflow.jobs import Cost, Stage
-from corpusmill.workflow.planner import Planner
+import os
+from pathlib import Path
+
+from corpusmill.speech.features.plan import listing_cost, origins_of
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
+from corpusmill.workflow.planner import Argument, Planner, without_path
 from corpusmill.workflow.shards import SpeechShard
 
-CUT = Stage("cut_pieces", "corpusmill.speech.export.shard:cut_pieces", 1, "words")
-TIMINGS = Stage("export_timings", "corpusmill.speech.export.timings:export_timings", 1, "words")
-MANIFESTS = Stage(
-    "export_manifests", "corpusmill.speech.export.manifests:export_manifests", 1, "words"
+CUT = Stage("cut_pieces", f"{__package__}.shard:cut_pieces", 2, "words")
+WORDS = Stage("export_words", f"{__package__}.timings:export_words", 1, "words")
+CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 1, "words")
+TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 1, "words")
+LHOTSE = Stage("export_lhotse", f"{__package__}.cuts:export_lhotse", 1, "words", holds_paths=True)
+KALDI = Stage(
+    "export_kaldi", f"{__package__}.kaldi_data:export_kaldi", 1, "words", holds_paths=True
 )
-LIST = Stage("list_rejections", "corpusmill.speech.export.rejections:list_rejections", 1, "words")
-CHECK = Stage(
-    "check_rejections", "corpusmill.speech.export.rejections:check_rejections", 1, "words"
-)
+NEMO = Stage("export_nemo", f"{__package__}.nemo:export_nemo", 1, "words")
+LIST = Stage("list_rejections", "corpusmill.speech.accounts:list_rejections", 1, "words")
+CHECK = Stage("check_rejections", "corpusmill.speech.accounts:check_rejections", 1, "words")
+
+_PIECES_PER_HOUR = Cost(seconds=1, disk_mb=3)
+_EXPORT_PER_HOUR = Cost(seconds=1, disk_mb=1)
 
 
 def add_jobs(planner: Planner) -> None:
     for corpus, shards in planner.shards.items():
+        root = audio_root(planner, corpus)
         for shard in shards:
-            _add_pieces(planner, shard)
-        _add_exports(planner, corpus)
-        _add_accounts(planner, corpus)
+            _add_pieces(planner, shard, root)
+        _add_exports(planner, corpus, root)
+        cost = listing_cost(planner, corpus)
+        planner.add(LIST, {"corpus": corpus}, origins_of(planner, corpus), cost)
+        limit = {"corpus": corpus, "max_share": planner.config.max_rejected_share}
+        planner.add(CHECK, {"corpus": corpus}, limit, cost)
 
 
-def _add_pieces(planner: Planner, shard: SpeechShard) -> None:
+def audio_root(planner: Planner, corpus: str) -> Path:
+    """The corpus's folder if all its audio lies there, or else the nearest folder that has it all.
+
+    Pieces name their audio from there, so that they outlast a move.
+    """
+    path = planner.config.speech.corpora[corpus].path
+    clips = (utterance.clip for utterance in planner.scans[corpus].utterances)
+    folders = {clip.path.rpartition("/")[0] or "/" for clip in clips if not clip.is_command}
+    common = Path(os.path.commonpath(folders or [path]))
+    return path if common.is_relative_to(path) else common
+
+
+def _add_pieces(planner: Planner, shard: SpeechShard, root: Path) -> None:
     # Not whole utterances: their `source` has a line number, which any added record would move.
-    planner.add(
-        CUT,
-        shard.wildcards,
-        {
-            "clips": planner.records(shard.clips_json),
-            "transcripts": planner.records(shard.transcripts_json),
-            "source_ids": planner.records([u.source_id for u in shard.utterances]),
-        },
-        cost=Cost(mem_mb=400, seconds=2 + shard.hours, disk_mb=3 * shard.hours),
-    )
+    arguments = {
+        "clips": planner.records(shard.clips_json, without_path(shard.clips_json, root)),
+        "transcripts": planner.records(shard.transcripts_json),
+        "source_ids": planner.records([u.source_id for u in shard.utterances]),
+        "audio_root": Argument(root),
+    }
+    planner.add(CUT, shard.wildcards, arguments, _PIECES_PER_HOUR * shard.hours)
 
 
-def _add_exports(planner: Planner, corpus: str) -> None:
+def _add_exports(planner: Planner, corpus: str, root: Path) -> None:
     speech = planner.config.speech
-    hours = sum(shard.hours for shard in planner.shards[corpus])
-    mem_mb = 400 + len(planner.scans[corpus].utterances) / 400
-    planner.add(
-        TIMINGS,
-        {"corpus": corpus},
-        {"corpus_path": speech.corpora[corpus].path},
-        cost=Cost(mem_mb=mem_mb, seconds=2 + hours, disk_mb=3 * hours),
-    )
-    planner.add(
-        MANIFESTS,
-        {"corpus": corpus},
-        {"settings": speech.features, "drop_suspect": speech.align.drop_suspect},
-        cost=Cost(mem_mb=mem_mb, seconds=2 + hours, disk_mb=hours),
-    )
-
-
-def _add_accounts(planner: Planner, corpus: str) -> None:
-    scan = planner.scans[corpus]
-    origins = {u.id: (u.source_id, u.source) for u in scan.utterances}
-    planner.add(
-        LIST,
-        {"corpus": corpus},
-        {"scanned": planner.records(scan.rejections), "origins": planner.records(origins)},
-        cost=Cost(mem_mb=300 + len(origins) / 1000),
-    )
-    planner.add(
-        CHECK,
-        {"corpus": corpus},
-        {"corpus": corpus, "max_share": planner.config.max_rejected_share},
-    )
+    path = speech.corpora[corpus].path
+    for_training = {"audio_root": root, "drop_suspect": speech.align.drop_suspect}
+    exports: dict[Stage, dict[str, object]] = {
+        WORDS: {"audio_root": root},
+        CTM: {"audio_root": Argument(root)},
+        TEXTGRIDS: {"audio_root": Argument(root), "corpus_path": Argument(path, path == root)},
+        LHOTSE: {**for_training, "settings": speech.features},
+        KALDI: {**for_training, "sample_rate": speech.features.sample_rate},
+        NEMO: for_training,
+    }
+    cost = listing_cost(planner, corpus) + _EXPORT_PER_HOUR * planner.hours(corpus)
+    for stage, arguments in exports.items():
+        planner.add(stage, {"corpus": corpus}, arguments, cost)

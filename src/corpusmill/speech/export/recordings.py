@@ -7,22 +7,22 @@ from itertools import count
 from pathlib import Path
 
 from corpusmill.corpora.ids import safe_id
-from corpusmill.speech.export.pieces import JOINER, Piece, Place, read_piece, read_places
+from corpusmill.speech.export.pieces import JOINER, Piece, PieceShard, Place
 
 
 @dataclass(frozen=True, slots=True)
 class Recording:
     id: str
     """Safe and unique: the id of the utterance that fills the file, or else the file's name."""
-    places: list[tuple[Path, Place]]
-    """Each with its shard's folder, in order of time."""
+    places: list[tuple[PieceShard, Place]]
+    """Each with its shard, in order of time."""
 
     @property
     def first(self) -> Place:
         return self.places[0][1]
 
     def pieces(self) -> Iterator[Piece]:
-        return (read_piece(folder, place) for folder, place in self.places)
+        return (shard.piece(place) for shard, place in self.places)
 
 
 class Names:
@@ -40,12 +40,14 @@ class Names:
         return name
 
 
-def read_recordings(shards: list[Path]) -> list[Recording]:
+def read_recordings(
+    shards: list[Path], audio_root: Path, drop_suspect: bool = False
+) -> list[Recording]:
     """Sorted by id, so the order is the same however the corpus was sharded."""
-    by_audio: dict[str, list[tuple[Path, Place]]] = defaultdict(list)
-    for folder in shards:
-        for place in read_places(folder):
-            by_audio[place.audio].append((folder, place))
+    by_audio: dict[str, list[tuple[PieceShard, Place]]] = defaultdict(list)
+    for shard in (PieceShard(folder, audio_root) for folder in shards):
+        for place in shard.places():
+            by_audio[place.audio].append((shard, place))
     names = Names()
     filled, others = [], []
     for audio in sorted(by_audio):
@@ -58,9 +60,10 @@ def read_recordings(shards: list[Path]) -> list[Recording]:
             name = first.utterance if first.is_command else safe_id(Path(audio).stem)
             others.append(Recording(name, places))
     named = [replace(recording, id=names.take(recording.id)) for recording in others]
-    return sorted(filled + named, key=lambda recording: recording.id)
+    recordings = sorted(filled + named, key=lambda recording: recording.id)
+    return _without_suspects(recordings) if drop_suspect else recordings
 
 
-def without_suspects(recordings: list[Recording]) -> list[Recording]:
+def _without_suspects(recordings: list[Recording]) -> list[Recording]:
     trusted = (Recording(r.id, [p for p in r.places if not p[1].suspect]) for r in recordings)
     return [recording for recording in trusted if recording.places]

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 
 import h5py
@@ -46,6 +47,7 @@ def cut_pieces(
     clips: list[Clip],
     transcripts: list[Transcript],
     source_ids: list[str],
+    audio_root: Path,
     features: Path,
     alignments: Path,
     output: Path,
@@ -54,6 +56,7 @@ def cut_pieces(
     """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's."""
     listed = {row[0].id: row for row in zip(clips, transcripts, source_ids, strict=True)}
     shard = FeatureShard(features)
+    archive = shard.archive.relative_to(features.parent)
     seeded = {seed.id: seed.tokens for seed in read_seeds(seeds)} if seeds else {}
 
     def pieces(arrays: h5py.File) -> Iterator[Piece]:
@@ -64,13 +67,15 @@ def cut_pieces(
             tokens = seeded[clip.id] if seeds else alignment.tokens
             entry = shard.entries[clip.id]
             aligned = _Aligned(clip, transcript.speaker, source_id, entry, alignment, tokens)
-            for piece, ids in _split(aligned, shard.archive):
+            for piece, ids in _split(aligned, archive, audio_root):
                 arrays.create_dataset(piece.id, data=ids, track_times=False)
                 yield piece
 
     output.mkdir()
-    with h5py.File(output / "token_alignment.h5", "w", locking=False) as arrays:
+    image = BytesIO()  # HDF5 crashes where it cannot write a file, as on a full disk.
+    with h5py.File(image, "w") as arrays:
         places = write_pieces(output, pieces(arrays))
+    (output / "token_alignment.h5").write_bytes(image.getbuffer())
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
     rejections = _first_rejections([folder for folder in (features, seeds, alignments) if folder])
     write_rejections(output / "rejected.tsv", rejections)
@@ -89,10 +94,14 @@ def _first_rejections(stages: list[Path]) -> list[Rejection]:
     return list(found.values())
 
 
-def _split(aligned: _Aligned, archive: Path) -> Iterator[tuple[Piece, NDArray[np.int32]]]:
+def _split(
+    aligned: _Aligned, archive: Path, audio_root: Path
+) -> Iterator[tuple[Piece, NDArray[np.int32]]]:
     """The utterance, or each of its segments, with a token id for every frame."""
     clip, entry, tokens = aligned.clip, aligned.entry, aligned.tokens
     source = _source(clip, entry.audio)
+    if not clip.is_command:
+        source = replace(source, path=source.path.removeprefix(f"{audio_root}/"))
     reaches_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
     ids = np.full(tokens.length, tokens.blank, np.int32)
     ids[tokens.frames] = tokens.ids

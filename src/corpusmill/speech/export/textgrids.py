@@ -9,9 +9,16 @@ from praatio.data_classes.textgrid import Textgrid
 from praatio.utilities.constants import Interval
 
 from corpusmill.speech.export.pieces import Piece
-from corpusmill.speech.export.recordings import Names, Recording
+from corpusmill.speech.export.recordings import Names, Recording, read_recordings
 
 _MAX_STEM_BYTES = 235  # Leaves room for a number and the extension in a name of 255 bytes.
+
+
+def export_textgrids(audio_root: Path, corpus_path: Path, pieces: list[Path], output: Path) -> None:
+    recordings = read_recordings(pieces, audio_root)
+    output.mkdir()
+    for recording, path in zip(recordings, textgrid_paths(recordings, corpus_path), strict=True):
+        write_textgrid(output / path, list(recording.pieces()))
 
 
 def textgrid_paths(recordings: list[Recording], corpus_path: Path) -> Iterator[str]:

@@ -1,6 +1,5 @@
-"""Writing a corpus's word timings as JSON lines, CTM and TextGrids."""
+"""Writing a corpus's word timings as JSON lines and as CTM."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,25 +8,19 @@ from pydantic_core import to_json
 
 from corpusmill.speech.export.pieces import Piece, TimedWord
 from corpusmill.speech.export.recordings import read_recordings
-from corpusmill.speech.export.textgrids import textgrid_paths, write_textgrid
-
-log = logging.getLogger(__name__)
 
 
-def export_timings(
-    corpus_path: Path, pieces: list[Path], jsonl_out: Path, ctm_out: Path, textgrids_out: Path
-) -> None:
-    """Write the timings of all the shards in `pieces`, one audio file at a time."""
-    recordings = read_recordings(pieces)
-    paths = textgrid_paths(recordings, corpus_path)
-    textgrids_out.mkdir()
-    with jsonl_out.open("wb") as jsonl, ctm_out.open("w", encoding="utf-8") as ctm:
-        for recording, path in zip(recordings, paths, strict=True):
-            members = list(recording.pieces())
-            jsonl.writelines(to_json(_line(piece, recording.id)) + b"\n" for piece in members)
-            ctm.writelines(_ctm_lines(recording.id, members))
-            write_textgrid(textgrids_out / path, members)
-    log.info("Wrote the timings of %d audio files.", len(recordings))
+def export_words(audio_root: Path, pieces: list[Path], output: Path) -> None:
+    with output.open("wb") as file:
+        for recording in read_recordings(pieces, audio_root):
+            lines = (_line(piece, recording.id) for piece in recording.pieces())
+            file.writelines(to_json(line) + b"\n" for line in lines)
+
+
+def export_ctm(audio_root: Path, pieces: list[Path], output: Path) -> None:
+    with output.open("w", encoding="utf-8") as file:
+        for recording in read_recordings(pieces, audio_root):
+            file.writelines(_ctm_lines(recording.id, list(recording.pieces())))
 
 
 def _line(piece: Piece, recording: str) -> dict[str, Any]:

@@ -3,13 +3,16 @@
 from corpusmill.config.egs import DEFAULT_CONTEXT
 from corpusmill.config.speech import SpeechSettings
 from corpusmill.errors import UserError
-from corpusmill.speech.features.plan import feature_mb_per_hour
+from corpusmill.speech.features.plan import feature_mb_per_hour, listing_cost
 from corpusmill.speech.splice.frames import context_for
-from corpusmill.workflow.jobs import Cost, Stage
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Planner
 
-SPLICE = Stage("splice_features", "corpusmill.speech.splice.stage:splice_features", 1, "splice")
-INDEX = Stage("index_spliced", "corpusmill.speech.splice.stage:index_spliced", 1, "splice")
+SPLICE = Stage("splice_features", f"{__package__}.stage:splice_features", 1, "splice")
+INDEX = Stage("index_spliced", f"{__package__}.stage:index_spliced", 1, "splice", holds_paths=True)
+
+_PER_MB_WRITTEN = Cost(seconds=1 / 200, disk_mb=1)
 
 
 def add_jobs(planner: Planner) -> None:
@@ -17,14 +20,10 @@ def add_jobs(planner: Planner) -> None:
     mb_per_hour = feature_mb_per_hour(planner)
     for corpus, shards in planner.shards.items():
         for shard in shards:
-            disk_mb = (left + 1 + right) * mb_per_hour * shard.hours
-            cost = Cost(300 + mb_per_hour * shard.longest_hours, 1 + disk_mb / 200, disk_mb)
-            planner.add(SPLICE, shard.wildcards, {"left": left, "right": right}, cost=cost)
-        planner.add(
-            INDEX,
-            {"corpus": corpus},
-            cost=Cost(mem_mb=300 + len(planner.scans[corpus].utterances) / 2000),
-        )
+            written = _PER_MB_WRITTEN * ((left + 1 + right) * mb_per_hour * shard.hours)
+            held = Cost(mem_mb=mb_per_hour * shard.longest_hours)
+            planner.add(SPLICE, shard.wildcards, {"left": left, "right": right}, written + held)
+        planner.add(INDEX, {"corpus": corpus}, cost=listing_cost(planner, corpus))
 
 
 def _contexts(speech: SpeechSettings) -> list[int]:

@@ -1,11 +1,15 @@
 """Planning masked-LM shards."""
 
-from corpusmill.text.vocab.plan import million_positions, vocabulary_mem_mb
-from corpusmill.workflow.jobs import Cost, Stage
+from corpusmill.text.vocab.plan import million_positions, vocabulary_cost
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Planner
 
-PACK = Stage("pack_items", "corpusmill.text.mlm.pack:pack_items", 1, "mlm")
-MASK = Stage("mask_items", "corpusmill.text.mlm.store:mask_items", 1, "mlm")
+PACK = Stage("pack_items", f"{__package__}.pack:pack_items", 1, "mlm")
+MASK = Stage("mask_items", f"{__package__}.store:mask_items", 1, "mlm")
+
+_PACKING_PER_MILLION_POSITIONS = Cost(mem_mb=40, seconds=1, disk_mb=9)
+_MASKING_PER_MILLION_POSITIONS = Cost(seconds=0.1, disk_mb=0.6)
 
 
 def add_jobs(planner: Planner) -> None:
@@ -15,24 +19,15 @@ def add_jobs(planner: Planner) -> None:
         "held_out": settings.held_out,
         "seed": seed if settings.held_out else 0,
     }
-    mem_mb, total = vocabulary_mem_mb(planner), 0.0
+    vocabulary = vocabulary_cost(planner)
     for corpus, shards in planner.text_shards.items():
         for shard in shards:
-            millions = million_positions([shard])
-            total += millions
             planner.add(
                 PACK,
                 {"corpus": corpus, "shard": shard.name},
                 {"shard": shard.name, **packing},
-                cost=Cost(mem_mb + 40 * millions, seconds=2 + millions, disk_mb=9 * millions),
+                vocabulary + _PACKING_PER_MILLION_POSITIONS * million_positions([shard]),
             )
-    planner.add(
-        MASK,
-        {},
-        {"settings": settings, "seed": seed},
-        cost=Cost(
-            mem_mb,
-            seconds=2 + 0.1 * total * settings.epochs,
-            disk_mb=0.6 * total * settings.epochs,
-        ),
-    )
+    masked = settings.epochs * sum(map(million_positions, planner.text_shards.values()))
+    cost = vocabulary + _MASKING_PER_MILLION_POSITIONS * masked
+    planner.add(MASK, {}, {"settings": settings, "seed": seed}, cost)

@@ -29,19 +29,19 @@ _FILL_BINS = 20
 def mask_items(
     settings: MlmSettings,
     seed: int,
-    items: list[Path],
+    packed: list[Path],
     vocab: Path,
     masks_out: Path,
     vocab_out: Path,
     summary_out: Path,
-    index_out: Path,
+    index_json_out: Path,
     threads: int = 1,
 ) -> None:
-    """`items` are the folders items/CORPUS/SHARD, in the order of the text."""
-    root = items[0].parents[1]
+    """`packed` are the folders items/CORPUS/SHARD, in the order of the text."""
+    root = packed[0].parents[1]
     shards, summary = {}, {}
     for split in SPLITS:
-        files = [folder / f"{split}.safetensors" for folder in items]
+        files = [folder / f"{split}.safetensors" for folder in packed]
         shards[split], summary[split] = _survey(files, root, settings.max_seq_len)
     _check_splits(shards, settings)
     schema = Schema.of(load_snapshot(vocab), settings)
@@ -57,7 +57,7 @@ def mask_items(
     write_json(
         summary_out, {"max_seq_len": settings.max_seq_len, "splits": summary, "masking": rates}
     )
-    index.save(index_out)
+    index.save(index_json_out)
     total = sum(split["items"] for split in summary.values())
     log.info("Indexed %d items and stored their masks for %d epochs.", total, settings.epochs)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from corpusmill.corpora.text import read_sentences
 from corpusmill.errors import UserError
 from corpusmill.formats.analyses import write_analyses
-from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.rejections import portable, write_rejections
 from corpusmill.records import Analysis, Rejection, TextShard
 from corpusmill.text.morphology.analyzer import Analyzer
 from corpusmill.text.morphology.loading import open_analyzer
@@ -32,6 +32,7 @@ def analyse_text(
     trained: Path | None = None,
     model: Path | None = None,
     import_path: Path | None = None,
+    corpus_path: Path | None = None,
 ) -> None:
     """Write a shard's analyses: a treebank's own, or those of the one analyzer that is given."""
     analyzer = open_analyzer(model or trained, import_path)
@@ -49,7 +50,7 @@ def analyse_text(
                 yield sentence
 
     write_analyses(output, kept())
-    write_rejections(output / "rejected.tsv", rejections)
+    write_rejections(output / "rejected.tsv", portable(rejections, corpus_path))
     log.info(
         "Analysed %d words in %d sentences; rejected %d sentences.",
         *(tally["words"], tally["sentences"], len(rejections)),

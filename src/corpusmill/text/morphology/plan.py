@@ -10,19 +10,20 @@ from corpusmill.records import TextShard
 from corpusmill.text.morphology.header import HEADER, check_saved
 from corpusmill.text.morphology.loading import source_files
 from corpusmill.tokenizers.subwords import require_subwords
-from corpusmill.workflow.jobs import Cost, Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
+from corpusmill.workflow.planner import Argument, Planner
 
-COUNT = Stage("count_words", "corpusmill.text.morphology.train:count_words", 1, "vocab")
-TRAIN = Stage(
-    "train_analyzer",
-    "corpusmill.text.morphology.train:train_analyzer",
-    2,
-    "vocab",
-    repeatable=False,
-)
-ANALYSE = Stage("analyse_text", "corpusmill.text.morphology.analyse:analyse_text", 1, "vocab")
+COUNT = Stage("count_words", f"{__package__}.train:count_words", 1, "vocab")
+TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")
+ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 1, "vocab")
 
+_COUNTING_PER_MB = Cost(mem_mb=20, seconds=1, disk_mb=0.5)
+_TRAINING = Cost(mem_mb=100, seconds=4)  # SciPy, and the subword model.
+_TRAINING_PER_MB = Cost(mem_mb=3, seconds=0.1)
+_TRAINING_PER_WORD = Cost(mem_mb=1 / 100, seconds=1 / 1500, disk_mb=1 / 20_000)
+_MOST_DISTINCT_WORDS_PER_MB = 30_000
+_ANALYSIS_PER_MB = Cost(mem_mb=20, seconds=2, disk_mb=1)
 _RAW_FORMATS = ("raw", "transcripts")
 
 
@@ -32,36 +33,37 @@ def add_jobs(planner: Planner) -> None:
         for corpus, shards in planner.text_shards.items()
         if shards and shards[0].format in _RAW_FORMATS
     }
-    given, sources = given_analyzer(planner) if raw else ({}, [])
+    given = given_analyzer(planner) if raw else {}
     if raw and not given:
         _add_training(planner, raw)
     for corpus, shards in planner.text_shards.items():
         for shard in shards:
             if corpus in raw:
-                _add_analysis(planner, corpus, shard, given, sources)
+                _add_analysis(planner, corpus, shard, given)
             elif shard.format == "conllu":
-                _add_analysis(planner, corpus, shard, {}, [])
+                _add_analysis(planner, corpus, shard, {})
 
 
-def given_analyzer(planner: Planner) -> tuple[dict[str, Path], list[str]]:
-    """The argument that names an analyzer which the build does not learn, and its digests."""
+def given_analyzer(planner: Planner) -> dict[str, Argument]:
+    """The argument that names an analyzer which the build does not learn, if there is one."""
     settings, vocab = planner.config.text.analyzer, planner.config.text.vocab.dir
     has_raw = any(corpus.format in _RAW_FORMATS for corpus in planner.config.text.corpora.values())
     if settings.import_path:
         if missing := [path for path in settings.reads if not path.exists()]:
             raise UserError(f"text.analyzer.reads: {missing[0]} does not exist.")
         files = [*source_files(settings.import_path), *settings.reads]
-        return {"import_path": settings.import_path}, [*map(planner.cache.content_digest, files)]
+        code = planner.content(settings.import_path, files)
+        return {"import_path": Argument(code.value, [settings.import_path.name, code.identity])}
     model = settings.model or (_analyzer_beside(vocab) if vocab and has_raw else None)
     if not model:
-        return {}, []
+        return {}
     if model.is_relative_to(planner.config.output_dir):
         raise UserError(
             f"The analyzer {model} lies inside output_dir, where a build replaces it. "
             "Choose another output_dir, or copy the analyzer elsewhere."
         )
     check_saved(model)
-    return {"model": model}, [planner.cache.content_digest(model)]
+    return {"model": planner.content(model, [model])}
 
 
 def _analyzer_beside(vocab: Path) -> Path:
@@ -85,21 +87,17 @@ def _add_training(planner: Planner, raw: dict[str, list[TextShard]]) -> None:
         planner.add(
             COUNT,
             {"corpus": corpus, "shard": shard.name},
-            {"shard": planner.records(shard)},
-            cost=Cost(mem_mb=400 + 20 * mb, seconds=2 + mb, disk_mb=min(mb, 20)),
+            {"shard": planner.text(corpus, shard)},
+            _COUNTING_PER_MB * mb,
         )
-    words = min(settings.max_words, 30_000 * total_mb)
+    words = min(settings.max_words, _MOST_DISTINCT_WORDS_PER_MB * total_mb)
     require_subwords(settings.subwords)
     learning = settings.model_dump(include=set(LearningSettings.model_fields))
     planner.add(
         TRAIN,
         {},
         {"settings": learning, "seed": planner.config.seed},
-        cost=Cost(
-            mem_mb=500 + words / 100 + 3 * min(total_mb, 300),
-            seconds=5 + words / 1500 + total_mb / 10,
-            disk_mb=words / 20_000,
-        ),
+        _TRAINING + _TRAINING_PER_MB * total_mb + _TRAINING_PER_WORD * words,
     )
 
 
@@ -113,13 +111,12 @@ def _in_training_order(raw: dict[str, list[TextShard]]) -> list[tuple[str, TextS
 
 
 def _add_analysis(
-    planner: Planner, corpus: str, shard: TextShard, analyzer: dict[str, Path], sources: list[str]
+    planner: Planner, corpus: str, shard: TextShard, analyzer: dict[str, Argument]
 ) -> None:
-    mb = shard.size_bytes / 1e6
+    root = Argument(planner.config.text.corpora[corpus].path)
     planner.add(
         ANALYSE,
         {"corpus": corpus, "shard": shard.name},
-        {"shard": planner.records(shard), **analyzer},
-        sources=sources,
-        cost=Cost(mem_mb=500 + 20 * mb, seconds=3 + 2 * mb, disk_mb=mb),
+        {"shard": planner.text(corpus, shard), "corpus_path": root, **analyzer},
+        _ANALYSIS_PER_MB * (shard.size_bytes / 1e6),
     )

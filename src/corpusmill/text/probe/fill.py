@@ -1,6 +1,5 @@
 """Guessing the hidden words of a typed sentence."""
 
-import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -18,8 +17,7 @@ from corpusmill.text.morphology.loading import load_analyzer, open_analyzer
 from corpusmill.text.probe.model import TwoTierModel
 from corpusmill.text.vocab.vocabularies import Vocabularies
 from corpusmill.text.vocab.vocabulary import MSK, UNK
-
-log = logging.getLogger(__name__)
+from corpusmill.workflow.jobs import Outcome
 
 
 @dataclass(frozen=True)
@@ -88,12 +86,12 @@ def fill_masks(
     output: Path,
     model: Path | None = None,
     import_path: Path | None = None,
-) -> None:
+) -> Outcome:
     """Write the guesses. `model` or `import_path` names an analyzer that was not learned."""
     guesses = Probe(network.parent, open_analyzer(model, import_path)).fill(sentence)
     masks = [[asdict(guess) for guess in mask] for mask in guesses]
     write_json(output, {"version": 1, "sentence": sentence, "masks": masks})
-    for mask in guesses:
-        line = ", ".join(f"{guess.stem} {guess.probability:.1%}" for guess in mask)
-        log.info("%s", line)
-        print(f"{sentence} -> {line}")
+    lines = (
+        ", ".join(f"{guess.stem} {guess.probability:.1%}" for guess in mask) for mask in guesses
+    )
+    return Outcome("\n".join(f"{sentence} -> {line}" for line in lines))

@@ -39,16 +39,16 @@ _SCORING_STRIDE = 7
 def train_probe(
     steps: int | None,
     seed: int,
-    index: Path,
-    model_out: Path,
+    mlm_index: Path,
+    network_out: Path,
     result_out: Path,
     device: Device = "auto",
 ) -> None:
-    target, masking = resolve_device(device), Index.load(index.parent).masking
+    target, masking = resolve_device(device), Index.load(mlm_index.parent).masking
     if not masking.rate:
         raise UserError("The probe has nothing to learn, because text.mlm.masking.rate is 0.")
     positions = np.clip((steps or _DEFAULT_STEPS) * _BATCH_WINDOWS * WINDOW, *_SAMPLED_POSITIONS)
-    train, held_out = split_windows(index.parent, int(positions), seed)
+    train, held_out = split_windows(mlm_index.parent, int(positions), seed)
     steps = steps or min(_DEFAULT_STEPS, math.ceil(_DEFAULT_PASSES * len(train) / _BATCH_WINDOWS))
     torch.manual_seed(seed)
     model = TwoTierModel(train[0].schema).to(target)
@@ -67,7 +67,7 @@ def train_probe(
         "unigram_accuracy": round((targets.cpu() == unigram.argmax()).float().mean().item(), 4),
         "curve": curve,
     }
-    model.cpu().save(model_out)
+    model.cpu().save(network_out)
     write_json(result_out, result)
     summary = (
         "Held-out stem loss: %(held_out_loss).3f for the probe, %(unigram_loss).3f for unigrams."

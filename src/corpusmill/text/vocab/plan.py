@@ -5,14 +5,21 @@ from collections.abc import Iterable
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.text.vocab.tables import find_tables
-from corpusmill.workflow.jobs import Cost, Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
+from corpusmill.workflow.planner import Argument, Planner
 
-READ = Stage("read_parsed", "corpusmill.text.vocab.read:read_parsed", 1, "vocab")
-MERGE = Stage("merge_counts", "corpusmill.text.vocab.count:merge_counts", 1, "vocab")
-BUILD = Stage("build_vocabularies", "corpusmill.text.vocab.build:build_vocabularies", 1, "vocab")
-EXPORT = Stage("export_parsed", "corpusmill.text.vocab.export:export_parsed", 1, "vocab")
+READ = Stage("read_parsed", f"{__package__}.read:read_parsed", 1, "vocab")
+LIST = Stage("list_text_rejections", f"{__package__}.count:list_text_rejections", 1, "vocab")
+MERGE = Stage("merge_counts", f"{__package__}.count:merge_counts", 1, "vocab")
+BUILD = Stage("build_vocabularies", f"{__package__}.build:build_vocabularies", 1, "vocab")
+EXPORT = Stage("export_parsed", f"{__package__}.export:export_parsed", 1, "vocab")
 
+_READING_PER_MB = Cost(mem_mb=2, seconds=1 / 40, disk_mb=0.4)
+_MERGING_PER_SHARD = Cost(seconds=0.25)
+_NAMES_OF_A_MILLION_POSITIONS = Cost(mem_mb=100, seconds=1)
+_EXPORT = Cost(mem_mb=500)  # One shard's lines.
+_EXPORT_PER_MILLION_POSITIONS = Cost(seconds=2, disk_mb=20)
 _POSITIONS_PER_MB = {"parsed": 50_000, "conllu": 20_000}
 _POSITIONS_PER_RAW_MB = 220_000
 
@@ -23,48 +30,51 @@ def million_positions(shards: Iterable[TextShard]) -> float:
     return sum(s.size_bytes * per_mb(s.format, _POSITIONS_PER_RAW_MB) for s in shards) / 1e12
 
 
-def vocabulary_mem_mb(planner: Planner) -> float:
-    """Names grow roughly with the square root of the text."""
+def vocabulary_cost(planner: Planner) -> Cost:
+    """Of holding the names, whose number grows roughly with the square root of the text."""
     millions = sum(map(million_positions, planner.text_shards.values()))
-    return 500 + 100 * millions**0.5
+    return _NAMES_OF_A_MILLION_POSITIONS * millions**0.5
 
 
 def add_jobs(planner: Planner) -> None:
-    config = planner.config
-    mem_mb = vocabulary_mem_mb(planner)
+    config, names = planner.config, vocabulary_cost(planner)
     for corpus, shards in planner.text_shards.items():
-        for shard in shards:
-            if shard.format == "parsed":
-                mb = shard.size_bytes / 1e6
-                planner.add(
-                    READ,
-                    {"corpus": corpus, "shard": shard.name},
-                    {"shard": planner.records(shard)},
-                    cost=Cost(mem_mb=400 + 2 * mb, seconds=1 + mb / 40, disk_mb=0.4 * mb),
-                )
-        names = [shard.name for shard in shards]
-        planner.add(
-            MERGE,
-            {"corpus": corpus},
-            {"corpus": corpus, "shards": names, "max_rejected_share": config.max_rejected_share},
-            cost=Cost(mem_mb=mem_mb, seconds=1 + len(shards) / 4),
-        )
-    planner.add(
-        BUILD,
-        {},
-        {"settings": config.text.vocab},
-        sources=_frozen_digests(planner),
-        cost=Cost(mem_mb=mem_mb, seconds=mem_mb / 100),
-    )
+        _add_counts(planner, corpus, shards)
+    settings = config.text.vocab
+    without_paths = settings.model_dump(exclude={"dir": True, "affix_sets": {"dictionary", "map"}})
+    frozen = _frozen_digests(planner)
+    identity = without_paths | {"dir": {"content": frozen} if frozen else None}
+    planner.add(BUILD, {}, {"settings": Argument(settings, identity)}, names)
     parsed = config.text.parsed
     for corpus, shards in planner.text_shards.items() if parsed.write else ():
-        millions = million_positions(shards)
         planner.add(
             EXPORT,
             {"corpus": corpus},
             {"tfidf_range": parsed.tfidf_range if parsed.tfidf else None},
-            cost=Cost(mem_mb=mem_mb + 500, seconds=2 + 2 * millions, disk_mb=20 * millions),
+            names + _EXPORT + _EXPORT_PER_MILLION_POSITIONS * million_positions(shards),
         )
+
+
+def _add_counts(planner: Planner, corpus: str, shards: list[TextShard]) -> None:
+    config = planner.config
+    path = config.text.corpora[corpus].path
+    for shard in shards:
+        if shard.format == "parsed":
+            planner.add(
+                READ,
+                {"corpus": corpus, "shard": shard.name},
+                {"shard": planner.text(corpus, shard), "corpus_path": Argument(path)},
+                _READING_PER_MB * (shard.size_bytes / 1e6),
+            )
+    cost = vocabulary_cost(planner) + _MERGING_PER_SHARD * len(shards)
+    planner.add(LIST, {"corpus": corpus}, {"corpus_path": path}, cost)
+    arguments = {
+        "corpus": corpus,
+        "shards": [shard.name for shard in shards],
+        "max_rejected_share": config.max_rejected_share,
+        "corpus_path": Argument(path),
+    }
+    planner.add(MERGE, {"corpus": corpus}, arguments, cost)
 
 
 def _frozen_digests(planner: Planner) -> list[str]:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from corpusmill.corpora.text import open_span
 from corpusmill.formats.parsed import ParsedReader, blocks_of_lines
-from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.rejections import portable, write_rejections
 from corpusmill.records import Rejection, TextShard
 
 log = logging.getLogger(__name__)
 
 
-def read_parsed(shard: TextShard, output: Path) -> None:
+def read_parsed(shard: TextShard, output: Path, corpus_path: Path | None = None) -> None:
     """Write a shard's analyses. A malformed line is rejected, and the rest go on."""
     reader = ParsedReader()
     rejections = list(shard.rejections)
@@ -29,5 +29,5 @@ def read_parsed(shard: TextShard, output: Path) -> None:
             reader.end_document()
     text = reader.finish()
     text.save(output)
-    write_rejections(output / "rejected.tsv", rejections)
+    write_rejections(output / "rejected.tsv", portable(rejections, corpus_path))
     log.info("Read %d sentences; rejected %d.", len(text.sentence_offsets) - 1, len(rejections))

@@ -4,24 +4,26 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.speech.align.hmm.header import check_features
-from corpusmill.speech.align.hmm.sample import SAMPLE_S
-from corpusmill.workflow.jobs import Cost, Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.speech.align.hmm.sample import SAMPLE_S, choose_sample
+from corpusmill.workflow.costs import NUMBA, Cost
+from corpusmill.workflow.jobs import Stage
+from corpusmill.workflow.planner import Argument, Planner
 
-TRAIN = Stage(
-    "train_aligner", "corpusmill.speech.align.hmm.train:train_aligner", 2, "words", repeatable=False
-)
-ALIGN = Stage("align", "corpusmill.speech.align.hmm.align:align_shard", 2, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.train:train_aligner", 2, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 2, "words")
+
+_TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)
+_TRAINING_PER_HOUR = Cost(mem_mb=400, seconds=90)
+_PER_HOUR = Cost(seconds=60, disk_mb=4)
+_PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=1200)  # Its features and their deltas are in memory at once.
 
 
 def add_jobs(planner: Planner) -> None:
     settings = planner.config.speech.align
     arguments: dict[str, object] = {"refine": settings.refines}
-    sources = []
     if saved := settings.saved_aligner:
         check_features(saved, planner.config.speech.features)
-        arguments["aligner"] = saved
-        sources.append(planner.cache.content_digest(saved))
+        arguments["aligner"] = planner.content(saved, [saved])
         if settings.lexicon:
             planner.notes.append(
                 f"Warning: `lexicon` is not read, because {saved} has the one it was trained with."
@@ -33,33 +35,36 @@ def add_jobs(planner: Planner) -> None:
             ALIGN,
             shard.wildcards,
             {"transcripts": planner.records(shard.transcripts_json), **arguments},
-            sources=sources,
-            cost=Cost(
-                mem_mb=600 + 1200 * shard.longest_hours,
-                seconds=5 + 60 * shard.hours,
-                disk_mb=4 * shard.hours,
-            ),
+            NUMBA + _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours,
         )
+
+
+def training_sample(planner: Planner) -> Argument:
+    """What to train on, with an entry for each of `planner.all_shards`."""
+    shards = [(shard.corpus, shard.utterances) for shard in planner.all_shards]
+    return planner.records(choose_sample(shards, planner.config.seed))
+
+
+def training_hours(planner: Planner) -> float:
+    return min(SAMPLE_S / 3600, sum(map(planner.hours, planner.shards)))
 
 
 def _add_training(planner: Planner) -> None:
     speech = planner.config.speech
     lexicon = speech.align.lexicon
-    hours = min(SAMPLE_S / 3600, sum(shard.hours for shard in planner.all_shards))
     planner.add(
         TRAIN,
         {},
         {
-            "samples": planner.training_sample,
+            "samples": training_sample(planner),
             "settings": speech.features,
-            "lexicon": lexicon,
+            "lexicon": lexicon and _lexicon(planner, lexicon),
         },
-        sources=[_lexicon_digest(planner, lexicon)] if lexicon else [],
-        cost=Cost(mem_mb=800 + 400 * hours, seconds=10 + 90 * hours, disk_mb=5),
+        _TRAINING + _TRAINING_PER_HOUR * training_hours(planner),
     )
 
 
-def _lexicon_digest(planner: Planner, lexicon: Path) -> str:
+def _lexicon(planner: Planner, lexicon: Path) -> Argument:
     if not lexicon.is_file():
         raise UserError(f"speech.align.lexicon: there is no file {lexicon}.")
-    return planner.cache.content_digest(lexicon)
+    return planner.content(lexicon, [lexicon])

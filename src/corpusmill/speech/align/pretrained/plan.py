@@ -1,32 +1,23 @@
 """Planning the methods that seed the HMM."""
 
 import importlib.util
+from dataclasses import replace
 from pathlib import Path
 
-from corpusmill.config.root import Config
 from corpusmill.errors import UserError
 from corpusmill.records import GivenAlignment
 from corpusmill.speech.align.pretrained.transducer_files import find_transducer
 from corpusmill.tokenizers.sentence_piece import load_processor
-from corpusmill.workflow.jobs import Cost, Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.jobs import Stage
+from corpusmill.workflow.planner import Argument, Planner
 from corpusmill.workflow.shards import SpeechShard
 
-SEED = Stage(
-    "seed_words",
-    "corpusmill.speech.align.pretrained.shard:seed_words",
-    1,
-    "words",
-    repeatable=False,
-)
+SEED = Stage("seed_words", f"{__package__}.shard:seed_words", 1, "words")
 
 # On one CPU thread. The size of a model is not known here, so these are for a large one.
 _MEMORY_MB = {"ctc": 7000, "transducer": 3000, "given": 600}
 _SECONDS_PER_HOUR = {"ctc": 1800, "transducer": 600, "given": 5}
-
-
-def runs_network(config: Config) -> bool:
-    return config.speech.align.method in ("ctc", "transducer")
 
 
 def add_jobs(planner: Planner) -> None:
@@ -35,27 +26,40 @@ def add_jobs(planner: Planner) -> None:
         return
     is_given = align.method == "given"
     check = {"ctc": _ctc_files, "transducer": _transducer_files, "given": _given_files}
-    model = [planner.cache.content_digest(file) for file in check[align.method](align.model)]
-    settings = align.model_dump(include={"method", "model", "language"})
+    files = check[align.method](align.model)
+    model = planner.content(align.model, files) if files else align.model
     if is_given:
         _require_alignments(planner)
     for shard in planner.all_shards:
-        tasks = [
-            {"clip": u.clip, "text": u.text, "given": u.token_alignment if is_given else None}
-            for u in shard.utterances
-        ]
-        stored = _stored_files(shard) if is_given else []
+        tasks = _tasks(planner, shard, is_given)
         planner.add(
-            SEED,
+            replace(SEED, runs_network=not is_given),
             shard.wildcards,
-            {**settings, "tasks": planner.records(tasks)},
-            sources=[*model, *map(planner.cache.content_digest, stored)],
-            cost=Cost(
+            {"method": align.method, "model": model, "language": align.language, "tasks": tasks},
+            Cost(
                 mem_mb=_MEMORY_MB[align.method] + 3000 * shard.longest_hours * (not is_given),
                 seconds=20 + _SECONDS_PER_HOUR[align.method] * shard.hours,
                 disk_mb=2 * shard.hours,
             ),
         )
+
+
+def _tasks(planner: Planner, shard: SpeechShard, is_given: bool) -> Argument:
+    """Known by the content of their audio and stored alignments, wherever those lie."""
+    tasks, identities = [], []
+    for utterance, audio in zip(shard.utterances, shard.audio_identity, strict=True):
+        given = utterance.token_alignment if is_given else None
+        tasks.append({"clip": utterance.clip, "text": utterance.text, "given": given})
+        stored = given and _stored_identity(planner, given)
+        identities.append({**audio, "text": utterance.text, "given": stored})
+    return planner.records(tasks, identities)
+
+
+def _stored_identity(planner: Planner, given: GivenAlignment) -> object:
+    file = _stored_file(given)
+    content = planner.cache.content_digest(file) if file.is_file() else None
+    array = given.array.get("array", {}) | {"storage_path": content}
+    return replace(given, array=given.array | {"array": array})
 
 
 def _ctc_files(model: str) -> list[Path]:
@@ -110,11 +114,6 @@ def _require_alignments(planner: Planner) -> None:
                 f"Corpus {corpus!r} keeps its `token_alignment` in {_stored_file(given[0])}, "
                 "which does not exist."
             )
-
-
-def _stored_files(shard: SpeechShard) -> list[Path]:
-    files = {_stored_file(u.token_alignment) for u in shard.utterances if u.token_alignment}
-    return sorted(file for file in files if file.is_file())
 
 
 def _stored_file(alignment: GivenAlignment) -> Path:

@@ -3,36 +3,33 @@
 from pathlib import Path
 
 from corpusmill.hashing import stable_int
-from corpusmill.speech.align.hmm.sample import SAMPLE_S
+from corpusmill.speech.align.hmm.plan import training_hours, training_sample
 from corpusmill.speech.align.realignment.publish import network_folder
-from corpusmill.workflow.jobs import Cost, Stage
+from corpusmill.workflow.costs import NUMBA, TORCH, Cost
+from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Planner
 
-TRAIN = Stage(
-    "train_network",
-    "corpusmill.speech.align.realignment.train:train_network",
-    2,
-    "words",
-    repeatable=False,
-)
-REALIGN = Stage(
-    "realign", "corpusmill.speech.align.realignment.realign:realign", 2, "words", repeatable=False
-)
-PUBLISH = Stage(
-    "publish_aligner", "corpusmill.speech.align.realignment.publish:publish_aligner", 1, "words"
-)
+TRAIN = Stage("train_network", f"{__package__}.train:train_network", 2, "words", runs_network=True)
+REALIGN = Stage("realign", f"{__package__}.realign:realign", 2, "words", runs_network=True)
+PUBLISH = Stage("publish_aligner", f"{__package__}.publish:publish_aligner", 1, "words")
+
+_TRAINING = TORCH + NUMBA + Cost(disk_mb=2)
+_TRAINING_PER_HOUR = Cost(seconds=50)
+_PER_HOUR = Cost(seconds=30, disk_mb=4)
+_PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=600)
+_SAVED_ALIGNER = Cost(disk_mb=5)
 
 
 def add_jobs(planner: Planner) -> None:
     settings = planner.config.speech.align
     saved = settings.saved_aligner
-    planner.rounds = _saved_rounds(planner, saved) if saved else settings.rounds or 0
-    for number in range(1, planner.rounds + 1):
+    rounds = _saved_rounds(planner, saved) if saved else settings.rounds or 0
+    for number in range(1, rounds + 1):
         if not saved:
             _add_training(planner, number)
         _add_realignment(planner, number, saved)
     if not saved:
-        planner.add(PUBLISH, {}, cost=Cost(disk_mb=5))
+        planner.add(PUBLISH, {}, cost=_SAVED_ALIGNER)
 
 
 def _saved_rounds(planner: Planner, aligner: Path) -> int:
@@ -50,33 +47,28 @@ def _saved_rounds(planner: Planner, aligner: Path) -> int:
 
 
 def _add_training(planner: Planner, number: int) -> None:
-    hours = min(SAMPLE_S / 3600, sum(shard.hours for shard in planner.all_shards))
+    seed = stable_int(planner.config.seed, "round", number)
     planner.add(
         TRAIN,
         {"round": number},
-        {
-            "samples": planner.training_sample,
-            "seed": stable_int(planner.config.seed, "round", number),
-        },
-        cost=Cost(mem_mb=2500, seconds=10 + 50 * hours, disk_mb=2),
+        {"samples": training_sample(planner), "seed": seed},
+        _TRAINING + _TRAINING_PER_HOUR * training_hours(planner),
     )
 
 
 def _add_realignment(planner: Planner, number: int, saved: Path | None) -> None:
     arguments: dict[str, object] = {"refine": planner.config.speech.align.refines}
-    sources = []
     if saved:
-        arguments |= {"aligner": saved, "network": network_folder(saved, number)}
-        sources.append(planner.cache.content_digest(saved))
+        network = network_folder(saved, number)
+        arguments["aligner"] = planner.content(saved, [saved])
+        arguments["network"] = planner.content(network, [network])
     for shard in planner.all_shards:
         planner.add(
             REALIGN,
             {**shard.wildcards, "round": number},
             {"transcripts": planner.records(shard.transcripts_json), **arguments},
-            sources=sources,
-            cost=Cost(
-                mem_mb=2500 + 600 * shard.longest_hours,
-                seconds=10 + 30 * shard.hours,
-                disk_mb=4 * shard.hours,
-            ),
+            TORCH
+            + NUMBA
+            + _PER_HOUR * shard.hours
+            + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours,
         )

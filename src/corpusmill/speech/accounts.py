@@ -6,9 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.files import write_json
-from corpusmill.formats.rejections import check_rejected_share, read_rejections, write_rejections
+from corpusmill.formats.rejections import (
+    check_rejected_share,
+    describe_account,
+    read_rejections,
+    write_rejections,
+)
 from corpusmill.records import Rejection
 from corpusmill.speech.export.pieces import read_places
+from corpusmill.workflow.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -16,10 +22,10 @@ SUMMARY_VERSION = 1
 
 
 def list_rejections(
-    scanned: list[Rejection], origins: dict[str, tuple[str, str]], pieces: list[Path], output: Path
+    scanned: list[Rejection], origins: dict[str, tuple[str, str]], shards: list[Path], output: Path
 ) -> None:
     """Write the scan's rejections, then the jobs'. `origins` maps ids to source id and source."""
-    later = [row for folder in pieces for row in read_rejections(folder / "rejected.tsv")]
+    later = [row for folder in shards for row in read_rejections(folder / "rejected.tsv")]
     named = [
         replace(row, id=origins[row.id][0], source=origins[row.id][1])
         for row in sorted(later, key=lambda row: row.id)
@@ -30,7 +36,7 @@ def list_rejections(
 
 def check_rejections(
     corpus: str, max_share: float, rejected: Path, pieces: list[Path], output: Path
-) -> None:
+) -> Outcome:
     """Count the corpus, and stop the build if too much of it was rejected.
 
     This is a job of its own because a job that fails leaves no output, and the user then needs
@@ -56,4 +62,6 @@ def check_rejections(
         "hours": round(milliseconds / 3.6e6, 6),
     }
     write_json(output, summary)
-    log.info("Kept %d of %d records.", counts["kept"], summary["records"])
+    account = describe_account(f"Speech corpus {corpus}", rejections, counts["kept"])
+    of_what = "" if counts["cuts"] == counts["kept"] else f" of {counts['cuts']:,} segments"
+    return Outcome(f"{account}, {counts['suspect']:,}{of_what} suspect")

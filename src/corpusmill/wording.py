@@ -1,4 +1,6 @@
-"""Numbers as people read them."""
+"""Numbers and lists as people read them."""
+
+from collections.abc import Iterable
 
 
 def count(number: float, noun: str = "") -> str:
@@ -33,3 +35,9 @@ def size(size_bytes: float) -> str:
         if size_bytes >= scale:
             return f"{size_bytes / scale:,.{int(size_bytes < 100 * scale)}f} {unit}"
     return f"{size_bytes / 1e3:.{int(size_bytes < 1e4)}f} kB"
+
+
+def first_few(names: Iterable[str], limit: int = 3, separator: str = ", ") -> str:
+    listed = list(names)
+    rest = [f"and {len(listed) - limit:,} more"] if len(listed) > limit else []
+    return separator.join(listed[:limit] + rest)

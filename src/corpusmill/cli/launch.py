@@ -1,0 +1,146 @@
+"""Running Snakemake on the workflow that came with this package, and speaking for it."""
+
+import difflib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, NoReturn
+
+from corpusmill import SNAKEFILE
+from corpusmill.cli.progress import Progress
+from corpusmill.config.load import load_config
+from corpusmill.stages import TARGETS
+from corpusmill.workflow.terminal import MESSAGES_VARIABLE
+
+BUNDLE = Path(SNAKEFILE).parent
+LOG_FLAG = "--snakemake-log"
+
+_ASKS_FOR_LOG = re.compile(f"{LOG_FLAG}|--verbose|--printshellcmds|--debug.*|-n?pn?")
+_LIMITS_CORES = re.compile("-[cj]|--(cores|jobs|profile)")
+_LIMITS_MEMORY = re.compile("-[ej]|--(jobs|profile|executor|res)")
+_UNKNOWN_TARGET = re.compile(r"No rule to produce (.+?)(?: \(if you use|$)", re.MULTILINE)
+_POLL_S = 0.1
+_LOG_LINES_SHOWN = 30
+
+
+def launch(config_file: Path, arguments: Sequence[str]) -> NoReturn:
+    """Run Snakemake with a user's targets and options, and exit with its status."""
+    load_config(config_file)  # Snakemake reads the file too, and its errors help less.
+    command = snakemake_command(config_file, [word for word in arguments if word != LOG_FLAG])
+    if any(map(_ASKS_FOR_LOG.fullmatch, arguments)):
+        os.execv(command[0], command)
+    with TemporaryDirectory(prefix="corpusmill-") as folder:
+        sys.exit(_Launch(command, Path(folder)).follow())
+
+
+def snakemake_command(config_file: Path, arguments: Sequence[str]) -> list[str]:
+    defaults = ["--configfile", str(config_file.absolute())]
+    if not any(map(_LIMITS_CORES.match, arguments)):
+        defaults += ["--cores", "all"]
+    if not any(map(_LIMITS_MEMORY.match, arguments)):
+        # So a job that asks for more memory gets it, by having fewer jobs beside it.
+        total_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
+        defaults += ["--resources", f"mem_mb={total_mb}"]
+    # `--snakefile` comes last so that it ends the list of the option before it.
+    program = [sys.executable, "-P", "-m", "snakemake", *defaults, "--snakefile", SNAKEFILE]
+    return [*program, *_with_bundled_profiles(arguments)]
+
+
+def _with_bundled_profiles(arguments: Sequence[str]) -> Iterator[str]:
+    """Let `--profile slurm` name the bundled profile, unless a folder here has that name."""
+    previous = ""
+    for argument in arguments:
+        option, equals, value = argument.rpartition("=")
+        bundled = BUNDLE / "profiles" / Path(value).name
+        is_profile = (option if equals else previous) == "--profile"
+        if is_profile and bundled.is_dir() and not Path(value).exists():
+            yield f"{option}{equals}{bundled}"
+        else:
+            yield argument
+        previous = argument
+
+
+class _Launch:
+    """Snakemake's own output goes to files, and is shown only where the build says nothing."""
+
+    def __init__(self, command: list[str], folder: Path) -> None:
+        self._out, self._log, self._messages = (folder / name for name in ("out", "log", "said"))
+        self._messages.touch()
+        self._has_ended = self._is_interrupted = False
+        self._if_idle = ""
+        environment = os.environ | {MESSAGES_VARIABLE: str(self._messages)}
+        with self._out.open("wb") as out, self._log.open("wb") as log:
+            self._process = subprocess.Popen(command, stdout=out, stderr=log, env=environment)
+
+    def follow(self) -> int:
+        """Show the build's messages and progress until it ends, and return its exit status."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._interrupt)
+        with Progress() as progress, self._messages.open("rb") as messages:
+            while self._process.poll() is None:
+                self._show(messages, progress)
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_POLL_S)
+            self._show(messages, progress)
+        if self._is_interrupted:
+            raise KeyboardInterrupt
+        if not self._has_ended:
+            self._speak_for_snakemake()
+        status = self._process.returncode
+        return status if status >= 0 else 128 - status
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        """Snakemake stops its jobs on SIGINT. One from a terminal has reached it already."""
+        if number == signal.SIGTERM or not _is_in_foreground():
+            self._process.send_signal(signal.SIGINT)
+        self._is_interrupted = True
+
+    def _show(self, messages: IO[bytes], progress: Progress) -> None:
+        lines = [*_whole_lines(messages)]
+        progress.update(at_once=bool(lines))  # So that no stage's line comes after the ending.
+        for kind, content in map(json.loads, lines):
+            if kind == "jobs":
+                progress.start(content)
+            elif kind == "if_idle":
+                self._if_idle = content
+            elif not self._is_interrupted:
+                self._has_ended |= kind == "ending"
+                progress.print(content)
+
+    def _speak_for_snakemake(self) -> None:
+        out, log = (file.read_text("utf-8", errors="replace") for file in (self._out, self._log))
+        if "Nothing to be done" in out + log:
+            print(f"Nothing to be done. {self._if_idle}", file=sys.stderr)
+        elif unknown := _UNKNOWN_TARGET.search(out + log):
+            print(f"Error: {_suggest_target(unknown[1])}", file=sys.stderr)
+        else:  # A failure of Snakemake's own, or an option such as --rulegraph.
+            shown = log.splitlines(True)[-_LOG_LINES_SHOWN if self._process.returncode else 0 :]
+            sys.stderr.writelines(shown)
+            sys.stdout.write(out)
+
+
+def _whole_lines(file: IO[bytes]) -> Iterator[bytes]:
+    """Of a file that is still being written."""
+    while (line := file.readline()).endswith(b"\n"):
+        yield line
+    file.seek(-len(line), os.SEEK_CUR)
+
+
+def _is_in_foreground() -> bool:
+    with suppress(OSError), Path("/dev/tty").open("rb") as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+def _suggest_target(name: str) -> str:
+    nearest = difflib.get_close_matches(name.lower(), TARGETS, n=1)
+    hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+    known = f"The targets are {', '.join(TARGETS)}."
+    return f"`{name}` is no target, and no file that this config builds.{hint} {known}"

@@ -1,0 +1,43 @@
+"""The table of stages, and the targets that users ask for."""
+
+from typing import NamedTuple
+
+# The module that plans each stage, and the section of the config without whose corpora it has
+# nothing to do. In the order of the build, since a planner may ask what the earlier ones planned.
+STAGES: dict[str, str | None] = {
+    "corpusmill.speech.features.plan": "speech",
+    "corpusmill.speech.align.pretrained.plan": "speech",
+    "corpusmill.speech.align.hmm.plan": "speech",
+    "corpusmill.speech.align.realignment.plan": "speech",
+    "corpusmill.speech.export.plan": "speech",
+    "corpusmill.speech.egs.plan": "speech",
+    "corpusmill.speech.splice.plan": "speech",
+    "corpusmill.text.morphology.plan": "text",
+    "corpusmill.text.vocab.plan": "text",
+    "corpusmill.text.mlm.plan": "text",
+    "corpusmill.text.probe.plan": "text",
+    "corpusmill.tokenizers.plan": None,
+    "corpusmill.report.plan": None,
+}
+
+
+class Target(NamedTuple):
+    brings: tuple[str, ...] = ()
+    """The targets that are built with it."""
+    shown_with: tuple[str, ...] = ()
+    """Further ones that a report of it describes, and so builds."""
+    by_default: bool = True
+    """Whether it is built when no target is named."""
+
+
+TARGETS = {
+    "features": Target(),
+    "tokenizers": Target(),
+    "words": Target(shown_with=("features",)),
+    "egs": Target(brings=("features",), shown_with=("words",)),
+    "splice": Target(brings=("features",)),
+    "vocab": Target(),
+    "mlm": Target(brings=("vocab",)),
+    "probe": Target(brings=("vocab", "mlm"), by_default=False),
+    "report": Target(),
+}

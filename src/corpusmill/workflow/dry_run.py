@@ -1,0 +1,54 @@
+"""What a dry-run adds to Snakemake's list of jobs: why each must run, and what it will call."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from textwrap import shorten
+
+from corpusmill.files import read_json
+from corpusmill.wording import count, first_few
+from corpusmill.workflow.changes import describe_setting, differences
+from corpusmill.workflow.jobs import RECORDS_KEY, Job
+from corpusmill.workflow.plan import Plan
+
+_UNPLANNED = "Snakemake asks for it, as with --forcerun"
+_LONGEST_SETTING = 200
+
+
+def describe_jobs(plan: Plan, jobs: list[Job], reasons: dict[str, str]) -> str:
+    """A paragraph for each rule."""
+    by_rule: dict[str, list[Job]] = defaultdict(list)
+    for job in jobs:
+        by_rule[job.stage.rule].append(job)
+    lines = [*_changed_settings(plan), f"{count(len(jobs), 'job')} would run:"]
+    for rule, own in by_rule.items():
+        why = dict.fromkeys(reasons.get(job.name, _UNPLANNED) for job in own)
+        lines.append(f"  {rule} ({len(own):,}): {first_few(why, separator=' | ')}")
+        lines.append("      " + first_few(dict.fromkeys(map(describe_call, own)), 2, "\n      "))
+    return "\n".join(lines)
+
+
+def describe_call(job: Job) -> str:
+    """The function and the settings that change its result. Records are too long to show."""
+    settings = (
+        f"{key}={shorten(json.dumps(value, ensure_ascii=False), _LONGEST_SETTING)}"
+        for key, value in job.arguments.items()
+        if key in job.identity and not (isinstance(value, dict) and RECORDS_KEY in value)
+    )
+    return f"{job.stage.function}({', '.join(settings)})"
+
+
+def _changed_settings(plan: Plan) -> Iterator[str]:
+    with suppress(OSError, ValueError, KeyError):  # There has been no build yet.
+        before = read_json(plan.layout.build)["config"]
+        changes = differences(before, plan.config.model_dump(mode="json"))
+        # A setting that the last build's version did not have yet is no change.
+        if phrases := [describe_setting(*change) for change in changes if _had(before, change[0])]:
+            yield f"Since the last build, {first_few(phrases, 5, '; ')}."
+
+
+def _had(settings: object, key: str) -> bool:
+    first, _, rest = key.partition(".")
+    has_first = isinstance(settings, dict) and first in settings
+    return has_first and (not rest or _had(settings[first], rest))  # type: ignore[index]

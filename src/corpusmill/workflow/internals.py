@@ -1,0 +1,100 @@
+"""Every use of Snakemake beyond its documented interface, each with its reason.
+
+pyproject.toml pins Snakemake to the minor version that tests/workflow/test_internals.py has passed
+on. Nothing here changes a rule or the graph of jobs.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+Workflow: TypeAlias = Any
+Rules: TypeAlias = Any
+
+_DEFAULT_JOBS_PER_SECOND = 100
+
+
+def folder_of_snakefile(workflow: Workflow) -> Path:
+    """The demo's config lies there. `workflow.source_path` gives only a cached copy of it."""
+    return Path(workflow.basedir)
+
+
+def config_files(workflow: Workflow) -> list[Path]:
+    """Paths in a config are relative to its file, and `config` does not say which that is."""
+    return [Path(file).absolute() for file in workflow.configfiles]
+
+
+def config_overrides(workflow: Workflow) -> dict[str, Any]:
+    """What `--config` gave. We read the files ourselves, to keep a corpus named `no` a string."""
+    return dict(workflow.config_settings.config)
+
+
+def module_name(workflow: Workflow) -> str | None:
+    """A module has its host's `config` and no `onstart`, so it must know that it is one."""
+    return workflow.modifier.namespace
+
+
+def is_main_process(workflow: Workflow) -> bool:
+    """A cluster job reads the Snakefile again, and must not scan the corpora or plan anew."""
+    return workflow.is_main_process
+
+
+def offered_gpus(workflow: Workflow) -> int | None:
+    """`--resources gpu=N` is how a profile says that there are GPUs to ask for."""
+    return workflow.global_resources.get("gpu").value
+
+
+def is_forcing(workflow: Workflow) -> bool:
+    """What follows a forced job must run too, which `ancient` inputs would prevent."""
+    asked = workflow.dag_settings
+    return bool(asked and (asked.forceall or asked.forcerun or asked.forcetargets))
+
+
+def executor_kind(workflow: Workflow) -> str:
+    """`dry-run` is explained, `touch` is refused, and only `local` can lack a GPU for certain."""
+    if workflow.dryrun or workflow.touch:
+        return "dry-run" if workflow.dryrun else "touch"
+    return "local" if workflow.local_exec else "cluster"
+
+
+class DeclaredFiles(NamedTuple):
+    inputs: dict[str, Callable[..., Any]]
+    outputs: dict[str, str]
+    folders: list[str]
+    """The names of the outputs that are marked `directory`."""
+
+
+def declared_files(rules: Rules, name: str) -> DeclaredFiles:
+    """A rule's input functions and output patterns. `rules` documents them only one by one."""
+    rule = getattr(rules, name)
+    outputs = {key: str(path) for key, path in rule.output.items()}
+    folders = [key for key, path in rule.rule.output.items() if path.is_directory]
+    return DeclaredFiles(dict(rule.input.items()), outputs, folders)
+
+
+def outputs_to_make(workflow: Workflow) -> Iterator[str]:
+    """Snakemake deletes these as their jobs start, so they are checked for a user's work first."""
+    jobs = workflow.dag.needrun_jobs(exclude_finished=False) if workflow.dag else ()
+    return (str(output) for job in jobs for output in job.output)
+
+
+def before_first_job(workflow: Workflow, function: Callable[[], None]) -> None:
+    """Snakemake runs no module's `onstart`, so add to the host's. Call it after parsing."""
+    hosts = workflow._onstart
+
+    def both(log: str) -> None:
+        function()
+        hosts(log)
+
+    workflow._onstart = both
+
+
+def lift_rate_limit(workflow: Workflow) -> None:
+    """Drop the default limit on jobs started a second, which no option turns off.
+
+    Under a limit, each finished job leaves a timer that renews itself and wakes the scheduler, so a
+    long build comes to spend a whole core on choosing jobs.
+    """
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None

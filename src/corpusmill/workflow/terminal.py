@@ -1,0 +1,42 @@
+"""How a build speaks: on standard error, or through a file that `corpusmill build` follows."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from corpusmill.errors import UserError
+
+MESSAGES_VARIABLE = "CORPUSMILL_MESSAGES"
+"""Names that file. Each line is JSON: a kind of message, and its content."""
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self._file = os.environ.pop(MESSAGES_VARIABLE, None)  # Jobs must not inherit it.
+
+    def send(self, kind: str, content: object) -> None:
+        """Tell `corpusmill build` something, if it is listening."""
+        if self._file:
+            with open(self._file, "a") as file:  # noqa: PTH123
+                file.write(json.dumps([kind, content]) + "\n")
+
+    def say(self, text: str | None, kind: str = "note") -> None:
+        if text and self._file:
+            self.send(kind, text)
+        elif text:
+            print(text, file=sys.stderr)
+
+    def stop(self, message: str) -> NoReturn:
+        """Snakemake would wrap an exception's message in a traceback through the Snakefile."""
+        self.send("ending", f"Error: {message}")
+        sys.exit(f"Error: {message}")
+
+    @contextmanager
+    def plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError) as error:
+            self.stop(str(error))

@@ -1,0 +1,56 @@
+"""How Snakemake learns which jobs are stale: from a small file that each takes as an input.
+
+A stale job's file says why, and is newer than its outputs. A fresh job takes its file as `ancient`,
+like its other inputs, so no date can make it run. The files lie outside `output_dir`, to which a
+dry-run writes nothing.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from corpusmill.workflow.dry_run import describe_call
+from corpusmill.workflow.jobs import Job
+from corpusmill.workflow.plan import Plan
+
+_DATE_SLACK_S = 2.0  # Some file systems keep dates no finer than this.
+
+
+class Triggers:
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self._folder, self._plan = folder, plan
+        self.jobs = {self.path(job): job for job in plan.jobs}
+
+    def path(self, job: Job) -> str:
+        return f"{self._folder}/{job.name}.txt"
+
+    def write(self, reasons: dict[str, str]) -> None:
+        for name, job in self.jobs.items():
+            path, reason = Path(name), reasons.get(job.name)
+            if reason or not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                # Snakemake ignores a newer input whose content is the same, hence the time.
+                lines = f"{datetime.now()}: {reason or 'up to date'}\n{describe_call(job)}\n"
+                path.write_text(lines, encoding="utf-8")
+            if reason:
+                outputs = map(self._plan.config.output_dir.joinpath, job.outputs.values())
+                newest = max((date for _, date in _dates(outputs)), default=0)
+                os.utime(path, (time.time(), max(time.time(), newest + _DATE_SLACK_S)))
+
+    def settle(self, jobs: list[Job]) -> None:
+        """Date no input of these jobs in the future, or Snakemake would refuse their outputs."""
+        read = {path for job in jobs for paths in job.inputs.values() for path in paths}
+        for path, date in _dates(map(Path, read.union(map(self.path, jobs)))):
+            if date > time.time():
+                os.utime(path)
+
+
+def _dates(paths: Iterable[Path]) -> Iterator[tuple[Path, float]]:
+    """Of the paths that exist, and of the files in them that Snakemake dates a folder by."""
+    for path in paths:
+        for dated in (path, *path.glob(".snakemake_timestamp")):
+            with suppress(OSError):
+                yield dated, dated.stat().st_mtime
