@@ -67,14 +67,14 @@ def _build_copies(folder: Path, copies: int) -> tuple[float, float]:
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(file)
     seconds = build(folder, {"speech": {"corpora": {"read": {"path": "corpus"}}}}).seconds
-    receipts = all_receipts(Layout(folder / "results"))
+    receipts = all_receipts(Layout(folder / "results")).values()
     targets = defaultdict(list)
     for receipt in receipts:
         targets[receipt.target].append(receipt)
     figure(f"{copies} x 70 min, every speech target", f"{seconds:.0f} s")
     for target, jobs in targets.items():
         job_s = sum(job.seconds for job in jobs)
-        disk_mb = sum(sum(job.sizes.values()) for job in jobs) / 1e6
+        disk_mb = sum(job.disk_mb for job in jobs)
         peak_mb = max(job.peak_mem_mb for job in jobs)
         figure(
             f"  {target}",

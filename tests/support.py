@@ -1,13 +1,25 @@
 """Running the product as a user does."""
 
+import atexit
+import faulthandler
+import io
+import logging
 import os
 import re
 import subprocess
 import sys
 from collections import Counter
+from contextlib import chdir, redirect_stderr
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
 import yaml
+
+from corpusmill.config.load import load_config
+from corpusmill.files import remove
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.runner import run_job
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -24,7 +36,7 @@ def run(program, *arguments, check=True, **options) -> subprocess.CompletedProce
 
 
 class Project:
-    """A folder with a config, built by the real workflow."""
+    """A folder with a config, and three ways to run the workflow on it."""
 
     def __init__(self, folder: Path, settings: dict):
         self.folder = folder
@@ -41,13 +53,63 @@ class Project:
         options = ["-s", ROOT / "Snakefile", "--configfile", self.config, "--cores", cores]
         return run("snakemake", *options, *arguments, check=check, cwd=cwd or self.folder)
 
-    def build(self, *arguments, **options) -> Counter:
-        """Build, and count the jobs of each rule that ran."""
+    def build_with_snakemake(self, *arguments, **options) -> Counter:
+        """Build as a user does, and count the jobs of each rule that ran."""
         return jobs_in(self.snakemake(*arguments, **options))
+
+    def plan(self, *arguments) -> Counter:
+        """The jobs of each rule that a dry-run names. It also keeps `explanation`."""
+        session = self._dry_run(arguments)
+        with redirect_stderr(io.StringIO()) as said:
+            session.explain_dry_run()
+        self.explanation = said.getvalue()
+        return Counter(job.stage.rule for job in session.jobs_to_run())
+
+    def build(self, *arguments) -> Counter:
+        """Run the jobs of a dry-run in this process, which spares each its start-up."""
+        session = self._dry_run(arguments)
+        jobs = {job.name: job for job in session.jobs_to_run()}
+        layout = Layout(load_config(self.config).output_dir)
+        session.start()
+        try:
+            for name in TopologicalSorter({n: job.after for n, job in jobs.items()}).static_order():
+                if name in jobs:
+                    _run_here(jobs[name], layout)
+        finally:
+            session.unlock()
+        return Counter(job.stage.rule for job in jobs.values())
+
+    def _dry_run(self, arguments):
+        """Snakemake itself reads the rules and chooses the jobs."""
+        import snakemake.cli
+
+        from corpusmill.workflow import build
+
+        self.save()
+        options = ["-s", ROOT / "Snakefile", "--configfile", self.config, "-nq", "--cores", 2]
+        words = [*map(str, arguments), *map(str, options)]
+        with chdir(self.folder), redirect_stderr(io.StringIO()), pytest.raises(SystemExit) as end:
+            snakemake.cli.main(words)
+        if end.value.code:
+            raise end.value
+        session = build._builds.popitem()[1].session
+        atexit.unregister(session.explain_dry_run)
+        return session
+
+
+def _run_here(job, layout) -> None:
+    for output in map(layout.output_dir.joinpath, job.outputs.values()):
+        remove(output)
+        output.parent.mkdir(parents=True, exist_ok=True)
+    log = logging.getLogger("corpusmill")
+    before = log.handlers, log.propagate, log.level
+    try:
+        run_job(layout.spec(job.name), threads=1)
+    finally:
+        log.handlers, log.propagate, log.level = before
+        faulthandler.enable(sys.__stderr__)
 
 
 def jobs_in(result: subprocess.CompletedProcess) -> Counter:
-    """The jobs that Snakemake ran or, in a dry-run, named, without bookkeeping and targets."""
-    return Counter(
-        re.findall(r"^ +log: .*/logs/(?!issue_specs)(\w+)", result.stdout + result.stderr, re.M)
-    )
+    """The jobs that Snakemake's log shows as run or, in a dry-run, named."""
+    return Counter(re.findall(r"^ +log: .*/logs/(\w+)", result.stdout + result.stderr, re.M))

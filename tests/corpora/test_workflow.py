@@ -72,4 +72,4 @@ def test_messy_files_give_the_clean_timings(built):
 
 
 def test_outputs_inside_the_corpus_are_not_scanned(built):
-    assert not built.build("words", "--dry-run")
+    assert not built.plan("words")

@@ -65,7 +65,9 @@ def report(folder: Path, corpora: dict[str, list[list[Piece]]], rejections=(), *
     absent = {key: [] for key in lists} | dict.fromkeys(("hmm", "vocab", "mlm_index", "probe"))
     page, summary = folder / "report.html", folder / "summary.json"
     outputs = {"page_out": page, "summary_out": summary}
-    write_report(["words"], [], rejected, shards, **absent | inputs | outputs)
+    write_report(
+        ["words"], [], dict.fromkeys(corpora, folder), rejected, shards, **absent | inputs | outputs
+    )
     return page, json.loads(summary.read_bytes())
 
 

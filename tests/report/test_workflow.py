@@ -47,9 +47,9 @@ def test_it_builds_nothing_that_the_targets_leave_out(built):
 
 def test_it_follows_what_it_describes(built):
     """Nothing upstream is newer; something is only no longer wanted."""
-    assert not built.build("--dry-run")
+    assert not built.plan()
     fewer = Project(built.folder, built.settings | {"tokenizers": {"kinds": ["char"]}})
-    assert fewer.build("--dry-run") == {"write_report": 1}
+    assert fewer.plan() == {"write_report": 1}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_it_describes_the_targets_and_those_beneath_them(built, tmp_path, target
     project = Project(tmp_path, built.settings | {"targets": targets})
     project.save()
     plan = make_plan(load_config(project.config), ScanCache())
-    (arguments,) = [job.spec.arguments for job in plan.jobs if job.spec.name == "write_report"]
+    (arguments,) = [job.arguments for job in plan.jobs if job.name == "write_report"]
     assert arguments["targets"] == described
 
 

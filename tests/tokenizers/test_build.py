@@ -54,7 +54,7 @@ def project(tmp_path):
 def specs(project):
     project.save()
     plan = make_plan(load_config(project.config), ScanCache())
-    return {j.spec.name: j.spec.digest for j in plan.jobs if j.spec.stage.target == "tokenizers"}
+    return {j.name: str(j.identity) for j in plan.jobs if j.stage.target == "tokenizers"}
 
 
 def test_every_corpus_counts_once(project):

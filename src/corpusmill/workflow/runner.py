@@ -87,8 +87,9 @@ def _call_and_publish(spec: Spec, threads: int) -> Receipt:
         receipt = replace(spec.receipt, files=_written(drafts), **vars(outcome))
         receipt.save(layout)
         if later := spec.stands_in_for:
-            copy = shutil.copyfile(*drafts.values(), draft_of(*later.outputs))
-            replace(later, files=_written({later.outputs[0]: copy})).save(layout)
+            [own], [output] = drafts.values(), later.outputs
+            copy = shutil.copyfile(own, draft_of(output))
+            replace(later, files=_written({output: copy})).save(layout)
     return receipt
 
 
@@ -141,9 +142,10 @@ class _Warnings(logging.Handler):
 def _start_log(path: Path) -> list[str]:
     """Returns the list that gathers the job's warnings, for the end of the build."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    to_file = logging.FileHandler(path, "w", "utf-8", errors="backslashreplace")
+    file = path.open("w", encoding="utf-8", errors="backslashreplace")
+    to_file = logging.StreamHandler(file)
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    faulthandler.enable(to_file.stream)
+    faulthandler.enable(file)
     warnings = _Warnings()
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [to_file, warnings], False

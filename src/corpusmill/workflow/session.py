@@ -4,6 +4,8 @@ import atexit
 import time
 from pathlib import Path
 
+from filelock import BaseFileLock
+
 from corpusmill.errors import UserError
 from corpusmill.wording import count, first_few
 from corpusmill.workflow import internals
@@ -55,6 +57,7 @@ class Session:
         self._specs: list[Spec] = []
         self._started_at: float | None = None
         self._is_hooked = False
+        self._lock: BaseFileLock | None = None
         triggers.write(self.reasons)
         terminal.say("\n".join(plan.notes))
         terminal.say(describe_orphans(self.orphans) if self.orphans else None)
@@ -110,13 +113,19 @@ class Session:
             ownership = Ownership(self._plan.layout, filter(None, [receipt]))
             ownership.claim(editable, since=self._started_at)
 
+    def unlock(self) -> None:
+        if self._lock:
+            self._lock.release()
+
     def succeed(self) -> None:
+        self.unlock()
         self._terminal.say(
             f"Done. {self._results(self._receipts | self._new_receipts())}", "ending"
         )
 
     def fail(self) -> None:
         """Repeat each cause, which other jobs' messages have pushed up the screen."""
+        self.unlock()
         failed = [receipt for receipt in self._new_receipts().values() if not receipt.finished]
         self._terminal.say(describe_failures(self._plan.layout, failed), "ending")
 

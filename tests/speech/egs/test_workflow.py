@@ -202,7 +202,7 @@ def test_the_shuffled_order_follows_the_seed_alone(results, tmp_path):
 
     def order(seed, archive_mb, egs):
         folder = tmp_path / f"{seed}-{archive_mb}"
-        shuffle_egs(seed, archive_mb, [], results / "ali.scp", egs, folder)
+        shuffle_egs(seed, archive_mb, False, [], list(results.glob("shards/*/round1")), egs, folder)
         return (folder / "order.txt").read_text().split()[::2]
 
     assert order(0, 0.5, shards) == order(0, 100, shards[::-1]) != order(1, 100, shards)

@@ -1,6 +1,7 @@
 """Running the export on real audio and features, with alignments whose times a test chooses."""
 
 import json
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,12 +15,16 @@ from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.records import Clip, Transcript
-from corpusmill.speech.export.manifests import export_manifests
+from corpusmill.speech.export.cuts import export_lhotse
+from corpusmill.speech.export.kaldi_data import export_kaldi
+from corpusmill.speech.export.nemo import export_nemo
 from corpusmill.speech.export.shard import cut_pieces
-from corpusmill.speech.export.timings import export_timings
+from corpusmill.speech.export.textgrids import export_textgrids
+from corpusmill.speech.export.timings import export_ctm, export_words
 from corpusmill.speech.features.extract import extract_features
 
 SETTINGS = FeatureSettings()
+AUDIO_ROOT = Path(tempfile.gettempdir())
 WORDS = (Word("One,", 0.1, 0.4, 0.9), Word('"2"', 0.5, 0.93, 0.25, guessed=True))
 
 
@@ -77,16 +82,19 @@ def cut(folder: Path, shard: list[Said], seeds: Path | None = None) -> Path:
     transcripts = [Transcript(said.id, said.speaker, "") for said in shard]
     sources = [f"source of {said.id}" for said in shard]
     stages = (folder / "features", folder / "round0", folder / "pieces")
-    cut_pieces(clips, transcripts, sources, *stages, seeds)
+    cut_pieces(clips, transcripts, sources, AUDIO_ROOT, *stages, seeds)
     return folder / "pieces"
 
 
 def merge(out: Path, pieces: list[Path], corpus: Path, drop_suspect=False) -> Path:
     out.mkdir(exist_ok=True)
-    export_timings(corpus, pieces, out / "words.jsonl", out / "words.ctm", out / "textgrids")
+    export_words(AUDIO_ROOT, pieces, out / "words.jsonl")
+    export_ctm(AUDIO_ROOT, pieces, out / "words.ctm")
+    export_textgrids(AUDIO_ROOT, corpus, pieces, out / "textgrids")
     manifests = [out / f"{name}.jsonl.gz" for name in ("cuts", "recordings", "supervisions")]
-    others = [out / name for name in ("tokens.txt", "kaldi", "nemo.jsonl")]
-    export_manifests(SETTINGS, drop_suspect, pieces, *manifests, *others)
+    export_lhotse(AUDIO_ROOT, drop_suspect, SETTINGS, pieces, *manifests, out / "tokens.txt")
+    export_kaldi(AUDIO_ROOT, drop_suspect, SETTINGS.sample_rate, pieces, out / "kaldi")
+    export_nemo(AUDIO_ROOT, drop_suspect, pieces, out / "nemo.jsonl")
     return out
 
 

@@ -45,7 +45,7 @@ def mill(folder: Path, *shards, seed=0, threads=1, **settings) -> Path:
     for shard, path in zip(shards, analyses, strict=True):
         _analyse(shard, path)
     counts, vocab, mlm = folder / "corpus", folder / "vocab", folder / "mlm"
-    merge_counts("corpus", names, 0.5, analyses, counts, folder / "rejected.tsv")
+    merge_counts("corpus", names, 0.5, None, analyses, counts)
     build_vocabularies(text.vocab, [counts], vocab)
     items = [mlm / "items" / "corpus" / name for name in names]
     items[0].parent.mkdir(parents=True)

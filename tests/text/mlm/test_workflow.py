@@ -38,12 +38,14 @@ def project(tmp_path_factory):
 
 
 def stale_rules(project, **sections):
-    """The rules with a job whose spec changes, if these sections of `text` do."""
+    """The rules with a job whose identity changes, if these sections of `text` do."""
     before, after = (
-        [job.spec for job in make_plan(load_config(project.config, overrides=o), ScanCache()).jobs]
+        make_plan(load_config(project.config, overrides=o), ScanCache()).jobs
         for o in ({}, {"text": sections})
     )
-    return {s.stage.rule for s in after if s not in before and s.stage.target in ("vocab", "mlm")}
+    identities = {job.name: job.identity for job in before}
+    changed = (job.stage for job in after if job.identity != identities.get(job.name))
+    return {stage.rule for stage in changed if stage.target in ("vocab", "mlm")}
 
 
 def test_one_file_is_milled_in_shards_and_nothing_is_lost(project):

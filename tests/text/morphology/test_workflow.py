@@ -22,7 +22,7 @@ def project_of(folder, text, **settings):
 def planned(project, rule):
     project.save()
     jobs = make_plan(load_config(project.config), ScanCache()).jobs
-    return [job.spec for job in jobs if job.spec.stage.rule == rule]
+    return [job for job in jobs if job.stage.rule == rule]
 
 
 def morphemes(project):
@@ -51,7 +51,7 @@ def test_new_raw_text_does_not_analyse_the_treebank_again(first):
     path = first.folder / "text.txt"
     text = path.read_text()
     path.write_text(f"{text}\nMore.")
-    jobs = first.build("vocab", "-n")
+    jobs = first.plan("vocab")
     path.write_text(text)
     assert (jobs["train_analyzer"], jobs["analyse_text"]) == (1, 1)
 
@@ -77,16 +77,16 @@ def test_the_example_analyzer_builds_and_its_files_are_tracked(tmp_path):
     shutil.copytree(ROOT / "examples/own-analyzer", tmp_path, dirs_exist_ok=True)
     analyzer = {"import_path": "english:English", "reads": ["irregular.csv"]}
     project = project_of(tmp_path, "Children went walking.\n" * 3, analyzer=analyzer)
-    assert "train_analyzer" not in project.build("mlm")
+    assert "train_analyzer" not in project.build_with_snakemake("mlm")
     assert morphemes(project)[1:4] == [
         ("N", "EN:child", ["N:1:s"]),
         ("V", "EN:go", ["V:1:ed"]),
         ("V", "EN:walk", ["V:1:ing"]),
     ]
-    digests = {planned(project, "analyse_text")[0].digest}
+    digests = {str(planned(project, "analyse_text")[0].identity)}
     for name in ("english.py", "irregular.csv"):
         (tmp_path / name).write_text((tmp_path / name).read_text() + "\n")
-        digests.add(planned(project, "analyse_text")[0].digest)
+        digests.add(str(planned(project, "analyse_text")[0].identity))
     assert len(digests) == 3
 
 

@@ -42,7 +42,7 @@ def test_the_probe_beats_the_baseline_and_fills_the_mask(project):
 
 def test_another_sentence_does_not_train_again(project):
     project.settings["text"]["probe"]["sentence"] = "7 dog <MSK>."
-    assert project.build("probe", "-n") == {"fill_masks": 1}
+    assert project.plan("probe") == {"fill_masks": 1}
 
 
 def test_no_sentence_is_both_trained_on_and_held_out(project):

@@ -30,7 +30,7 @@ def seed_specs(project, **align):
     project.settings["speech"]["align"] = align
     project.save()
     plan = make_plan(load_config(project.config), ScanCache())
-    return [job.spec.digest for job in plan.jobs if job.spec.stage is SEED]
+    return [job.identity for job in plan.jobs if job.stage.rule == SEED.rule]
 
 
 def test_the_hmm_needs_no_seeds(project):
