@@ -1,25 +1,20 @@
 """Alignment settings."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from corpusmill.config.base import ConfigPath, Section, beside_config
-
-_MODELS = {
-    "ctc": "a Hugging Face CTC model's name or folder",
-    "transducer": "the transducer's folder",
-    "given": "the SentencePiece model of the cuts' `token_alignment`",
-}
+from corpusmill.config.methods import MethodName, seeding_method
 
 
 class AlignSettings(Section):
-    method: Literal["hmm", "ctc", "transducer", "given"] = "hmm"
+    method: MethodName = "hmm"
     """What finds the words. Every method but `hmm` seeds the HMM."""
     model: str | None = Field(None, min_length=1)
-    """`hmm`: a saved aligner's folder. `ctc`: a Hugging Face model's name or folder.
-    `transducer`: the model's folder. `given`: the SentencePiece model."""
+    """For `hmm`, a saved aligner's folder. For another method,
+    [its model](pretrained.md)."""
     language: str | None = None
     """`ctc`: the adapter of a multilingual model such as MMS, by its code, such as `kin`."""
     lexicon: ConfigPath | None = None
@@ -28,7 +23,7 @@ class AlignSettings(Section):
     """How many times to train a frame classifier and realign with it. Unset: none or, with a saved
     aligner, as many as it has networks."""
     refine: bool | None = None
-    """Whether the HMM moves the seeding method's boundaries. Unset: only for `ctc`."""
+    """Whether the HMM moves the seeding method's boundaries. Unset: as suits the method."""
     drop_suspect: bool = False
     """Leave utterances whose transcript looks wrong out of the training outputs."""
 
@@ -39,7 +34,10 @@ class AlignSettings(Section):
 
     @property
     def refines(self) -> bool:
-        return self.method in ("hmm", "ctc") if self.refine is None else self.refine
+        if self.refine is not None:
+            return self.refine
+        method = seeding_method(self.method)
+        return method is None or method.refines
 
     @field_validator("model")
     @classmethod
@@ -47,11 +45,12 @@ class AlignSettings(Section):
         if model is None:
             return None
         path = beside_config(Path(model), info)
-        may_be_hub_name = info.data.get("method") == "ctc" and model[0] not in "./~"
+        method = seeding_method(info.data.get("method", "hmm"))
+        may_be_hub_name = method and method.may_be_hub_name and model[0] not in "./~"
         return model if may_be_hub_name and not path.exists() else str(path)
 
     @model_validator(mode="after")
     def _has_model(self) -> Self:
-        if self.method in _MODELS and self.model is None:
-            raise ValueError(f"method `{self.method}` needs `model`: {_MODELS[self.method]}")
+        if self.model is None and (method := seeding_method(self.method)):
+            raise ValueError(f"method `{self.method}` needs `model`: {method.model}")
         return self

@@ -10,7 +10,7 @@ from corpusmill.config.compute import ComputeSettings
 from corpusmill.config.speech import SpeechSettings
 from corpusmill.config.text import TextSettings
 from corpusmill.config.tokenizers import TokenizerSettings
-from corpusmill.devices import Device
+from corpusmill.devices import DeviceSetting
 from corpusmill.stages import TARGETS
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Config(Section):
     """Where everything is written."""
     seed: int = Field(0, ge=0, lt=2**32)
     """The source of all randomness."""
-    device: Device = "auto"
+    device: DeviceSetting = "auto"
     """Where networks run. `auto` takes a GPU if the job has one."""
     targets: tuple[Target, ...] | None = Field(None, min_length=1)
     """What to build when the command names nothing. Unset: all that the corpora allow, but

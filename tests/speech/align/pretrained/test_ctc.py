@@ -85,6 +85,16 @@ def test_frame_shift_blank_and_alphabet_come_from_the_model(tmp_path, family, sh
     assert "".join(symbols[i] for i in tokens.ids) == "good|day|you"
 
 
+def test_a_blank_beside_the_pad_token_is_the_blank(tmp_path):
+    vocabulary = {
+        c: i for i, c in enumerate(["<blank>", "[PAD]", "[UNK]", *string.ascii_lowercase])
+    }
+    save_model(tmp_path / "model", "Wav2Vec2", vocabulary, pad_token_id=1)
+    tasks = [task(tmp_path, "a", noise(1), "a cab")]
+    seeds, _, _ = seed("ctc", tmp_path / "model", tasks, tmp_path / "seeds")
+    assert (seeds["a"].tokens.blank, seeds["a"].tokens.ids) == (0, [3, 5, 3, 4])
+
+
 def test_padding_is_masked_or_avoided(tmp_path):
     save_model(tmp_path / "masked", "Hubert")
     save_model(tmp_path / "unmasked", "Wav2Vec2")
@@ -104,7 +114,7 @@ def test_bad_utterances_are_rejected_and_threads_change_nothing(tmp_path):
         task(tmp_path, "long", noise(61), "many words " * 100),
         task(tmp_path, "crowded", noise(0.5), "far too many letters for half a second"),
         task(tmp_path, "click", noise(0.015), "a"),
-        task(tmp_path, "silent", np.zeros(RATE), "[noise] 12"),
+        task(tmp_path, "unspelled", noise(1), "[noise] 12"),
         task(tmp_path, "damaged", noise(1), "word"),
     ]
     (tmp_path / "damaged.wav").write_text("not audio")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.speech.align.pretrained.spelling import Spelling, Target
+from corpusmill.speech.align.pretrained.transducer_files import find_transducer
 from corpusmill.speech.align.pretrained.transducer_script import ScriptTransducer
 from corpusmill.speech.align.pretrained.transducer_words import Transducer
 from corpusmill.tokenizers import load_subwords, train_subwords
@@ -130,7 +132,7 @@ def test_long_audio_and_bad_utterances(exports, tmp_path):
     tasks = [
         task(tmp_path, "long", samples, " ".join(words)),
         task(tmp_path, "crowded", samples[:RATE], "DAD " * 30),
-        task(tmp_path, "click", samples[:400], "DAD"),
+        task(tmp_path, "click", samples[:960], "DAD"),
         task(tmp_path, "odd", samples[: 3 * RATE], "2014 <blk> … ZOO B\u200cAD"),
     ]
 
@@ -139,7 +141,37 @@ def test_long_audio_and_bad_utterances(exports, tmp_path):
     assert [w.start_s for w in seeds["long"].words] == pytest.approx([0.04 * s for s in starts])
     assert [word.guessed for word in seeds["odd"].words] == [True, True, True, True, False]
     assert [one.reason for one in rejections.values()] == ["transcript_too_long"] * 2
-    assert "there are 0.96 s of audio" in rejections["crowded"].detail
+    assert "its 1.00 s of audio give 24" in rejections["crowded"].detail
+    assert "its 0.06 s of audio give 0" in rejections["click"].detail
+
+
+def test_threads_do_not_share_a_scripts_state(tmp_path):
+    model = tiny.Transducer(6).eval()
+    model.encoder = tiny.CountingEncoder()
+    model.export_script(tmp_path / "jit.pt")
+    network = ScriptTransducer(tmp_path / "jit.pt", torch.device("cpu"))
+
+    def calls():
+        return [network.encode(np.zeros((9, 80), "f4")).max() for _ in range(2)]
+
+    with ThreadPoolExecutor(1) as pool:
+        assert calls() == pool.submit(calls).result() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("providers", "warning"),
+    [([], "install onnxruntime-gpu"), (["CUDAExecutionProvider"], "cannot start CUDA")],
+)
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_onnx_says_when_it_leaves_the_gpu_idle(exports, monkeypatch, caplog, providers, warning):
+    from corpusmill.speech.align.pretrained import transducer_onnx as onnx
+
+    if "CUDAExecutionProvider" in onnx.onnxruntime.get_available_providers():
+        pytest.skip("this ONNX Runtime can use a GPU")
+    monkeypatch.setattr(onnx, "resolve_device", lambda _: torch.device("cuda"))
+    monkeypatch.setattr(onnx.onnxruntime, "get_available_providers", lambda: providers)
+    onnx.OnnxTransducer(find_transducer(exports / "onnx").networks, "reserved")
+    assert warning in caplog.text
 
 
 def test_the_search_matches_running_the_model_on_every_path(tmp_path):

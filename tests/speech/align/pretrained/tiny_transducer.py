@@ -25,6 +25,18 @@ class Encoder(nn.Module):
         return self.norm(frames), ((x_lens - 1) // 2 - 1) // 2
 
 
+class CountingEncoder(nn.Module):
+    """It changes its own state at each call, as a zipformer does with its positions."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls = torch.zeros(1)
+
+    def forward(self, x: Tensor, x_lens: Tensor) -> tuple[Tensor, Tensor]:
+        self.calls = self.calls + 1
+        return x + self.calls, x_lens
+
+
 class Decoder(nn.Module):
     def __init__(self, vocab_size):
         super().__init__()

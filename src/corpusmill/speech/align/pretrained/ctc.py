@@ -1,83 +1,54 @@
-"""The `ctc` method: batching a shard's audio through a CTC model."""
+"""The `ctc` method: word starts and ends from a Hugging Face CTC model."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, groupby
+import logging
+from pathlib import Path
 
-import numpy as np
+from corpusmill.devices import resolve_device
+from corpusmill.errors import UserError
+from corpusmill.speech.align.pretrained.method import (
+    AUDIO_MB_PER_HOUR,
+    Method,
+    Request,
+    Results,
+    require,
+)
 
-from corpusmill.formats.alignments import Seed
-from corpusmill.formats.audio import load_clip
-from corpusmill.formats.rejections import RecordError
-from corpusmill.parallel import ordered_map
-from corpusmill.records import Rejection
-from corpusmill.speech.align.pretrained.ctc_model import CtcModel, Samples
-from corpusmill.speech.align.pretrained.ctc_words import align_ctc
-from corpusmill.speech.align.pretrained.lattices import LogProbs
-from corpusmill.speech.align.pretrained.spelling import Target
-from corpusmill.speech.align.pretrained.tasks import Task
-from corpusmill.speech.align.pretrained.windows import windows
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class _Chunk:
-    """One window of an utterance."""
-
-    task: Task
-    duration_s: float
-    samples: Samples
-    kept_frames: slice
-
-
-def seed_with_ctc(
-    model: CtcModel, tasks: Sequence[Task], threads: int = 1
-) -> Iterator[Seed | Rejection]:
-    """One result for each task, in no fixed order."""
-
-    def score(batch: list[_Chunk]) -> list[tuple[_Chunk, LogProbs]]:
-        return list(zip(batch, model.log_probs([chunk.samples for chunk in batch]), strict=True))
-
-    unreadable: list[Rejection] = []
-    by_duration = sorted(tasks, key=lambda task: (task.clip.expected_s, task.clip.id))
-    batches = _batches(model, _chunks(model, by_duration, unreadable))
-    # A second thread keeps a GPU busy. More would only multiply the memory that it needs.
-    workers = min(threads, 2) if model.device.type == "cuda" else threads
-    scored = chain.from_iterable(ordered_map(score, batches, workers))
-    for (task, duration_s), own in groupby(scored, lambda s: (s[0].task, s[0].duration_s)):
-        target = Target.of(task.words, model.speller.spell, model.layout.delimiter)
-        try:
-            words, tokens = align_ctc(_kept_frames(own), target, model.layout, duration_s)
-            yield Seed(task.clip.id, words, tokens, has_ends=True)
-        except RecordError as error:
-            yield error.rejection(task.clip.id)
-    yield from unreadable
+def _model_files(model: str) -> list[Path]:
+    require("transformers", extra="ctc")
+    folder = Path(model)
+    if not folder.is_absolute():  # A name on the hub.
+        return []
+    if not (folder / "config.json").is_file():
+        raise UserError(
+            f"`align.model`: {folder} is not a Hugging Face model's folder; it has no config.json."
+        )
+    # Subfolders hold a trainer's checkpoints or a language model, which are not read.
+    return sorted(file for file in folder.glob("[!.]*") if file.is_file())
 
 
-def _chunks(model: CtcModel, tasks: list[Task], unreadable: list[Rejection]) -> Iterator[_Chunk]:
-    for task in tasks:
-        try:
-            samples = load_clip(task.clip, model.sample_rate).samples
-        except RecordError as error:
-            unreadable.append(error.rejection(task.clip.id))
-            continue
-        duration_s = len(samples) / model.sample_rate
-        for window in windows(len(samples), model.samples_per_frame, model.layout.frame_shift_s):
-            yield _Chunk(task, duration_s, samples[window.inputs], window.outputs)
+def _seed(request: Request) -> Results:
+    from corpusmill.speech.align.pretrained.ctc_batches import seed_with_ctc
+    from corpusmill.speech.align.pretrained.ctc_model import CtcModel
+
+    model = CtcModel(request.model, resolve_device(request.device), request.language)
+    log.info("Running %s on %s.", request.model, model.device)
+    return model.symbols, seed_with_ctc(model, request.tasks, request.threads)
 
 
-def _batches(model: CtcModel, chunks: Iterable[_Chunk]) -> Iterator[list[_Chunk]]:
-    batch: list[_Chunk] = []
-    for chunk in chunks:
-        if batch and not model.can_batch([len(p.samples) for p in (*batch, chunk)]):
-            yield batch
-            batch = []
-        batch.append(chunk)
-    if batch:
-        yield batch
-
-
-def _kept_frames(scored: Iterable[tuple[_Chunk, LogProbs]]) -> Iterator[LogProbs]:
-    for chunk, log_probs in scored:
-        if np.isnan(log_probs).any():
-            raise RecordError("model_failed", "the model's output for this audio is not a number")
-        yield log_probs[chunk.kept_frames]
+METHOD = Method(
+    model="a Hugging Face CTC model's name or folder",
+    model_files=_model_files,
+    seed=_seed,
+    runs_network=True,
+    may_be_hub_name=True,
+    refines=True,  # CTC marks letters with brief spikes, so its boundaries are rough.
+    # The plan does not open the model, so these allow for a large one. MMS's billion weights
+    # take 4 GB. wav2vec2-base takes 0.15 of the audio's length on two threads, or 1,080 s of
+    # one thread for an hour; larger models take more.
+    base_mb=7000,
+    mb_per_longest_hour=AUDIO_MB_PER_HOUR,
+    seconds_per_hour=1800,
+)

@@ -21,6 +21,9 @@ log = logging.getLogger(__name__)
 
 Samples = NDArray[np.float32]
 
+# Transformers trains with the pad token as blank. A converted model, such as MMS's aligner, keeps
+# a blank of its own beside it.
+_BLANKS = ("<blank>", "<blk>", "<ctc_blank>")
 _MIN_INPUT_S = 0.32  # Shorter audio is padded, to fill the convolutions' receptive field.
 _PROBE_S = 1.92  # A whole number of frames at every usual frame rate.
 _CPU_BATCH_S, _CUDA_BATCH_S = 16, 320
@@ -43,9 +46,10 @@ class CtcModel:
         # After a change of language, `get_vocab` still has the old ids of the special tokens.
         listed = tokenizer.get_vocab() | getattr(tokenizer, "encoder", {})
         vocabulary = {token: i for token, i in listed.items() if i < outputs}
-        blank = vocabulary.get(str(tokenizer.pad_token), network.config.pad_token_id)
+        blanks = (vocabulary[t] for t in (*_BLANKS, str(tokenizer.pad_token)) if t in vocabulary)
+        blank = next(blanks, network.config.pad_token_id)
         if blank is None or not 0 <= blank < outputs:
-            raise UserError(f"The CTC model {name} has no pad token to serve as blank.")
+            raise UserError(f"The CTC model {name} has neither a blank nor a pad token.")
         delimiter = vocabulary.get(getattr(tokenizer, "word_delimiter_token", None))
         self.layout = CtcLayout(self.samples_per_frame / self.sample_rate, blank, delimiter)
         by_id = {i: "▁".join(token.split(" ")) for token, i in vocabulary.items()}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from corpusmill.formats.alignments import Tokens, Word
 from corpusmill.speech.align.pretrained.lattices import CtcLattice, LogProbs
 from corpusmill.speech.align.pretrained.search import best_path
-from corpusmill.speech.align.pretrained.spans import Span, check_length, settled_words, token_spans
+from corpusmill.speech.align.pretrained.spans import Span, check_frames, settled_words, token_spans
 from corpusmill.speech.align.pretrained.spelling import NO_WORD, Target, is_spoken
 
 # Between words, a frame of any sound costs at most this much log probability. So a number, or a
@@ -39,7 +39,7 @@ def align_ctc(
     columns = _state_columns(target, token_columns, len(used))
     lattice = CtcLattice(scores, columns)
     shift_s, count = layout.frame_shift_s, len(target.ids)
-    check_length(lattice.frames_needed[0] * shift_s, len(scores) * shift_s, f"{count} tokens")
+    check_frames(count, lattice.frames_needed[0], len(scores), duration_s)
     path = best_path(lattice)
     states = np.arange(1, 2 * count, 2)
     starts, ends = np.searchsorted(path, states), np.searchsorted(path, states, "right")

@@ -1,79 +1,70 @@
-"""The `given` method: word times from the `token_alignment` that a Lhotse cut already carries."""
+"""The `given` method: word starts from the `token_alignment` that a Lhotse cut already carries."""
 
-import copy
-import math
-
-import numpy as np
-from lhotse.array import TemporalArray
-from numpy.typing import NDArray
+from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.formats.alignments import Seed, Tokens
-from corpusmill.formats.rejections import RecordError
-from corpusmill.records import GivenAlignment, Rejection
-from corpusmill.speech.align.pretrained.spans import Span, check_length, words_from_starts
-from corpusmill.speech.align.pretrained.spelling import Target
+from corpusmill.records import GivenAlignment, Utterance
+from corpusmill.speech.align.pretrained.method import Method, Request, Results
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
 from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.tokenizers.sentence_piece import load_processor
 
-# Subsampling drops a few frames, so an alignment is a little shorter than its audio.
-_SLACK_S = 0.15
-
-
-def seed_as_given(task: Task, pieces: SubwordTable) -> Seed | Rejection:
-    try:
-        if task.given is None:
-            raise RecordError("missing_alignment", "its cut has no `token_alignment`")
-        return _seed(task, task.given, pieces)
-    except RecordError as error:
-        return error.rejection(task.clip.id)
-    except UserError as error:
-        return Rejection(task.clip.id, "", "alignment_mismatch", str(error))
+_MODEL = "the SentencePiece model of the cuts' `token_alignment`"
 
 
-def _seed(task: Task, given: GivenAlignment, pieces: SubwordTable) -> Seed:
-    stored, symbols = _load(given)
-    shift_s, offset_s, duration_s = stored.frame_shift, given.offset_s, task.clip.expected_s
-    first = round(offset_s / shift_s)
-    own = range(first, min(first + math.ceil(duration_s / shift_s), len(symbols)))
-    frames, target = _match(symbols, own, task.words, pieces)
-    starts_s = [frame * shift_s - offset_s for frame in frames]
-    if starts_s and starts_s[-1] > duration_s + _SLACK_S:
+def _model_files(model: str) -> list[Path]:
+    if not Path(model).is_file():
         raise UserError(
-            f"its tokens run to {starts_s[-1]:.2f} s, past its {duration_s:.2f} s of audio"
+            f"`align.model`: {model} is not a file. Method `given` needs {_MODEL}, such as "
+            "lang_bpe_500/bpe.model."
         )
-    check_length(len(frames) * shift_s, len(own) * shift_s, f"{len(frames)} tokens")
-    words = words_from_starts(target, (Span(s, s + shift_s, 1.0) for s in starts_s), duration_s)
-    # A token just outside the supervision moves to the nearest free frame inside it.
-    earliest = np.arange(len(frames))
-    inside = np.clip(np.array(frames, int) - first, earliest, earliest + len(own) - len(frames))
-    tokens = Tokens(shift_s, len(own), inside.tolist(), target.ids, pieces.blank)
-    return Seed(task.clip.id, words, tokens, has_ends=False)
+    load_processor(model)
+    return [Path(model)]
 
 
-def _load(given: GivenAlignment) -> tuple[TemporalArray, NDArray[np.int64]]:
-    try:
-        stored = TemporalArray.from_dict(copy.deepcopy(given.array))  # It empties its argument.
-        symbols = stored.load()
-    except MemoryError:
-        raise
-    except Exception as error:  # Each of Lhotse's storage types fails in its own way.
-        cause = str(error).partition("\n")[0]
-        raise RecordError("corrupt_alignment", f"cannot read `token_alignment`: {cause}") from error
-    if symbols.ndim != 1 or not np.array_equal(symbols, symbols.round()) or stored.frame_shift <= 0:
-        raise RecordError(
-            "corrupt_alignment", "`token_alignment` is not one token id for each frame"
+def _check_corpus(name: str, utterances: list[Utterance]) -> None:
+    given = [u.token_alignment for u in utterances if u.token_alignment]
+    if not given:
+        raise UserError(
+            f"Corpus {name!r} has no `token_alignment`. Method `given` needs `lhotse` cuts "
+            "that carry one, as icefall's compute_ali.py writes them."
         )
-    return stored, symbols.astype(np.int64)
+    if not any(_stored_file(alignment).is_file() for alignment in given):
+        raise UserError(
+            f"Corpus {name!r} keeps its `token_alignment` in {_stored_file(given[0])}, "
+            "which does not exist."
+        )
 
 
-def _match(
-    symbols: NDArray[np.int64], own: range, words: list[str], pieces: SubwordTable
-) -> tuple[list[int], Target]:
-    """Match all of the tokens; or, as a cut may have several utterances, those in `own` frames."""
-    frames, ids = pieces.emitted(symbols)
-    try:
-        return frames, pieces.match(ids, words)
-    except UserError:
-        inside = [n for n, frame in enumerate(frames) if frame in own]
-        return [frames[n] for n in inside], pieces.match([ids[n] for n in inside], words)
+def _stored_files(tasks: list[Task]) -> list[Path]:
+    files = {_stored_file(task.given) for task in tasks if task.given}
+    return sorted(file for file in files if file.is_file())
+
+
+def _stored_file(alignment: GivenAlignment) -> Path:
+    """One archive for many cuts, or a file of the cut's own in a folder."""
+    array = alignment.array.get("array", {})
+    path = Path(array.get("storage_path") or "")
+    return path / str(array.get("storage_key")) if path.is_dir() else path
+
+
+def _seed(request: Request) -> Results:
+    from corpusmill.speech.align.pretrained.given_words import seed_as_given
+
+    pieces = SubwordTable(load_processor(request.model))
+    return pieces.symbols, (seed_as_given(task, pieces) for task in request.tasks)
+
+
+METHOD = Method(
+    model=_MODEL,
+    model_files=_model_files,
+    seed=_seed,
+    runs_network=False,
+    check_corpus=_check_corpus,
+    task=lambda utterance: Task(utterance.clip, utterance.text, utterance.token_alignment),
+    task_files=_stored_files,
+    # Estimates: the memory is that of importing Lhotse and PyTorch, and no audio is read.
+    base_mb=600,
+    mb_per_longest_hour=0,
+    seconds_per_hour=5,
+)

@@ -19,11 +19,12 @@ class Span:
     score: float = 0.0
 
 
-def check_length(needed_s: float, duration_s: float, unit: str) -> None:
-    if needed_s > duration_s + 1e-9:
+def check_frames(tokens: int, needed: int, frames: int, duration_s: float) -> None:
+    if needed > frames:
         raise RecordError(
             "transcript_too_long",
-            f"its {unit} need at least {needed_s:.2f} s, but there are {duration_s:.2f} s of audio",
+            f"its {tokens} tokens need at least {needed} frames, but its {duration_s:.2f} s of "
+            f"audio give {frames}",
         )
 
 
@@ -54,7 +55,9 @@ def settled_words(target: Target, spans: Sequence[Span], duration_s: float) -> l
 
     Room is taken from the word before if it can be, so that found starts stay where they are.
     """
-    check_length(len(spans) * MIN_WORD_S, duration_s, f"{len(spans)} words")
+    if len(spans) * MIN_WORD_S > duration_s + 1e-9:
+        detail = f"its {len(spans)} words do not fit in {duration_s:.2f} s of audio"
+        raise RecordError("transcript_too_long", detail)
     limit_s = duration_s
     for span in reversed(spans):
         span.end_s = min(span.end_s, limit_s)

@@ -82,7 +82,7 @@ class Speller:
         parts, guessed = [], not is_spoken(text)
         for character in text:
             part = self._substitute(character)
-            if not part and character.isnumeric():  # The letters of "3rd" are not its sound.
+            if not part and character.isnumeric():  # "3rd" is not said as "rd".
                 return self._stand_in
             if not part and character.isalpha():
                 part, guessed = "".join(map(self._substitute, _in_latin(character))), True

@@ -25,6 +25,8 @@ class OnnxTransducer:
     def __init__(self, files: tuple[Path, ...], device: Device) -> None:
         providers = _providers(device)
         self._encoder, self._decoder, self._joiner = (_Part(file, providers) for file in files)
+        if self._encoder.provider != providers[0]:
+            log.warning("The transducer runs on the CPU, because ONNX Runtime cannot start CUDA.")
         _, frames, bins = self._encoder.inputs[0].shape
         if len(self._encoder.inputs) > 2 or isinstance(frames, int):
             raise UserError(
@@ -55,6 +57,7 @@ class _Part:
         options.intra_op_num_threads = 1  # Threads take whole utterances instead.
         options.log_severity_level = _ERRORS_ONLY
         self._session = onnxruntime.InferenceSession(str(file), options, providers)
+        self.provider = self._session.get_providers()[0]
         self.inputs = self._session.get_inputs()
         self.metadata = self._session.get_modelmeta().custom_metadata_map
 
@@ -70,10 +73,10 @@ class _Part:
 
 
 def _providers(device: Device) -> list[str]:
-    if device == "cuda":
-        resolve_device(device)
-    if device != "cpu" and _CUDA in onnxruntime.get_available_providers():
-        return [_CUDA, _CPU]
-    if device == "cuda":
+    # PyTorch tries the GPU, and loads the CUDA libraries that ONNX Runtime needs too.
+    if device == "cpu" or resolve_device(device).type == "cpu":
+        return [_CPU]
+    if _CUDA not in onnxruntime.get_available_providers():
         log.warning("The transducer runs on the CPU. For the GPU, install onnxruntime-gpu.")
-    return [_CPU]
+        return [_CPU]
+    return [_CUDA, _CPU]

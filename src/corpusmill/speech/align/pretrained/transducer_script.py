@@ -1,5 +1,7 @@
 """A transducer as icefall's TorchScript export, from `transducer_stateless` or `zipformer`."""
 
+import copy
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,22 @@ class ScriptTransducer:
 
     def __init__(self, file: Path, device: torch.device) -> None:
         with warnings.catch_warnings(action="ignore"):  # That TorchScript is deprecated.
-            self._model = torch.jit.load(file, map_location=device).eval()
+            self._loaded = torch.jit.load(file, map_location=device).eval()
+        self._per_thread = threading.local()
         self._device = device
         self.context_size = int(self._model.decoder.context_size)
         self._decoder_takes = _parameters(self._model.decoder)
         self._joiner_takes = _parameters(self._model.joiner)
+
+    @property
+    def _model(self) -> Any:
+        """This thread's copy, sharing the weights: a zipformer caches positions in its modules."""
+        if not hasattr(self._per_thread, "model"):
+            with torch.no_grad():
+                own = self._per_thread.model = copy.deepcopy(self._loaded)
+            for weight, shared in zip(own.parameters(), self._loaded.parameters(), strict=True):
+                weight.data = shared.data
+        return self._per_thread.model
 
     def encode(self, features: Floats) -> Floats:
         frames, lengths = self._run(self._model.encoder, features[None], np.array([len(features)]))

@@ -15,7 +15,7 @@ from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError
 from corpusmill.speech.align.pretrained.lattices import TransducerLattice
 from corpusmill.speech.align.pretrained.search import best_path
-from corpusmill.speech.align.pretrained.spans import Span, check_length, words_from_starts
+from corpusmill.speech.align.pretrained.spans import Span, check_frames, words_from_starts
 from corpusmill.speech.align.pretrained.spelling import Target
 from corpusmill.speech.align.pretrained.windows import windows
 
@@ -61,7 +61,7 @@ class Transducer:
     ) -> tuple[list[Word], Tokens]:
         frames, predictions = self._encode(features), self._predictions(target.ids)
         shift_s, count = self.frame_shift_s, len(target.ids)
-        check_length(count * shift_s, len(frames) * shift_s, f"{count} tokens")
+        check_frames(count, count, len(frames), duration_s)
         upcoming = np.array([*target.ids, self._blank])
 
         def score(times: slice, positions: slice) -> tuple[Floats, Floats]:
