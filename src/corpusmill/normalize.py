@@ -19,19 +19,25 @@ _BLANK = re.compile(f"[{_INVISIBLE}{_JOINERS}]+")
 _STRAY_JOINERS = regex.compile(
     rf"(?<![^\s\p{{P}}\p{{ASCII}}\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[{_JOINERS}]+"
 )
+# Thai, Lao, Khmer, Myanmar, Chinese and Japanese have no spaces, and U+200B marks their word ends.
+_UNSPACED = (
+    r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Line_Break=SA}\p{Han}\p{Hiragana}\p{Katakana}"
+    r"\p{Tibetan}\p{Javanese}\p{Balinese}]"
+)
+_WORD_END = regex.compile(rf"(?:(?<={_UNSPACED})\u200b++|\u200b++(?={_UNSPACED}))(?!\p{{M}})")
 _WORD = rf"[\p{{L}}\p{{M}}\p{{N}}](?:'*[\p{{L}}\p{{M}}\p{{N}}{_JOINERS}])*"
 _TOKEN = regex.compile(rf"{_WORD}|\X")
 
 
 def written_words(transcript: str) -> list[str]:
-    """The whitespace-separated words of a transcript, as written."""
-    words = transcript.split()
+    """The words of a transcript, as written between its spaces."""
+    words = _spaced(transcript).split()
     return words if transcript.isprintable() else [w for w in words if not _BLANK.fullmatch(w)]
 
 
 def normalize(text: str) -> str:
     """NFC, straight quotes, no invisible characters and single spaces. Case is kept."""
-    text = _UNPLAIN.sub(_plain, text)
+    text = _UNPLAIN.sub(_plain, _spaced(text))
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         if "\u200c" in text or "\u200d" in text:
@@ -62,6 +68,10 @@ def tokens(text: str) -> list[str]:
         else:
             found += _TOKEN.findall(word)
     return found
+
+
+def _spaced(text: str) -> str:
+    return _WORD_END.sub(" ", text) if "\u200b" in text else text
 
 
 def _plain(match: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from corpusmill.normalize import caseless, fold, normalize, tokens, written_words
 
-MESSY = st.text(st.sampled_from("aeİIıΣß’`\u0301\u0307\u200b\u200c\u200d\ufeff\u00a0 .م"))
+MESSY = st.text(st.sampled_from("aeİIıΣß’`\u0301\u0307\u200b\u200c\u200d\ufeff\u00a0 .มាم"))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,12 @@ def test_capitals_match_their_word(word):
 
 def test_written_words_stay_as_written():
     assert written_words("“Don’t” \u200b\u00a0— go\u200b!") == ["“Don’t”", "—", "go\u200b!"]
+
+
+@pytest.mark.parametrize("words", [["ខ្ញុំ", "ស្រឡាញ់", "ភាសា"], ["ฉัน", "ใช้", "Python", "๓", "ปี"]])
+def test_a_zero_width_space_ends_a_word_in_scripts_without_spaces(words):
+    text = "\u200b".join(words)
+    assert written_words(text) == tokens(normalize(text)) == words
 
 
 @given(MESSY | st.text())

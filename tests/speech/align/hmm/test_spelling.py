@@ -40,6 +40,9 @@ def test_tokens_keep_their_accents():
         "read R EH1 D # past\nread(2) R IY1 D\n",
         "read\t0.99\t0.14\t1.0\t1.0\tR EH1 D\nread\t1\t0.2\t1.1\t0.9\tR IY1 D\n",
         "\ufeffread 1.0 R EH1 D\r\n\r\nread 1e-05 R IY1 D\r\nread R IY1 D",
+        "read,R EH1 D\nread, R IY1 D\n,\n",
+        'Word;Pronunciation\r\n"read";"R EH1 D";\r\nread;0,5;R IY1 D\r\n',
+        "read 0,5\tR EH1 D\t\nread\tR\tIY1\tD\n",
     ],
 )
 def test_lexicon_layouts(tmp_path, text):
@@ -47,11 +50,20 @@ def test_lexicon_layouts(tmp_path, text):
     assert read_lexicon(tmp_path / "lexicon") == {"read": [["R", "EH1", "D"], ["R", "IY1", "D"]]}
 
 
+def test_a_lexicons_phrase_is_not_its_first_word(tmp_path, caplog):
+    (tmp_path / "lexicon").write_text("new york\tN UW Y AO R K\nnew\tN UW\n1,000\tK EY\n")
+    lexicon = read_lexicon(tmp_path / "lexicon")
+    assert (lexicon["new"], lexicon["1,000"]) == ([["N", "UW"]], [["K", "EY"]])
+    assert "several words, such as 'new york'" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"a AH\nb,B\n", "lexicon:2: 'b,B' has no phones"),
         (b"\xe9 E", "not UTF-8"),
+        (b"a AH\nash AE SH\nshe,SH IY\n", "lexicon:3: 'she,SH' joins a word and its first phone"),
+        ("a AH".encode("utf-16-le"), "not UTF-8"),
         (b"", "no words"),
     ],
 )
