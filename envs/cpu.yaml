@@ -9,6 +9,7 @@ dependencies:
   - pip
   - pip:
       - anyascii==0.3.3
+      - av==18.1.1
       - conllu==6.1.1
       - filelock==4.7.0
       - h5py==3.16.0

@@ -1,4 +1,5 @@
-# For the rules that ask for a GPU. It is cpu.yaml with PyPI's PyTorch, which brings its own CUDA.
+# For the rules that ask for a GPU. It is cpu.yaml with the GPU builds of ONNX Runtime and of
+# PyTorch, which brings the CUDA libraries for both.
 channels: [conda-forge]
 variables:
   CORPUSMILL_CONDA: cuda  # Tells a job to use this environment's Python.
@@ -8,6 +9,7 @@ dependencies:
   - pip:
       - torch==2.13.0
       - anyascii==0.3.3
+      - av==18.1.1
       - conllu==6.1.1
       - filelock==4.7.0
       - h5py==3.16.0
@@ -18,7 +20,7 @@ dependencies:
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
-      - onnxruntime==1.32.0
+      - onnxruntime-gpu==1.32.0
       - praatio==6.2.2
       - pydantic==2.14.4
       - PyYAML==6.0.5

@@ -24,4 +24,5 @@ def test_the_lock_satisfies_every_declared_dependency():
 @pytest.mark.parametrize("name", ["cpu", "cuda"])
 def test_a_conda_environment_has_the_locked_versions(name):
     *_, from_pip = yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"]
-    assert set(from_pip["pip"]) <= set(LOCK)
+    assert {line.replace("-gpu==", "==") for line in from_pip["pip"]} <= set(LOCK)
+    assert any(line.startswith("onnxruntime-gpu==") for line in from_pip["pip"]) == (name == "cuda")

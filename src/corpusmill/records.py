@@ -16,7 +16,7 @@ class Clip:
     path: str
     """Absolute; or, with `is_command`, a shell command that prints the audio."""
     digest: str
-    """Of the file's content."""
+    """Of the file's content; or of the command, with each file that it names as its content."""
     expected_s: float
     """The length by the header, for planning. The decoded length is the true one."""
     offset_s: float = 0.0
@@ -25,6 +25,8 @@ class Clip:
     channel: int | None = None
     """From 0. None: the mean of all channels."""
     is_command: bool = False
+    speed: float = 1.0
+    """The audio is played this much faster, and all of the clip's times are of the result."""
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from corpusmill.corpora import clips, limits
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.ids import safe_id
 from corpusmill.corpora.scan import scan_speech
+from corpusmill.errors import UserError
 from tests.corpora.writing import reasons, scan, texts, write, write_audio, write_pair
 
 
@@ -119,13 +120,66 @@ def test_any_name_is_made_safe(name):
 
 def test_links_are_followed_once_and_outputs_never(tmp_path):
     corpus = tmp_path / "corpus"
-    for stem in ("corpus/real/a", "far/b", "sibling/c", "corpus/out/d", "corpus/old/e"):
+    for stem in ("corpus/real/a", "far/b", "sibling/c", "corpus/out/speech/d", "corpus/old/text/e"):
         write_pair(tmp_path, stem)
-    write(corpus / "old/provenance/plan.json", "{}")
+    for build in ("old", "out"):
+        write(corpus / build / "provenance/plan.json", "{}")
     for link, target in {"alias": "real", "near": "../far", "up": "..", "loop": "loop"}.items():
         (corpus / link).symlink_to(target)
     found = scan_speech(SpeechCorpus(path=corpus), ScanCache(), corpus / "out")
     assert {u.id: u.speaker for u in found.utterances} == {"a": "real", "b": "near"}
+
+
+@pytest.mark.parametrize("format", ["folder", "librispeech", "table"])
+def test_a_link_to_an_unplugged_drive_is_a_rejection(tmp_path, format):
+    corpus = tmp_path / "corpus"
+    write_pair(corpus / "ann", "a")
+    write(corpus / "ann/metadata.csv", "file_name,text\na.wav,some words")
+    if format == "librispeech":
+        write(corpus / "ann/1.trans.txt", "a some words")
+    (tmp_path / "mount point").mkdir()
+    (corpus / "dr.bob").symlink_to(tmp_path / "drive/bob")
+    (corpus / "cy").symlink_to(tmp_path / "mount point")
+    found = scan(corpus, format)
+    assert list(texts(found).values()) == ["some words"]
+    assert reasons(found) == [("cy", "unreadable_file"), ("dr.bob", "unreadable_file")]
+    assert f"links to {tmp_path}/drive/bob" in found.rejections[1].detail
+
+
+@pytest.mark.parametrize("stem", ["bob/b", "bob/day 1/b", "bob/speech/b"])
+def test_a_speakers_folder_is_refused_as_output_dir(tmp_path, stem):
+    write_pair(tmp_path, "ann/a")
+    write_pair(tmp_path, stem)
+    with pytest.raises(UserError, match=f"holds part of the corpus .*{stem}.wav"):
+        scan_speech(SpeechCorpus(path=tmp_path), ScanCache(), tmp_path / "bob")
+
+
+def test_a_speakers_folder_that_once_was_output_dir_is_still_read(tmp_path):
+    write_pair(tmp_path, "bob/b")
+    for output in ("provenance/plan.json", "speech/c/tokens.txt", "speech/c/textgrids/b.TextGrid"):
+        write(tmp_path / "bob" / output, "")
+    found = scan(tmp_path)
+    assert ([(u.id, u.speaker) for u in found.utterances], found.rejections) == ([("b", "bob")], [])
+
+
+def test_facts_of_an_earlier_reader_are_not_served(tmp_path, monkeypatch):
+    write_pair(tmp_path / "corpus", "a")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("corpusmill.corpora.cache._FACTS_VERSION", 1)
+        earlier.setattr(clips, "_learn", lambda *_, **__: ["unsupported_audio", "needs ffmpeg"])
+        cache = ScanCache(tmp_path / "c")
+        assert scan(tmp_path / "corpus", cache=cache).rejections
+        cache.save()
+    assert not scan(tmp_path / "corpus", cache=ScanCache(tmp_path / "c")).rejections
+
+
+@pytest.mark.parametrize("time", ["6.25e-005", "6.25E-05", "0.0000625", ".625e-4"])
+def test_a_textgrids_time_in_any_notation(tmp_path, time):
+    write_audio(tmp_path / "a.wav")
+    tier = f'"IntervalTier" "Ann" 0 1. 1 {time} 5e-001 "words"'
+    write(tmp_path / "a.TextGrid", f'"ooTextFile" "TextGrid" 0 1e+000 <exists> 1 {tier}')
+    (utterance,) = scan(tmp_path).utterances
+    assert (utterance.clip.offset_s, utterance.clip.duration_s) == (0.0000625, 0.4999375)
 
 
 def test_a_repeated_scan_opens_only_what_changed(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
+from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.errors import UserError
 from corpusmill.formats.audio import load_clip
@@ -83,6 +84,79 @@ def test_commands_run_only_when_allowed_and_never_in_a_scan(tmp_path):
     assert scan(tmp_path / "data", "kaldi", allow_commands=True).utterances[0].clip != a.clip
 
 
+def run_command(folder, command):
+    write_audio(folder / "a.flac", 20)
+    write(folder / "wav.scp", f"a {command} |")
+    write(folder / "text", "a words")
+    (utterance,) = scan(folder, "kaldi", allow_commands=True).utterances
+    return utterance.clip
+
+
+def test_only_a_pipelines_last_status_counts(tmp_path):
+    write_audio(tmp_path / "long.wav", 20)
+    clip = run_command(tmp_path, f"cat long.wav | head -c {44 + 2 * RATE}")
+    np.testing.assert_array_equal(load_clip(clip, RATE).samples, noise(20)[:RATE, 0])
+
+
+@pytest.mark.parametrize(
+    ("command", "reason", "said"),
+    [
+        ("no-such-decoder a.flac | cat", "missing_program", "no-such-decoder"),
+        ("FOLDER/bin/sph2pipe a.flac | cat a.flac", "missing_program", " sph2pipe"),
+        ("cat FOLDER/gone.wav | cat", "command_failed", "status 1: cat: gone.wav"),
+        ("cat a.flac; exit 3", "command_failed", "status 3"),
+        ("cat FOLDER/text", "corrupt_audio", "the command's output cannot be decoded"),
+    ],
+)
+def test_why_a_command_failed(tmp_path, command, reason, said):
+    clip = run_command(tmp_path, command.replace("FOLDER", str(tmp_path)))
+    with pytest.raises(RecordError, match=said) as caught:
+        load_clip(clip, RATE)
+    assert caught.value.reason == reason
+    assert str(tmp_path) not in str(caught.value)
+
+
+def test_a_killed_command_stops_the_job(tmp_path):
+    with pytest.raises(UserError, match="was killed"):
+        load_clip(run_command(tmp_path, "sh -c 'cat a.flac; kill -9 $$' | cat"), RATE)
+
+
+def test_a_commands_digest_follows_its_words_and_files_but_not_its_folder(tmp_path):
+    def digest(name, command):
+        return run_command(tmp_path / name, command.replace("HERE", str(tmp_path / name))).digest
+
+    for command in ("cat a.flac", "cat HERE/a.flac", "decode --input=HERE/a.flac"):
+        assert digest("old", command) == digest("new", command)
+    assert digest("old", "sox a.flac trim 0 3") != digest("old", "sox a.flac trim 0 4")
+
+
+def test_a_segment_may_end_half_a_second_late(tmp_path):
+    write(tmp_path / "wav.scp", f"r {write_audio(tmp_path / 'r.wav')}")
+    write(tmp_path / "segments", "a r 0.3 1.5\nb r 0.3 1.51")
+    write(tmp_path / "text", "a one\nb two")
+    found = scan(tmp_path, "kaldi")
+    assert (spans(found), reasons(found)) == ({"a": (0.3, None, None)}, [("b", "segment_past_end")])
+
+
+def test_segments_on_an_unplugged_drive_stop_the_build(tmp_path):
+    run_command(tmp_path, "cat a.flac")
+    (tmp_path / "segments").symlink_to("gone")
+    with pytest.raises(UserError, match=r"Cannot read .*segments"):
+        scan(tmp_path, "kaldi")
+
+
+def test_nemo_reads_a_transcripts_file(tmp_path):
+    line = {"audio_filepath": str(write_audio(tmp_path / "a.wav")), "text_filepath": "said/a.txt"}
+    write(tmp_path / "said/a.txt", "\ufeffin a\r\nfile\r\n")
+    manifest = write_json_lines(tmp_path / "m.json", [line])
+    assert detect_format(manifest) == "nemo"
+    more = {"b": {"text": "inline"}, "c": {"normalized_text": "last"}, "d": {"text_filepath": "x"}}
+    write_json_lines(manifest, [line, *(line | keys | {"id": id} for id, keys in more.items())])
+    found = scan(manifest, "nemo")
+    assert texts(found) == {"a": "in a file", "b": "inline", "c": "in a file"}
+    assert reasons(found) == [("d", "missing_transcript")]
+
+
 def test_a_command_may_nest_its_quotes(tmp_path):
     write_audio(tmp_path / 'a"b.wav')
     write(tmp_path / "wav.scp", f"""a cat "$(echo '{tmp_path}/a"b.wav')" |""")
@@ -127,7 +201,7 @@ def test_bad_cuts_are_rejected(tmp_path):
     cuts = [
         cut("good"),
         cut("good"),
-        cut("fast", audio | {"transforms": [{"name": "Speed"}]}),
+        cut("fast", audio | {"transforms": [{"name": "Tempo"}]}),
         cut("features", None),
         cut("typed", text=["a"]),
         cut("endless", channel=float("inf")),

@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from corpusmill.corpora.detect import detect_format
 from corpusmill.errors import UserError
 from tests.corpora.writing import reasons, scan, texts, write, write_audio, write_json_lines
 
@@ -154,3 +155,21 @@ def test_utf16_needs_the_encoding_setting(folder):
     with pytest.raises(UserError, match=r"table\.csv is not UTF-8.*`encoding`"):
         scan_table(folder, content, saved_as="utf-16")
     assert texts(scan_table(folder, content, saved_as="utf-16", encoding="UTF16")) == {"a": "café"}
+
+
+def test_common_voice_spontaneous_speech(tmp_path):
+    release = tmp_path / "sps-corpus-1.0-2025-09-05-xx"
+    columns = "client_id audio_id audio_file duration_ms prompt_id prompt transcription votes split"
+    said = {1: '"Well" I [disfluency] said', 2: "", 3: "reported", 4: '"open quote'}
+    rows = [f"ann\t{n}\tss-{n}.wav\t1000\t7\tWhy?\t{text}\t1\ttrain" for n, text in said.items()]
+    write(release / "ss-corpus-xx.tsv", "\n".join([columns.replace(" ", "\t"), *rows]))
+    reports = "client_id\taudio_id\taudio_file\treason\tcomment\nbob\t3\tss-3.wav\tother\t\n"
+    write(release / "ss-reported-audios-xx.tsv", reports)
+    for number in said:
+        write_audio(release / f"audios/ss-{number}.wav")
+    for path in (tmp_path, release, release / "ss-corpus-xx.tsv"):
+        assert detect_format(path) == "commonvoice"
+        found = scan(path, "commonvoice")
+        assert texts(found) == {"ss-1": said[1], "ss-4": said[4]}
+        assert {(u.speaker, u.clip.duration_s) for u in found.utterances} == {("ann", None)}
+        assert reasons(found) == [("ss-2", "empty_transcript"), ("ss-3", "reported_audio")]

@@ -1,17 +1,19 @@
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.signal import correlate
 
-from corpusmill.errors import UserError
+from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.audio import load_clip, probe_audio
+from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
+from corpusmill.speech.features.extract import extract_features
 from tests.corpora.writing import RATE, noise, reasons, scan, write, write_audio, write_pair
+from tests.formats.recordings import awkward, chirp, chirps_in, encode, joined, patched, saved
 
 
 def load(path, **segment):
@@ -104,34 +106,93 @@ def test_damage_is_an_audio_error(tmp_path):
             load(path)
 
 
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="no ffmpeg")
-def test_other_formats_go_through_ffmpeg(tmp_path):
-    source, path = write_audio(tmp_path / "a.wav"), tmp_path / "it's: $a.m4a"
-    subprocess.run(["ffmpeg", "-v", "error", "-i", source, "-c:a", "alac", path], check=True)
-    np.testing.assert_array_equal(load(path), noise()[:, 0])
-
-
-def test_a_full_temporary_disk_or_a_killed_converter_is_not_the_recordings_fault(
-    tmp_path, monkeypatch
-):
-    write(tmp_path / "corpus/a.m4a", b"\0\0\0\x20ftypM4A ")
-    write(tmp_path / "corpus/a.txt", "some words")
+def test_other_formats_need_no_program(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    write(tmp_path / "ffmpeg", "#!/bin/sh\nkill -9 $$\n").chmod(0o755)
-    with pytest.raises(UserError, match="was killed"):
-        scan(tmp_path / "corpus")
+    path = encode(tmp_path / "it's: $a.m4a", "alac")
+    np.testing.assert_allclose(load(path), chirp(), atol=1e-4)
 
-    write(tmp_path / "ffmpeg", "#!/bin/sh\necho audio\n")
+
+def test_times_are_those_that_a_player_shows(tmp_path):
+    for name, (path, starts_s) in awkward(tmp_path).items():
+        assert chirps_in(load(path)) == pytest.approx(starts_s, abs=0.002), name
+    late = load(tmp_path / "gap.mkv", offset_s=2.5, duration_s=1.5)
+    assert chirps_in(late) == pytest.approx([0.5], abs=0.002)
+
+
+def test_joined_flacs_are_rejected_but_a_tag_at_the_end_is_not(tmp_path):
+    part = saved(tmp_path / "part.flac")
+    with pytest.raises(RecordError, match="several FLAC files"):
+        load(joined(tmp_path / "a.flac", part, part))
+    tagged = write(tmp_path / "tagged.flac", part.read_bytes() + b"TAG".ljust(128))
+    np.testing.assert_array_equal(load(tagged), load(part))
+
+
+def test_joined_files_may_differ_in_rate(tmp_path):
+    parts = [encode(tmp_path / f"{rate}.mp3", "mp3", rate=rate) for rate in (16000, 44100)]
+    assert chirps_in(load(joined(tmp_path / "a.mp3", *parts))) == pytest.approx([0, 1.05], abs=0.05)
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "opus", "ogg", "flac"])
+def test_a_sound_compressed_file_has_libsndfiles_samples(tmp_path, suffix):
+    options = {"format": "OGG", "subtype": "OPUS"} if suffix == "opus" else {}
+    path = saved(tmp_path / f"a.{suffix}", **options)
+    assert probe_audio(str(path)).kind == "libsndfile"
+    np.testing.assert_allclose(load(path), soundfile.read(path, dtype="float32")[0], atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoken", "start_s"),
+    [
+        ("dr2-faem0/video-late-audio.mp4", "dr2-faem0/dr2-faem0_sx222", 2.0),
+        ("dr2-faem0/video-gap.mkv", "dr2-faem0/dr2-faem0_sx222", 0.0),
+        ("dr2-faem0/video-gap.mkv", "dr2-faem0/dr2-faem0_sx132", 4.7),
+        ("dr2-marc0/joined-mp3.mp3", "dr2-marc0/dr2-marc0_sx378", 2.952),  # As in FFmpeg's output.
+    ],
+)
+def test_real_videos_and_joined_files(shared, name, spoken, start_s):
+    sentence = load(shared / f"data/timit-sample/corpus/{spoken}.flac")
+    match = correlate(load(shared / "data/hard-cases/corpus" / name), sentence)
+    assert (match.argmax() - len(sentence) + 1) / RATE == pytest.approx(start_s, abs=0.002)
+
+
+def test_channels_that_cancel_give_the_loudest_and_a_warning(tmp_path, caplog):
+    gains = {"inverted": [-0.8, 1], "left": [1, 0], "same": [1, 1]}
+    paths = {n: saved(tmp_path / f"{n}.wav", np.outer(chirp(), g)) for n, g in gains.items()}
+    clips = [Clip(name, str(path), "", 1) for name, path in paths.items()]
+    extract_features(clips, FeatureSettings(), tmp_path / "out")
+    assert [e.channel for e in FeatureShard(tmp_path / "out").entries.values()] == [1, None, None]
+    assert "cancel when mixed, so the loudest alone is used: inverted." in caplog.text
+    np.testing.assert_allclose(load(paths["inverted"]), chirp(), atol=1e-4)
+
+
+def test_silence_is_rejected_and_the_detail_names_no_folder(tmp_path):
+    dither = np.random.default_rng(0).integers(-1, 2, RATE).astype("i2")
+    half = saved(tmp_path / "half.wav", np.outer(np.pad(chirp(), (RATE, 0)), [1, 0]))
+    for path, segment in [
+        (saved(tmp_path / "zeros.flac", np.zeros(RATE)), {}),
+        (saved(tmp_path / "offset.wav", np.full(RATE, 0.1)), {}),
+        (saved(tmp_path / "dither.wav", dither), {}),
+        (half, {"duration_s": 0.9}),
+        (half, {"channel": 1}),
+    ]:
+        with pytest.raises(RecordError, match=f"^{path.name} has only digital silence") as caught:
+            load(path, **segment)
+        assert caught.value.reason == "silent_audio"
+    assert load(saved(tmp_path / "quiet.wav", chirp() / 2000)).any()
+
+
+def test_a_full_temporary_disk_is_not_the_recordings_fault(tmp_path, monkeypatch):
+    encode(tmp_path / "a.m4a", "aac")
+    write(tmp_path / "a.txt", "some words")
     with Path("/dev/full").open("wb", 0) as full, pytest.raises(OSError, match="No space left"):
         monkeypatch.setattr("tempfile.NamedTemporaryFile", lambda **_: full)
-        scan(tmp_path / "corpus")
+        scan(tmp_path)
 
 
-def test_without_ffmpeg_the_rejection_says_so(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(RecordError, match="needs ffmpeg") as caught:
-        load(write(tmp_path / "a.m4a", b"\0\0\0\x20ftypM4A "))
-    assert caught.value.reason == "unsupported_audio"
+def test_damage_inside_a_container_is_not_played_as_silence(tmp_path):
+    path = patched(encode(tmp_path / "a.m4a", "aac"), 500, b"\xff" * 3000)
+    with pytest.raises(RecordError, match=r"^a\.m4a cannot be decoded"):
+        load(path)
 
 
 @pytest.mark.parametrize("suffix", ["wav", "sph", "mp3", "opus"])

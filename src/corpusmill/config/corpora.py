@@ -1,7 +1,7 @@
 """Where the corpora are and how to read them."""
 
 import codecs
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
@@ -22,7 +22,21 @@ def _codec_name(name: str) -> str:
     return codecs.lookup(name).name
 
 
-SpeechFormat = Literal["folder", "librispeech", "lhotse", "kaldi", "commonvoice", "nemo", "table"]
+SPEECH_FORMATS = {
+    "kaldi": "corpusmill.corpora.readers.kaldi",
+    "librispeech": "corpusmill.corpora.readers.librispeech",
+    "folder": "corpusmill.corpora.readers.folder",
+    "lhotse": "corpusmill.corpora.readers.lhotse",
+    "commonvoice": "corpusmill.corpora.readers.commonvoice",
+    "table": "corpusmill.corpora.readers.table",
+    "nemo": "corpusmill.corpora.readers.nemo",
+}
+"""The module of each format's `READER`. Where two recognise a corpus, the earlier wins."""
+
+if TYPE_CHECKING:
+    SpeechFormat = str
+else:
+    SpeechFormat = Literal[*SPEECH_FORMATS]
 TextFormat = Literal["raw", "conllu", "parsed", "transcripts"]
 Encoding = Annotated[str, AfterValidator(_codec_name)]
 

@@ -15,6 +15,7 @@ from corpusmill.files import files_under, read_json, write_bytes
 from corpusmill.hashing import digest, file_digest
 from corpusmill.parallel import ordered_map
 
+_FACTS_VERSION = 2  # Raise it when a reader would learn something else from the same file.
 _THREADS = min(8, os.cpu_count() or 1)
 _FILES_PER_TASK = 16
 _FILES_WORTH_A_NOTICE = 5000
@@ -91,4 +92,5 @@ def _key(kind: str, path: str) -> str:
     if not stat.S_ISREG(status.st_mode):  # Reading a pipe would never end.
         raise OSError(errno.EINVAL, "Not a regular file", path)
     # The change time catches a replacement that keeps the size and the modification time.
-    return f"{__version__} {kind} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
+    state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{__version__} {_FACTS_VERSION} {kind} {state} {path}"

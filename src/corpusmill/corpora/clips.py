@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,8 @@ from typing import Any
 
 from corpusmill.corpora.entries import Entry, Source
 from corpusmill.corpora.limits import MAX_UTTERANCE_HOURS
-from corpusmill.formats.audio import check_segment, probe_audio
+from corpusmill.formats.audio import at_speed, check_segment, probe_audio
+from corpusmill.formats.audio_commands import command_words
 from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, file_digest
@@ -28,8 +28,7 @@ class ClipMaker:
         self._source = source
         self._commands: dict[str, tuple[str, str]] = {}
         paths = dict.fromkeys(entry.audio for entry in entries if not entry.command_dir)
-        has_ffmpeg = bool(shutil.which("ffmpeg"))
-        kind = f"audio {hash_audio=} {has_ffmpeg=}"
+        kind = f"audio {hash_audio=}"
         self._files = source.cache.facts(kind, paths, partial(_learn, hash_audio=hash_audio))
 
     def clip(self, id: str, entry: Entry) -> Clip:
@@ -56,7 +55,7 @@ class ClipMaker:
         path, offset_s, duration_s = entry.audio, entry.offset_s, entry.duration_s
         match fact := self._files[path]:
             case [content_digest, sample_rate, channels, samples]:
-                info = AudioInfo(sample_rate, channels, samples)
+                info = at_speed(AudioInfo(sample_rate, channels, samples), entry.speed)
             case [reason, detail]:
                 raise RecordError(reason, detail)
             case FileNotFoundError():
@@ -65,10 +64,11 @@ class ClipMaker:
                 raise RecordError("unreadable_file", f"{path}: {fact.strerror}")
         channel = self._channel(entry) if channels > 1 else None
         check_segment(path, info, offset_s, duration_s, channel)
-        rest_s = samples / sample_rate - offset_s
+        rest_s = samples / info.sample_rate - offset_s
         if duration_s is not None and duration_s > rest_s - _ROUNDING_S:
-            duration_s = None  # So a manifest that rounds the length gives the folder's features.
-        return Clip(id, path, content_digest, duration_s or rest_s, offset_s, duration_s, channel)
+            duration_s = None  # A rounded length means the whole file.
+        segment = (offset_s, duration_s, channel)
+        return Clip(id, path, content_digest, duration_s or rest_s, *segment, speed=entry.speed)
 
     def _of_command(self, id: str, entry: Entry) -> Clip:
         if not self._source.corpus.allow_commands:
@@ -82,36 +82,34 @@ class ClipMaker:
         command, content_digest = self._commands[entry.audio]
         expected_s = entry.duration_s or entry.listed_s or _GUESSED_S
         segment = (entry.offset_s, entry.duration_s, self._channel(entry))
-        return Clip(id, command, content_digest, expected_s, *segment, is_command=True)
+        return Clip(
+            id, command, content_digest, expected_s, *segment, is_command=True, speed=entry.speed
+        )
 
     def _locate(self, command: str, folder: Path) -> tuple[str, str]:
-        """The command, run where the files that it names are, and a digest of those files."""
-        words = _arguments(command)
+        """The command, run where the files that it names are, and its digest.
+
+        In the digest, each file stands as its content, so that moving the corpus changes nothing.
+        """
+        words = command_words(command)
         relative = [word for word in words if not word.startswith("/")]
         homes = (base for base in (folder, *folder.parents) if _files_among(relative, base))
         if home := next(homes, None):
             command = f"cd {shlex.quote(str(home))} && {command}"
         files = _files_among(words, home or folder)
-        digests = self._source.cache.facts("digest", files, file_digest)
-        return command, digest(json.dumps(sorted(digests.items()), default=str).encode())
+        digests = self._source.cache.facts("digest", files.values(), file_digest)
+        parts = [digests[files[word]] if word in files else word for word in words]
+        return command, digest(json.dumps(parts, default=lambda error: error.errno).encode())
 
     def _channel(self, entry: Entry) -> int | None:
         chosen = self._source.corpus.channel
         return chosen if entry.channel is None and chosen != "mix" else entry.channel
 
 
-def _arguments(command: str) -> list[str]:
-    """A command's words, with only the value of an option such as `--config=FILE`."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        return [word.rpartition("=")[2] if word.startswith("-") else word for word in lexer]
-    except ValueError:  # shlex knows less than bash, which will judge the command.
-        return []
-
-
-def _files_among(words: list[str], folder: Path) -> list[str]:
-    return list(filter(os.path.isfile, (str(folder / word) for word in words)))
+def _files_among(words: list[str], folder: Path) -> dict[str, str]:
+    """The path of each word that names a file."""
+    paths = {word: str(folder / word) for word in words}
+    return {word: path for word, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113 - a word may be too long for pathlib
 
 
 def _learn(path: str, hash_audio: bool) -> list[Any]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.walk import walk
+from corpusmill.corpora.walk import lost_links, walk
+from corpusmill.formats.audio_files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
 
@@ -34,6 +35,7 @@ class Entry:
     """If `audio` is a command, the folder of the manifest that has it."""
     listed_s: float | None = None
     """The length of a command's audio, if the corpus lists it."""
+    speed: float = 1.0
     token_alignment: GivenAlignment | None = None
 
 
@@ -49,7 +51,17 @@ class Source:
     output_dir: Path | None = None
 
     def walk(self) -> Iterator[tuple[str, list[str]]]:
-        return walk(self.corpus.path, self.output_dir)
+        return walk(self.corpus.path, self.output_dir, _is_audio)
+
+
+def lost_folders(folder: str, names: list[str], known: tuple[str, ...]) -> Iterator[Rejection]:
+    """For a step of a walk. Its reader accounts for audio, and for files with `known` suffixes."""
+    others = (f"{folder}/{n}" for n in names if not n.lower().endswith(AUDIO_SUFFIXES + known))
+    return lost_links(others if names else [folder])
+
+
+def _is_audio(name: str) -> bool:
+    return name.lower().endswith(AUDIO_SUFFIXES)
 
 
 def seconds(value: object, name: str) -> float:

@@ -1,4 +1,4 @@
-"""Reading users' text files line by line, so that one bad line costs only itself."""
+"""Reading users' text files line by line, so that a bad line does not lose the others."""
 
 import bz2
 import gzip

@@ -11,7 +11,7 @@ from corpusmill.corpora.entries import Entry, Source
 from corpusmill.corpora.ids import hashed_id, safe_id
 from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
 from corpusmill.corpora.lines import check_decoded, content_suffix
-from corpusmill.corpora.readers import READERS
+from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
@@ -60,7 +60,7 @@ def list_entries(source: Source) -> tuple[list[Entry], list[Rejection]]:
     corpus = source.corpus
     check_corpus_path(corpus.path, source.output_dir)
     try:
-        records = list(READERS[corpus.format](source))
+        records = list(reader_of(corpus.format).read(source))
     except UserError as error:
         if advice := format_advice(corpus.path, corpus.format):
             raise UserError(f"{advice}\n{error}") from error

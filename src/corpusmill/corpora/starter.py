@@ -5,8 +5,10 @@ from pathlib import Path
 
 import yaml
 
+from corpusmill.config.methods import METHODS
 from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format, detect_text_format
+from corpusmill.corpora.readers import reader_of
 from corpusmill.errors import UserError
 
 _OPENING = """\
@@ -29,7 +31,7 @@ speech:
       # channel: mix  # or one channel, from 0
 {option}\
   # align:
-  #   method: hmm  # hmm | ctc | transducer | given
+  #   method: hmm  # {methods}
   #   model: null  # an earlier build's speech/aligner, so that nothing trains
   #   lexicon: null  # a pronunciation dictionary, which adds a phone tier
   #   rounds: 1  # of training a frame network and realigning with it
@@ -53,15 +55,7 @@ text:
   #   epochs: 1  # of masked shards to write
 """
 
-_COMMANDS = (
-    "      # allow_commands: false  # true runs the corpus's shell commands, if you trust it\n"
-)
-_COLUMNS = "      # columns: {}  # for unusual names, such as {audio: Recording, text: Said}\n"
-_OPTIONS = {
-    "kaldi": _COMMANDS,
-    "lhotse": _COMMANDS,
-    "table": _COLUMNS,
-    "nemo": _COLUMNS,
+_TEXT_OPTIONS = {
     "raw": "      # split_sentences: true  # false keeps each line whole\n",
     "parsed": "  # vocab:\n  #   dir: null  # the vocabularies that the text's ids refer to\n",
 }
@@ -83,7 +77,8 @@ def write_starter_config(corpus: Path, output: Path) -> str:
         name=_scalar(corpus_name(corpus)),
         path=_scalar(_as_written(corpus, folder)),
         format=format,
-        option=_OPTIONS.get(format, ""),
+        option=_speech_option(format) if speech_format else _TEXT_OPTIONS.get(format, ""),
+        methods=" | ".join(METHODS),
     )
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -92,6 +87,11 @@ def write_starter_config(corpus: Path, output: Path) -> str:
     except FileExistsError as error:
         raise UserError(f"{output} exists already. Name another file with --output.") from error
     return format
+
+
+def _speech_option(format: str) -> str:
+    setting = reader_of(format).setting
+    return f"      # {setting}\n" if setting else ""
 
 
 def _as_written(corpus: Path, folder: Path) -> str:

@@ -16,7 +16,7 @@ from corpusmill.corpora.lines import (
     open_bytes,
 )
 from corpusmill.corpora.spans import Cut, cut_file
-from corpusmill.corpora.walk import is_notice, walk
+from corpusmill.corpora.walk import is_notice, lost_links, walk
 from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.records import Rejection, TextSpan
 
@@ -69,14 +69,13 @@ def scan_text_files(
 ) -> tuple[list[TextSpan], list[Rejection]]:
     """The spans of the files that are in the corpus's format, and an account of the others."""
     in_folder = root.is_dir()
+    steps = list(walk(root, output_dir, _may_be_text)) if in_folder else []
     paths = (
-        [f"{folder}/{name}" for folder, names in walk(root, output_dir) for name in names]
-        if in_folder
-        else [str(root)]
+        [f"{folder}/{n}" for folder, names in steps for n in names] if in_folder else [str(root)]
     )
     settings = (corpus.format, corpus.encoding, target_bytes, in_folder)
     facts = cache.facts(f"cuts {settings}", paths, partial(_learn, *settings))
-    spans, rejections = [], []
+    spans, rejections = [], list(lost_links(folder for folder, names in steps if not names))
     for path in paths:
         match fact := facts[path]:
             case {"cuts": cuts, "is_json": is_json}:
@@ -88,6 +87,10 @@ def scan_text_files(
                     Rejection("", path, "unreadable_file", fact.strerror or str(fact))
                 )
     return spans, rejections
+
+
+def _may_be_text(name: str) -> bool:
+    return not is_data_file(name) and not is_notice(name)
 
 
 def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path: str) -> Any:

@@ -3,13 +3,19 @@
 import os
 import unicodedata
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from corpusmill.errors import UserError
+from corpusmill.records import Rejection
 
 _HIDDEN = (".", "__MACOSX", "lost+found")
+BUILD_NAMES = frozenset(
+    {"corpusmill.yaml", "corrections", "datasets", "logs", "provenance", "report.html"}
+    | {"speech", "summary.json", "text", "tokenizers"}
+)
+"""What a build may keep at the top of its `output_dir`."""
 _NOTICES = frozenset(
     {"authors", "changelog", "citation", "copying", "licence", "license", "notice", "readme"}
 )
@@ -24,28 +30,50 @@ def check_corpus_path(path: Path, output_dir: Path | None) -> None:
         raise UserError(f"{path} is both a corpus and `output_dir`. Give the outputs their own.")
 
 
-def walk(root: Path, output_dir: Path | None = None) -> Iterator[tuple[str, list[str]]]:
+def walk(
+    root: Path, output_dir: Path | None = None, is_record: Callable[[str], bool] = bool
+) -> Iterator[tuple[str, list[str]]]:
     """Each folder once, with its visible files' names, sorted.
 
-    Links are followed last, so that a folder goes by its own name if it has one. The outputs of
-    a build, this one's or another's, are no part of a corpus.
+    Links are followed last, so that a folder goes by its own name if it has one. What a build
+    wrote is no part of a corpus, but whatever else lies in its folder is. An `output_dir` inside
+    the corpus must hold no file for which `is_record` is true.
     """
-    seen = {str(path) for path in (*root.parents, output_dir) if path}
-    pending = deque([str(root)])
+    seen = set(map(str, root.parents))
+    pending = deque([(str(root), False)])
     while pending:
-        folder = pending.popleft()
+        folder, in_output = pending.popleft()
         real = os.path.realpath(folder)
         if real in seen:
             continue
         seen.add(real)
         entries = _visible_entries(folder)
         if "provenance" in entries and Path(folder, "provenance", "plan.json").exists():
-            continue
+            entries = {name: entry for name, entry in entries.items() if name not in BUILD_NAMES}
+        elif real == str(output_dir):
+            entries.pop("provenance", None)  # A first build starts it before it has a plan.
+        in_output = in_output or real == str(output_dir)
         inner = sorted(name for name, entry in entries.items() if _is_folder(entry))
-        subfolders = [(entry.path, entry.is_symlink()) for entry in map(entries.pop, inner)]
-        pending.extendleft(path for path, is_link in reversed(subfolders) if not is_link)
-        pending.extend(path for path, is_link in subfolders if is_link)
+        below = [entries.pop(name) for name in inner]
+        pending.extendleft((e.path, in_output) for e in reversed(below) if not e.is_symlink())
+        pending.extend((e.path, in_output) for e in below if e.is_symlink())
+        if in_output and (record := min(filter(is_record, entries), default=None)):
+            raise UserError(
+                f"`output_dir` is {output_dir}, which holds part of the corpus {root}, such as "
+                f"{folder}/{record}. Give the outputs a folder of their own."
+            )
         yield folder, sorted(entries)
+
+
+def lost_links(paths: Iterable[str]) -> Iterator[Rejection]:
+    """A rejection for each link to nothing, or to an empty folder, as an unplugged drive leaves.
+
+    How many records lay behind it cannot be known.
+    """
+    for link in map(Path, filter(os.path.islink, paths)):
+        if not os.access(link, os.F_OK) or (link.is_dir() and not _visible_entries(str(link))):
+            detail = f"it links to {link.readlink()}, where there is nothing. Is a drive unplugged?"
+            yield Rejection(link.name, str(link), "unreadable_file", detail)
 
 
 def best_files(

@@ -1,36 +1,29 @@
-"""Making any audio a file that libsndfile reads to its true end."""
+"""Making any audio a file that libsndfile reads as a player would."""
 
-import shlex
-import shutil
-import signal
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
-from typing import IO, cast
+from typing import IO
 
 import soundfile
 
-from corpusmill.errors import UserError
-from corpusmill.formats.audio_headers import mended_header
-from corpusmill.formats.features import AudioInfo
+from corpusmill.formats.audio_commands import run_into
+from corpusmill.formats.audio_lengths import is_unfinished_wav, plays_otherwise
+from corpusmill.formats.features import AudioInfo, AudioKind
 from corpusmill.formats.rejections import RecordError
 from corpusmill.silence import silenced_stderr
 
-# Lossless formats come first, for a folder that has one recording in several.
-_NATIVE_SUFFIXES = (
+# For a folder that has one recording in several formats, the better comes first.
+AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".sph", ".nist", ".aiff", ".aif", ".au", ".caf", ".w64", ".rf64"),
     *(".opus", ".ogg", ".oga", ".mp3"),
-)
-_FFMPEG_SUFFIXES = (
     *(".wv", ".ape", ".shn", ".wv1"),
     *(".m4a", ".aac", ".mp4", ".mov", ".webm", ".mkv", ".mka", ".wma", ".amr", ".3gp"),
+    *(".m4b", ".m4v", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".ogv"),
 )
-AUDIO_SUFFIXES = _NATIVE_SUFFIXES + _FFMPEG_SUFFIXES
 BLOCK_FRAMES = 1 << 18
 
 
@@ -47,43 +40,76 @@ class AudioFile:
     info: AudioInfo
     temporary: IO[bytes] | None
     """The copy that `name` names, if one was needed. It lasts as long as this does."""
+    is_raw: bool = False
+
+    def open(self) -> Stream:
+        if not self.is_raw:
+            return Stream(self.name)
+        rate, channels = self.info.sample_rate, self.info.channels
+        return Stream(self.name, "r", rate, channels, "FLOAT", format="RAW")
 
 
 @contextmanager
-def audio_file(path: str, *, is_command: bool = False, digest: str = "") -> Iterator[AudioFile]:
-    """The audio of a file or of a command. Any failure to read it becomes an `RecordError`."""
+def audio_file(
+    path: str, label: str, *, is_command: bool = False, digest: str = ""
+) -> Iterator[AudioFile]:
+    """The audio of a file or of a command. A failure is a `RecordError` that calls it `label`."""
     try:
-        # The MP3 decoder chatters.
+        # The MP3 decoder writes warnings about harmless tags.
         with silenced_stderr if ".mp3" in path.lower() else nullcontext():
-            yield _prepared(
-                path, is_command, digest if is_command else Path(path).stat().st_ctime_ns
-            )
+            if is_command:
+                yield _of_command(path, label, digest)
+            else:
+                yield _of_file(path, label, Path(path).stat().st_ctime_ns)
     except soundfile.LibsndfileError as error:
         cause = error.error_string.removeprefix("Error : ")
-        raise RecordError("corrupt_audio", f"{path} cannot be decoded: {cause}") from error
+        raise RecordError("corrupt_audio", f"{label} cannot be decoded: {cause}") from error
     except FileNotFoundError as error:
-        raise RecordError("missing_audio", f"{error.filename} does not exist") from error
+        if error.filename != path:
+            raise
+        raise RecordError("missing_audio", f"{label} does not exist") from error
 
 
-@lru_cache(maxsize=4)  # A recording's segments come one after another.
-def _prepared(path: str, is_command: bool, version: object) -> AudioFile:
-    copy = _output_of(["bash", "-o", "pipefail", "-c", path]) if is_command else None
-    with Path(copy.name if copy else path).open("rb") as file:
+# A recording's segments come one after another. `version` tells a changed one from the cached.
+@lru_cache(maxsize=4)
+def _of_command(command: str, label: str, version: object) -> AudioFile:
+    run_into(copy := _temporary(), command)
+    return _prepared(copy.name, label, copy)
+
+
+@lru_cache(maxsize=4)
+def _of_file(path: str, label: str, version: object) -> AudioFile:
+    return _prepared(path, label, None)
+
+
+def _prepared(name: str, label: str, temporary: IO[bytes] | None) -> AudioFile:
+    with Path(name).open("rb") as file:
         if not file.peek(1):
-            raise RecordError("empty_audio", f"{path} has no bytes")
-        if header := mended_header(file):
-            copy = _temporary()
-            copy.write(header)
-            shutil.copyfileobj(file, copy)
-            copy.flush()
-    name = copy.name if copy else path
+            raise RecordError("empty_audio", f"{label} has no bytes")
+        if is_unfinished_wav(file):
+            return _played(name, label, ignore_length="1")
     try:
         stream = Stream(name)
     except soundfile.LibsndfileError:
-        copy = _converted(name, path)
-        stream = Stream(name := copy.name)
+        return _played(name, label)
     with stream:
-        return AudioFile(name, AudioInfo(stream.samplerate, stream.channels, _length(stream)), copy)
+        if plays_otherwise(stream, label):
+            return _played(name, label)
+        samples = _length(stream)
+        info = AudioInfo(stream.samplerate, stream.channels, samples, _kind(stream, samples))
+        return AudioFile(name, info, temporary)
+
+
+def _played(name: str, label: str, **options: str) -> AudioFile:
+    from corpusmill.formats.audio_playback import play_into
+
+    try:
+        sample_rate, channels = play_into(copy := _temporary(), name, **options)
+    except RecordError as error:
+        raise RecordError(error.reason, f"{label} {error}") from error
+    with Stream(copy.name, "r", sample_rate, channels, "FLOAT", format="RAW") as stream:
+        info = AudioInfo(sample_rate, channels, stream.frames, "other")
+    return AudioFile(copy.name, info, copy, is_raw=True)
 
 
 def _length(stream: Stream) -> int:
@@ -98,37 +124,11 @@ def _length(stream: Stream) -> int:
         return sum(iter(lambda: len(again.read(BLOCK_FRAMES, "int16")), 0))
 
 
-def _converted(name: str, label: str) -> IO[bytes]:
-    if not shutil.which("ffmpeg"):
-        if name.lower().endswith(_FFMPEG_SUFFIXES):
-            raise RecordError("unsupported_audio", f"{label} needs ffmpeg, which is not installed")
-        detail = f"{label} is damaged, or is in a format that needs ffmpeg, which is not installed"
-        raise RecordError("corrupt_audio", detail)
-    # A playlist may pose as audio, and must not make ffmpeg fetch anything.
-    source = ["-protocol_whitelist", "file", "-i", f"file:{name}", "-map", "0:a:0"]
-    try:
-        return _output_of(["ffmpeg", "-v", "error", *source, "-c:a", "pcm_f32be", "-f", "au", "-"])
-    except RecordError as error:
-        raise RecordError("corrupt_audio", f"{label} is damaged, or is not audio") from error
-
-
-def _output_of(command: list[str]) -> IO[bytes]:
-    """The output comes through a pipe, so that a full disk is not blamed on the recording."""
-    output = _temporary()
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=errors) as process,
-    ):
-        shutil.copyfileobj(cast(IO[bytes], process.stdout), output)
-        output.flush()
-        if (status := process.wait()) == -signal.SIGKILL:
-            raise UserError(f"{shlex.join(command)} was killed, perhaps for lack of memory.")
-        if status:
-            errors.seek(0)
-            message = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-            detail = f"`{command[-1]}` ended with status {status}: {message}"
-            raise RecordError("command_failed", detail)
-    return output
+def _kind(stream: Stream, samples: int) -> AudioKind:
+    if samples != stream.frames:
+        return "other"
+    is_wav = stream.format in ("WAV", "WAVEX") and stream.subtype == "PCM_16"
+    return "pcm16_wav" if is_wav else "libsndfile"
 
 
 def _temporary() -> IO[bytes]:

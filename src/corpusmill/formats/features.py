@@ -7,6 +7,7 @@ rejected.tsv   the utterances whose audio could not be used
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from corpusmill.files import read_records
 FRAME_SHIFT_S = 0.01
 _MATRIX_HEADER_BYTES = 15  # "\0B", "FM ", and two size-prefixed integers
 
+AudioKind = Literal["pcm16_wav", "libsndfile", "other"]
+"""What else reads the audio as corpusmill does: Kaldi, any user of libsndfile, or neither."""
+
 
 @dataclass(frozen=True, slots=True)
 class AudioInfo:
@@ -24,6 +28,7 @@ class AudioInfo:
     sample_rate: int
     channels: int
     samples: int
+    kind: AudioKind = "libsndfile"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,8 @@ class FeatureEntry:
     duration_s: float
     """The clip's decoded length."""
     audio: AudioInfo
+    channel: int | None = None
+    """The one that the features are of. None: the mean of all channels."""
 
 
 class FeatureShard:

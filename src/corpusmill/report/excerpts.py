@@ -42,7 +42,7 @@ def excerpt_of(piece: Piece) -> Excerpt | None:
     """The piece, or the stretch of a long one around its worst word. None if its audio is gone."""
     start_s, source = _start_s(piece), piece.source
     wanted_s = min(_MAX_S, piece.end_s - start_s)
-    is_command = source.kind == "command"
+    is_command = source.is_command
     clip = Clip(piece.id, source.path, "", wanted_s, start_s, wanted_s, source.channel, is_command)
     try:
         samples = load_clip(clip, _RATE).samples

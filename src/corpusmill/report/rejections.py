@@ -29,12 +29,16 @@ _REMEDIES = {
     "missing_alignment": "Give the cut a `token_alignment`, or choose another `align.method`.",
     "missing_audio": "Restore the audio file, or correct its name.",
     "missing_channel": "Check the corpus's `channel`, which counts from 0.",
+    "missing_program": "Install the program, or put it on the PATH, and build again.",
     "missing_transcript": "Add a transcript with the recording's name.",
     "no_analysis": "Nothing, if your analyzer is meant to leave such sentences out.",
+    "reported_audio": "Nothing: Common Voice's listeners reported the recording.",
     "segment_past_end": "Check that the audio file is whole, and that times are in seconds.",
+    "silent_audio": "Check the recording, the segment's times and the corpus's `channel`.",
     "transcript_too_long": "Check that the audio is whole, and that the transcript is its own.",
-    "unreadable_file": "Check the file's permissions.",
-    "unsupported_audio": "Install ffmpeg, or convert the audio to WAV or FLAC.",
+    "unreadable_file": "Check the file's permissions, and that its drive is plugged in.",
+    "unsupported_audio": "Save the recording as a file of its own.",
+    "unsupported_cut": "Give the cut as it was before the transform.",
     SKIPPED_FILE: "Nothing, unless the file belongs to the corpus.",
 }
 

@@ -40,11 +40,14 @@ class Said:
     channel: int | None = None
     suspect: bool = False
     segments: tuple[Segment, ...] = ()
+    speed: float = 1.0
 
     @property
     def clip(self) -> Clip:
         extent = (self.offset_s, self.duration_s, self.channel)
-        return Clip(self.id, str(self.audio), "", 1.0, *extent, isinstance(self.audio, str))
+        return Clip(
+            self.id, str(self.audio), "", 1.0, *extent, isinstance(self.audio, str), self.speed
+        )
 
 
 def sweep(path: Path, seconds=1.2345, rate=16000, channels=1, **options) -> Path:

@@ -1,8 +1,5 @@
 """The cuts, as Lhotse itself reads them."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 from lhotse import CutSet, load_manifest, validate, validate_recordings_and_supervisions
@@ -14,7 +11,7 @@ from corpusmill.formats.audio import load_clip
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.records import Rejection
-from tests.speech.export.exporting import Said, align, cut, export, merge, sweep, write_stage
+from tests.speech.export.exporting import Said, align, cut, merge, sweep, write_stage
 
 pytestmark = pytest.mark.filterwarnings("ignore:You requested a subset of a recording")
 
@@ -108,20 +105,3 @@ def test_a_seeding_method_gives_the_tokens_and_the_first_rejection(tmp_path):
     assert kept.load_token_alignment().tolist() == [2] * 3 + [0] + [2] * 8 + [1] + [2] * 16
     assert (out / "tokens.txt").read_text(encoding="utf-8") == "▁ONE 0\n▁TWO 1\n<pad> 2\n"
     assert read_rejections(pieces / "rejected.tsv") == [rejection]
-
-
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_audio_that_lhotse_cannot_open_is_piped(tmp_path):
-    unfinished = sweep(tmp_path / "unfinished.wav")
-    content = unfinished.read_bytes()
-    unfinished.write_bytes(content[:40] + bytes(4) + content[44:])
-    encoded = tmp_path / "phone.m4a"
-    subprocess.run(["ffmpeg", "-v", "error", "-i", sweep(tmp_path / "a.wav"), encoded], check=True)
-    files = [unfinished, encoded, sweep(tmp_path / "call.sph", format="NIST")]
-    shard = {path.stem: Said(path.stem, path) for path in files}
-
-    cuts = list(CutSet.from_file(export(tmp_path, list(shard.values())) / "cuts.jsonl.gz"))
-    assert len(cuts) == 3
-    for each in cuts:
-        heard = load_clip(shard[each.id].clip, 16000).samples
-        assert np.abs(each.load_audio()[0] - heard).max() < 1e-3

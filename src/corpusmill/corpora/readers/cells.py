@@ -16,7 +16,7 @@ _RESAVED = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
 
 def split_quoted(text: str, delimiter: str) -> list[str] | None:
-    """One row's cells as a spreadsheet quotes them, or None if it did not write this."""
+    """One row's cells as a spreadsheet quotes them, or None if the quotes do not fit that."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
         return next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
@@ -47,7 +47,7 @@ def read_rows(
 
 
 def _unquoted_if_resaved(cell: str) -> str:
-    """No author doubles every quotation mark inside a quotation; a spreadsheet does."""
+    """A quoted cell whose inner quotation marks are all doubled was saved by a spreadsheet."""
     return cell[1:-1].replace('""', '"') if _RESAVED.fullmatch(cell) else cell
 
 

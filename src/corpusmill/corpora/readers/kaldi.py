@@ -1,5 +1,6 @@
 """A Kaldi data folder: `wav.scp` and `text`, and perhaps `segments` and `utt2spk`."""
 
+import os
 import re
 from contextlib import suppress
 from itertools import zip_longest
@@ -7,12 +8,14 @@ from pathlib import Path
 
 from corpusmill.corpora.entries import Entry, Listing, Source, seconds
 from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
 from corpusmill.corpora.readers.keyed import Keyed, read_keyed
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 _ARCHIVE_OFFSET = re.compile(r"\.ark:\d+$")
+_NAMES = ("wav.scp", "text", "segments", "utt2spk")
 _TO_THE_END = -1
 
 
@@ -33,6 +36,10 @@ def read_kaldi(source: Source) -> Listing:
     yield from data.unused_recordings()
 
 
+def _is_table(path: Path) -> bool:
+    return path.name in _NAMES and path.with_name("wav.scp").exists()
+
+
 class _DataFolder:
     def __init__(self, folder: Path, encoding: str) -> None:
         for name in ("wav.scp", "text"):
@@ -40,13 +47,15 @@ class _DataFolder:
                 raise UserError(f"{folder} has no `{name}`, which a `kaldi` corpus needs.")
 
         def table(name: str) -> dict[str, list[Keyed]]:
-            return read_keyed(folder / name, encoding) if (folder / name).exists() else {}
+            # A link that leads nowhere is an error: without `segments`, all times would differ.
+            return read_keyed(folder / name, encoding) if os.path.lexists(folder / name) else {}
 
         self.folder = folder
         self.finder = Finder(folder)
         self.texts, self.recordings = table("text"), table("wav.scp")
         self.segments, self.speakers = table("segments"), table("utt2spk")
-        self.lengths = table("reco2dur") or table("utt2dur")
+        lengths = (name for name in ("reco2dur", "utt2dur") if (folder / name).exists())
+        self.lengths = next(map(table, lengths), {})
         self.utterances = self.segments or self.recordings
 
     def entry(self, id: str, text: Keyed | None, audio: Keyed | None) -> Entry:
@@ -120,3 +129,8 @@ def _read_segment(line: Keyed, entry: Entry) -> str:
         raise RecordError(error.reason, str(error), line.source) from error
     entry.duration_s = None if end_s == _TO_THE_END else round(end_s - entry.offset_s, 9)
     return recording
+
+
+READER = Reader(
+    read_kaldi, _is_table, is_layout=lambda names: "wav.scp" in names, setting=ALLOW_COMMANDS
+)

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from corpusmill.corpora.entries import Entry, Listing, Source, seconds
 from corpusmill.corpora.lines import content_suffix
 from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES, read_objects
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
@@ -22,14 +23,17 @@ Json = dict[str, Any]
 
 _TRANSFORMS_THAT_KEEP_TIME = {"Resample", "Volume", "LoudnessNormalization"}
 _RECORDS_TO_SNIFF = 20
+_ROUNDING_S = 0.001
+_MIN_SPEED, _MAX_SPEED = 0.1, 10
 
 
 def read_lhotse(source: Source) -> Listing:
     path, encoding = source.corpus.path, source.corpus.encoding
     manifests = _find_manifests(path, encoding)
     if manifests["cuts"]:
+        seen: dict[str, tuple[str, Entry]] = {}
         for manifest in manifests["cuts"]:
-            yield from _read_cuts(manifest, encoding)
+            yield from _read_cuts(manifest, encoding, seen)
     elif manifests["recordings"] and manifests["supervisions"]:
         yield from _read_pairs(manifests["recordings"], manifests["supervisions"], encoding)
     else:
@@ -51,9 +55,13 @@ def manifest_kind(path: Path, encoding: str) -> Kind | None:
     return None
 
 
+def _is_manifest(path: Path) -> bool:
+    return manifest_kind(path, "utf-8") is not None
+
+
 def _manifests_in(folder: Path, encoding: str) -> Iterator[tuple[Kind, Path]]:
     for path in sorted(folder.glob("[!.]*")):
-        if content_suffix(path) in (*JSON_SUFFIXES, *YAML_SUFFIXES) and path.is_file():
+        if content_suffix(path) in (*JSON_SUFFIXES, *YAML_SUFFIXES) and not path.is_dir():
             try:
                 if kind := manifest_kind(path, encoding):
                     yield kind, path
@@ -78,7 +86,8 @@ def _find_manifests(path: Path, encoding: str) -> dict[Kind, list[Path]]:
     return found
 
 
-def _read_cuts(path: Path, encoding: str) -> Listing:
+def _read_cuts(path: Path, encoding: str, seen: dict[str, tuple[str, Entry]]) -> Listing:
+    """Lhotse copies a supervision into each cut that it overlaps, and it is still one record."""
     finder = Finder(path.parent)
     for record in read_objects(path, encoding):
         if isinstance(record, Rejection):
@@ -89,7 +98,18 @@ def _read_cuts(path: Path, encoding: str) -> Listing:
         if not supervised:
             yield Rejection(_id(cut), where, "missing_transcript", "the cut has no supervisions")
         for supervision, owner in supervised:
-            yield _checked_entry(where, supervision, owner, finder)
+            entry = _checked_entry(where, supervision, owner, finder)
+            if isinstance(entry, Entry):
+                first_cut, first = seen.setdefault(entry.id, (_id(cut), entry))
+                if first_cut != _id(cut) and _is_copy(entry, first):
+                    continue
+            yield entry
+
+
+def _is_copy(a: Entry, b: Entry) -> bool:
+    apart_s = max(abs(a.offset_s - b.offset_s), abs((a.duration_s or 0) - (b.duration_s or 0)))
+    same_audio = (a.audio, a.channel, a.speed) == (b.audio, b.channel, b.speed)
+    return same_audio and a.text == b.text and apart_s < _ROUNDING_S
 
 
 def _supervisions(cut: Any) -> Iterator[tuple[Any, Json]]:
@@ -150,6 +170,7 @@ def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
     if not (recording := cut.get("recording")):
         raise RecordError("missing_audio", "the cut has features but no recording")
     start_s = seconds(supervision["start"], "start")
+    offset_s = round(seconds(cut.get("start", 0), "cut's start") + start_s, 9)
     speaker = supervision.get("speaker")
     entry = Entry(
         id=str(supervision["id"]),
@@ -157,8 +178,9 @@ def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
         speaker="" if speaker is None else str(speaker),
         text=(supervision.get("text") or "").strip(),
         audio="",
-        offset_s=round(seconds(cut.get("start", 0), "cut's start") + start_s, 9),
+        offset_s=0.0 if -_ROUNDING_S < offset_s < 0 else offset_s,
         duration_s=seconds(supervision["duration"], "duration"),
+        speed=_speed(recording),
     )
     _set_audio(entry, recording, supervision.get("channel", cut.get("channel", 0)), finder)
     if alignment := (cut.get("custom") or {}).get("token_alignment"):
@@ -180,11 +202,23 @@ def _given(alignment: Json, cut: Json, start_s: float, finder: Finder) -> GivenA
     return GivenAlignment(alignment | {"array": located}, round(start_s, 9))
 
 
-def _set_audio(entry: Entry, recording: Json, channel: Any, finder: Finder) -> None:
+def _speed(recording: Json) -> float:
+    """A perturbed recording's manifest gives times in the perturbed audio, as a `Clip` does."""
+    speed = 1.0
     for transform in recording.get("transforms") or ():
-        if transform["name"] not in _TRANSFORMS_THAT_KEEP_TIME:
+        if transform["name"] == "Speed":
+            speed *= float(transform["kwargs"]["factor"])
+        elif transform["name"] not in _TRANSFORMS_THAT_KEEP_TIME:
             detail = f"its recording has a {transform['name']} transform; give the original"
             raise RecordError("unsupported_cut", detail)
+    if not _MIN_SPEED <= speed <= _MAX_SPEED:
+        raise RecordError(
+            "unsupported_cut", f"its recording is played at {speed:g} times its speed"
+        )
+    return speed
+
+
+def _set_audio(entry: Entry, recording: Json, channel: Any, finder: Finder) -> None:
     wanted = channel if isinstance(channel, list) else [int(channel)]
     source = next((s for s in recording["sources"] if wanted[0] in s["channels"]), None)
     if source is None:
@@ -203,3 +237,6 @@ def _set_audio(entry: Entry, recording: Json, channel: Any, finder: Finder) -> N
 
 def _id(record: Any) -> str:
     return str(record.get("id", "")) if isinstance(record, dict) else ""
+
+
+READER = Reader(read_lhotse, _is_manifest, JSON_SUFFIXES + YAML_SUFFIXES, setting=ALLOW_COMMANDS)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from corpusmill.corpora.entries import Entry, Listing, Source
+from corpusmill.corpora.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.readers import Reader
 from corpusmill.corpora.readers.keyed import read_keyed
 from corpusmill.corpora.walk import best_files
 from corpusmill.errors import UserError
@@ -16,7 +17,12 @@ def read_librispeech(source: Source) -> Listing:
     if not source.corpus.path.is_dir():
         raise UserError(f"{source.corpus.path} is a file, and a `librispeech` corpus is a folder.")
     for folder, names in source.walk():
+        yield from lost_folders(folder, names, ())
         yield from _read_chapter(folder, names, source.corpus.encoding)
+
+
+def _is_chapter(names: list[str]) -> bool:
+    return any(name.lower().endswith(TRANSCRIPTS_SUFFIX) for name in names)
 
 
 def _read_chapter(folder: str, names: list[str], encoding: str) -> Listing:
@@ -37,3 +43,6 @@ def _read_chapter(folder: str, names: list[str], encoding: str) -> Listing:
                 yield Entry(id, line.source, speaker, text, path) if isinstance(text, str) else text
     for id in sorted(audio.keys() - listed):
         yield Rejection(id, f"{folder}/{audio[id]}", *unlisted)
+
+
+READER = Reader(read_librispeech, is_layout=_is_chapter, reads_subfolders=True)

@@ -1,5 +1,6 @@
 """NeMo's manifests: a JSON object to a line, with `audio_filepath`, `text` and perhaps `offset`."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -8,12 +9,17 @@ from pathlib import Path
 from corpusmill.config.corpora import Columns
 from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.lines import content_suffix
+from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, read_objects
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
+from corpusmill.corpora.transcripts import read_transcripts
 from corpusmill.errors import UserError
+from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
 _RECORDS_TO_SNIFF = 20
+_TEXT_FILE = "text_filepath"
 
 
 def read_nemo(source: Source) -> Listing:
@@ -22,13 +28,14 @@ def read_nemo(source: Source) -> Listing:
     if not manifests:
         raise UserError(f"{path} has no JSON lines file with the key `audio_filepath`.")
     for manifest in manifests:
-        yield from read_manifest(manifest, encoding, columns)
+        yield from read_manifest(manifest, source)
 
 
 def is_manifest(path: Path, encoding: str, columns: Columns) -> bool:
     records = islice(read_objects(path, encoding), _RECORDS_TO_SNIFF)
     objects = (record[1] for record in records if not isinstance(record, Rejection))
-    return any({"audio", "text"} <= Fields(keys, columns).positions.keys() for keys in objects)
+    fields = ({*Fields(keys, columns).positions, *keys} for keys in objects)
+    return any("audio" in names and not names.isdisjoint(("text", _TEXT_FILE)) for names in fields)
 
 
 def _manifests_in(folder: Path, encoding: str, columns: Columns) -> Iterator[Path]:
@@ -37,10 +44,10 @@ def _manifests_in(folder: Path, encoding: str, columns: Columns) -> Iterator[Pat
             yield path
 
 
-def read_manifest(path: Path, encoding: str, columns: Columns) -> Listing:
-    finder = audio_finder(path)
+def read_manifest(path: Path, source: Source) -> Listing:
+    finder, columns = audio_finder(path), source.corpus.columns
     fields_of = cache(lambda keys: Fields(keys, columns))
-    for record in read_objects(path, encoding):
+    for record in read_objects(path, source.corpus.encoding):
         if isinstance(record, Rejection):
             yield record
             continue
@@ -54,4 +61,25 @@ def read_manifest(path: Path, encoding: str, columns: Columns) -> Listing:
         entry = row_entry(where, row, fields, finder)
         if isinstance(entry, Entry) and (channel := str(item.get("channel_selector"))).isdecimal():
             entry.channel = int(channel)
+        # NeMo takes `text`, then the file, and only then `normalized_text`.
+        has_file = item.get(_TEXT_FILE) and (columns.text or "text") not in item
+        if isinstance(entry, Entry) and has_file:
+            entry = _with_text_of(str(item[_TEXT_FILE]), entry, finder, source)
         yield entry
+
+
+def _with_text_of(written: str, entry: Entry, finder: Finder, source: Source) -> Entry | Rejection:
+    path = finder.find(written)
+    content = read_transcripts(source, [path])[path]
+    if isinstance(content, str):
+        entry.text = content
+        return entry
+    if not isinstance(content, RecordError):
+        return Rejection(entry.id, entry.source, "malformed_line", f"{path} is not plain text")
+    reason = content.reason if os.path.lexists(path) else "missing_transcript"
+    return Rejection(entry.id, entry.source, reason, f"its `{_TEXT_FILE}`, {path}: {content}")
+
+
+READER = Reader(
+    read_nemo, lambda path: is_manifest(path, "utf-8", Columns()), JSON_SUFFIXES, setting=COLUMNS
+)

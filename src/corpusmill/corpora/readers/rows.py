@@ -29,7 +29,7 @@ _TIME_UNITS = {
     **dict.fromkeys(("", "s", "sec", "secs", "seconds"), 1),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1000),
 }
-_AUDIO_FOLDERS = ("clips", "wavs", "wav", "audio")
+_AUDIO_FOLDERS = ("clips", "wavs", "wav", "audio", "audios")
 _OMITTED_SUFFIXES = ("", *AUDIO_SUFFIXES, *map(str.upper, AUDIO_SUFFIXES))
 
 

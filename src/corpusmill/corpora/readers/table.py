@@ -1,4 +1,4 @@
-"""Tables with a row to an utterance: spreadsheets, Hugging Face, LJSpeech and Common Voice."""
+"""Tables with a row to an utterance: spreadsheets, Hugging Face's and LJSpeech's."""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +10,11 @@ from corpusmill.config.corpora import Columns
 from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.lines import Line, check_decoded, content_suffix, read_lines
 from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.cells import read_rows, split_quoted
-from corpusmill.corpora.readers.nemo import read_manifest
+from corpusmill.corpora.readers.nemo import is_manifest, read_manifest
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
+from corpusmill.corpora.walk import lost_links
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
@@ -20,6 +22,10 @@ from corpusmill.records import Rejection
 TABLE_SUFFIXES = (".csv", ".tsv")
 METADATA_NAMES = ("metadata.csv", "metadata.tsv", "metadata.jsonl")
 _BINARY_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers", ".parquet")
+_COMMON_VOICE_COLUMNS = (
+    {"client_id", "path", "sentence"},
+    {"client_id", "audio_file", "transcription"},
+)
 _DELIMITERS = "\t,;|"
 _MAX_TITLE_LINES = 50
 _LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?\|*")
@@ -43,20 +49,31 @@ class Header:
 
 def read_table(source: Source) -> Listing:
     path = source.corpus.path
-    for table in _tables_in(source) if path.is_dir() else [path]:
-        is_json = table.name.lower() == "metadata.jsonl"
-        read = read_manifest if is_json else _read_rows
+    tables = _tables_in(source) if path.is_dir() else [path]
+    if path.is_dir() and tables[0].parent != path:  # A lost link may be one of the splits.
+        yield from lost_links(map(str, sorted([*path.glob("[!.]*"), *path.glob("data/*")])))
+    for table in tables:
+        if table.name.lower() == "metadata.jsonl":
+            records = read_manifest(table, source)
+        else:
+            records = read_table_file(table, source.corpus.encoding, source.corpus.columns)
         split = table.parent.relative_to(path).parts if path.is_dir() else ()
-        for record in read(table, source.corpus.encoding, source.corpus.columns):
+        for record in records:
             if split and isinstance(record, Entry):  # Each split may number its files from 1.
                 record.long_id = "/".join([*split, record.long_id or record.id])
             yield record
 
 
-def read_common_voice(source: Source) -> Listing:
-    path = source.corpus.path
-    for table in _release_tables(path) if path.is_dir() else [path]:
-        yield from _read_rows(table, source.corpus.encoding, source.corpus.columns)
+def _is_table(path: Path) -> bool:
+    if path.name.lower() == "metadata.jsonl":
+        return is_manifest(path, "utf-8", Columns())
+    return sniff_header(path) is not None
+
+
+def sniff_header(path: Path) -> Header | None:
+    """The header of a file that may be anything. A table without one must be named as a table."""
+    header = find_header(_head(read_lines(path, "utf-8")), Columns())
+    return header if header and (header.line or content_suffix(path) in TABLE_SUFFIXES) else None
 
 
 def find_header(lines: list[Line], columns: Columns) -> Header | None:
@@ -81,12 +98,13 @@ def _ljspeech_header(rows: list[list[str]]) -> Header:
     return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
 
 
-def head(lines: Iterator[Line]) -> list[Line]:
+def _head(lines: Iterator[Line]) -> list[Line]:
     return list(islice(lines, _MAX_TITLE_LINES))
 
 
 def _is_common_voice(names: list[str]) -> bool:
-    return {"client_id", "path", "sentence"} <= {name.lower() for name in names}
+    """Common Voice does not quote its cells."""
+    return any(columns <= {name.lower() for name in names} for columns in _COMMON_VOICE_COLUMNS)
 
 
 def _tables_in(source: Source) -> list[Path]:
@@ -106,25 +124,11 @@ def _tables_in(source: Source) -> list[Path]:
     return tables
 
 
-def _release_tables(root: Path) -> list[Path]:
-    """validated.tsv holds the train, dev and test splits, and every other clip that passed."""
-    clips = [path for depth in range(3) for path in sorted(root.glob("*/" * depth + "clips"))]
-    folders = [root] if any(root.glob("*.tsv")) else [path.parent for path in clips]
-    if len(folders) > 1:
-        names = ", ".join(str(folder.relative_to(root)) for folder in folders)
-        raise UserError(f"{root} has several languages: {names}. Set `path` to one of them.")
-    for names_to_try in (["validated"], ["train", "dev", "test"]):
-        tables = [folder / f"{name}.tsv" for folder in folders for name in names_to_try]
-        if found := [table for table in tables if table.exists()]:
-            return found
-    raise UserError(f"{root} has no validated.tsv or train.tsv. Set `path` to one of its TSVs.")
-
-
-def _read_rows(path: Path, encoding: str, columns: Columns) -> Listing:
+def read_table_file(path: Path, encoding: str, columns: Columns) -> Listing:
     if content_suffix(path) in _BINARY_SUFFIXES:
         raise UserError(f"{path} is not a CSV or TSV file. Save it as CSV, in UTF-8.")
     lines = read_lines(path, encoding)
-    first = head(lines)
+    first = _head(lines)
     header = _checked(find_header(first, columns), first, path, encoding)
     finder, name = audio_finder(path), str(path)
     body = chain(first[header.line :], lines)
@@ -166,7 +170,7 @@ def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entr
     if header.names[-1] == _SPELLED_OUT and any(map(str.strip, cells[2:])):
         row["text"] = cells[2]
     if "start" not in positions:
-        row.pop("duration", None)  # Alone it only describes the file, in who knows what unit.
+        row.pop("duration", None)  # Alone it describes the whole file, in an unknown unit.
     for field in ("start", "end", "duration"):
         if header.delimiter == "," and _THOUSANDS.fullmatch(row.get(field, "")):
             detail = f"the comma in the {field}, {row[field]}, may mark thousands or decimals"
@@ -177,3 +181,6 @@ def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entr
 def _malformed(where: str, row: dict[str, str], detail: str) -> Rejection:
     id = row.get("id") or Path(row.get("audio", "")).stem
     return Rejection(id, where, "malformed_line", detail)
+
+
+READER = Reader(read_table, _is_table, TABLE_SUFFIXES, reads_subfolders=True, setting=COLUMNS)

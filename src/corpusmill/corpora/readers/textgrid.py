@@ -14,7 +14,8 @@ Turn = tuple[str, float, float | None, str]
 
 # Praat reads strings and free-standing numbers and skips the rest, so this covers the long and
 # the short form. praatio is not used: it drops what follows a damaged interval without a word.
-_VALUE = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?\d*\.?\d+(?:[eE][-+]?\d\d?)?)(?!\S)')
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE](?:-\d+|\+?0*\d\d?))?"  # Windows writes 6.25e-005.
+_VALUE = re.compile(rf'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])({_NUMBER})(?!\S)')
 _TIER_KIND = re.compile(
     r"(?:(?P<speaker>.*) - )?(?:(?P<words>words?)"
     r"|(?P<other>phones?|phonemes?|syllables?|notes?|comments?|translations?|gloss(?:es)?)"

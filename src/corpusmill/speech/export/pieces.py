@@ -139,7 +139,7 @@ def _place_of(piece: Piece, offset: int) -> Place:
         utterance=piece.utterance,
         speaker=piece.speaker,
         audio=piece.source.path,
-        is_command=piece.source.kind == "command",
+        is_command=piece.source.is_command,
         channel=piece.source.channel,
         start_s=piece.start_s,
         duration_s=piece.duration_s,

@@ -5,13 +5,11 @@ import math
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
 import h5py
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 from corpusmill.formats.alignments import (
@@ -22,11 +20,11 @@ from corpusmill.formats.alignments import (
     read_alignments,
     read_seeds,
 )
-from corpusmill.formats.features import FRAME_SHIFT_S, AudioInfo, FeatureEntry, FeatureShard
+from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Clip, Rejection, Transcript
 from corpusmill.speech.export.pieces import JOINER, Piece, TimedPhone, TimedWord, write_pieces
-from corpusmill.speech.export.sources import Kind, Source
+from corpusmill.speech.export.sources import source_of
 
 log = logging.getLogger(__name__)
 
@@ -99,8 +97,8 @@ def _split(
 ) -> Iterator[tuple[Piece, NDArray[np.int32]]]:
     """The utterance, or each of its segments, with a token id for every frame."""
     clip, entry, tokens = aligned.clip, aligned.entry, aligned.tokens
-    source = _source(clip, entry.audio)
-    if not clip.is_command:
+    source = source_of(clip, entry)
+    if not source.is_command:
         source = replace(source, path=source.path.removeprefix(f"{audio_root}/"))
     reaches_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
     ids = np.full(tokens.length, tokens.blank, np.int32)
@@ -163,21 +161,3 @@ class _Clock:
         phones = tuple(TimedPhone(p.phone, self(p.start_s), self(p.end_s)) for p in word.phones)
         start, end = self(word.start_s), self(word.end_s)
         return TimedWord(word.word, start, end, round(word.score, 4), word.guessed, phones)
-
-
-def _source(clip: Clip, info: AudioInfo) -> Source:
-    kind = "command" if clip.is_command else _kind_of_file(clip.path, clip.digest, info.samples)
-    return Source(clip.path, kind, clip.channel, info.sample_rate, info.channels, info.samples)
-
-
-@lru_cache(maxsize=64)  # The utterances of one recording come together.
-def _kind_of_file(path: str, digest: str, samples: int) -> Kind:
-    try:
-        info = soundfile.info(path)
-    except soundfile.LibsndfileError:
-        return "ffmpeg"
-    # Lhotse trusts a header's length, and gives SPHERE to sph2pipe, which few people have.
-    if info.frames != samples or path.lower().endswith(".sph"):
-        return "ffmpeg"
-    is_wav = info.format in ("WAV", "WAVEX") and info.subtype == "PCM_16"
-    return "pcm16_wav" if is_wav else "libsndfile"

@@ -1,10 +1,19 @@
-"""Telling other toolkits how to read audio. What they cannot open is piped through ffmpeg."""
+"""Telling other toolkits how to read the audio that the features were computed from.
 
+FFmpeg converts ordinary files. Its versions time the others differently, so corpusmill's own
+decoder prints those.
+"""
+
+import os
 import shlex
-from dataclasses import dataclass
-from typing import Literal
+import sys
+from dataclasses import dataclass, replace
 
-Kind = Literal["pcm16_wav", "libsndfile", "ffmpeg", "command"]
+from corpusmill.formats.features import AudioKind, FeatureEntry
+from corpusmill.records import Clip
+
+PYTHON_VARIABLE = "CORPUSMILL_PYTHON"
+"""The interpreter that has corpusmill, for a job that runs in a conda environment without it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,47 +21,69 @@ class Source:
     """Where a piece's audio comes from."""
 
     path: str
-    kind: Kind
+    kind: AudioKind
     channel: int | None
     """From 0. None: the mean of all channels."""
     sample_rate: int
     channels: int
     samples: int
+    is_command: bool = False
 
     @property
     def duration_s(self) -> float:
         return self.samples / self.sample_rate
 
 
+def source_of(clip: Clip, entry: FeatureEntry) -> Source:
+    """Audio at another speed is a recording of its own, which a command makes."""
+    info = entry.audio
+    shape = (info.sample_rate, info.channels, info.samples)
+    source = Source(clip.path, info.kind, entry.channel, *shape, clip.is_command)
+    if clip.speed == 1:
+        return source
+    command = f"{_own_decoder(source)} --speed {clip.speed}"
+    return replace(source, path=command, kind="pcm16_wav", is_command=True)
+
+
 def kaldi_wav(source: Source, sample_rate: int) -> str:
-    """A wav.scp entry for the audio that the features were computed from, as 16-bit mono WAV."""
-    if source.channels == 1 and source.sample_rate == sample_rate:
-        if source.kind == "command":
+    """A wav.scp entry that gives 16-bit mono WAV."""
+    if source.kind == "pcm16_wav" and source.channels == 1 and source.sample_rate == sample_rate:
+        if source.is_command:
             return f"{source.path} |"
         # Kaldi refuses a file name with a `|` anywhere in it.
-        if source.kind == "pcm16_wav" and source.path.isprintable() and "|" not in source.path:
+        if source.path.isprintable() and "|" not in source.path:
             return source.path
+    if source.kind == "other" or source.channels > 2:  # FFmpeg would weigh them as surround sound.
+        channel = "" if source.channel is None else f" --channel {source.channel}"
+        return f"{_own_decoder(source)} --rate {sample_rate}{channel} |"
     channel = "-ac 1" if source.channel is None else f"-af 'pan=mono|c0=c{source.channel}'"
     return f"{_ffmpeg(source)} {channel} -ar {sample_rate} -c:a pcm_s16le -f wav - |"
 
 
 def lhotse_source(source: Source) -> dict[str, object]:
     """An `AudioSource` with every channel, at the file's own rate."""
-    place = f"{_ffmpeg(source)} -f wav -" if source.kind == "ffmpeg" else source.path
+    # Lhotse gives SPHERE to sph2pipe, which few people have.
+    is_sphere = not source.is_command and source.path.lower().endswith(".sph")
+    is_decoded = source.kind == "other" or is_sphere
     return {
-        "type": "command" if source.kind in ("ffmpeg", "command") else "file",
+        "type": "command" if is_decoded or source.is_command else "file",
         "channels": list(range(source.channels)),
-        "source": place,
+        "source": _own_decoder(source) if is_decoded else source.path,
     }
 
 
+def _own_decoder(source: Source) -> str:
+    python = shlex.quote(os.environ.get(PYTHON_VARIABLE, sys.executable))
+    program = f"{python} -m corpusmill.formats.audio_pipe"
+    if source.is_command:
+        return f"({source.path}) | {program} -"
+    return f"{program} {_one_line(source.path)}"
+
+
 def _ffmpeg(source: Source) -> str:
-    """The start of a shell command that decodes the source."""
-    if source.kind == "command":
+    if source.is_command:
         return f"({source.path}) | ffmpeg -v error -i -"
-    has_wrong_length = source.kind == "ffmpeg" and source.path.lower().endswith(".wav")
-    options = "-nostdin -v error" + " -ignore_length 1" * has_wrong_length
-    return f"ffmpeg {options} -i {_one_line(source.path)}"
+    return f"ffmpeg -nostdin -v error -i {_one_line(source.path)}"
 
 
 def _one_line(path: str) -> str:

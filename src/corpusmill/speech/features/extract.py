@@ -1,6 +1,7 @@
 """Computing one shard's features."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import kaldiio
@@ -11,12 +12,14 @@ from corpusmill.config.features import FeatureSettings
 from corpusmill.files import write_records
 from corpusmill.formats.audio import load_clip
 from corpusmill.formats.fbank import fbank
-from corpusmill.formats.features import AudioInfo, FeatureEntry
+from corpusmill.formats.features import FeatureEntry
 from corpusmill.formats.rejections import RecordError, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Rejection
 
 log = logging.getLogger(__name__)
+
+_IDS_TO_NAME = 5
 
 
 def extract_features(
@@ -24,7 +27,7 @@ def extract_features(
 ) -> None:
     """Write a feature shard. A clip that cannot be decoded is rejected, and the rest go on."""
 
-    def compute(clip: Clip) -> tuple[NDArray[np.float32], float, AudioInfo] | Rejection:
+    def compute(clip: Clip) -> tuple[NDArray[np.float32], FeatureEntry] | Rejection:
         try:
             audio = load_clip(clip, settings.sample_rate)
         except RecordError as error:
@@ -32,20 +35,30 @@ def extract_features(
         matrix = fbank(audio.samples, settings.sample_rate, settings.num_mel_bins)
         if not len(matrix):
             return Rejection(clip.id, "", "empty_audio", "shorter than one frame")
-        return matrix, len(audio.samples) / settings.sample_rate, audio.source
+        frames, dim = matrix.shape
+        duration_s = len(audio.samples) / settings.sample_rate
+        return matrix, FeatureEntry(
+            clip.id, 0, frames, dim, duration_s, audio.source, audio.channel
+        )
 
     output.mkdir()
-    entries, rejections = [], []
+    entries, rejections, unmixed = [], [], []
     with (output / "feats.ark").open("wb") as archive:
         for clip, result in zip(clips, ordered_map(compute, clips, threads), strict=True):
             if isinstance(result, Rejection):
                 rejections.append(result)
                 continue
-            matrix, duration_s, source = result
-            frames, dim = matrix.shape
+            matrix, entry = result
+            if entry.channel != clip.channel:
+                unmixed.append(clip.id)
             archive.write(f"{clip.id} ".encode())
-            entries.append(FeatureEntry(clip.id, archive.tell(), frames, dim, duration_s, source))
+            entries.append(replace(entry, offset=archive.tell()))
             kaldiio.save_mat(archive, matrix)
     write_records(output / "index.jsonl", entries)
     write_rejections(output / "rejected.tsv", rejections)
+    if unmixed:
+        log.warning(
+            "The channels of %d utterances cancel when mixed, so the loudest alone is used: %s.",
+            *(len(unmixed), ", ".join(unmixed[:_IDS_TO_NAME])),
+        )
     log.info("Computed features for %d utterances; rejected %d.", len(entries), len(rejections))
