@@ -173,3 +173,5 @@ def test_common_voice_spontaneous_speech(tmp_path):
         assert texts(found) == {"ss-1": said[1], "ss-4": said[4]}
         assert {(u.speaker, u.clip.duration_s) for u in found.utterances} == {("ann", None)}
         assert reasons(found) == [("ss-2", "empty_transcript"), ("ss-3", "reported_audio")]
+    write(release / "ss-reported-audios-xx.tsv", reports.replace("\t", ";"))
+    assert texts(scan(release, "commonvoice")) == texts(found)

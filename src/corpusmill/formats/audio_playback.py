@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 import av
 from av import AudioFrame
 from av.container import InputContainer
+from av.format import Flags
 
 from corpusmill.formats.rejections import RecordError
 
@@ -93,7 +94,7 @@ class _Clock:
 
     def __init__(self, container: InputContainer, first: AudioFrame) -> None:
         self._rate = first.rate
-        self._may_restart = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self._may_restart = Flags.ts_discont in Flags(container.format.flags)
         self._has_video = bool(container.streams.video)
         self._zero_s = first.time or 0.0
         if self._has_video and container.start_time is not None:

@@ -1,6 +1,7 @@
 """Common Voice: read speech in `validated.tsv`, or spontaneous speech in `ss-corpus-xx.tsv`."""
 
 import os
+import re
 from pathlib import Path
 
 from corpusmill.corpora.entries import Entry, Listing, Source
@@ -51,8 +52,7 @@ def _release_tables(root: Path) -> list[Path]:
 
 def _cells(reports: Path) -> set[bytes]:
     """Not by column, because the reports' free comments may hold tabs, quotes and line breaks."""
-    lines = reports.read_bytes().splitlines()
-    return {cell.strip(b' "') for line in lines for cell in line.split(b"\t")}
+    return set(re.split(rb'[\s,;"]+', reports.read_bytes()))
 
 
 READER = Reader(read_common_voice, _is_manifest, (".tsv",), reads_subfolders=True)

@@ -42,6 +42,7 @@ def test_tokens_keep_their_accents():
         "\ufeffread 1.0 R EH1 D\r\n\r\nread 1e-05 R IY1 D\r\nread R IY1 D",
         "read,R EH1 D\nread, R IY1 D\n,\n",
         'Word;Pronunciation\r\n"read";"R EH1 D";\r\nread;0,5;R IY1 D\r\n',
+        "My words\n\nIPA , Word , Note\nR EH1 D,read,past\nR IY1 D,read\n",
         "read 0,5\tR EH1 D\t\nread\tR\tIY1\tD\n",
     ],
 )
@@ -64,6 +65,7 @@ def test_a_lexicons_phrase_is_not_its_first_word(tmp_path, caplog):
         (b"\xe9 E", "not UTF-8"),
         (b"a AH\nash AE SH\nshe,SH IY\n", "lexicon:3: 'she,SH' joins a word and its first phone"),
         ("a AH".encode("utf-16-le"), "not UTF-8"),
+        (b"she\tSH IY\tchecked", "lexicon:1: 'she' has another column"),
         (b"", "no words"),
     ],
 )

@@ -1,7 +1,7 @@
 """Pronunciation dictionaries, in the layouts of CMUdict, MFA and Kaldi, or from a spreadsheet."""
 
 import logging
-from itertools import dropwhile
+from itertools import dropwhile, islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,34 +19,35 @@ Lexicon = dict[str, list[list[str]]]
 _COMMENT = regex.compile(r"^\s*;;;.*|\s#\s.*|^#\s*$|^[\s,;\x1a]+$|^sep=.$")
 _VARIANT_NUMBER = regex.compile(r"(?<=.)\(\d+\)$")
 _PROBABILITY = regex.compile(r"\d*[.,]\d+(e-?\d+)?|1|\de-\d+", regex.IGNORECASE)
-_HEADER = regex.compile(
-    r"(word|headword|entry|orthography|grapheme|spelling|token)s? (.* )?"
-    r"(pronunciation|phone|phoneme|transcription|ipa)s?( .*)?",
-    regex.IGNORECASE,
-)
-_MAX_TITLE_LINES = 5
+_WORD_HEADING = regex.compile(r"(?i)(word|headword|entry|orthography|grapheme|spelling|token)s?")
+_PHONES_HEADING = regex.compile(r"(?i)(pronunciation|phone|phoneme|transcription|ipa)s?")
+_MARK_AFTER_LETTER = regex.compile(r"(?<=\p{L})[,;]")
+_MAX_TITLE_LINES = 10
 _LAYOUT = "A line holds a word and then its phones, with spaces or tabs between."
 
 
 class _Entry(NamedTuple):
     line: int
     word: str
-    phones: list[str]
+    cells: list[str]
+    """What follows the word."""
+
+    @property
+    def phones(self) -> list[str]:
+        return list(dropwhile(_PROBABILITY.fullmatch, " ".join(self.cells).split()))
 
 
 def read_lexicon(path: Path) -> Lexicon:
     """Read lines of a word, any probabilities, and its phones."""
     lines = _read_lines(path)
-    delimiter = _delimiter(list(lines.values()))
-    entries = [_Entry(number, *_split(line, delimiter)) for number, line in lines.items()]
-    top = enumerate(entries[:_MAX_TITLE_LINES], 1)
-    header = next((n for n, e in top if _HEADER.fullmatch(" ".join([e.word, *e.phones]))), 0)
-    entries = entries[header:]
+    if (entries := _by_header(lines)) is None:
+        delimiter = _delimiter(list(lines.values()))
+        entries = [_Entry(number, *_split(line, delimiter)) for number, line in lines.items()]
     _check(entries, path)
     lexicon: Lexicon = {}
-    for _, word, phones in entries:
-        variants = lexicon.setdefault(caseless(_VARIANT_NUMBER.sub("", word)), [])
-        if phones not in variants:
+    for entry in entries:
+        variants = lexicon.setdefault(caseless(_VARIANT_NUMBER.sub("", entry.word)), [])
+        if (phones := entry.phones) not in variants:
             variants.append(phones)
     if phrases := [word for word in lexicon if " " in word]:
         log.warning(
@@ -67,8 +68,29 @@ def _read_lines(path: Path) -> dict[int, str]:
         raise UserError(f"The lexicon {path} is not UTF-8 ({error}). Save it as UTF-8.") from error
     if "\0" in lines[0]:
         raise UserError(f"The lexicon {path} is not UTF-8. Save it as UTF-8.")
-    stripped = (_COMMENT.sub("", line).strip() for line in lines)
+    stripped = (_COMMENT.sub("", line).rstrip() for line in lines)
     return {number: line for number, line in enumerate(stripped, 1) if line}
+
+
+def _by_header(lines: dict[int, str]) -> list[_Entry] | None:
+    """The entries of a table whose header names the two columns. A title may stand above it."""
+    for (start, line), delimiter in product(islice(lines.items(), _MAX_TITLE_LINES), "\t,;"):
+        names = _cells(line, delimiter)
+        words = [n for n, name in enumerate(names) if _WORD_HEADING.fullmatch(name)]
+        phones = [n for n, name in enumerate(names) if _PHONES_HEADING.fullmatch(name)]
+        if words and phones:
+            rows = ((n, _cells(text, delimiter)) for n, text in lines.items() if n > start)
+            end = phones[0] + 1 if any(names[phones[0] + 1 :]) else None  # Or a phone to a cell.
+            return [
+                _Entry(number, "".join(cells[words[0] : words[0] + 1]), cells[phones[0] : end])
+                for number, cells in rows
+            ]
+    return None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    cells = (split_quoted(line, delimiter) if '"' in line else None) or line.split(delimiter)
+    return [cell.strip() for cell in cells]
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -79,22 +101,27 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _split(line: str, delimiter: str) -> tuple[str, list[str]]:
-    """A line's word and phones. The word may hold spaces if a delimiter ends it."""
-    cells = (split_quoted(line, delimiter) if '"' in line else None) or line.split(delimiter)
-    if delimiter not in line or len(cells) < 2 or not cells[0].strip():
-        cells = line.split()
-    first, *others = cells[0].split()
-    word = " ".join([first, *(part for part in others if not _PROBABILITY.fullmatch(part))])
-    return word, list(dropwhile(_PROBABILITY.fullmatch, " ".join(cells[1:]).split()))
+    """A line's word and its other cells. The word may hold spaces if a delimiter ends it."""
+    first, *cells = _cells(line.strip(), delimiter)
+    if not first or not cells:
+        first, *cells = line.split(None, 1)
+    word, *others = first.split()
+    return " ".join([word, *(part for part in others if not _PROBABILITY.fullmatch(part))]), cells
 
 
 def _check(entries: list[_Entry], path: Path) -> None:
     if not entries:
         raise UserError(f"The lexicon {path} has no words.")
     known = {phone for entry in entries for phone in entry.phones}
-    for line, word, phones in entries:
-        if not phones:
-            raise UserError(f"{path}:{line}: {word!r} has no phones. {_LAYOUT}")
-        *head, tail = regex.split(r"(?<=\p{L})[,;]", word)
-        if head and tail in known:
-            raise UserError(f"{path}:{line}: {word!r} joins a word and its first phone. {_LAYOUT}")
+    for entry in entries:
+        *head, tail = _MARK_AFTER_LETTER.split(entry.word)
+        sizes = [len(c.split()) for c in entry.cells if c and not _PROBABILITY.fullmatch(c)]
+        if not entry.phones:
+            problem = "has no phones"
+        elif head and tail in known:
+            problem = "joins a word and its first phone"
+        elif len(sizes) > 1 and sizes[0] > 1:
+            problem = "has another column after its phones"
+        else:
+            continue
+        raise UserError(f"{path}:{entry.line}: {entry.word!r} {problem}. {_LAYOUT}")
