@@ -5,6 +5,7 @@ times as slow to create. Nothing changes them.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -46,6 +47,13 @@ class GivenAlignment:
     """The TemporalArray as the manifest has it, with `storage_path` made absolute."""
     offset_s: float
     """Where the utterance starts in the array."""
+
+    @property
+    def file(self) -> Path:
+        """One archive for many cuts, or a file of the cut's own in a folder."""
+        array = self.array.get("array", {})
+        path = Path(array.get("storage_path") or "")
+        return path / str(array.get("storage_key")) if path.is_dir() else path
 
 
 @dataclass(slots=True)

@@ -1,11 +1,15 @@
 """What all speech formats share."""
 
+import sys
 from dataclasses import replace
 from itertools import permutations
+from types import SimpleNamespace
 
 import pytest
 
+from corpusmill.config.corpora import SPEECH_FORMATS
 from corpusmill.corpora.detect import detect_format
+from corpusmill.corpora.readers import Reader
 from corpusmill.errors import UserError
 from tests.corpora.writing import WRITERS, Said, reasons, scan, write, write_audio
 
@@ -78,3 +82,12 @@ def test_real_corpora(shared, path, format, kept, rejected):
 def test_real_files_that_are_not_speech_are_refused(shared, path, cause):
     with pytest.raises(UserError, match=cause):
         scan(shared / "data" / path)
+
+
+def test_a_new_format_is_a_module_and_a_line(tmp_path, monkeypatch):
+    reader = Reader(lambda source: iter(()), lambda path: path.suffix == ".stm", (".stm",))
+    monkeypatch.setitem(sys.modules, "stm_reader", SimpleNamespace(READER=reader))
+    manifest = write(tmp_path / "talks.stm", "a 1 ann 0 1 words")
+    assert detect_format(tmp_path) is None
+    monkeypatch.setitem(SPEECH_FORMATS, "stm", "stm_reader")
+    assert detect_format(tmp_path) == detect_format(manifest) == "stm"

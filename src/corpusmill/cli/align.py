@@ -1,8 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
+from corpusmill.config.methods import MethodName
 from corpusmill.errors import UserError
 
 _HEADER = "# Written by `corpusmill align`, which overwrites it. Copy it to add your settings.\n"
@@ -13,7 +14,7 @@ def align(
     folder: Path,
     /,
     *,
-    method: Literal["hmm", "ctc", "transducer", "given"] = "hmm",
+    method: MethodName = "hmm",
     model: str | None = None,
     lexicon: Path | None = None,
     report: Annotated[bool, Parameter(negative="--no-report")] = True,

@@ -11,7 +11,7 @@ from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import FIRST_SHARD
 
-SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 1, "tokenizers")
+SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 2, "tokenizers")
 TRAIN = Stage("train_tokenizer", f"{__package__}.train:train_tokenizer", 1, "tokenizers")
 
 _READING_PER_MB = Cost(mem_mb=10, seconds=0.5)

@@ -39,11 +39,12 @@ def save_plan(plan: Plan, config_file: Path, receipts: Iterable[Receipt]) -> Non
 
 
 def make_specs(
-    plan: Plan, jobs: list[Job], receipts: dict[str, Receipt], config_file: Path
+    plan: Plan, jobs: list[Job], receipts: dict[str, Receipt], config_file: Path, with_gpus: bool
 ) -> list[Spec]:
     """A spec for each job that is about to run, with a new name for that run."""
     runs = {name: receipt.run for name, receipt in receipts.items()}
     runs |= {job.name: os.urandom(8).hex() for job in jobs}
+    device = "reserved" if with_gpus and plan.config.device == "auto" else plan.config.device
     named = {job.name: job for job in plan.jobs}
 
     def blank_receipt(job: Job) -> Receipt:
@@ -63,7 +64,7 @@ def make_specs(
             inputs=job.inputs,
             outputs=job.outputs,
             output_dir=plan.config.output_dir,
-            device=plan.config.device if job.stage.runs_network else None,
+            device=device if job.stage.runs_network else None,
             receipt=receipt,
             stands_in_for=blank_receipt(later) if later else None,
         )

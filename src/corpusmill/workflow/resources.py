@@ -19,7 +19,7 @@ class Requests:
     ) -> None:
         self._compute = config.compute
         self._job_of = job_of
-        self._asks_for_gpus = _asks_for_gpus(config, offered_gpus)
+        self._asks_for_gpus = asks_for_gpus(config, offered_gpus)
 
     def mem_mb(self, wildcards: Wildcards, input: Any, attempt: int) -> int:
         """The job's estimate, doubled at each retry."""
@@ -55,7 +55,7 @@ class Requests:
         return named
 
 
-def _asks_for_gpus(config: Config, offered: int | None) -> bool:
+def asks_for_gpus(config: Config, offered: int | None) -> bool:
     if config.device == "cpu":
         return False
     if config.compute.request_gpu is not None:

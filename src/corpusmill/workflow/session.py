@@ -21,6 +21,7 @@ from corpusmill.workflow.ownership import Ownership, is_editable
 from corpusmill.workflow.plan import Plan
 from corpusmill.workflow.provenance import make_specs, save_plan
 from corpusmill.workflow.receipts import Receipt, all_receipts, read_receipt
+from corpusmill.workflow.resources import asks_for_gpus
 from corpusmill.workflow.specs import Spec
 from corpusmill.workflow.staleness import Staleness
 from corpusmill.workflow.terminal import Terminal
@@ -87,7 +88,8 @@ class Session:
         started_at = time.time()
         with self._terminal.plain_errors():
             self._refuse_impossible()
-            self._specs = make_specs(plan, jobs, self._receipts, self._config_file)
+            with_gpus = asks_for_gpus(plan.config, internals.offered_gpus(self._workflow))
+            self._specs = make_specs(plan, jobs, self._receipts, self._config_file, with_gpus)
             replaced = _outputs_of(self._specs)
             refuse_to_overwrite_inputs(plan.config, replaced)
             self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))

@@ -31,11 +31,10 @@ class SpeechShard:
 
     @cached_property
     def audio_identity(self) -> list[dict[str, str]]:
-        """What each clip's samples depend on. A command's digest covers only the files it names."""
+        """What each clip's samples depend on."""
         clips = (utterance.clip for utterance in self.utterances)
         return [
-            {"id": c.id, "audio": f"{c.digest} {c.offset_s} {c.duration_s} {c.channel}"}
-            | ({"command": c.path} if c.is_command else {})
+            {"id": c.id, "audio": f"{c.digest} {c.offset_s} {c.duration_s} {c.channel} {c.speed}"}
             for c in clips
         ]
 

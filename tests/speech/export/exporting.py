@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from corpusmill.speech.export.manifests import export_manifests
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.files import write_records

@@ -6,12 +6,12 @@ from lhotse import CutSet, load_manifest, validate, validate_recordings_and_supe
 from lhotse.dataset import DynamicBucketingSampler, K2SpeechRecognitionDataset
 from lhotse.dataset.collation import collate_custom_field
 
-from corpusmill.formats.alignments import Seed, Tokens
+from corpusmill.formats.alignments import Seed, Tokens, Word
 from corpusmill.formats.audio import load_clip
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.records import Rejection
-from tests.speech.export.exporting import Said, align, cut, merge, sweep, write_stage
+from tests.speech.export.exporting import Said, align, cut, lines_of, merge, sweep, write_stage
 
 pytestmark = pytest.mark.filterwarnings("ignore:You requested a subset of a recording")
 
@@ -94,13 +94,16 @@ def test_batches_have_a_token_for_every_frame(exported, cuts):
 def test_a_seeding_method_gives_the_tokens_and_the_first_rejection(tmp_path):
     shard = [Said(name, sweep(tmp_path / f"{name}.wav")) for name in ("kept", "lost")]
     align(tmp_path / "shard", shard)
-    seed = Seed("kept", [], Tokens(0.04, 29, [3, 12], [0, 1], blank=2), has_ends=False)
+    words = [Word("One,", 0, 0.4, 0, guessed=True), Word('"2"', 0.5, 0.9, 1)]
+    seed = Seed("kept", words, Tokens(0.04, 29, [3, 12], [0, 1], blank=2), has_ends=False)
     rejection = Rejection("lost", "", "transcript_too_long", "40 tokens, 29 frames")
     write_stage(tmp_path / "seeds", [seed], ["▁ONE", "▁TWO", "<pad>"], [rejection])
     pieces = cut(tmp_path / "shard", shard, tmp_path / "seeds")
     out = merge(tmp_path / "out", [pieces], tmp_path)
 
     (kept,) = CutSet.from_file(out / "cuts.jsonl.gz")
+    # The model could not spell the first word, and the HMM the second.
+    assert [word["guessed"] for word in lines_of(out / "words.jsonl")[0]["words"]] == [True, True]
     assert kept.token_alignment.frame_shift == 0.04
     assert kept.load_token_alignment().tolist() == [2] * 3 + [0] + [2] * 8 + [1] + [2] * 16
     assert (out / "tokens.txt").read_text(encoding="utf-8") == "▁ONE 0\n▁TWO 1\n<pad> 2\n"

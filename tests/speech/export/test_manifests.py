@@ -10,6 +10,7 @@ import kaldiio
 import numpy as np
 import pytest
 
+from corpusmill.formats.alignments import Word
 from corpusmill.formats.features import FeatureShard
 from tests.speech.export.exporting import Said, export, lines_of, merge, sweep, table_of
 
@@ -84,6 +85,19 @@ def test_a_file_name_that_kaldi_cannot_take_is_piped(tmp_path, name):
     data = export(tmp_path, [Said("a", sweep(tmp_path / name))]) / "kaldi"
     (command,) = table_of(data / "wav.scp").values()
     assert len(subprocess.check_output(command.removesuffix("|"), shell=True)) > 2 * 16000
+
+
+def test_kaldis_text_has_nothing_that_its_validator_refuses(tmp_path):
+    written = ["<s>", "#0,", "(</s>)", "#01", "bell\x07", "é<s>"]
+    words = tuple(Word(word, n / 10, (n + 1) / 10, 1) for n, word in enumerate(written))
+    out = export(tmp_path, [Said("a", sweep(tmp_path / "a.wav"), words=words)])
+    assert table_of(out / "kaldi/text") == {"a": "<s>_ #0_, (</s>_) #01 bell_ é<s>_"}
+    assert [word["word"] for word in lines_of(out / "words.jsonl")[0]["words"]] == written
+    for search in (["-w", "<s>"], ["-w", "</s>"], ["-w", "#0"], ["[^[:print:][:space:]]"]):
+        environment = os.environ | {"LC_ALL": "C.UTF-8"}
+        assert (
+            subprocess.run(["grep", *search, out / "kaldi/text"], env=environment).returncode == 1
+        )
 
 
 def test_nemo_manifest_lists_every_piece_that_has_a_file(said, exported):

@@ -6,11 +6,17 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
 
+import regex
+
 from corpusmill.corpora.ids import safe_id
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.export.pieces import JOINER, PieceShard, Place
 from corpusmill.speech.export.recordings import Recording, read_recordings
 from corpusmill.speech.export.sources import Source, kaldi_wav
+
+# validate_data_dir.sh refuses these, and finds the symbols with `grep -w`, even inside punctuation.
+_RESERVED = regex.compile(r"(?<!\w)(</?s>|#0)(?!\w)", regex.ASCII)
+_UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cn}]")
 
 
 @dataclass(slots=True)
@@ -37,7 +43,7 @@ def export_kaldi(
             piece = entry.shard.piece(entry.place)
             sources[entry.recording if has_segments else entry.key] = piece.source
             values = {
-                "text": piece.text,
+                "text": _for_kaldi(piece.text),
                 "utt2spk": entry.speaker,
                 "utt2dur": f"{piece.duration_s:.5f}",
                 "utt2num_frames": piece.frames,
@@ -52,6 +58,11 @@ def export_kaldi(
     _write_table(output / "wav.scp", ((k, kaldi_wav(source, sample_rate)) for k, source in audio))
     _write_table(output / "reco2dur", ((k, f"{source.duration_s:.5f}") for k, source in audio))
     (output / "frame_shift").write_text(f"{FRAME_SHIFT_S}\n")
+
+
+def _for_kaldi(text: str) -> str:
+    """An underscore makes a reserved symbol an ordinary word, and keeps the count of words."""
+    return _RESERVED.sub(r"\1_", _UNPRINTABLE.sub("_", text))
 
 
 def _sorted_entries(recordings: list[Recording]) -> list[_Entry]:

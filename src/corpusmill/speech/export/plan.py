@@ -9,13 +9,13 @@ from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner, without_path
 from corpusmill.workflow.shards import SpeechShard
 
-CUT = Stage("cut_pieces", f"{__package__}.shard:cut_pieces", 2, "words")
+CUT = Stage("cut_pieces", f"{__package__}.shard:cut_pieces", 3, "words")
 WORDS = Stage("export_words", f"{__package__}.timings:export_words", 1, "words")
 CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 1, "words")
 TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 1, "words")
-LHOTSE = Stage("export_lhotse", f"{__package__}.cuts:export_lhotse", 1, "words", holds_paths=True)
+LHOTSE = Stage("export_lhotse", f"{__package__}.cuts:export_lhotse", 2, "words", holds_paths=True)
 KALDI = Stage(
-    "export_kaldi", f"{__package__}.kaldi_data:export_kaldi", 1, "words", holds_paths=True
+    "export_kaldi", f"{__package__}.kaldi_data:export_kaldi", 2, "words", holds_paths=True
 )
 NEMO = Stage("export_nemo", f"{__package__}.nemo:export_nemo", 1, "words")
 LIST = Stage("list_rejections", "corpusmill.speech.accounts:list_rejections", 1, "words")
@@ -50,9 +50,12 @@ def audio_root(planner: Planner, corpus: str) -> Path:
 
 
 def _add_pieces(planner: Planner, shard: SpeechShard, root: Path) -> None:
+    # A piece whose audio is a command holds absolute paths, which a move makes wrong.
+    has_commands = any(u.clip.is_command or u.clip.speed != 1 for u in shard.utterances)
+    identity = None if has_commands else without_path(shard.clips_json, root)
     # Not whole utterances: their `source` has a line number, which any added record would move.
     arguments = {
-        "clips": planner.records(shard.clips_json, without_path(shard.clips_json, root)),
+        "clips": planner.records(shard.clips_json, identity),
         "transcripts": planner.records(shard.transcripts_json),
         "source_ids": planner.records([u.source_id for u in shard.utterances]),
         "audio_root": Argument(root),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from corpusmill.formats.alignments import (
     Alignment,
+    Seed,
     Segment,
     Tokens,
     Word,
@@ -55,14 +56,16 @@ def cut_pieces(
     listed = {row[0].id: row for row in zip(clips, transcripts, source_ids, strict=True)}
     shard = FeatureShard(features)
     archive = shard.archive.relative_to(features.parent)
-    seeded = {seed.id: seed.tokens for seed in read_seeds(seeds)} if seeds else {}
+    seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
 
     def pieces(arrays: h5py.File) -> Iterator[Piece]:
         for alignment in read_alignments(alignments):
             if seeds and alignment.id not in seeded:
                 continue  # The seeding method rejected it.
             clip, transcript, source_id = listed[alignment.id]
-            tokens = seeded[clip.id] if seeds else alignment.tokens
+            tokens = seeded[clip.id].tokens if seeds else alignment.tokens
+            if seeds:
+                alignment = _with_guesses_of(seeded[clip.id], alignment)
             entry = shard.entries[clip.id]
             aligned = _Aligned(clip, transcript.speaker, source_id, entry, alignment, tokens)
             for piece, ids in _split(aligned, archive, audio_root):
@@ -81,6 +84,13 @@ def cut_pieces(
     if unaccounted := listed.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
     log.info("Kept %d utterances as %d pieces; rejected %d.", *map(len, (kept, places, rejections)))
+
+
+def _with_guesses_of(seed: Seed, alignment: Alignment) -> Alignment:
+    """A word that the seeding model could not spell stays a guess when the HMM refines it."""
+    guessed = {number for number, word in enumerate(seed.words) if word.guessed}
+    words = [replace(w, guessed=True) if n in guessed else w for n, w in enumerate(alignment.words)]
+    return replace(alignment, words=words)
 
 
 def _first_rejections(stages: list[Path]) -> list[Rejection]:

@@ -5,7 +5,7 @@ from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner
 from corpusmill.workflow.shards import SpeechShard
 
-EXTRACT = Stage("extract_features", f"{__package__}.extract:extract_features", 1, "features")
+EXTRACT = Stage("extract_features", f"{__package__}.extract:extract_features", 2, "features")
 LIST = Stage(
     "list_audio_rejections",
     "corpusmill.speech.accounts:list_rejections",

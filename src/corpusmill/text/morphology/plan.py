@@ -14,9 +14,9 @@ from corpusmill.workflow.costs import Cost
 from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner
 
-COUNT = Stage("count_words", f"{__package__}.train:count_words", 1, "vocab")
+COUNT = Stage("count_words", f"{__package__}.train:count_words", 2, "vocab")
 TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")
-ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 1, "vocab")
+ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 2, "vocab")
 
 _COUNTING_PER_MB = Cost(mem_mb=20, seconds=1, disk_mb=0.5)
 _TRAINING = Cost(mem_mb=100, seconds=4)  # SciPy, and the subword model.

@@ -12,7 +12,7 @@ from corpusmill.speech.align.pretrained.plan import SEED
 from corpusmill.tokenizers import train_subwords
 from corpusmill.workflow.plan import make_plan
 from tests.speech.align.pretrained.helpers import RATE, task
-from tests.support import Project
+from tests.support import Project, run
 
 
 @pytest.fixture
@@ -75,3 +75,13 @@ def test_a_missing_extra_is_named(project, monkeypatch, method, module):
 
     with pytest.raises(UserError, match=rf"pip install 'corpusmill\[{method}\]'"):
         seed_specs(project, method=method, model="model")
+
+
+def test_the_methods_modules_import_nothing_heavy():
+    script = """if True:
+        import sys
+        from corpusmill.config.methods import METHODS, seeding_method
+        print(*(name for name in METHODS if (m := seeding_method(name)) and m.runs_network))
+        print(*{"torch", "lhotse", "numba", "transformers"} & sys.modules.keys())
+    """
+    assert run("python", "-c", script).stdout == "ctc transducer\n\n"

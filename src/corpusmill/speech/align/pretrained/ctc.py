@@ -6,12 +6,13 @@ from pathlib import Path
 from corpusmill.devices import resolve_device
 from corpusmill.errors import UserError
 from corpusmill.speech.align.pretrained.method import (
-    AUDIO_MB_PER_HOUR,
+    AUDIO_PER_HOUR,
     Method,
     Request,
     Results,
     require,
 )
+from corpusmill.workflow.costs import Cost
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ METHOD = Method(
     # The plan does not open the model, so these allow for a large one. MMS's billion weights
     # take 4 GB. wav2vec2-base takes 0.15 of the audio's length on two threads, or 1,080 s of
     # one thread for an hour; larger models take more.
-    base_mb=7000,
-    mb_per_longest_hour=AUDIO_MB_PER_HOUR,
-    seconds_per_hour=1800,
+    base_cost=Cost(mem_mb=7000),
+    cost_per_hour=Cost(seconds=1800),
+    cost_per_hour_of_the_longest=AUDIO_PER_HOUR,
 )

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.records import GivenAlignment, Utterance
+from corpusmill.records import Utterance
 from corpusmill.speech.align.pretrained.method import Method, Request, Results
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
-from corpusmill.speech.align.pretrained.tasks import Task
 from corpusmill.tokenizers.sentence_piece import load_processor
+from corpusmill.workflow.costs import Cost
 
 _MODEL = "the SentencePiece model of the cuts' `token_alignment`"
 
@@ -29,23 +29,10 @@ def _check_corpus(name: str, utterances: list[Utterance]) -> None:
             f"Corpus {name!r} has no `token_alignment`. Method `given` needs `lhotse` cuts "
             "that carry one, as icefall's compute_ali.py writes them."
         )
-    if not any(_stored_file(alignment).is_file() for alignment in given):
+    if not any(alignment.file.is_file() for alignment in given):
         raise UserError(
-            f"Corpus {name!r} keeps its `token_alignment` in {_stored_file(given[0])}, "
-            "which does not exist."
+            f"Corpus {name!r} keeps its `token_alignment` in {given[0].file}, which does not exist."
         )
-
-
-def _stored_files(tasks: list[Task]) -> list[Path]:
-    files = {_stored_file(task.given) for task in tasks if task.given}
-    return sorted(file for file in files if file.is_file())
-
-
-def _stored_file(alignment: GivenAlignment) -> Path:
-    """One archive for many cuts, or a file of the cut's own in a folder."""
-    array = alignment.array.get("array", {})
-    path = Path(array.get("storage_path") or "")
-    return path / str(array.get("storage_key")) if path.is_dir() else path
 
 
 def _seed(request: Request) -> Results:
@@ -61,10 +48,8 @@ METHOD = Method(
     seed=_seed,
     runs_network=False,
     check_corpus=_check_corpus,
-    task=lambda utterance: Task(utterance.clip, utterance.text, utterance.token_alignment),
-    task_files=_stored_files,
-    # Estimates: the memory is that of importing Lhotse and PyTorch, and no audio is read.
-    base_mb=600,
-    mb_per_longest_hour=0,
-    seconds_per_hour=5,
+    given=lambda utterance: utterance.token_alignment,
+    # Allowances: the memory is for importing Lhotse, and the time is small as no audio is read.
+    base_cost=Cost(mem_mb=600),
+    cost_per_hour=Cost(seconds=5),
 )

@@ -12,13 +12,14 @@ from pathlib import Path
 from corpusmill.devices import Device
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
-from corpusmill.records import Rejection, Utterance
+from corpusmill.records import GivenAlignment, Rejection, Utterance
 from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.workflow.costs import NOTHING, Cost
 
 Results = tuple[Sequence[str], Iterable[Seed | Rejection]]
 """A model's symbols, and one result for each task in any order."""
 
-AUDIO_MB_PER_HOUR = 3000
+AUDIO_PER_HOUR = Cost(mem_mb=3000)
 """An allowance for the longest utterance: its samples (230 MB), their copies, and the search."""
 
 
@@ -36,25 +37,24 @@ class Request:
 @dataclass(frozen=True, kw_only=True)
 class Method:
     model: str
-    """What `align.model` must be, as it ends the sentence "it needs ..."."""
+    """What `align.model` must be, for the message when it is missing."""
     model_files: Callable[[str], list[Path]]
     """The files that the result depends on. It raises `UserError` if the model is unusable."""
     seed: Callable[[Request], Results]
     runs_network: bool
     """Whether its jobs can use a GPU."""
-    base_mb: float
-    mb_per_longest_hour: float
-    seconds_per_hour: float
-    """On one CPU thread, for an hour of audio."""
+    base_cost: Cost
+    cost_per_hour: Cost
+    """Of a shard's audio, on one CPU thread."""
+    cost_per_hour_of_the_longest: Cost = NOTHING
     may_be_hub_name: bool = False
     """Whether a model that is no path may be a name on the Hugging Face hub."""
     refines: bool = False
     """Whether the HMM moves its boundaries, if `align.refine` is unset."""
     check_corpus: Callable[[str, list[Utterance]], None] = lambda name, utterances: None
     """Raises `UserError` if a corpus lacks what the method needs."""
-    task: Callable[[Utterance], Task] = lambda utterance: Task(utterance.clip, utterance.text)
-    task_files: Callable[[list[Task]], list[Path]] = lambda tasks: []
-    """The files that it reads for these tasks, besides their audio."""
+    given: Callable[[Utterance], GivenAlignment | None] = lambda utterance: None
+    """The stored alignment that it reads for an utterance."""
 
 
 def require(module: str, extra: str) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from corpusmill.speech.align.pretrained.method import (
-    AUDIO_MB_PER_HOUR,
+    AUDIO_PER_HOUR,
     Method,
     Request,
     Results,
@@ -11,6 +11,7 @@ from corpusmill.speech.align.pretrained.method import (
 )
 from corpusmill.speech.align.pretrained.transducer_files import find_transducer
 from corpusmill.tokenizers.sentence_piece import load_processor
+from corpusmill.workflow.costs import Cost
 
 
 def _model_files(model: str) -> list[Path]:
@@ -34,9 +35,9 @@ METHOD = Method(
     model_files=_model_files,
     seed=_seed,
     runs_network=True,
-    # Estimates, not measurements: PyTorch with a large zipformer, whose 150 million weights take
-    # 600 MB, at a third of the time allowed for CTC because it has fewer frames to a second.
-    base_mb=3000,
-    mb_per_longest_hour=AUDIO_MB_PER_HOUR,
-    seconds_per_hour=600,
+    # Allowances, not measurements. A large zipformer has 150 million weights, or 600 MB, beside
+    # PyTorch; that is a fraction of the largest CTC model, and so is its time.
+    base_cost=Cost(mem_mb=3000),
+    cost_per_hour=Cost(seconds=600),
+    cost_per_hour_of_the_longest=AUDIO_PER_HOUR,
 )
