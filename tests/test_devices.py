@@ -1,11 +1,18 @@
 """Choosing a device, with stand-ins for the GPU."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
+from snakemake_executor_plugin_slurm.utils import set_gres_string
+from snakemake_interface_common.exceptions import WorkflowError
 
 from corpusmill.config.compute import ComputeSettings
 from corpusmill.devices import resolve_device
 from corpusmill.errors import UserError
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.receipts import read_receipt
+from tests.support import ROOT, Project
 
 
 def pretend(monkeypatch, gpu):
@@ -44,11 +51,6 @@ def test_cuda_never_falls_back(monkeypatch, gpu, cause):
 
 @pytest.mark.parametrize("model", ["a100", "a100_3g.20gb", "v100-32", "'a100'", "a100:2"])
 def test_the_config_refuses_the_gpu_models_that_the_slurm_plugin_would(model):
-    from types import SimpleNamespace
-
-    from snakemake_executor_plugin_slurm.utils import set_gres_string
-    from snakemake_interface_common.exceptions import WorkflowError
-
     try:
         set_gres_string(SimpleNamespace(resources={"gpu": 1, "gpu_model": model}))
     except WorkflowError:
@@ -56,3 +58,13 @@ def test_the_config_refuses_the_gpu_models_that_the_slurm_plugin_would(model):
             ComputeSettings(gpu_model=model)
     else:
         assert ComputeSettings(gpu_model=model).gpu_model == model
+
+
+@pytest.mark.parametrize("request_gpu", [True, False])
+def test_a_job_that_reserved_a_gpu_leaves_its_warning(tmp_path, monkeypatch, request_gpu):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    text = {"corpora": {"t": {"path": str(ROOT / "demo/text/mill.txt")}}, "probe": {"steps": 1}}
+    project = Project(tmp_path, {"text": text, "compute": {"request_gpu": request_gpu}})
+    project.build("probe")
+    warnings = read_receipt(Layout(project.results).receipt("train_probe")).warnings
+    assert any("reserved a GPU" in warning for warning in warnings) == request_gpu

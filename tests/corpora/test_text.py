@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.root import Config
 from corpusmill.corpora import limits
 from corpusmill.corpora.cache import ScanCache
@@ -13,6 +14,7 @@ from corpusmill.corpora.scan import scan_speech
 from corpusmill.corpora.sentences import split_sentences
 from corpusmill.corpora.spans import cut_file
 from corpusmill.corpora.text import read_sentences, read_span_lines
+from corpusmill.corpora.text_files import scan_text_files
 from corpusmill.corpora.text_shards import scan_text_corpora
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
@@ -184,3 +186,17 @@ def test_sentences_without_spaces_and_lines_kept_whole(tmp_path):
     path = write(tmp_path / "a.txt", "你好。「再见！」好")
     assert read(path) == ["你好。", "「再见！」", "好", ""]
     assert read(path, split_sentences=False) == ["你好。「再见！」好", ""]
+
+
+def test_a_text_corpus_loses_no_folder_to_a_link_or_to_output_dir(tmp_path):
+    root, corpus = tmp_path / "corpus", TextCorpus(path=tmp_path / "corpus")
+    write(root / "news/a.txt", "One sentence.")
+    write(root / "news/provenance/plan.json", "{}")
+    write(root / "news/text/vocab.txt", "an output")
+    (tmp_path / "mount point").mkdir()
+    (root / "books").symlink_to(tmp_path / "mount point")
+    spans, rejections = scan_text_files(root, corpus, 1000, ScanCache(), None)
+    assert [span.path for span in spans] == [str(root / "news/a.txt")]
+    assert [(r.id, r.reason) for r in rejections] == [("books", "unreadable_file")]
+    with pytest.raises(UserError, match="holds part of the corpus"):
+        scan_text_files(root, corpus, 1000, ScanCache(), root / "news")

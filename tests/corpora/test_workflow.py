@@ -6,6 +6,7 @@ import unicodedata
 import pytest
 import soundfile
 
+from corpusmill.corpora.walk import BUILD_NAMES
 from corpusmill.formats.rejections import read_rejections
 from tests.corpora.writing import Said, as_kaldi, write, write_pair
 from tests.support import ROOT, Project
@@ -72,4 +73,24 @@ def test_messy_files_give_the_clean_timings(built):
 
 
 def test_outputs_inside_the_corpus_are_not_scanned(built):
+    assert {path.name for path in built.results.glob("[!.]*")} <= BUILD_NAMES
     assert not built.plan("words")
+
+
+def test_a_moved_corpus_of_commands_keeps_its_features_and_exports_its_new_place(tmp_path):
+    sources = sorted(ROOT.glob("demo/speech/john/*.opus"))[:3]
+    for source in sources:
+        write(tmp_path / "old" / source.name, source.read_bytes())
+    write(tmp_path / "old/wav.scp", "".join(f"{s.stem} cat {s.name} |\n" for s in sources))
+    said = (f"{s.stem} {s.with_suffix('.txt').read_text(encoding='utf-8')}\n" for s in sources)
+    write(tmp_path / "old/text", "".join(said))
+    corpus = {"path": "old", "format": "kaldi", "allow_commands": True}
+    project = Project(tmp_path, {"speech": {"corpora": {"c": corpus}}})
+    project.build("words")
+
+    (tmp_path / "old").rename(tmp_path / "new")
+    corpus["path"] = "new"
+
+    assert not project.build("words").keys() & {"extract_features", "train_aligner", "align"}
+    commands = (project.results / "speech/c/kaldi/wav.scp").read_text()
+    assert commands.count(f"cd {tmp_path}/new && cat") == 3

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from corpusmill.speech.export.manifests import export_manifests
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.files import write_records

@@ -74,7 +74,7 @@ def lhotse_source(source: Source) -> dict[str, object]:
 
 def _own_decoder(source: Source) -> str:
     python = shlex.quote(os.environ.get(PYTHON_VARIABLE, sys.executable))
-    program = f"{python} -m corpusmill.formats.audio_pipe"
+    program = f"{python} -P -m corpusmill.formats.audio_pipe"
     if source.is_command:
         return f"({source.path}) | {program} -"
     return f"{program} {_one_line(source.path)}"

@@ -16,10 +16,9 @@ from corpusmill.formats.features import FeatureEntry
 from corpusmill.formats.rejections import RecordError, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Rejection
+from corpusmill.wording import count, first_few
 
 log = logging.getLogger(__name__)
-
-_IDS_TO_NAME = 5
 
 
 def extract_features(
@@ -58,7 +57,7 @@ def extract_features(
     write_rejections(output / "rejected.tsv", rejections)
     if unmixed:
         log.warning(
-            "The channels of %d utterances cancel when mixed, so the loudest alone is used: %s.",
-            *(len(unmixed), ", ".join(unmixed[:_IDS_TO_NAME])),
+            "The channels of %s cancel when mixed, so the loudest alone is used: %s.",
+            *(count(len(unmixed), "utterance"), first_few(unmixed)),
         )
     log.info("Computed features for %d utterances; rejected %d.", len(entries), len(rejections))

@@ -55,7 +55,7 @@ def test_a_lexicons_phrase_is_not_its_first_word(tmp_path, caplog):
     (tmp_path / "lexicon").write_text("new york\tN UW Y AO R K\nnew\tN UW\n1,000\tK EY\n")
     lexicon = read_lexicon(tmp_path / "lexicon")
     assert (lexicon["new"], lexicon["1,000"]) == ([["N", "UW"]], [["K", "EY"]])
-    assert "several words, such as 'new york'" in caplog.text
+    assert "are not used: new york." in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_wrong_word_scores_low():
 def test_a_transcript_too_long_is_refused_with_both_numbers():
     with pytest.raises(RecordError, match=r"at least 6 frames.* 0\.10 s of audio give 5"):
         align("HELLO", "hello")
-    with pytest.raises(RecordError, match=r"3 words need at least 0\.03 s.* 0\.02 s of audio"):
+    with pytest.raises(RecordError, match=r"3 words do not fit in 0\.02 s of audio"):
         align(".", "- - -")
 
 

@@ -10,6 +10,7 @@ import regex
 from corpusmill.corpora.readers.cells import split_quoted
 from corpusmill.errors import UserError
 from corpusmill.normalize import caseless
+from corpusmill.wording import first_few
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +52,8 @@ def read_lexicon(path: Path) -> Lexicon:
             variants.append(phones)
     if phrases := [word for word in lexicon if " " in word]:
         log.warning(
-            "%s has %d entries of several words, such as %r. Words are looked up one at a time, "
-            "so these are not used.",
-            *(path, len(phrases), phrases[0]),
+            "Words are looked up one at a time, so the phrases in %s are not used: %s.",
+            *(path.name, first_few(phrases)),
         )
     return lexicon
 

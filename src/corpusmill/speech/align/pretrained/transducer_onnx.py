@@ -73,10 +73,13 @@ class _Part:
 
 
 def _providers(device: Device) -> list[str]:
-    # PyTorch tries the GPU, and loads the CUDA libraries that ONNX Runtime needs too.
-    if device == "cpu" or resolve_device(device).type == "cpu":
+    has_cuda = _CUDA in onnxruntime.get_available_providers()
+    if device == "cpu" or (device == "auto" and not has_cuda):
         return [_CPU]
-    if _CUDA not in onnxruntime.get_available_providers():
+    # PyTorch tries the GPU, and loads the CUDA libraries that ONNX Runtime needs too.
+    if resolve_device(device).type == "cpu":
+        return [_CPU]
+    if not has_cuda:
         log.warning("The transducer runs on the CPU. For the GPU, install onnxruntime-gpu.")
         return [_CPU]
     return [_CUDA, _CPU]
