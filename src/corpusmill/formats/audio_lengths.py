@@ -17,30 +17,33 @@ _CHUNK_HEADER_BYTES = 8
 _MAX_CHUNKS = 64
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
 _FLAC_START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
+_OGG_START = re.compile(rb"OggS\0\x02")
 _MAX_PADDING_SAMPLES = 4096  # What an encoder adds at both ends, and the header leaves out.
 
 
 def plays_otherwise(stream: soundfile.SoundFile, label: str) -> bool:
     """Whether a player would start or end a compressed file elsewhere than libsndfile does."""
-    if stream.format not in ("FLAC", "MP3", "OGG"):
+    if stream.format == "OGG":
+        return _starts_twice(stream.name, _OGG_START)
+    if stream.format not in ("FLAC", "MP3"):
         return False
+    if stream.format == "FLAC" and _starts_twice(stream.name, _FLAC_START):
+        # libsndfile reads only the first, and FFmpeg may lose a frame where they meet.
+        detail = f"{label} is several FLAC files end to end; join them with an audio program"
+        raise RecordError("corrupt_audio", detail)
     from corpusmill.formats.audio_playback import list_packets
 
     if (packets := list_packets(stream.name)) is None:
         return False
-    if stream.format == "FLAC" and _has_second_start(stream.name):
-        # libsndfile reads only the first, and FFmpeg may lose a frame where they meet.
-        detail = f"{label} is several FLAC files end to end; join them with an audio program"
-        raise RecordError("corrupt_audio", detail)
     # If an MP3 does not state its encoder's delay, libsndfile guesses and a player skips none.
     if stream.format == "MP3" and not packets.skipped_s:
         return True
     return packets.length_s * stream.samplerate > stream.frames + _MAX_PADDING_SAMPLES
 
 
-def _has_second_start(flac: str) -> bool:
-    with Path(flac).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
-        return len(_FLAC_START.findall(content)) > 1
+def _starts_twice(path: str, start: re.Pattern[bytes]) -> bool:
+    with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
+        return len(start.findall(content)) > 1
 
 
 def is_unfinished_wav(file: IO[bytes]) -> bool:
