@@ -108,7 +108,7 @@ def test_every_written_word_gets_a_span(tone_aligner, tmp_path):
 
 
 @pytest.mark.parametrize("text", ["kasi", "7", "?"])
-@pytest.mark.parametrize("loudness", [0, 1])
+@pytest.mark.parametrize("loudness", [0.001, 1])
 def test_one_odd_utterance_is_a_corpus(tmp_path, text, loudness):
     said = speak("kasi", np.random.default_rng(0))
     shard = Shard(tmp_path, [Speech(text, loudness * said.samples, said.spans)])
@@ -118,7 +118,8 @@ def test_one_odd_utterance_is_a_corpus(tmp_path, text, loudness):
 
 
 def test_a_transcript_too_long_for_its_audio_is_rejected_with_both_numbers(tone_aligner, tmp_path):
-    shard = Shard(tmp_path, [Speech("kasi " * 100, np.zeros(RATE), np.empty(0))])
+    hiss = np.random.default_rng(0).normal(0, 0.01, RATE)
+    shard = Shard(tmp_path, [Speech("kasi " * 100, hiss, np.empty(0))])
     assert shard.align(tone_aligner) == []
     (rejection,) = read_rejections(tmp_path / "round0" / "rejected.tsv")
     assert rejection.reason == "transcript_too_long"
