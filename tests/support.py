@@ -113,3 +113,10 @@ def _run_here(job, layout) -> None:
 def jobs_in(result: subprocess.CompletedProcess) -> Counter:
     """The jobs that Snakemake's log shows as run or, in a dry-run, named."""
     return Counter(re.findall(r"^ +log: .*/logs/(\w+)", result.stdout + result.stderr, re.M))
+
+
+def check_out(commit: str, folder: Path) -> Path:
+    """The project as it was at a commit."""
+    tree = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=tree.stdout, check=True)
+    return folder

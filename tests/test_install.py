@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, run
+from tests.workflow.hosting import host_project
 
 SOURCES = ["pyproject.toml", "README.md", "LICENSE", ".gitignore", "Snakefile", "config.yaml"]
 SOURCES += ["src", "rules", "profiles", "envs", "demo"]
@@ -38,22 +39,45 @@ def install(requirement, folder: Path) -> Path:
     return folder / "bin/corpusmill"
 
 
-def test_from_a_wheel_the_demo_builds_in_a_path_with_a_space(repository, tmp_path):
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, repository)
-    corpusmill = install(next(tmp_path.glob("*.whl")), tmp_path / "my environment")
-    result = run(corpusmill, "demo", "my demo", cwd=tmp_path)
+@pytest.fixture(scope="module")
+def installed(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, repository)
+    return install(next(folder.glob("*.whl")), folder / "my environment")
+
+
+def test_from_a_wheel_the_demo_builds_in_a_path_with_a_space_and_says_little(installed, tmp_path):
+    result = run(installed, "demo", "my demo", cwd=tmp_path)
     results = tmp_path / "my demo/results"
     assert f"The results are in {results}" in result.stderr
+    assert len((result.stdout + result.stderr).splitlines()) < 40
     recordings = list((ROOT / "demo/speech").rglob("*.opus"))
+    assert f"{len(recordings)} utterances kept, 0 rejected" in result.stderr
     assert len(list(results.rglob("*.TextGrid"))) == len(recordings)
     assert (results / "report.html").exists()
+
+
+def test_from_a_wheel_the_workflow_is_a_module(installed, tmp_path):
+    counts = host_project(tmp_path)
+    log = run(installed.with_name("python"), "-m", "snakemake", "-c2", "-p", cwd=tmp_path).stderr
+    assert "my environment/bin/python" in log
+    assert " the\n" in counts.read_text()
 
 
 def test_from_a_git_url_the_workflow_the_demo_and_the_profiles_are_there(repository, tmp_path):
     corpusmill = install(f"git+{repository.as_uri()}", tmp_path / "my environment")
     run(corpusmill, "demo", "my demo", "features", cwd=tmp_path)
     assert (tmp_path / "my demo/results/speech/demo/feats.scp").exists()
-    plan = run(corpusmill, "build", "my demo/config.yaml", "-n", "--profile", "slurm", cwd=tmp_path)
+    plan = run(
+        corpusmill,
+        "build",
+        "my demo/config.yaml",
+        "-n",
+        "--profile",
+        "slurm",
+        "--snakemake-log",
+        cwd=tmp_path,
+    )
     assert "gpu=1" in plan.stdout
 
     config = tmp_path / "my demo/config.yaml"

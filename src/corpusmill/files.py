@@ -41,6 +41,18 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         remove(draft)
 
 
+def refuse_to_replace(output: Path, inputs: Iterable[Path]) -> None:
+    """Stop a command whose output would replace one of its inputs, or a file inside one."""
+    if not output.exists():
+        return
+    if not output.is_file():
+        raise UserError(f"{output} is no plain file. Name a file to write.")
+    holders = (output, *output.resolve().parents)
+    for path in filter(Path.exists, inputs):
+        if any(map(path.samefile, holders)):
+            raise UserError(f"{output} is an input, which is never replaced. Name another file.")
+
+
 def remove_drafts(folder: Path) -> None:
     """Delete what `atomic` left there when its process was killed."""
     for draft in folder.glob(f".{'[0-9a-f]' * 2 * _DRAFT_TAG_BYTES}.*"):

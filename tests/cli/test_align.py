@@ -1,7 +1,13 @@
 import json
+import shutil
 
-from tests.support import run
-from tests.workflow.corpus import small_project
+import pytest
+import yaml
+
+from corpusmill.cli.align_config import write_align_config
+from corpusmill.errors import UserError
+from tests.support import Project, run
+from tests.workflow.corpus import contents, small_project
 
 
 def test_a_folder_of_recordings_becomes_textgrids_and_a_report(tmp_path):
@@ -10,7 +16,7 @@ def test_a_folder_of_recordings_becomes_textgrids_and_a_report(tmp_path):
     result = run("corpusmill", "align", recordings.name, "out put", cwd=tmp_path)
 
     timings = tmp_path / "out put/speech" / recordings.name
-    assert "steps done" in result.stderr
+    assert "8 utterances kept, 0 rejected" in result.stderr
     assert len(list(timings.glob("textgrids/*/*.TextGrid"))) == 8
     assert (tmp_path / "out put/report.html").exists()
     first = json.loads((timings / "words.jsonl").read_text().splitlines()[0])
@@ -24,3 +30,56 @@ def test_a_config_of_the_users_own_is_not_overwritten(tmp_path):
     result = run("corpusmill", "align", "audio", ".", cwd=tmp_path, check=False)
     assert "is your own" in result.stderr
     assert (tmp_path / "corpusmill.yaml").read_text() == "seed: 7\n"
+
+
+@pytest.fixture
+def days(tmp_path):
+    """Two corpora, and a way to align one into `out`."""
+    small_project(tmp_path, text=False)
+    for day, voice in (("day1", "cori"), ("day2", "john")):
+        (tmp_path / "audio" / voice).rename(tmp_path / day)
+
+    def align(corpus, **options):
+        settings = {"method": "hmm", "model": None, "lexicon": None} | options
+        config = write_align_config(tmp_path / corpus, tmp_path / "out", settings, report=False)
+        project = Project(tmp_path / "out", yaml.safe_load(config.read_text()))
+        project.config, project.save = config, lambda: None
+        return project.build()
+
+    return align
+
+
+def test_a_second_corpus_joins_the_first(days, tmp_path):
+    days("day1")
+    with pytest.raises(UserError, match="does not exist"):
+        days("mistyped")
+    assert days("day2")["extract_features"] == 1
+    speech = tmp_path / "out/speech"
+    assert [len(list(speech.glob(f"{day}/textgrids/*"))) for day in ("day1", "day2")] == [4, 4]
+    aligner = contents(speech / "aligner")
+
+    shutil.copytree(tmp_path / "day1", tmp_path / "more/day1")
+    assert "train_aligner" not in days("more/day1", model=str(speech / "aligner"))
+    assert len(list(speech.glob("day1-2/textgrids/*"))) == 4
+    assert aligner and contents(speech / "aligner") == aligner
+
+    with pytest.raises(UserError, match="also holds day1, day1-2, aligned with another --lexicon"):
+        days("day2", lexicon="lexicon.txt")
+    shutil.rmtree(tmp_path / "day1")
+    with pytest.raises(UserError, match="day1, which is not there now"):
+        days("day2")
+
+
+def test_aligning_a_corpus_into_itself_is_refused_and_leaves_nothing(tmp_path):
+    small_project(tmp_path, text=False)
+    before = sorted(tmp_path.rglob("*"))
+    result = run("corpusmill", "align", "audio", "audio", cwd=tmp_path, check=False)
+    assert "both a corpus and `output_dir`" in result.stderr
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_comment_added_to_the_written_config_is_not_lost(days, tmp_path):
+    config = write_align_config(tmp_path / "day1", tmp_path / "out", {}, report=False)
+    config.write_text(f"{config.read_text()}# Mine\n")
+    with pytest.raises(UserError, match="is your own"):
+        days("day1")

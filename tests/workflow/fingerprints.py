@@ -7,6 +7,7 @@ import gzip
 import hashlib
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -16,18 +17,15 @@ import llvmlite.binding
 import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from corpusmill.workflow.jobs import load_jobs
 from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.plan import load_plan
 from corpusmill.workflow.receipts import read_receipt
 from tests.corpora.writing import recording, supervision, write, write_json_lines
-from tests.support import ROOT, Project
+from tests.support import ROOT, Project, check_out, run
 from tests.workflow.corpus import DEMO, small_project
 
 RECORD = Path(__file__).with_name("fingerprints.json")
-TARGETS = ["features", "tokenizers", "words", "egs", "splice", "mlm", "probe"]
-# These do no floating-point arithmetic, so they write the same bytes on every processor.
-PORTABLE = {"index_features", "count_words", "sample_text", "index_spliced", "list_rejections"}
-PORTABLE |= {"read_parsed"}
+TARGETS = ["features", "tokenizers", "words", "egs", "splice", "mlm", "probe", "report"]
 
 
 def arithmetic() -> str:
@@ -76,18 +74,18 @@ def from_given_alignments_and_parsed_text(folder: Path) -> Project:
 
 
 def take_fingerprints(scratch: Path) -> dict:
-    """Of every stage but the report, which shows times."""
+    """Of every stage."""
     versions, hashes, follows = {}, defaultdict(hashlib.sha256), defaultdict(set)
     for build in (from_recordings_and_text, from_given_alignments_and_parsed_text):
         # Outputs hold absolute paths, and offsets that count their bytes, so fix the path's length.
         project = build(Path(os.fsdecode(bytes(scratch / build.__name__).ljust(200, b"x"))))
         layout = Layout(project.results)
-        for spec in (job.spec for job in load_jobs(layout.plan)):
-            if receipt := read_receipt(layout.receipt(spec.name)):
-                versions[spec.stage.rule] = spec.stage.version
-                follows[spec.stage.rule] |= {name.partition("/")[0] for name in spec.after}
-                for file in sorted(receipt.sizes):
-                    hashes[spec.stage.rule].update(file.encode() + content_of(project, file))
+        for job in load_plan(project.results).jobs:
+            if receipt := read_receipt(layout.receipt(job.name)):
+                versions[job.stage.rule] = job.stage.version
+                follows[job.stage.rule] |= {name.partition("/")[0] for name in job.after}
+                for file in sorted(receipt.files.keys() - {"report.html"}):  # It shows times.
+                    hashes[job.stage.rule].update(file.encode() + content_of(project, file))
     stages = {rule: [versions[rule], hashes[rule].hexdigest()[:16]] for rule in versions}
     return {"arithmetic": arithmetic(), "stages": stages, "follows": follows}
 
@@ -96,26 +94,54 @@ def content_of(project: Project, file: str) -> bytes:
     """Without the folder's path, or the quotes that a command may put around it."""
     content = (project.results / file).read_bytes()
     content = gzip.decompress(content) if file.endswith(".gz") else content
+    if file == "summary.json":
+        content = json.dumps(json.loads(content) | {"resources": "times"}).encode()
     return content.replace(bytes(project.folder), b"").replace(b"'", b"")
+
+
+def recorded_here(scratch: Path) -> dict:
+    """The record, as this machine would have written it.
+
+    Another processor or library rounds differently, so there the commit that last renewed the
+    record takes its fingerprints again. That needs the project's history, and fails without it.
+    """
+    recorded = json.loads(RECORD.read_text())
+    if recorded["arithmetic"] == arithmetic():
+        return recorded
+    log = run(shutil.which("git"), "log", "-1", "--format=%H", "--", RECORD, cwd=ROOT)
+    (scratch / "then").mkdir()
+    then = check_out(log.stdout.strip(), scratch / "then")
+    environment = os.environ | {"PYTHONPATH": str(then / "src")}
+    run(
+        sys.executable,
+        "-m",
+        "tests.workflow.fingerprints",
+        "--unchecked",
+        cwd=then,
+        env=environment,
+    )
+    return json.loads((then / RECORD.relative_to(ROOT)).read_text())
 
 
 def unversioned_change(recorded: dict, taken: dict) -> str | None:
     """The first stage whose output changed while its version, and those it follows, did not."""
-    comparable = taken["stages"] if taken["arithmetic"] == recorded["arithmetic"] else PORTABLE
     excused = set()
     for rule, (version, fingerprint) in taken["stages"].items():
         old_version, old_fingerprint = recorded["stages"].get(rule, (None, None))
         if version != old_version or excused & taken["follows"][rule]:
             excused.add(rule)
-        elif fingerprint != old_fingerprint and rule in comparable:
+        elif fingerprint != old_fingerprint:
             return rule
     return None
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        taken = take_fingerprints(Path(scratch).resolve())
-    if RECORD.exists() and (rule := unversioned_change(json.loads(RECORD.read_text()), taken)):
-        sys.exit(f"The output of {rule} has changed. Raise its Stage's version first.")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        taken = take_fingerprints(scratch)
+        if "--unchecked" not in sys.argv and (
+            rule := unversioned_change(recorded_here(scratch), taken)
+        ):
+            sys.exit(f"The output of {rule} has changed. Raise its Stage's version first.")
     del taken["follows"]
     RECORD.write_text(json.dumps(taken, indent=1) + "\n")

@@ -1,11 +1,10 @@
-import json
 import re
 
 from tests.support import ROOT
-from tests.workflow.fingerprints import RECORD, take_fingerprints, unversioned_change
+from tests.workflow.fingerprints import recorded_here, take_fingerprints, unversioned_change
 
 RULES = "".join(file.read_text() for file in ROOT.glob("rules/*.smk"))
-JOB_RULES = re.findall(r'spec=spec\("(\w+)', RULES)
+JOB_RULES = re.findall(r"use rule job as (\w+)", RULES)
 
 
 def versions(record):
@@ -13,9 +12,9 @@ def versions(record):
 
 
 def test_no_stages_output_changes_while_its_version_stays(tmp_path):
-    recorded, taken = json.loads(RECORD.read_text()), take_fingerprints(tmp_path)
+    recorded, taken = recorded_here(tmp_path), take_fingerprints(tmp_path)
     assert unversioned_change(recorded, taken) is None, "raise that Stage's version"
-    assert set(taken["stages"]) == set(JOB_RULES) - {"write_report"}
+    assert set(taken["stages"]) == set(JOB_RULES)
     assert versions(taken) == versions(recorded), "run python -m tests.workflow.fingerprints"
 
 

@@ -22,5 +22,5 @@ def test_a_round_trains_on_the_gpu_and_its_network_aligns_alike_on_the_cpu(tmp_p
 
     project.settings["device"] = "cpu"
     project.settings["speech"]["align"]["model"] = "results/speech/aligner"
-    assert project.build("words")["realign"] == 1
+    assert project.build_with_snakemake("words")["realign"] == 1
     assert word_edges(project) == pytest.approx(on_gpu, abs=0.011)

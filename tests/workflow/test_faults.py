@@ -1,6 +1,7 @@
 """Killed builds, full disks, rival builds and failed jobs."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import BIN, Project, run
-from tests.workflow.corpus import clean_build, contents, small_project
+from tests.workflow.corpus import contents, small_project
 
 TARGETS = ["words", "egs", "splice"]
 
@@ -20,7 +21,8 @@ TARGETS = ["words", "egs", "splice"]
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     project = small_project(tmp_path_factory.mktemp("faults"), text=False)
-    return project, clean_build(project, *TARGETS)
+    project.build(*TARGETS)
+    return project, contents(project.results)
 
 
 @pytest.fixture
@@ -38,12 +40,13 @@ def build(project, **options):
     return run("corpusmill", "build", project.config, *TARGETS, cwd=project.folder, **options)
 
 
-def start_and_wait_for(project, pattern) -> subprocess.Popen:
+def start_and_wait_for(project, pattern, stderr=subprocess.DEVNULL) -> subprocess.Popen:
     """Start a build, and return as soon as it has made a file that matches."""
     process = subprocess.Popen(
         [BIN / "corpusmill", "build", project.config, *TARGETS],
         cwd=project.folder,
-        stderr=subprocess.DEVNULL,
+        stderr=stderr,
+        text=True,
         start_new_session=True,
     )
     while process.poll() is None:
@@ -91,6 +94,7 @@ def test_a_build_that_filled_the_disk_ends_with_the_clean_result(project, expect
             failed = build(project, check=False)
             assert failed.returncode != 0
             assert "No space left on device" in failed.stderr
+            assert failed.stderr.index("more of disk") < failed.stderr.index("No space left")
             subprocess.run(["mount", "-o", f"remount,size={larger}", project.results], check=True)
         build(project)
         assert contents(project.results) == expected
@@ -138,10 +142,49 @@ def test_a_recording_that_changes_under_a_build_fails_its_job(project, replaceme
 def test_a_job_that_outlives_its_build_publishes_nothing(project):
     process = stopped_job(project, "extract_features")
     spec = next(project.results.glob("provenance/specs/extract_features/*/*"))
-    spec.write_text(spec.read_text().replace("16000", "8000"))  # As a later build would.
+    spec.write_text(spec.read_text().replace('"run": "', '"run": "later '))
     os.killpg(process.pid, signal.SIGCONT)
     assert process.wait() != 0
     assert "replaced this job" in next(project.results.glob("logs/extract_f*/*/*")).read_text()
+
+
+def test_ctrl_c_gets_one_line_and_leaves_no_job_running(project):
+    process = start_and_wait_for(project, "provenance/receipts/train_aligner.json", subprocess.PIPE)
+    os.killpg(process.pid, signal.SIGINT)
+    _, said = process.communicate()
+    assert process.returncode == 130
+    assert said.splitlines()[-1].startswith("Interrupted.")
+    assert not re.search("Error|Traceback|Terminating", said)
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
+
+
+def test_a_limit_on_file_size_is_named_and_crashes_nothing(project):
+    project.build("--until", "cut_pieces")
+    (spec,) = project.results.glob("provenance/specs/cut_pieces/*/*")
+    limited = ["-c", 'ulimit -f 4; exec "$@"', "-", BIN / "corpusmill", "job", spec, "--threads", 1]
+    failed = run("/bin/bash", *limited, check=False)
+    assert (failed.returncode, failed.stderr) == (1, "Error: [Errno 27] File too large\n")
+
+
+def test_a_crash_is_not_blamed_on_memory(tmp_path):
+    (tmp_path / "page.txt").write_text("Some words.")
+    (tmp_path / "crashing.py").write_text("import ctypes\nctypes.string_at(0)\n")
+    text = {"corpora": {"page": {"path": "page.txt"}}, "analyzer": {"import_path": "crashing:Mine"}}
+    failed = Project(tmp_path, {"text": text}).snakemake("vocab", check=False)
+    assert "failed: it crashed in a library (Segmentation fault)" in failed.stderr
+
+
+def test_a_textgrid_corrected_during_a_build_is_not_replaced(project):
+    project.build("words")
+    shutil.rmtree(next(project.results.glob("speech/talk/shards/*/pieces")))
+    shutil.rmtree(project.results / "provenance/receipts/cut_pieces")
+    process = stopped_job(project, "cut_pieces")
+    grid = project.results / "speech/talk/textgrids/john/john-01.TextGrid"
+    grid.write_text("corrected\n")
+    os.killpg(process.pid, signal.SIGCONT)
+    assert process.wait() != 0
+    assert grid.read_text() == "corrected\n"
 
 
 def test_a_folder_of_outputs_may_be_a_link_to_another_disk(project):

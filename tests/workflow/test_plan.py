@@ -13,10 +13,9 @@ from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.records import Clip, Utterance
 from corpusmill.workflow.gpus import own_gpu
-from corpusmill.workflow.launch import launch
 from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.resources import Requests
 from corpusmill.workflow.shards import cut_shards
-from corpusmill.workflow.wiring import Wiring
 from tests.support import ROOT, Project, run
 from tests.workflow.corpus import small_project
 
@@ -45,8 +44,8 @@ def test_a_dry_run_describes_the_build_and_writes_nothing(tmp_path):
     project.settings["compute"] = {"gpu_partition": "usual"}
     result = project.snakemake("-n", "all", "probe", "--set-resources=realign:slurm_partition=big")
     assert not project.results.exists()
-    assert re.search(r"Speech corpus talk: 8 utterances, 0\.\d min, 2 speakers", result.stderr)
-    assert re.search(r"Estimated disk use: features [\d.]+ MB, .*splice [\d.]+ MB", result.stderr)
+    assert re.search(r"Speech corpus talk: 8 utterances, [\d.]+ s, 2 speakers", result.stderr)
+    assert re.search(r"Estimated disk use: features [\d.]+ kB, .*splice [\d.]+ MB", result.stderr)
     resources = resources_by_rule(result)
     assert all("mem_mb=" in asked and "runtime=" in asked for asked in resources.values())
     on_gpu = {rule for rule, asked in resources.items() if "gpu=1" in asked}
@@ -65,11 +64,9 @@ def test_cuda_without_a_gpu_stops_before_any_job(tmp_path, monkeypatch):
     assert not project.results.exists()
 
 
-def test_local_gpus_are_counted_and_limit_the_jobs(tmp_path, two_gpus):
+def test_local_gpus_are_counted(tmp_path, two_gpus):
     project = small_project(tmp_path, text=False, rounds=1)
     assert "gpu=1" in resources_by_rule(project.snakemake("-n", "words"))["realign"]
-    limits = project.snakemake("features").stderr
-    assert re.search(r"Provided resources: gpu=\D*2\D*mem_mb=", limits)
 
 
 def test_each_local_job_gets_a_gpu_of_its_own(tmp_path, two_gpus):
@@ -84,9 +81,8 @@ def test_each_local_job_gets_a_gpu_of_its_own(tmp_path, two_gpus):
 
 
 def test_a_target_that_the_corpora_cannot_give_is_an_error(tmp_path):
-    result = small_project(tmp_path, text=False).snakemake("mlm", check=False)
-    assert result.returncode != 0
-    assert "cannot give `mlm`" in result.stdout + result.stderr
+    with pytest.raises(SystemExit, match="cannot give `mlm`"):
+        small_project(tmp_path, text=False).plan("mlm")
 
 
 def test_a_corpus_that_the_build_would_overwrite_is_refused(tmp_path):
@@ -95,8 +91,8 @@ def test_a_corpus_that_the_build_would_overwrite_is_refused(tmp_path):
     inside.parent.mkdir(parents=True)
     (tmp_path / "audio").rename(inside)
     project.settings["speech"]["corpora"]["talk"]["path"] = str(inside)
-    result = project.snakemake("words", check=False)
-    assert f"The config reads {inside}, which this build would overwrite" in result.stderr
+    with pytest.raises(SystemExit, match=f"The config reads {inside}, which this build would"):
+        project.build("words")
     assert len(list(inside.rglob("*.opus"))) == 8
 
 
@@ -104,34 +100,23 @@ def test_a_corpus_that_the_build_would_write_into_is_refused(tmp_path):
     (tmp_path / "text").mkdir()
     (tmp_path / "text/page.txt").write_text("Some words.")
     settings = {"output_dir": ".", "text": {"corpora": {"pages": {"path": "text"}}}}
-    result = Project(tmp_path, settings).snakemake("vocab", check=False)
-    assert f"The config reads {tmp_path / 'text'}, which this build would" in result.stderr
+    with pytest.raises(SystemExit, match=f"The config reads {tmp_path / 'text'}, which this"):
+        Project(tmp_path, settings).build("vocab")
     assert [path.name for path in (tmp_path / "text").iterdir()] == ["page.txt"]
 
 
-@pytest.mark.parametrize(
-    ("arguments", "adds_cores"),
-    [(["words"], True), (["-j1"], False), (["--cores=3"], False), (["--profile", "mine"], False)],
-)
-def test_a_build_takes_all_cores_only_if_told_nothing(monkeypatch, arguments, adds_cores):
-    passed = []
-    monkeypatch.setattr("snakemake.cli.main", passed.extend)
-    launch(ROOT / "config.yaml", arguments)
-    assert ("all" in passed) == adds_cores
-
-
 def test_each_retry_doubles_memory_and_time():
-    build = Wiring(make_plan(load_config(ROOT / "config.yaml"), ScanCache()))
-    inputs = type("Inputs", (), {"spec": build.spec("train_aligner")})
-    for resource in (build.mem_mb, build.runtime):
-        first = resource(None, inputs, attempt=1)
-        assert [resource(None, inputs, attempt=n) for n in (2, 3)] == [2 * first, 4 * first]
+    plan = make_plan(load_config(ROOT / "config.yaml"), ScanCache())
+    requests = Requests(plan.config, 0, lambda inputs: plan.jobs[0])
+    for resource in (requests.mem_mb, requests.runtime):
+        first = resource(None, None, attempt=1)
+        assert [resource(None, None, attempt=n) for n in (2, 3)] == [2 * first, 4 * first]
 
 
 def test_planning_imports_nothing_heavy():
     program = (
-        "import sys; from corpusmill.workflow import build\n"
-        "build.make_plan(build.load_config(build.Path('config.yaml')), build.ScanCache())\n"
+        "import sys, pathlib; from corpusmill.workflow import build, settings\n"
+        "build.make_plan(settings.load_config(pathlib.Path('config.yaml')), build.ScanCache())\n"
         "print(sorted({'torch', 'lhotse', 'numba'} & sys.modules.keys()))"
     )
     assert run(sys.executable, "-c", program, cwd=ROOT).stdout == "[]\n"

@@ -61,9 +61,9 @@ def test_random_edits_end_in_the_bytes_of_a_clean_build_on_one_core_and_on_two(
     for first, second in zip(edits[::2], edits[1::2], strict=True):
         first(project, chance)
         second(project, chance)
-        project.build(*chance.sample(TARGETS, 2), cores=chance.choice([1, 2]))
+        project.build(*chance.sample(TARGETS, 2))
     project.settings["speech"]["align"]["rounds"] = 1
-    project.build(*TARGETS, cores=2)
+    project.build_with_snakemake(*TARGETS, cores=2)
     edited = contents(project.results)
 
     monkeypatch.setenv("PYTHONHASHSEED", "1")

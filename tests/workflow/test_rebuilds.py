@@ -1,20 +1,19 @@
 """Each change reruns what it must and nothing else: the table in docs/rebuilds.md."""
 
-import copy
 import os
 import random
 import shutil
-import sys
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
+from corpusmill.text.mlm import plan as mlm
 from corpusmill.workflow.shards import FIRST_SHARD
-from tests.support import Project, jobs_in, run
-from tests.workflow.corpus import DEMO, add_utterance, contents, small_project
+from tests.support import Project, run
+from tests.workflow.corpus import DEMO, add_utterance, contents
 
 SHARDS = 2
-TARGETS = ["features", "tokenizers", "words", "egs", "splice", "vocab", "mlm"]
 
 
 def each_shard(*rules, shards=SHARDS):
@@ -25,9 +24,14 @@ def once(*rules):
     return Counter(rules)
 
 
-EXPORTS = once("export_timings", "export_manifests", "list_rejections", "check_rejections")
+EXPORTS = once(
+    *("export_words", "export_ctm", "export_textgrids", "export_lhotse", "export_kaldi"),
+    *("export_nemo", "list_rejections", "check_rejections"),
+)
 EGS_INDEXES = once("index_alignments", "index_egs")
-FEATURE_INDEXES = once("index_features", "index_spliced", "merge_cmvn")
+FEATURE_INDEXES = once(
+    "list_audio_rejections", "index_features", "index_spliced", "merge_cmvn", "index_cmvn"
+)
 FROM_FEATURES = ("extract_features", "splice_features", "sum_cmvn")
 FROM_ALIGNMENT = ("align", "cut_pieces", "cut_egs")
 RETRAINING = (
@@ -36,33 +40,14 @@ RETRAINING = (
 TOKENIZERS = once("sample_text", "train_tokenizer")
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    """A finished build, and a copy of it to restore before each test."""
-    folder = tmp_path_factory.mktemp("rebuilds") / "my project"
-    project = small_project(folder, shard_size=5)
-    project.settings["targets"] = TARGETS
-    project.first_build = project.snakemake("--verbose")
-    assert jobs_in(project.first_build)["extract_features"] == SHARDS
-    return project, shutil.copytree(folder, folder.with_name("copy"))
-
-
 @pytest.fixture
-def project(built):
-    original, saved = built
-    shutil.rmtree(original.folder)
-    shutil.copytree(saved, original.folder)
-    return Project(original.folder, copy.deepcopy(original.settings))
+def project(finished):
+    return finished
 
 
 def date_in_the_future(folder):
     for path in (folder, *folder.rglob("*")):
         os.utime(path, (0, 2**31 - 1))
-
-
-def test_the_scheduler_wakes_only_when_a_job_ends(built):
-    result = built[0].first_build
-    assert 0 < result.stderr.count("Ready jobs:") <= jobs_in(result).total() + 2
 
 
 def test_comments_cores_resources_and_times_of_files_rerun_nothing(project):
@@ -79,6 +64,11 @@ def test_comments_cores_resources_and_times_of_files_rerun_nothing(project):
 
 def test_a_transcript_reruns_what_reads_text(project):
     (project.folder / "audio/john/john-02.txt").write_text("Something else was said.")
+    assert project.plan() == RETRAINING + TOKENIZERS
+    assert "train_aligner (1): samples changed: john-02\n" in project.explanation
+    assert "transcripts changed: john-02" in project.explanation
+    assert "align_shard(refine=true)" in project.explanation
+    assert "export_ctm (1): follows cut_pieces\n" in project.explanation
     assert project.build() == RETRAINING + TOKENIZERS
     assert "Something" in (project.results / "speech/talk/words.ctm").read_text()
 
@@ -120,13 +110,17 @@ def test_splice_context_reruns_splicing_even_when_snakemake_forgets(project, tmp
     splicing = each_shard("splice_features") + once("index_spliced")
     project.settings["speech"]["splice"] = {"left_context": 2}
     date_in_the_future(project.results / "provenance")
-    assert project.build(cwd=tmp_path) == splicing
+    date_in_the_future(project.results / "speech")
+    assert project.plan() == splicing
+    assert "speech.splice.left_context changed from null to 2" in project.explanation
+    assert "splice_features (2): left changed from 5 to 2" in project.explanation
+    assert project.build_with_snakemake(cwd=tmp_path) == splicing
     assert contents(project.results) != before
 
     del project.settings["speech"]["splice"]
     shutil.rmtree(project.folder / ".snakemake")
     (project.results / "speech/talk/words.ctm").unlink()
-    assert project.build("words") == once("export_timings")
+    assert project.build("words") == once("export_ctm")
     assert project.build() == splicing
     assert contents(project.results) == before
 
@@ -140,7 +134,7 @@ def test_one_more_round_relabels_without_cutting_again(project):
     )
 
     project.settings["speech"]["align"]["rounds"] = 2
-    plan = jobs_in(project.snakemake("-n"))
+    plan = project.plan()
     assert plan == once("train_network") + each_shard("realign", "relabel_egs") + following
 
     project.settings["speech"]["align"]["rounds"] = 0
@@ -162,7 +156,7 @@ def test_one_more_round_relabels_without_cutting_again(project):
 )
 def test_a_text_setting_reruns_its_step_and_those_after(project, section, settings, rules):
     project.settings["text"][section] = settings
-    assert project.build() == once(*rules)
+    assert project.plan() == once(*rules)
 
 
 def test_a_lexicons_content_reruns_alignment_but_not_features(project):
@@ -171,29 +165,47 @@ def test_a_lexicons_content_reruns_alignment_but_not_features(project):
     project.settings["speech"]["align"]["lexicon"] = "lexicon.txt"
     assert project.build() == RETRAINING
     lexicon.write_text("the DH IY\n")
-    assert jobs_in(project.snakemake("-n")) == RETRAINING
+    assert project.plan() == RETRAINING
+    assert "the content of lexicon changed" in project.explanation
 
 
-def test_a_code_version_reruns_its_stage_and_those_after(project):
-    next_release = (
-        "import dataclasses, corpusmill.cli, corpusmill.text.mlm.plan as mlm\n"
-        "mlm.PACK = dataclasses.replace(mlm.PACK, version=mlm.PACK.version + 1)\n"
-        "corpusmill.cli.main()"
-    )
-    result = run(sys.executable, "-c", next_release, "build", project.config, cwd=project.folder)
-    assert jobs_in(result) == once("pack_items", "mask_items")
+def test_a_code_version_reruns_its_stage_and_those_after(project, monkeypatch):
+    monkeypatch.setattr(mlm, "PACK", replace(mlm.PACK, version=mlm.PACK.version + 1))
+    assert project.plan() == once("pack_items", "mask_items")
 
 
-def test_deleted_outputs_are_restored_by_their_own_jobs_and_the_dry_run_says_so(project):
+def test_a_function_that_moves_reruns_nothing(project, monkeypatch):
+    monkeypatch.setattr(mlm, "PACK", replace(mlm.PACK, function="elsewhere:pack_items"))
+    assert not project.plan()
+
+
+def test_lost_outputs_are_restored_with_what_follows_and_the_dry_run_says_so(project):
     before = contents(project.results)
     talk = project.results / "speech/talk"
     (talk / "ali.scp").unlink()
     next((talk / "textgrids").rglob("*.TextGrid")).unlink()
-    shutil.rmtree(next(talk.glob("shards/*/features")))
+    (talk / "words.ctm").write_bytes((talk / "words.ctm").read_bytes()[:100].rstrip())
     next(talk.glob("shards/*/spliced/*.ark")).write_bytes(b"cut short")
-    needed = once("index_alignments", "export_timings", "extract_features", "splice_features")
-    assert jobs_in(project.snakemake("-n")) == needed
-    assert project.build() == needed
+    needed = EGS_INDEXES + once(
+        "export_textgrids", "export_ctm", "splice_features", "index_spliced"
+    )
+    assert project.plan() == needed
+    assert "speech/talk/ali.scp is missing" in project.explanation
+    assert "spliced.ark is damaged" in project.explanation
+    assert project.build_with_snakemake() == needed
+    assert contents(project.results) == before
+
+
+def test_damage_that_keeps_the_size_is_found_by_content_and_rebuilt(project):
+    before = contents(project.results)
+    assert "as written" in run("corpusmill", "verify", project.config).stdout
+    archive = next(project.results.glob("speech/talk/shards/*/spliced/*.ark"))
+    archive.write_bytes(archive.read_bytes()[::-1])
+    assert not project.plan()
+    found = run("corpusmill", "verify", project.results, check=False)
+    assert found.returncode == 1
+    assert found.stdout.endswith(f"again:\n  {archive.relative_to(project.results)}\n")
+    assert project.build() == once("splice_features", "index_spliced")
     assert contents(project.results) == before
 
 
@@ -201,13 +213,16 @@ def test_what_follows_a_model_that_is_trained_again_reruns_even_in_a_later_build
     """Another machine would train another model, which the old alignments do not fit."""
     shutil.rmtree(project.results / "speech/training")
     assert project.build(project.results / "speech/training/hmm") == once("train_aligner")
-    assert jobs_in(project.snakemake("-n")) == RETRAINING - once("train_aligner")
+    assert project.plan() == RETRAINING - once("train_aligner")
 
 
 def test_a_forced_rule_reruns_with_all_its_inputs(project):
     before = contents(project.results)
     shutil.rmtree(next(project.results.glob("speech/talk/shards/*/spliced")))
-    assert project.build("--forcerun", "index_spliced") == once("splice_features", "index_spliced")
+    forced = project.build_with_snakemake("--forcerun", "index_spliced", "sum_cmvn")
+    following = each_shard("sum_cmvn") + once("merge_cmvn", "index_cmvn")
+    assert forced == once("splice_features", "index_spliced") + following
+    assert not project.plan()
     assert contents(project.results) == before
 
 
@@ -217,7 +232,9 @@ def test_an_old_shard_stays_for_as_long_as_a_stale_index_points_into_it(project)
     project.config = project.folder / "copy.yaml"
     project.settings["speech"]["align"]["model"] = "results/speech/aligner"
     shard = project.results / "speech/talk/shards" / FIRST_SHARD
-    assert project.build("splice") == once("index_features", "index_spliced")
+    assert project.build("splice") == once(
+        "list_audio_rejections", "index_features", "index_spliced"
+    )
     assert not (shard / "spliced").exists()
     examples = (project.results / "speech/talk/egs.scp").read_text()
     assert str(shard / "egs") in examples

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import BIN
 from tests.workflow.cluster import PROGRAMS, one_node_cluster
-from tests.workflow.corpus import clean_build, contents, small_project
+from tests.workflow.corpus import contents, small_project
 
 pytestmark = [
     pytest.mark.slurm,
@@ -15,6 +15,8 @@ pytestmark = [
         reason=f"needs root and {', '.join(PROGRAMS)}",
     ),
 ]
+# Each job costs seconds there, and the rest are of kinds that these show.
+TARGET = ["words", "--until", "realign"]
 # This cluster keeps no accounts, and its jobs take seconds.
 QUICK = [
     *("--slurm-status-command", "squeue"),
@@ -31,11 +33,12 @@ def test_a_cluster_gives_the_local_results_and_only_network_rules_ask_for_a_gpu(
         "gpu_partition": "accelerated",
         "gpu_model": "pretend",
     }
-    local = clean_build(project, "words")
+    project.build(*TARGET)
+    local = contents(project.results)
     shutil.rmtree(project.results)
 
     with one_node_cluster() as cluster:
-        build = [BIN / "corpusmill", "build", project.config, "words", "--profile", "slurm", *QUICK]
+        build = [BIN / "corpusmill", "build", project.config, *TARGET, "--profile", "slurm", *QUICK]
         result = cluster.run("timeout", "--kill-after=10", "900", *build, cwd=tmp_path)
         jobs = cluster.jobs()
 

@@ -4,9 +4,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from corpusmill.config.methods import MethodName
-from corpusmill.errors import UserError
-
-_HEADER = "# Written by `corpusmill align`, which overwrites it. Copy it to add your settings.\n"
 
 
 def align(
@@ -33,7 +30,8 @@ def align(
     corpus
         A folder of recordings with transcripts, or a corpus in any other speech format.
     folder
-        Where to write. The timings go to speech/NAME/, named after the corpus.
+        Where to write. The timings go to speech/NAME/, named after the corpus. Corpora that were
+        aligned into it before stay, and the aligner learns from them all.
     method
         What finds the words.
     model
@@ -47,36 +45,12 @@ def align(
     snakemake_log
         Show Snakemake's log in place of the progress.
     """
-    import yaml
-
+    from corpusmill.cli.align_config import write_align_config
     from corpusmill.cli.launch import LOG_FLAG, launch
-    from corpusmill.config.root import corpus_name
-    from corpusmill.corpora.detect import detect_format
-    from corpusmill.files import write_bytes
 
-    corpus = corpus.resolve()
     if model and Path(model).exists():
         model = str(Path(model).resolve())
-    settings = {
-        "output_dir": ".",
-        "targets": ["words", "report"] if report else ["words"],
-        "speech": {
-            "corpora": {
-                corpus_name(corpus): {
-                    "path": str(corpus),
-                    "format": detect_format(corpus) or "folder",
-                }
-            },
-            "align": {
-                "method": method,
-                "model": model,
-                "lexicon": lexicon and str(lexicon.resolve()),
-            },
-        },
-    }
-    config = folder / "corpusmill.yaml"
-    if config.exists() and not config.read_bytes().startswith(_HEADER.encode()):
-        raise UserError(f"{config} is your own. Build it with `corpusmill build`, or move it.")
-    write_bytes(config, (_HEADER + yaml.safe_dump(settings, allow_unicode=True)).encode())
+    settings = {"method": method, "model": model, "lexicon": lexicon and str(lexicon.resolve())}
+    config = write_align_config(corpus.resolve(), folder.resolve(), settings, report)
     options = ["--cores", str(cores or "all"), "--directory", str(folder)]
     launch(config, options + [LOG_FLAG] * snakemake_log)

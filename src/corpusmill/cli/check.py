@@ -28,9 +28,19 @@ def check(
         Decode all the audio, and run the commands that the config allows. This finds damage in
         the middle of a file.
     output
-        Write every rejection to this TSV file.
+        Write every rejection to this TSV file. It replaces only an earlier such list.
     """
     from corpusmill.config.load import load_config
     from corpusmill.corpora.check import check_corpora
+    from corpusmill.errors import UserError
+    from corpusmill.files import refuse_to_replace
+    from corpusmill.formats.rejections import is_list_of_rejections
+    from corpusmill.workflow.inputs import paths_read
 
-    check_corpora(load_config(config), decode=decode, output=output)
+    settings = load_config(config)
+    if output and not (output.is_file() and is_list_of_rejections(output)):
+        refuse_to_replace(output, [config, *paths_read(settings)])
+        # A manifest can name files anywhere, so only an earlier list is known to be no input.
+        if output.exists() and output.stat().st_size:
+            raise UserError(f"{output} exists, and is no list of rejections. Name another file.")
+    check_corpora(settings, decode=decode, output=output)

@@ -13,6 +13,7 @@ from corpusmill.wording import count, first_few
 SKIPPED_FILE = "skipped_file"
 """The reason for a file that lies among a corpus's own, such as its licence. It is no fault."""
 
+_COLUMNS = ("id", "source", "reason", "detail")
 _CORPUS = "{the corpus}"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MAX_CELL_CHARACTERS = 10_000
@@ -34,8 +35,14 @@ class RecordError(UserError):
 def write_rejections(path: Path, rejections: Iterable[Rejection]) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        table.writerow(["id", "source", "reason", "detail"])
+        table.writerow(_COLUMNS)
         table.writerows(map(_cell, astuple(rejection)) for rejection in rejections)
+
+
+def is_list_of_rejections(path: Path) -> bool:
+    header = "\t".join(_COLUMNS).encode() + b"\n"
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
 
 
 def read_rejections(path: Path) -> list[Rejection]:

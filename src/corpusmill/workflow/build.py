@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -157,8 +158,12 @@ class Build:
 
     def _as_input(self, output: str) -> str:
         path = self.out(output)
-        is_settled = self._is_fresh(self._wiring.makers[path])
-        return ancient(path) if is_settled and not internals.is_forcing(self._workflow) else path
+        maker = self._wiring.makers[path]
+        return ancient(path) if self._is_fresh(maker) and maker.name not in self._forced else path
+
+    @cached_property
+    def _forced(self) -> set[str]:
+        return self._wiring.named_or_following(internals.forced_names(self._workflow))
 
     def _is_fresh(self, job: Job) -> bool:
         return self._session is not None and job.name not in self._session.reasons

@@ -7,16 +7,19 @@ from corpusmill.config.root import Config
 from corpusmill.errors import UserError
 
 
+def paths_read(config: Config) -> list[Path]:
+    return [*_absolute_paths(config.model_dump(mode="json", exclude={"output_dir"}))]
+
+
 def folders_of_inputs(config: Config) -> dict[Path, Path]:
     """Each path that the config reads and each folder above it, mapped to that path."""
-    paths = _absolute_paths(config.model_dump(mode="json", exclude={"output_dir"}))
-    return {holder: path for path in paths for holder in (path, *path.parents)}
+    return {holder: path for path in paths_read(config) for holder in (path, *path.parents)}
 
 
 def refuse_to_overwrite_inputs(config: Config, outputs: Iterable[str]) -> None:
     inputs = folders_of_inputs(config)
     # A corpus may hold `output_dir`, which its scan leaves out.
-    inner = [path for path in set(inputs.values()) if path.parent.is_relative_to(config.output_dir)]
+    inner = [path for path in paths_read(config) if path.parent.is_relative_to(config.output_dir)]
     for output in map(config.output_dir.joinpath, outputs):
         if read := inputs.get(output) or next(filter(output.is_relative_to, inner), None):
             raise UserError(

@@ -44,10 +44,10 @@ def offered_gpus(workflow: Workflow) -> int | None:
     return workflow.global_resources.get("gpu").value
 
 
-def is_forcing(workflow: Workflow) -> bool:
-    """What follows a forced job must run too, which `ancient` inputs would prevent."""
+def forced_names(workflow: Workflow) -> set[str]:
+    """The rules and files of `--forcerun` and `--force`, whose followers must not be `ancient`."""
     asked = workflow.dag_settings
-    return bool(asked and (asked.forceall or asked.forcerun or asked.forcetargets))
+    return set(map(str, [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]))
 
 
 def executor_kind(workflow: Workflow) -> str:
@@ -58,6 +58,8 @@ def executor_kind(workflow: Workflow) -> str:
 
 
 class DeclaredFiles(NamedTuple):
+    name: str
+    """The rule's, with a module's prefix."""
     inputs: dict[str, Callable[..., Any]]
     outputs: dict[str, str]
     folders: list[str]
@@ -69,7 +71,7 @@ def declared_files(rules: Rules, name: str) -> DeclaredFiles:
     rule = getattr(rules, name)
     outputs = {key: str(path) for key, path in rule.output.items()}
     folders = [key for key, path in rule.rule.output.items() if path.is_directory]
-    return DeclaredFiles(dict(rule.input.items()), outputs, folders)
+    return DeclaredFiles(rule.rule.name, dict(rule.input.items()), outputs, folders)
 
 
 def outputs_to_make(workflow: Workflow) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """What the rules ask of the plan, and what the plan learns from the rules."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from graphlib import TopologicalSorter
 from typing import TypeAlias
 
 from corpusmill.workflow.internals import Rules, declared_files
@@ -24,6 +26,7 @@ class Wiring:
         """The job that writes each output, by its absolute path."""
         self.folders: set[str] = set()
         """Those of the outputs that are folders."""
+        self._rule_names: dict[str, str] = {}
 
     def matching(self, rule: str, wildcards: Wildcards) -> list[Job]:
         """A rule's jobs that agree with these wildcards wherever they have them too."""
@@ -41,6 +44,7 @@ class Wiring:
         declared = {
             rule: declared_files(rules, rule) for rule, jobs in self._by_rule.items() if jobs
         }
+        self._rule_names = {rule: files.name for rule, files in declared.items()}
         prefix = self.absolute("")
         for job in self._plan.jobs:
             rule = declared[job.stage.rule]
@@ -56,6 +60,17 @@ class Wiring:
             }
             read = (path for paths in job.inputs.values() for path in paths)
             job.after = [*dict.fromkeys(self.makers[path].name for path in read)]
+
+    def named_or_following(self, names: set[str]) -> set[str]:
+        """The jobs of these rules and files, and all that follow them."""
+        paths = map(os.path.abspath, names)
+        found = {self.makers[path].name for path in paths if path in self.makers}
+        found |= {job.name for job in self._plan.jobs if self._rule_names[job.stage.rule] in names}
+        after = {job.name: job.after for job in self._plan.jobs}
+        for name in TopologicalSorter(after).static_order() if found else ():
+            if not found.isdisjoint(after[name]):
+                found.add(name)
+        return found
 
     def absolute(self, output: str) -> str:
         return f"{self._plan.config.output_dir}/{output}"

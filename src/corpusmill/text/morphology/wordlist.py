@@ -8,7 +8,7 @@ from pathlib import Path
 
 from corpusmill.corpora.lines import READ_ERRORS, open_bytes
 from corpusmill.errors import UserError
-from corpusmill.files import write_bytes
+from corpusmill.files import refuse_to_replace, write_bytes
 from corpusmill.normalize import fold, tokens, written_words
 from corpusmill.text.morphology.induction import learn_segmenter, rank_words
 
@@ -16,8 +16,7 @@ from corpusmill.text.morphology.induction import learn_segmenter, rank_words
 def segment_file(text: Path, table: Path, encoding: str, max_words: int, seed: int) -> str:
     """Write a row for each distinct word, in order of appearance, and return a tally."""
     written = _read_words(text, encoding)
-    if table.exists() and (not table.is_file() or table.samefile(text)):
-        raise UserError(f"{table} is the text itself, or no plain file. Name a file to write.")
+    refuse_to_replace(table, [text])
     parts = {word: tokens(fold(word)) for word in written}
     counts: Counter[str] = Counter()
     for word, count in written.items():

@@ -1,0 +1,89 @@
+"""The config that `corpusmill align` keeps in its folder, with every corpus aligned there."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from corpusmill.config.root import corpus_name
+from corpusmill.corpora.detect import detect_format
+from corpusmill.corpora.walk import check_corpus_path
+from corpusmill.errors import UserError
+from corpusmill.files import write_bytes
+
+_HEADER = "# Written by `corpusmill align`, which overwrites it. Copy it to add your settings.\n"
+_OTHER_FOLDER = "or choose another folder."
+
+Settings = dict[str, Any]
+
+
+def write_align_config(corpus: Path, folder: Path, align: Settings, report: bool) -> Path:
+    """Add the corpus to those that the folder has. Nothing is written if that is refused."""
+    check_corpus_path(corpus, folder)
+    config = folder / "corpusmill.yaml"
+    settings = _read_own(config) if config.exists() else {}
+    speech = settings.setdefault("speech", {})
+    corpora = _built_corpora(speech.get("corpora", {}), folder)
+    name = _name_for(corpus, corpora)
+    if others := {key: other for key, other in corpora.items() if key != name}:
+        _check_others(others, speech.get("align", {}), align, config)
+    own = {"path": str(corpus), "format": detect_format(corpus) or "folder"}
+    speech["corpora"] = others | {name: corpora.get(name, {}) | own}
+    speech["align"] = speech.get("align", {}) | align
+    settings |= {"output_dir": ".", "targets": ["words", "report"] if report else ["words"]}
+    write_bytes(config, _as_file(settings))
+    return config
+
+
+def _as_file(settings: Settings) -> bytes:
+    return (_HEADER + yaml.safe_dump(settings, allow_unicode=True)).encode()
+
+
+def _read_own(config: Path) -> Settings:
+    """Only a file that could be written again to the byte has nothing of the user's to lose."""
+    content = config.read_bytes()
+    try:
+        settings = yaml.safe_load(content)
+    except yaml.YAMLError:
+        settings = None
+    if not isinstance(settings, dict) or _as_file(settings) != content:
+        raise UserError(f"{config} is your own. Build it with `corpusmill build`, or move it.")
+    return settings
+
+
+def _built_corpora(corpora: dict[str, Settings], folder: Path) -> dict[str, Settings]:
+    """A corpus that was refused, or whose results were deleted, is forgotten."""
+    return {name: one for name, one in corpora.items() if (folder / "speech" / name).exists()}
+
+
+def _name_for(corpus: Path, corpora: dict[str, Settings]) -> str:
+    """Its folder's name, with a number if another corpus has that. A moved corpus keeps its own."""
+    paths = {name: Path(one["path"]) for name, one in corpora.items()}
+    if known := [name for name, path in paths.items() if path == corpus]:
+        return known[0]
+    wanted = corpus_name(corpus)
+    names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
+    return next(name for name in names if name not in paths or not paths[name].exists())
+
+
+def _check_others(
+    others: dict[str, Settings], before: Settings, now: Settings, config: Path
+) -> None:
+    """One folder has one aligner, so its other corpora are aligned again along with the new one."""
+    folder, names = config.parent, ", ".join(others)
+    for name, other in others.items():
+        if not Path(other["path"]).exists():
+            raise UserError(
+                f"{folder} also holds the results of {other['path']}, which is not there now. "
+                f"Bring it back, move {folder / 'speech' / name} away, {_OTHER_FOLDER}"
+            )
+    own_aligner = str(folder / "speech" / "aligner")
+    if now.get("model") == own_aligner:
+        return
+    earlier = before | ({"model": None} if before.get("model") == own_aligner else {})
+    if changed := [key for key, value in now.items() if value != earlier.get(key)]:
+        raise UserError(
+            f"{folder} also holds {names}, aligned with another --{changed[0]}. "
+            f"Give the same one ({earlier.get(changed[0]) or 'none'}), {_OTHER_FOLDER}"
+        )

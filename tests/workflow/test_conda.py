@@ -1,0 +1,50 @@
+"""`--sdm conda`, with the real conda and the real files' variables, but no packages to download."""
+
+import os
+import shutil
+import sys
+
+import pytest
+import yaml
+
+from tests.support import BIN, ROOT, run
+from tests.workflow.corpus import small_project
+
+CONDA = ROOT / os.environ.get("CORPUSMILL_CONDA_BASE", ".peers/conda")
+
+# The environment's Python notes its name, and then is the tests' own.
+STAND_IN = """#!/bin/bash
+mkdir -p "$CONDA_PREFIX/bin" && cd "$CONDA_PREFIX/bin"
+printf '#!/bin/sh\\necho "{name} $4" >> "{used}"\\nexec "{python}" "$@"\\n' > python
+chmod +x python
+"""
+
+
+def test_jobs_run_in_their_environment_though_base_is_active(tmp_path):
+    if not (CONDA / "bin/conda").exists():
+        reason = f"no conda at {CONDA}; set CORPUSMILL_CONDA_BASE"
+        pytest.fail(reason) if "CORPUSMILL_CONDA_BASE" in os.environ else pytest.skip(reason)
+    project, used = small_project(tmp_path, text=False), tmp_path / "used"
+    project.settings["speech"]["align"] = {"method": "ctc", "model": "absent/model"}
+    project.save()
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    shutil.copytree(ROOT / "rules", tmp_path / "rules")
+    (tmp_path / "envs").mkdir()
+    for name in ("cpu", "cuda"):
+        real = yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())
+        (tmp_path / f"envs/{name}.yaml").write_text(yaml.safe_dump(real | {"dependencies": []}))
+        script = STAND_IN.format(name=name, used=used, python=sys.executable)
+        (tmp_path / f"envs/{name}.post-deploy.sh").write_text(script)
+
+    options = ["--sdm", "conda", "-c2", "--resources", "gpu=1", "--keep-going"]
+    targets = ["--configfile", project.config, "--until", "extract_features", "seed_words"]
+    in_base = ["-c", 'source "$0"/bin/activate && exec "$@"', CONDA, BIN / "snakemake"]
+    environment = os.environ | {"HF_HUB_OFFLINE": "1"}  # The seeding job need only start.
+    run("/bin/bash", *in_base, *options, *targets, cwd=tmp_path, env=environment, check=False)
+
+    jobs = {line.split()[0]: line.split("/specs/")[1] for line in used.read_text().splitlines()}
+    assert {name: job.partition("/")[0] for name, job in jobs.items()} == {
+        "cpu": "extract_features",
+        "cuda": "seed_words",
+    }
+    assert len(list(project.results.glob("speech/talk/shards/*/features/feats.ark"))) == 1

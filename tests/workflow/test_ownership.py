@@ -1,0 +1,139 @@
+"""No build and no command destroys a user's work."""
+
+import random
+import re
+from contextlib import suppress
+
+import pytest
+
+from corpusmill.cli.check import check
+from corpusmill.errors import UserError
+from corpusmill.workflow.ownership import is_editable
+from corpusmill.workflow.verification import verify_outputs
+from tests.workflow.corpus import contents, small_project
+
+GRID = "speech/talk/textgrids/john/john-01.TextGrid"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["summary.json", "report.html", "speech/talk/textgrids/.notes", "speech/talk/kaldi/conf/a"],
+)
+def test_a_file_that_no_build_wrote_stops_the_build_that_would_replace_it(tmp_path, name):
+    project = small_project(tmp_path, text=False)
+    mine = project.results / name
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    project.plan()
+    assert f"{mine} (no build wrote it)" in project.explanation
+    with pytest.raises(SystemExit, match=re.escape(f"{mine} (no build wrote it)")):
+        project.build()
+    assert mine.read_text() == "mine"
+
+
+def test_a_corrected_textgrid_is_kept_and_stops_only_the_build_that_would_replace_it(finished):
+    grid = finished.results / GRID
+    grid.write_text(corrected := grid.read_text().replace("xmin = 0", "xmin = 0.25", 1))
+    assert f"Keeping 1 file, changed by hand. Delete one to have it written again: {GRID}" in (
+        finished.snakemake().stderr
+    )
+    forced = finished.snakemake("--forcerun", "export_textgrids", check=False)
+    assert f"{grid} (changed since it was written)" in forced.stderr
+    assert grid.read_text() == corrected
+
+    grid.unlink()
+    assert finished.build() == {"export_textgrids": 1}
+
+
+def test_a_removed_corpus_leaves_only_the_users_files(finished):
+    (finished.results / GRID).write_text("corrected\n")
+    (finished.results / "speech/talk/kaldi/notes").write_text("mine")
+    finished.settings = {"text": finished.settings["text"], "tokenizers": {"kinds": ["char"]}}
+    finished.build("tokenizers")
+    left = contents(finished.results / "speech")
+    assert left.keys() == {GRID.removeprefix("speech/"), "talk/kaldi/notes"}
+
+
+def drop_a_file(project, chance, mark):
+    folders = sorted(path for path in project.results.rglob("*") if path.is_dir())
+    folder = chance.choice([project.results, project.results / ".scratch", *folders[::3]])
+    path = folder / chance.choice(["notes.txt", ".hidden", "report.html", "mine.ark", "new/a.json"])
+    if path.exists():
+        return None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(mark)
+    return path
+
+
+def edit_a_file(project, chance, mark):
+    path = project.results / chance.choice(
+        [*filter(is_editable, sorted(contents(project.results)))]
+    )
+    content = path.read_bytes()
+    longer, same_size, shorter = content + mark, mark + content[len(mark) :], mark
+    path.write_bytes(chance.choice([longer, same_size, shorter]))
+    return path
+
+
+def change_the_config(project, chance):
+    speech = project.settings["speech"]
+    match chance.randrange(4):
+        case 0:
+            speech["align"]["drop_suspect"] = not speech["align"].get("drop_suspect")
+        case 1:
+            speech["corpora"] = {chance.choice(["talk", "renamed"]): {"path": "audio"}}
+        case 2:
+            speech["shard_size"] = chance.randint(3, 9)
+        case 3:
+            project.settings["tokenizers"]["kinds"] = chance.choice([["char"], ["sentencepiece"]])
+
+
+def run_a_command(project, chance, mine):
+    """Refusing is as good as keeping, and so is failing on a file that the user has mangled."""
+    with suppress(SystemExit, UserError, ValueError):
+        match chance.randrange(6):
+            case 0:
+                check(project.config, output=chance.choice(mine))
+            case 1:
+                verify_outputs(project.results)
+            case 2:
+                project.build("words", "--forcerun", "export_kaldi", "export_textgrids")
+            case _:
+                project.build(
+                    *chance.sample(["features", "tokenizers", "words", "splice", "mlm"], 2)
+                )
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_every_byte_of_the_users_outlasts_random_commands(finished, seed):
+    chance, marks = random.Random(seed), {}
+    for step in range(12):
+        mark = f"<mine {step}>".encode()
+        if path := chance.choice([drop_a_file, edit_a_file])(finished, chance, mark):
+            marks[path] = path.read_bytes()
+        change_the_config(finished, chance)
+        run_a_command(finished, chance, [*marks, finished.config])
+        set_aside = [
+            file.read_bytes()
+            for file in finished.results.glob("provenance/damaged/**/*.*")
+            if file.is_file()
+        ]
+        for path, content in marks.items():
+            assert content in set_aside or path.read_bytes() == content, path
+        if marks and chance.random() < 0.5:  # The user moves one away, so that builds get further.
+            path = chance.choice(sorted(marks))
+            if marks.pop(path) not in set_aside:
+                path.unlink()
+
+
+@pytest.mark.parametrize("name", ["my.yaml", "audio/john/john-01.txt", "pages.txt", "notes.txt"])
+def test_check_replaces_nothing_but_its_own_list(tmp_path, name):
+    project = small_project(tmp_path)
+    project.save()
+    (tmp_path / "notes.txt").write_text("mine")
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(UserError, match="Name another file"):
+        check(project.config, output=tmp_path / name)
+    assert (tmp_path / name).read_bytes() == before
+    for _ in range(2):
+        check(project.config, output=tmp_path / "audio/rejected.tsv")
