@@ -21,7 +21,7 @@ use rule job as list_audio_rejections with:
         plan=plan_of("list_audio_rejections"),
         shards=planned("extract_features"),
     output:
-        rejected=out("speech/{corpus}/shards/rejected.tsv"),
+        rejected=out("speech/{corpus}/rejected_audio.tsv"),
     log:
         log_of("list_audio_rejections/{corpus}"),
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +12,8 @@ from corpusmill.errors import UserError
 
 T = TypeVar("T")
 
+DATE_SLACK_S = 2.0
+"""Some file systems keep dates no finer than this."""
 _DRAFT_TAG_BYTES = 6
 
 
@@ -51,6 +53,12 @@ def refuse_to_replace(output: Path, inputs: Iterable[Path]) -> None:
     for path in filter(Path.exists, inputs):
         if any(map(path.samefile, holders)):
             raise UserError(f"{output} is an input, which is never replaced. Name another file.")
+
+
+def remove_empty_parents(path: Path, root: Path) -> None:
+    with suppress(OSError):
+        for folder in path.relative_to(root).parents[:-1]:
+            (root / folder).rmdir()
 
 
 def remove_drafts(folder: Path) -> None:

@@ -14,7 +14,7 @@ from tests.compatibility.observe import observe
 from tests.compatibility.store import FOLDER, HERE, SETTINGS
 from tests.speech.export.exporting import lines_of
 from tests.support import Project, run
-from tests.workflow.corpus import contents, dates
+from tests.workflow.corpus import contents
 
 RELEASED_NAMES = {
     "mlm": "MlmDataset collate Batch Item Encoder Schema",
@@ -72,19 +72,17 @@ def test_a_stored_aligner_gives_its_own_timings_again(project):
     assert sum(errors) / len(errors) < 0.02
 
 
-def test_a_stored_build_updates_in_place_and_keeps_what_has_not_changed(project):
-    before = dates(project.results / "text")
-    ran = project.build("all", "probe")
-    assert {"export_words", "export_textgrids", "write_report"} <= set(ran)
-    assert not {"train_analyzer", "analyse_text", "train_tokenizer"} & set(ran)
-    assert dates(project.results / "text/analyzer").items() <= before.items()
+def test_a_stored_build_updates_in_place_to_what_a_clean_build_gives(project):
+    project.build("features")
+    assert (project.results / "speech/demo/words.jsonl").exists()
+    project.build("all", "probe")
     assert not project.plan("all", "probe")
-    assert not list(project.results.glob("provenance/*/export_timings/*"))
+    assert not list(project.results.glob("provenance/*/export_timings"))
     updated = contents(project.results)
 
     shutil.rmtree(project.results)
     project.build("all", "probe")
-    assert updated.keys() == contents(project.results).keys()
+    assert updated == contents(project.results)
 
 
 def test_a_textgrid_corrected_under_the_release_is_not_replaced(project):

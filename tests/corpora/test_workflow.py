@@ -1,14 +1,16 @@
 """A corpus full of faults, in a real build beside the same speech in another format."""
 
 import json
+import os
 import unicodedata
 
 import pytest
 import soundfile
 
 from corpusmill.corpora.walk import BUILD_NAMES
+from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
-from tests.corpora.writing import Said, as_kaldi, write, write_pair
+from tests.corpora.writing import Said, as_kaldi, write, write_audio, write_pair
 from tests.support import ROOT, Project
 
 FAULTS = {
@@ -94,3 +96,36 @@ def test_a_moved_corpus_of_commands_keeps_its_features_and_exports_its_new_place
     assert not project.build("words").keys() & {"extract_features", "train_aligner", "align"}
     commands = (project.results / "speech/c/kaldi/wav.scp").read_text()
     assert commands.count(f"cd {tmp_path}/new && cat") == 3
+
+
+def piped_project(folder, commands):
+    """A Kaldi folder in which each command prints the same recording."""
+    audio = write_audio(folder / "data/a.wav")
+    write(folder / "data/wav.scp", "".join(f"u{n} {c} {audio} |\n" for n, c in enumerate(commands)))
+    write(folder / "data/text", "".join(f"u{n} some words\n" for n in range(len(commands))))
+    corpus = {"path": "data", "format": "kaldi", "allow_commands": True}
+    return Project(folder, {"speech": {"corpora": {"c": corpus}}})
+
+
+def reasons(project):
+    return [row.reason for row in read_rejections(project.results / "speech/c/rejected.tsv")]
+
+
+def test_a_command_is_tried_again_if_its_program_was_missing(tmp_path, monkeypatch):
+    project = piped_project(tmp_path, ["cat", "cat", "not-installed-yet", "false"])
+    project.build("features")
+    assert reasons(project) == ["missing_program", "command_failed"]
+
+    write(tmp_path / "bin/not-installed-yet", '#!/bin/sh\nexec cat "$@"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    project.build("features")
+    assert reasons(project) == ["command_failed"]
+    assert not project.plan("features")
+
+
+def test_features_alone_fail_on_too_many_rejections_and_list_them(tmp_path):
+    project = piped_project(tmp_path, ["cat", "false", "false"])
+    with pytest.raises(UserError, match=r"(?s)2 of 3 records were rejected.*speech/c/rejected.tsv"):
+        project.build("features")
+    assert reasons(project) == ["command_failed"] * 2
+    assert not (project.results / "speech/c/feats.scp").exists()

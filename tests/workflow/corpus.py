@@ -49,11 +49,6 @@ def contents(results: Path) -> dict[str, str]:
     }
 
 
-def dates(folder: Path) -> dict[Path, int]:
-    """When each file was last written."""
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("[!.]*") if path.is_file()}
-
-
 def clean_build(project: Project, *targets, cores=2) -> dict[str, str]:
     """Build from nothing in the same place, since results hold absolute paths."""
     shutil.rmtree(project.results, ignore_errors=True)

@@ -38,7 +38,7 @@ def test_jobs_run_in_their_environment_though_base_is_active(tmp_path):
 
     options = ["--sdm", "conda", "-c2", "--resources", "gpu=1", "--keep-going"]
     targets = ["--configfile", project.config, "--until", "extract_features", "seed_words"]
-    in_base = ["-c", 'source "$0"/bin/activate && exec "$@"', CONDA, BIN / "snakemake"]
+    in_base = ["-c", 'source "$0"/bin/activate base && exec "$@"', CONDA, BIN / "snakemake"]
     environment = os.environ | {"HF_HUB_OFFLINE": "1"}  # The seeding job need only start.
     run("/bin/bash", *in_base, *options, *targets, cwd=tmp_path, env=environment, check=False)
 

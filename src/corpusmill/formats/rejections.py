@@ -61,6 +61,12 @@ def located(rejections: Iterable[Rejection], corpus_path: Path | None) -> list[R
     return _substituted(rejections, _CORPUS, str(corpus_path or _CORPUS))
 
 
+def reason_to_retry(rejections: Iterable[Rejection]) -> str:
+    """Why a job should run again, if the machine and not the data caused one of its rejections."""
+    lacked_program = any(row.reason == "missing_program" for row in rejections)
+    return "to try again the commands whose program was missing" if lacked_program else ""
+
+
 def describe_account(
     title: str, rejections: Sequence[Rejection], kept: int, noun: str = "utterance"
 ) -> str:

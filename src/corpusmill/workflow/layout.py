@@ -4,12 +4,22 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-_WORKING_FILE = re.compile(r"\w+/[^/]+/shards/|speech/training/|text/counts/|text/mlm/items/")
+from corpusmill.files import remove_empty_parents
+
+FOLDER_DATE = ".snakemake_timestamp"
+_WORKING_FILE = re.compile(
+    r"\w+/[^/]+/(shards/|rejected_audio)|speech/training/|text/counts/|text/mlm/items/"
+)
 
 
 def is_working_file(output: str) -> bool:
     """Whether a path under `output_dir` is one that only other stages open."""
     return bool(_WORKING_FILE.match(output))
+
+
+def date_holder(output: Path) -> Path:
+    """Snakemake dates a folder of outputs by a file that it puts there."""
+    return output / FOLDER_DATE if (output / FOLDER_DATE).exists() else output
 
 
 @dataclass(frozen=True)
@@ -54,3 +64,9 @@ class Layout:
 
     def log(self, job: str) -> Path:
         return self.output_dir / "logs" / f"{job}.log"
+
+    def forget(self, job: str) -> None:
+        """Delete a job's own records."""
+        for path in (self.spec(job), self.log(job), self.receipt(job)):
+            path.unlink(missing_ok=True)
+            remove_empty_parents(path, self.output_dir)

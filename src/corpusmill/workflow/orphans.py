@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from corpusmill.workflow.inputs import folders_of_inputs
-from corpusmill.workflow.ownership import Ownership, remove_empty_parents
+from corpusmill.workflow.ownership import Ownership
 from corpusmill.workflow.plan import Plan
 from corpusmill.workflow.receipts import Receipt
 
@@ -45,11 +45,5 @@ def remove_orphans(plan: Plan, orphans: list[Receipt]) -> list[str]:
         for output in receipt.outputs:
             if layout.output_dir / output not in inputs:
                 kept += ownership.remove(output)
-        for path in (
-            layout.spec(receipt.job),
-            layout.log(receipt.job),
-            layout.receipt(receipt.job),
-        ):
-            path.unlink(missing_ok=True)
-            remove_empty_parents(path, layout.output_dir)
+        layout.forget(receipt.job)
     return kept

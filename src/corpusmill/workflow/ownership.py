@@ -11,14 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.errors import UserError
+from corpusmill.files import remove_empty_parents
 from corpusmill.hashing import file_digest
 from corpusmill.wording import first_few
-from corpusmill.workflow.layout import Layout, is_working_file
+from corpusmill.workflow.layout import FOLDER_DATE, Layout, is_working_file
 from corpusmill.workflow.receipts import Receipt
 
 _BINARY_SUFFIXES = (".ark", ".bin", ".gz", ".h5", ".model", ".npy", ".npz", ".safetensors")
 # Snakemake and file managers put these into folders, and they hold nobody's work.
-_LITTER = {".snakemake_timestamp", ".DS_Store", "Thumbs.db"}
+_LITTER = {FOLDER_DATE, ".DS_Store", "Thumbs.db"}
 _MOST_NAMED = 20
 
 
@@ -102,9 +103,3 @@ class Ownership:
 
     def _path(self, file: str) -> Path:
         return self._layout.output_dir / file
-
-
-def remove_empty_parents(path: Path, root: Path) -> None:
-    with suppress(OSError):
-        for folder in path.relative_to(root).parents[:-1]:
-            (root / folder).rmdir()

@@ -137,6 +137,7 @@ class _Warnings(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.messages.append(record.getMessage())
+        print(f"Warning: {record.getMessage()}", file=sys.stderr)
 
 
 def _start_log(path: Path) -> list[str]:

@@ -26,7 +26,7 @@ from corpusmill.workflow.specs import Spec
 from corpusmill.workflow.staleness import Staleness
 from corpusmill.workflow.terminal import Terminal
 from corpusmill.workflow.triggers import Triggers
-from corpusmill.workflow.upgrade import save_upgraded, upgraded_receipts
+from corpusmill.workflow.upgrade import Upgrade
 
 _NO_TOUCH = (
     "--touch cannot make corpusmill's outputs up to date, because receipts decide what is stale, "
@@ -50,8 +50,8 @@ class Session:
         self._workflow, self._plan, self._config_file = workflow, plan, config_file
         self._triggers, self._terminal = triggers, terminal
         self._receipts = all_receipts(plan.layout)
-        self._upgraded = upgraded_receipts(plan, self._receipts)
-        self._receipts |= self._upgraded
+        self._upgrade = Upgrade(plan, self._receipts)
+        self._receipts |= self._upgrade.receipts
         staleness = Staleness(plan, self._receipts)
         self.reasons = staleness.reasons
         self.orphans = find_orphans(plan, self._receipts, config_file)
@@ -140,7 +140,7 @@ class Session:
 
     def _tidy_and_save(self, jobs: list[Job]) -> None:
         plan, rerun = self._plan, {job.name for job in jobs}
-        save_upgraded(plan, self._upgraded)
+        self._upgrade.save()
         kept = remove_orphans(plan, find_orphans(plan, self._receipts, self._config_file, rerun))
         self._name_kept(kept, "yours, among outputs that the config no longer has")
         save_plan(plan, self._config_file, self._receipts.values())
@@ -161,8 +161,8 @@ class Session:
     def _results(self, receipts: dict[str, Receipt]) -> str:
         """Of the jobs that are up to date."""
         stale = self.reasons.keys() - {spec.receipt.job for spec in self._specs}
-        current = [receipts[job.name] for job in self._plan.jobs if job.name not in stale]
-        return describe_results(self._plan.config.output_dir, current)
+        current = (receipts.get(job.name) for job in self._plan.jobs if job.name not in stale)
+        return describe_results(self._plan.config.output_dir, [*filter(None, current)])
 
     def _name_kept(self, files: list[str], why: str) -> None:
         if files:

@@ -25,10 +25,8 @@ class Staleness:
                 self.reasons[name] = reason
 
     def _reason(self, job: Job, receipt: Receipt | None) -> str | None:
-        if receipt is None:
+        if receipt is None or not receipt.identity:
             return "not built yet"
-        if not receipt.identity:
-            return "not built in this form yet"
         if not receipt.finished:
             return "it failed last time" if receipt.error else "it was interrupted"
         if receipt.identity != job.identity:

@@ -12,11 +12,11 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from corpusmill.files import DATE_SLACK_S
 from corpusmill.workflow.dry_run import describe_call
 from corpusmill.workflow.jobs import Job
+from corpusmill.workflow.layout import date_holder
 from corpusmill.workflow.plan import Plan
-
-_DATE_SLACK_S = 2.0  # Some file systems keep dates no finer than this.
 
 
 class Triggers:
@@ -38,7 +38,7 @@ class Triggers:
             if reason:
                 outputs = map(self._plan.config.output_dir.joinpath, job.outputs.values())
                 newest = max((date for _, date in _dates(outputs)), default=0)
-                os.utime(path, (time.time(), max(time.time(), newest + _DATE_SLACK_S)))
+                os.utime(path, (time.time(), max(time.time(), newest + DATE_SLACK_S)))
 
     def settle(self, jobs: list[Job]) -> None:
         """Date no input of these jobs in the future, or Snakemake would refuse their outputs."""
@@ -48,9 +48,8 @@ class Triggers:
                 os.utime(path)
 
 
-def _dates(paths: Iterable[Path]) -> Iterator[tuple[Path, float]]:
-    """Of the paths that exist, and of the files in them that Snakemake dates a folder by."""
-    for path in paths:
-        for dated in (path, *path.glob(".snakemake_timestamp")):
-            with suppress(OSError):
-                yield dated, dated.stat().st_mtime
+def _dates(outputs: Iterable[Path]) -> Iterator[tuple[Path, float]]:
+    """Of those that exist."""
+    for path in map(date_holder, outputs):
+        with suppress(OSError):
+            yield path, path.stat().st_mtime

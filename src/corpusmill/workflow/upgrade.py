@@ -1,125 +1,74 @@
 """Reading version 1 of the receipts, so that a folder that has them updates in place.
 
-Such a receipt has only the sizes of its files, and the digest of its job's spec, which holds the
-arguments. A job whose arguments are the same now is not run again.
+They cannot show that a job is fresh, so every job runs once more. They do show which files are the
+build's to replace: those that have the size that was written, and are no newer than their job.
 """
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from corpusmill.files import read_json
-from corpusmill.formats.rejections import read_rejections
-from corpusmill.hashing import digest, file_digest
+from corpusmill.files import DATE_SLACK_S, read_json
+from corpusmill.hashing import file_digest
 from corpusmill.workflow.jobs import Job
-from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.layout import date_holder
 from corpusmill.workflow.ownership import is_editable
 from corpusmill.workflow.plan import Plan
 from corpusmill.workflow.receipts import Receipt, receipt_files
 
-_DATE_SLACK_S = 2.0  # Some file systems keep dates no finer than this.
+
+class Upgrade:
+    def __init__(self, plan: Plan, known: dict[str, Receipt]) -> None:
+        self._layout = plan.layout
+        self.receipts: dict[str, Receipt] = {}
+        """Today's form of the old receipts. A job that has been split gives several."""
+        self._heirs: dict[str, list[str]] = {}
+        makers = {output: job for job in plan.jobs for output in job.outputs.values()}
+        for file in set(receipt_files(plan.layout)).difference(map(plan.layout.receipt, known)):
+            if old := _converted(file, plan.config.output_dir):
+                jobs = (makers[output] for output in old.outputs if output in makers)
+                heirs = {job.name: _share(old, job) for job in jobs if job.name not in known}
+                self._heirs[old.job] = [*heirs]
+                self.receipts |= heirs or {old.job: old}
+
+    def save(self) -> None:
+        """Replace the old receipts that planned jobs inherit. Another config may want the rest."""
+        for old, heirs in self._heirs.items():
+            for heir in heirs:
+                self.receipts[heir].save(self._layout)
+            if heirs and old not in heirs:
+                self._layout.forget(old)
 
 
-def upgraded_receipts(plan: Plan, known: dict[str, Receipt]) -> dict[str, Receipt]:
-    """Today's form of the old receipts, of which a job that has been split gives several."""
-    layout = plan.layout
-    readable = set(map(layout.receipt, known))
-    old = [_converted(file, plan) for file in receipt_files(layout) if file not in readable]
-    makers = {output: job for job in plan.jobs for output in job.outputs.values()}
-    upgraded: dict[str, Receipt] = {}
-    for receipt in filter(None, old):
-        heirs = {
-            makers[output].name: makers[output] for output in receipt.outputs if output in makers
-        }
-        if not heirs:
-            upgraded[receipt.job] = receipt
-        for job in heirs.values():
-            upgraded[job.name] = _inherited(job, receipt, layout)
-    return {name: receipt for name, receipt in upgraded.items() if name not in known}
-
-
-def save_upgraded(plan: Plan, upgraded: dict[str, Receipt]) -> None:
-    """Store the planned jobs' receipts, and delete those that they replace."""
-    layout = plan.layout
-    planned = [upgraded[job.name] for job in plan.jobs if job.name in upgraded]
-    inherited = {output for receipt in planned for output in receipt.outputs}
-    for receipt in planned:
-        receipt.save(layout)
-    for file in receipt_files(layout) if planned else ():
-        if (old := _read(file)) and inherited.intersection(old["outputs"]):
-            for path in (file, layout.spec(old["job"]), layout.log(old["job"])):
-                path.unlink(missing_ok=True)
-
-
-def _read(file: Path) -> dict[str, Any] | None:
-    with suppress(OSError, ValueError):
-        if isinstance(old := read_json(file), dict) and "sizes" in old:
-            return old
+def _converted(file: Path, root: Path) -> Receipt | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):  # Then it is no such receipt.
+        old = read_json(file)
+        return Receipt(
+            **{key: old[key] for key in ("job", "target", "outputs", "config_file")},
+            identity={},
+            run="",
+            after=dict.fromkeys(old["after"], ""),
+            files=dict(_files(old, file, root)),
+        )
     return None
 
 
-def _converted(file: Path, plan: Plan) -> Receipt | None:
-    """The digest of the spec stands for the run, as the jobs that followed recorded it."""
-    if not (old := _read(file)):
-        return None
-    spec = _spec_of(old["job"], old["digest"], plan.layout)
-    return Receipt(
-        **{key: old[key] for key in ("job", "target", "outputs", "config_file", "seconds")},
-        identity={},
-        run=old["digest"] or "",
-        after=spec["after"] if spec else dict.fromkeys(old.get("after", ()), ""),
-        files=dict(_files(old, file, plan.config.output_dir)),
-        finished=bool(old["digest"]),
-        peak_mem_mb=old["peak_mem_mb"],
-    )
-
-
 def _files(old: dict[str, Any], receipt: Path, root: Path) -> Iterator[tuple[str, tuple[int, str]]]:
-    """A text file that has its size, and is no newer than the job's end, is taken as unchanged."""
-    # Snakemake dated all of a job's outputs as it ended, and a folder by a file inside it.
-    stamps = [
-        root / o / ".snakemake_timestamp" if (root / o).is_dir() else root / o
-        for o in old["outputs"]
-    ]
-    dates = [path.stat().st_mtime for path in stamps if path.exists()]
-    ended = max(receipt.stat().st_mtime, min(dates, default=0)) + _DATE_SLACK_S
+    """An empty digest marks a text file as changed. No other file's digest is looked at."""
+    # Snakemake dated all of a job's outputs as it ended, and an edit makes only one newer.
+    holders = [date_holder(root / output) for output in old["outputs"]]
+    dates = [path.stat().st_mtime for path in holders if path.exists()]
+    ended = max(receipt.stat().st_mtime, min(dates, default=0)) + DATE_SLACK_S
     for name, size in old["sizes"].items():
         status = (root / name).stat() if is_editable(name) and (root / name).is_file() else None
         is_unchanged = status and status.st_size == size and status.st_mtime <= ended
         yield name, (size, file_digest(root / name) if is_unchanged else "")
 
 
-def _inherited(job: Job, receipt: Receipt, layout: Layout) -> Receipt:
+def _share(old: Receipt, job: Job) -> Receipt:
     outputs = [*job.outputs.values()]
     prefixes = tuple(f"{output}/" for output in outputs)
-    files = {
-        name: facts for name, facts in receipt.files.items() if f"{name}/".startswith(prefixes)
-    }
-    identity = job.identity if job.name == receipt.job and _is_same(job, receipt, layout) else {}
-    return replace(receipt, job=job.name, outputs=outputs, files=files, identity=identity)
-
-
-def _is_same(job: Job, receipt: Receipt, layout: Layout) -> bool:
-    if not (spec := _spec_of(receipt.job, receipt.run, layout)):
-        return False
-    watched = {key: value for key, value in job.arguments.items() if key in job.identity}
-    identity = json.dumps(job.identity)
-    # These rejections hold the corpus's path, and some may have been the machine's doing.
-    lists = (layout.output_dir / name for name in receipt.files if name.endswith("/rejected.tsv"))
-    return (
-        spec["stage"]["version"] == job.stage.version
-        and (spec["output_dir"] == str(layout.output_dir) or not job.stage.holds_paths)
-        and {key: value for key, value in spec["arguments"].items() if value is not None} == watched
-        and all(source.split()[-1] in identity for source in spec["sources"])
-        and all(file.is_file() and not read_rejections(file) for file in lists)
-    )
-
-
-def _spec_of(job: str, spec_digest: str | None, layout: Layout) -> dict[str, Any] | None:
-    with suppress(FileNotFoundError):
-        if digest(content := layout.spec(job).read_bytes()) == spec_digest:
-            return json.loads(content)
-    return None
+    files = {name: facts for name, facts in old.files.items() if f"{name}/".startswith(prefixes)}
+    return replace(old, job=job.name, outputs=outputs, files=files)

@@ -19,16 +19,12 @@ _MOST_NAMED = 20
 @dataclass
 class Findings:
     intact: int = 0
-    unknown: int = 0
-    """Written by a version whose receipts had no digests."""
     damaged: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     """Text files, in which damage cannot be told from an edit."""
 
     def describe(self) -> str:
         lines = [f"{count(self.intact, 'file')} as written."]
-        if self.unknown:
-            lines.append(f"{count(self.unknown, 'file')} not checked: older than the digests.")
         for files, heading in (
             (
                 self.changed,
@@ -67,8 +63,6 @@ def _check(receipt: Receipt, root: Path, findings: Findings) -> list[str]:
             findings.intact += 1
         elif actual and is_editable(file) and not looks_cut_short(root / file, size):
             findings.changed.append(file)
-        elif actual and not expected:
-            findings.unknown += 1
         else:
             damaged.append(file)
     return damaged

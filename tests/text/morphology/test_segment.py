@@ -101,7 +101,7 @@ def test_only_a_plain_file_other_than_the_text_is_written(tmp_path):
     text.write_text("a")
     os.mkfifo(pipe)
     for output in (text, pipe, tmp_path):
-        with pytest.raises(UserError, match="is an input|no plain file"):
+        with pytest.raises(UserError, match=r"is an input|no plain file"):
             segment(text, output)
     assert text.read_text() == "a" and pipe.is_fifo()
     link.symlink_to("table.tsv")

@@ -13,17 +13,18 @@ from corpusmill.files import write_records
 from corpusmill.formats.audio import load_clip
 from corpusmill.formats.fbank import fbank
 from corpusmill.formats.features import FeatureEntry
-from corpusmill.formats.rejections import RecordError, write_rejections
+from corpusmill.formats.rejections import RecordError, reason_to_retry, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Rejection
 from corpusmill.wording import count, first_few
+from corpusmill.workflow.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 
 def extract_features(
     clips: list[Clip], settings: FeatureSettings, output: Path, threads: int = 1
-) -> None:
+) -> Outcome:
     """Write a feature shard. A clip that cannot be decoded is rejected, and the rest go on."""
 
     def compute(clip: Clip) -> tuple[NDArray[np.float32], FeatureEntry] | Rejection:
@@ -61,3 +62,4 @@ def extract_features(
             *(count(len(unmixed), "utterance"), first_few(unmixed)),
         )
     log.info("Computed features for %d utterances; rejected %d.", len(entries), len(rejections))
+    return Outcome(retry=reason_to_retry(rejections))

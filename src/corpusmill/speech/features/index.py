@@ -15,7 +15,7 @@ def index_features(
     shards = map(FeatureShard, features)
     entries = [(e.id, s.archive, e.offset) for s in shards for e in s.entries.values()]
     rejections = read_rejections(rejected)
-    listed_in = rejected.parents[1] / "rejected.tsv"  # The copy that users open.
+    listed_in = rejected.with_name("rejected.tsv")  # The copy that users open.
     check_rejected_share(corpus, rejections, len(entries), max_share, listed_in)
     write_scp(output, entries)
     return Outcome(describe_account(f"Speech corpus {corpus}", rejections, len(entries)))

@@ -7,11 +7,12 @@ from corpusmill.config.methods import MethodName, seeding_method
 from corpusmill.devices import Device
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Seed
-from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.rejections import reason_to_retry, write_rejections
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.records import Rejection
 from corpusmill.speech.align.pretrained.method import Request
 from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.workflow.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def seed_words(
     language: str | None = None,
     device: Device = "cpu",
     threads: int = 1,
-) -> None:
+) -> Outcome:
     """Write a folder of seeds. An utterance that cannot be aligned is rejected; the rest go on."""
     symbols, results = seeding_method(method).seed(Request(model, language, tasks, device, threads))
     by_id = {result.id: result for result in results}
@@ -36,6 +37,7 @@ def seed_words(
     write_rejections(output / "rejected.tsv", rejections)
     write_symbols(output / "tokens.txt", symbols)
     _report(model, seeds, rejections)
+    return Outcome(retry=reason_to_retry(rejections))
 
 
 def _report(model: str, seeds: list[Seed], rejections: list[Rejection]) -> None:
