@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from contextlib import chdir, redirect_stderr
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -44,7 +44,16 @@ class Project:
         self.config = folder / "my.yaml"
         self.results = folder / settings.get("output_dir", "results")
 
+    @classmethod
+    def of(cls, config: Path) -> "Project":
+        """The project of a config file that is used as it stands."""
+        project = cls(config.parent, {})
+        project.config = config
+        return project
+
     def save(self) -> None:
+        if self.config.exists() and not self.settings:
+            return
         self.folder.mkdir(parents=True, exist_ok=True)
         self.config.write_text(yaml.safe_dump(self.settings, allow_unicode=True), encoding="utf-8")
 
@@ -60,7 +69,7 @@ class Project:
     def plan(self, *arguments) -> Counter:
         """The jobs of each rule that a dry-run names. It also keeps `explanation`."""
         session = self._dry_run(arguments)
-        with redirect_stderr(io.StringIO()) as said:
+        with redirect_stderr(said := io.StringIO()), redirect_stdout(said):
             session.explain_dry_run()
         self.explanation = said.getvalue()
         return Counter(job.stage.rule for job in session.jobs_to_run())
@@ -87,10 +96,17 @@ class Project:
 
         self.save()
         options = ["-s", ROOT / "Snakefile", "--configfile", self.config, "-nq", "--cores", 2]
+        said = io.StringIO()
         words = [*map(str, arguments), *map(str, options)]
-        with chdir(self.folder), redirect_stderr(io.StringIO()), pytest.raises(SystemExit) as end:
+        with (
+            chdir(self.folder),
+            redirect_stderr(said),
+            redirect_stdout(said),
+            pytest.raises(SystemExit) as end,
+        ):
             snakemake.cli.main(words)
         if end.value.code:
+            print(said.getvalue())
             raise end.value
         session = build._builds.popitem()[1].session
         atexit.unregister(session.explain_dry_run)

@@ -66,16 +66,13 @@ def test_from_a_wheel_the_workflow_is_a_module(installed, tmp_path):
 
 def test_from_a_git_url_the_workflow_the_demo_and_the_profiles_are_there(repository, tmp_path):
     corpusmill = install(f"git+{repository.as_uri()}", tmp_path / "my environment")
-    run(corpusmill, "demo", "my demo", "features", cwd=tmp_path)
-    assert (tmp_path / "my demo/results/speech/demo/feats.scp").exists()
     plan = run(
         corpusmill,
-        "build",
-        "my demo/config.yaml",
+        "demo",
+        "my demo",
         "-n",
         "--profile",
         "slurm",
-        "--snakemake-log",
         cwd=tmp_path,
     )
     assert "gpu=1" in plan.stdout

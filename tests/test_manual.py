@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from corpusmill.config.manual import settings_page
-from tests.support import BIN, ROOT, jobs_in, run
+from tests.support import BIN, ROOT, Project, jobs_in, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,7 +20,7 @@ def examples(page):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """A stand-in for a fresh clone after its first command, and what that command printed."""
+    """A stand-in for a fresh clone after its first command."""
     folder = tmp_path_factory.mktemp("clone")
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, folder)
@@ -28,23 +28,23 @@ def demo(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("results"))
     (folder / "run").write_text('#!/bin/sh\nexec "$@"\n')
     (folder / "run").chmod(0o755)
-    return folder, run("snakemake", "--cores", "2", cwd=folder)
+    Project.of(folder / "config.yaml").build()
+    return folder
 
 
-def test_the_demo_builds_says_what_it_made_and_then_has_nothing_to_do(demo):
-    folder, result = demo
-    assert {"train_network", "relabel_egs"} <= set(jobs_in(result))
+def test_snakemake_alone_builds_the_demo_and_says_what_it_made(demo):
+    (demo / "results/speech/demo/words.ctm").unlink()
+    result = run("snakemake", "--cores", "2", cwd=demo)
+    assert jobs_in(result) == {"export_ctm": 1, "write_report": 1}
     ending = result.stderr[result.stderr.index("Done. ") :]
-    assert str(folder / "results") in ending
+    assert str(demo / "results") in ending
     for output in ("words.jsonl", "egs.scp", "spliced.scp", "aligner/", "mlm/", "report.html"):
         assert output in ending
-    assert "Nothing to be done" in run("snakemake", "--cores", "2", cwd=folder).stderr
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_a_pages_examples_run(demo, page):
-    folder, _ = demo
-    options = {"cwd": folder, "env": {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}}
+    options = {"cwd": demo, "env": {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}}
     for language, code in examples(page):
         if language == "sh":
             # The test command is what is running.

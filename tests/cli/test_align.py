@@ -2,7 +2,6 @@ import json
 import shutil
 
 import pytest
-import yaml
 
 from corpusmill.cli.align_config import write_align_config
 from corpusmill.errors import UserError
@@ -42,9 +41,7 @@ def days(tmp_path):
     def align(corpus, **options):
         settings = {"method": "hmm", "model": None, "lexicon": None} | options
         config = write_align_config(tmp_path / corpus, tmp_path / "out", settings, report=False)
-        project = Project(tmp_path / "out", yaml.safe_load(config.read_text()))
-        project.config, project.save = config, lambda: None
-        return project.build()
+        return Project.of(config).build()
 
     return align
 

@@ -46,8 +46,8 @@ def test_a_mistyped_target_gets_a_suggestion(project):
 
 def test_a_dry_run_is_short_unless_snakemakes_log_is_asked_for(project):
     short, whole = build(project, "words", "-n"), build(project, "words", "-n", "--snakemake-log")
-    assert "align (1): not built yet" in short.stderr and not jobs_in(short)
-    assert "align (1): not built yet" in whole.stderr and jobs_in(whole)["align"] == 1
+    assert "align (1): not built yet" in short.stdout and not jobs_in(short)
+    assert "align (1): not built yet" in whole.stdout and jobs_in(whole)["align"] == 1
 
 
 def test_snakemakes_own_errors_are_shown(project):

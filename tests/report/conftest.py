@@ -43,8 +43,9 @@ def _write_speech(speaker):
     (speaker / "broken.txt").write_text("Never heard.")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for longer, since Snakemake cannot run in a process while Playwright's loop does."""
     api = pytest.importorskip("playwright.sync_api")
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if not program:

@@ -12,10 +12,10 @@ from tests.workflow.corpus import small_project
 
 CONDA = ROOT / os.environ.get("CORPUSMILL_CONDA_BASE", ".peers/conda")
 
-# The environment's Python notes its name, and then is the tests' own.
+# The environment's Python notes its name, and then runs the tests' own, or for the GPU nothing.
 STAND_IN = """#!/bin/bash
 mkdir -p "$CONDA_PREFIX/bin" && cd "$CONDA_PREFIX/bin"
-printf '#!/bin/sh\\necho "{name} $4" >> "{used}"\\nexec "{python}" "$@"\\n' > python
+printf '#!/bin/sh\\necho "{name} $4" >> "{used}"\\nexec {python} "$@"\\n' > python
 chmod +x python
 """
 
@@ -30,17 +30,16 @@ def test_jobs_run_in_their_environment_though_base_is_active(tmp_path):
     shutil.copy(ROOT / "Snakefile", tmp_path)
     shutil.copytree(ROOT / "rules", tmp_path / "rules")
     (tmp_path / "envs").mkdir()
-    for name in ("cpu", "cuda"):
+    for name, python in (("cpu", f'"{sys.executable}"'), ("cuda", "false")):
         real = yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())
         (tmp_path / f"envs/{name}.yaml").write_text(yaml.safe_dump(real | {"dependencies": []}))
-        script = STAND_IN.format(name=name, used=used, python=sys.executable)
+        script = STAND_IN.format(name=name, used=used, python=python)
         (tmp_path / f"envs/{name}.post-deploy.sh").write_text(script)
 
     options = ["--sdm", "conda", "-c2", "--resources", "gpu=1", "--keep-going"]
     targets = ["--configfile", project.config, "--until", "extract_features", "seed_words"]
     in_base = ["-c", 'source "$0"/bin/activate base && exec "$@"', CONDA, BIN / "snakemake"]
-    environment = os.environ | {"HF_HUB_OFFLINE": "1"}  # The seeding job need only start.
-    run("/bin/bash", *in_base, *options, *targets, cwd=tmp_path, env=environment, check=False)
+    run("/bin/bash", *in_base, *options, *targets, cwd=tmp_path, check=False)
 
     jobs = {line.split()[0]: line.split("/specs/")[1] for line in used.read_text().splitlines()}
     assert {name: job.partition("/")[0] for name, job in jobs.items()} == {

@@ -122,7 +122,7 @@ def stopped_job(project, rule):
 
 @pytest.mark.parametrize(
     ("replacement", "message"),
-    [(None, "cannot be read now"), ("john-02.opus", "has changed since the build was planned")],
+    [(None, "now it cannot be read"), ("john-02.opus", "has changed since the build was planned")],
 )
 def test_a_recording_that_changes_under_a_build_fails_its_job(project, replacement, message):
     recording = project.folder / "audio/john/john-01.opus"

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from tests.support import ROOT, jobs_in
+from tests.support import ROOT, Project, jobs_in
 from tests.workflow.corpus import small_project
 
 DOCUMENTED_IMPORTS = {"snakemake.io import ancient", "snakemake.utils import min_version"}
@@ -35,9 +35,8 @@ def test_the_config_file_overrides_and_offered_gpus_reach_the_plan(tmp_path):
     project.settings["speech"]["corpora"] = {"no": {"path": "audio"}}
     project.save()
     project.config.write_text(project.config.read_text().replace("'no'", "no"))
-    project.save = lambda: None
     options = ["-n", "words", "--resources", "gpu=1", "--config", "output_dir=other"]
-    listing = project.snakemake(*options, cwd=tmp_path).stdout
+    listing = Project.of(project.config).snakemake(*options, cwd=tmp_path).stdout
     assert f"{project.folder}/other/speech/no/words.jsonl" in listing
     assert "gpu=1" in listing
 

@@ -16,6 +16,9 @@ rule copy:
 onstart:
     shell("touch started")
 
+onsuccess:
+    mill.onsuccess()
+
 module mill:
     snakefile: "{ROOT}/Snakefile"
     config: config["mill"]
@@ -67,5 +70,6 @@ def test_the_hosts_rules_handlers_and_default_target_are_left_alone(tmp_path):
     assert log.count("Speech corpus demo") == 1 and "threads: 2" not in log
     assert (tmp_path / "count.txt").read_text() == "8\n"
     assert (tmp_path / "started").exists()
+    assert "8 utterances kept, 0 rejected" in log
     provenance = json.loads((tmp_path / "results/provenance/build.json").read_text())
     assert provenance["config_file"] == str(tmp_path / "config.yaml")

@@ -63,8 +63,8 @@ def test_random_edits_end_in_the_bytes_of_a_clean_build_on_one_core_and_on_two(
         second(project, chance)
         project.build(*chance.sample(TARGETS, 2))
     project.settings["speech"]["align"]["rounds"] = 1
-    project.build_with_snakemake(*TARGETS, cores=2)
+    project.build(*TARGETS)  # On one thread.
     edited = contents(project.results)
 
     monkeypatch.setenv("PYTHONHASHSEED", "1")
-    assert edited == clean_build(project, *TARGETS, cores=1)
+    assert edited == clean_build(project, *TARGETS, cores=2)

@@ -110,6 +110,9 @@ class _Launch:
                 progress.start(content)
             elif kind == "if_idle":
                 self._if_idle = content
+            elif kind == "listing":
+                self._has_ended = True
+                print(content)
             elif not self._is_interrupted:
                 self._has_ended |= kind == "ending"
                 progress.print(content)

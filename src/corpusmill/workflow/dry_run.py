@@ -16,7 +16,7 @@ _UNPLANNED = "Snakemake asks for it, as with --forcerun"
 _LONGEST_SETTING = 200
 
 
-def describe_jobs(plan: Plan, jobs: list[Job], reasons: dict[str, str]) -> str:
+def describe_jobs(plan: Plan, jobs: list[Job], reasons: dict[str, str], with_gpus: bool) -> str:
     """A paragraph for each rule."""
     by_rule: dict[str, list[Job]] = defaultdict(list)
     for job in jobs:
@@ -24,7 +24,8 @@ def describe_jobs(plan: Plan, jobs: list[Job], reasons: dict[str, str]) -> str:
     lines = [*_changed_settings(plan), f"{count(len(jobs), 'job')} would run:"]
     for rule, own in by_rule.items():
         why = dict.fromkeys(reasons.get(job.name, _UNPLANNED) for job in own)
-        lines.append(f"  {rule} ({len(own):,}): {first_few(why, separator=' | ')}")
+        gpu = ", gpu=1" if with_gpus and own[0].stage.runs_network else ""
+        lines.append(f"  {rule} ({len(own):,}{gpu}): {first_few(why, separator=' | ')}")
         lines.append("      " + first_few(dict.fromkeys(map(describe_call, own)), 2, "\n      "))
     return "\n".join(lines)
 

@@ -55,6 +55,7 @@ class Session:
         staleness = Staleness(plan, self._receipts)
         self.reasons = staleness.reasons
         self.orphans = find_orphans(plan, self._receipts, config_file)
+        self._with_gpus = asks_for_gpus(plan.config, internals.offered_gpus(workflow))
         self._specs: list[Spec] = []
         self._started_at: float | None = None
         self._is_hooked = False
@@ -88,8 +89,7 @@ class Session:
         started_at = time.time()
         with self._terminal.plain_errors():
             self._refuse_impossible()
-            with_gpus = asks_for_gpus(plan.config, internals.offered_gpus(self._workflow))
-            self._specs = make_specs(plan, jobs, self._receipts, self._config_file, with_gpus)
+            self._specs = make_specs(plan, jobs, self._receipts, self._config_file, self._with_gpus)
             replaced = _outputs_of(self._specs)
             refuse_to_overwrite_inputs(plan.config, replaced)
             self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
@@ -173,7 +173,7 @@ class Session:
         if internals.executor_kind(self._workflow) != "dry-run" or not (jobs := self.jobs_to_run()):
             return
         plan = self._plan
-        self._terminal.say(describe_jobs(plan, jobs, self.reasons), "ending")
+        self._terminal.say(describe_jobs(plan, jobs, self.reasons, self._with_gpus), "listing")
         self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
         try:
             outputs = [output for job in jobs for output in job.outputs.values()]

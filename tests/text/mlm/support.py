@@ -10,7 +10,7 @@ from corpusmill.records import Analysis, TextShard, TextSpan
 from corpusmill.text.mlm.pack import pack_items
 from corpusmill.text.mlm.store import mask_items
 from corpusmill.text.vocab.build import build_vocabularies
-from corpusmill.text.vocab.count import merge_counts
+from corpusmill.text.vocab.count import list_text_rejections, merge_counts
 from corpusmill.text.vocab.read import read_parsed
 
 
@@ -46,6 +46,7 @@ def mill(folder: Path, *shards, seed=0, threads=1, **settings) -> Path:
         _analyse(shard, path)
     counts, vocab, mlm = folder / "corpus", folder / "vocab", folder / "mlm"
     merge_counts("corpus", names, 0.5, None, analyses, counts)
+    list_text_rejections(None, analyses, folder / "rejected.tsv")
     build_vocabularies(text.vocab, [counts], vocab)
     items = [mlm / "items" / "corpus" / name for name in names]
     items[0].parent.mkdir(parents=True)

@@ -132,7 +132,9 @@ def test_new_text_is_cut_to_length(invented):
 
 def test_jobs_start_without_torch_or_numba():
     jobs = ["vocab.read", "vocab.count", "vocab.build", "vocab.export", "mlm.pack", "mlm.store"]
-    script = f"import sys, {', '.join(f'corpusmill.{job}' for job in jobs)}; print(*sys.modules)"
+    script = (
+        f"import sys, {', '.join(f'corpusmill.text.{job}' for job in jobs)}; print(*sys.modules)"
+    )
     assert not {"torch", "numba"} & set(run(sys.executable, "-c", script).stdout.split())
 
 
