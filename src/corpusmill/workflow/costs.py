@@ -1,8 +1,9 @@
 """Estimates of what a job takes, for a cluster's requests, the time left and the check of the disk.
 
-A planner adds up named rates, such as the cost of an hour of audio. Disk rates are worked out from
-the formats. Rates of time and memory are upper bounds for one CPU core, checked against the
-receipts of real builds by `python -m benchmarks costs`. No estimate ever causes a rebuild.
+A planner adds up named rates, such as the cost of an hour of audio. Disk rates follow from the
+formats. Rates of time, on one CPU core, and of memory are round figures that have been checked
+against the receipts of real builds, with at least twice the memory that was used:
+`python -m benchmarks costs` sets them side by side. No estimate ever causes a rebuild.
 """
 
 from dataclasses import dataclass

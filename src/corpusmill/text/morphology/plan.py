@@ -18,12 +18,12 @@ COUNT = Stage("count_words", f"{__package__}.train:count_words", 2, "vocab")
 TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")
 ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 2, "vocab")
 
-_COUNTING_PER_MB = Cost(mem_mb=20, seconds=1, disk_mb=0.5)
+_COUNTING_PER_MB = Cost(mem_mb=20, seconds=1, disk_mb=2)
 _TRAINING = Cost(mem_mb=100, seconds=4)  # SciPy, and the subword model.
 _TRAINING_PER_MB = Cost(mem_mb=3, seconds=0.1)
 _TRAINING_PER_WORD = Cost(mem_mb=1 / 100, seconds=1 / 1500, disk_mb=1 / 20_000)
 _MOST_DISTINCT_WORDS_PER_MB = 30_000
-_ANALYSIS_PER_MB = Cost(mem_mb=20, seconds=2, disk_mb=1)
+_ANALYSIS_PER_MB = Cost(mem_mb=20, seconds=4, disk_mb=2)
 _RAW_FORMATS = ("raw", "transcripts")
 
 
