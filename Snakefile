@@ -57,7 +57,7 @@ include: "rules/relative.smk"
 
 
 onstart:
-    build.session.start()
+    build.session.on_start()
 
 
 onsuccess:

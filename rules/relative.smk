@@ -12,7 +12,7 @@ rule relative_file:
     output:
         "{file}",
     wildcard_constraints:
-        file=build.relative_results(folders=False),
+        file=build.aliases(folders=False),
     localrule: True
 
 
@@ -23,5 +23,5 @@ rule relative_folder:
     output:
         directory("{folder}"),
     wildcard_constraints:
-        folder=build.relative_results(folders=True),
+        folder=build.aliases(folders=True),
     localrule: True

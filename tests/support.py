@@ -79,8 +79,8 @@ class Project:
         session = self._dry_run(arguments)
         jobs = {job.name: job for job in session.jobs_to_run()}
         layout = Layout(load_config(self.config).output_dir)
-        session.start()
         try:
+            session.start()
             for name in TopologicalSorter({n: job.after for n, job in jobs.items()}).static_order():
                 if name in jobs:
                     _run_here(jobs[name], layout)

@@ -67,10 +67,13 @@ def remove_drafts(folder: Path) -> None:
         remove(draft)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    """Write a file atomically."""
-    with atomic(path) as draft:
-        draft.write_bytes(content)
+def write_bytes(path: Path, content: bytes, durable: bool = False) -> None:
+    """Write a file atomically and, if `durable`, to the disk itself before it takes its name."""
+    with atomic(path) as draft, draft.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def write_json(path: Path, value: Any) -> None:

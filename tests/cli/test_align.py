@@ -62,8 +62,24 @@ def test_a_second_corpus_joins_the_first(days, tmp_path):
 
     with pytest.raises(UserError, match="also holds day1, day1-2, aligned with another --lexicon"):
         days("day2", lexicon="lexicon.txt")
-    shutil.rmtree(tmp_path / "day1")
+
+
+def test_only_the_same_audio_is_taken_for_a_corpus_that_has_moved(days, tmp_path):
+    days("day1")
+    for folder, day in (("archive", "day1"), ("new", "day2")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / day).rename(tmp_path / folder / "day1")
     with pytest.raises(UserError, match="day1, which is not there now"):
+        days("new/day1")
+    assert "extract_features" not in days("archive/day1")
+
+
+def test_a_corpus_that_failed_is_named_when_another_comes(days, tmp_path):
+    for audio in sorted((tmp_path / "day1").glob("*.opus"))[1:]:
+        audio.with_suffix(".txt").write_text("far too many words " * 200)
+    with pytest.raises(UserError, match="3 of 4 records were rejected"):
+        days("day1")
+    with pytest.raises(UserError, match="also holds day1, which had too many rejections"):
         days("day2")
 
 

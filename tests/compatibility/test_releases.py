@@ -91,3 +91,9 @@ def test_a_textgrid_corrected_under_the_release_is_not_replaced(project):
     with pytest.raises(SystemExit, match=r"john-01\.TextGrid \(changed since it was written"):
         project.build("words")
     assert grid.read_text() == corrected
+
+    index = project.results / "speech/demo/feats.scp"
+    index.write_text(edited := index.read_text().replace("john-01", "JOHN-01"))
+    project.build("features")
+    (copy,) = project.results.glob("provenance/damaged/speech/demo/feats.scp.*")
+    assert copy.read_text() == edited

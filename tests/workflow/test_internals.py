@@ -1,6 +1,7 @@
 """Each use of Snakemake beyond its documented interface lies in one file, and is tested.
 
-The module's name and its start are in test_module.py, and the cluster's jobs in test_slurm.py.
+Other files test the rest: test_module.py the module's name and start, test_slurm.py the cluster's
+jobs, test_options.py `--touch`, test_rebuilds.py forcing, and test_ownership.py deleting.
 """
 
 import re

@@ -73,3 +73,34 @@ def test_the_hosts_rules_handlers_and_default_target_are_left_alone(tmp_path):
     assert "8 utterances kept, 0 rejected" in log
     provenance = json.loads((tmp_path / "results/provenance/build.json").read_text())
     assert provenance["config_file"] == str(tmp_path / "config.yaml")
+
+
+LATE_HOST = f"""
+module mill:
+    snakefile: "{ROOT}/Snakefile"
+    config: {{"speech": {{"corpora": {{"c": {{"path": "audio"}}}}}}}}
+
+use rule * from mill as mill_*
+
+checkpoint choose:
+    output: touch("chosen")
+
+rule copy:
+    input: lambda _: checkpoints.choose.get() and "results/speech/c/feats.scp"
+    output: "copy.scp"
+    shell: "cp {{input}} {{output}}"
+"""
+
+
+def test_a_host_with_a_checkpoint_no_config_file_and_a_link_for_results(tmp_path):
+    host_project(tmp_path)
+    (tmp_path / "Snakefile").write_text(LATE_HOST)
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "results").symlink_to("disk")
+    snakemake(tmp_path, "copy")
+    assert len((tmp_path / "copy.scp").read_text().splitlines()) == 8
+
+    again = LATE_HOST.partition("checkpoint")[0].replace(" mill", " other")
+    (tmp_path / "Snakefile").write_text(LATE_HOST + again)
+    refused = run("snakemake", "-n", cwd=tmp_path, check=False)
+    assert "Two modules have the `output_dir`" in refused.stderr

@@ -69,3 +69,14 @@ def test_a_moved_corpus(finished):
     finished.settings["text"]["corpora"]["pages"]["path"] = "book.txt"
     assert set(finished.build()) == POINT_INTO_CORPORA
     assert not files_that_hold(finished.folder / "audio", finished.results)
+
+
+def test_a_moved_project_keeps_what_its_other_config_built(finished, tmp_path):
+    other = Project(finished.folder, {"speech": {"corpora": {"other": {"path": "audio"}}}})
+    other.config = finished.folder / "other.yaml"
+    other.build("features")
+    moved = Project(finished.folder.rename(tmp_path / "moved"), finished.settings)
+    del moved.settings["text"], moved.settings["targets"]
+    moved.build("features", "tokenizers")
+    assert (moved.results / "speech/other/feats.scp").exists()
+    assert not (moved.results / "text").exists()

@@ -43,3 +43,8 @@ def test_a_result_can_be_named_from_the_working_folder(finished):
     result = finished.snakemake("results/speech/talk/nemo.jsonl", "results/speech/talk/kaldi")
     assert jobs_in(result) == {"export_nemo": 1, "export_kaldi": 1}
     assert set(finished.plan("words")) == {"export_lhotse"}
+
+
+def test_the_working_folder_may_have_braces(finished):
+    (finished.folder / "a {b}").mkdir()
+    assert "Nothing to be done" in finished.snakemake("-n", cwd=finished.folder / "a {b}").stdout

@@ -34,12 +34,10 @@ def test_a_file_that_no_build_wrote_stops_the_build_that_would_replace_it(tmp_pa
 def test_a_corrected_textgrid_is_kept_and_stops_only_the_build_that_would_replace_it(finished):
     grid = finished.results / GRID
     grid.write_text(corrected := grid.read_text().replace("xmin = 0", "xmin = 0.25", 1))
-    assert f"Keeping 1 file, changed by hand. Delete one to have it written again: {GRID}" in (
-        finished.snakemake().stderr
-    )
-    forced = finished.snakemake("--forcerun", "export_textgrids", check=False)
-    assert f"{grid} (changed since it was written)" in forced.stderr
-    assert grid.read_text() == corrected
+    assert f"Keeping 1 file that changed after the build: {GRID}" in (finished.snakemake().stderr)
+    for options in (["--forcerun", "export_textgrids", "--no-hooks"], ["--delete-all-output"]):
+        assert f"{grid} (changed since" in finished.snakemake(*options, check=False).stderr
+        assert grid.read_text() == corrected
 
     grid.unlink()
     assert finished.build() == {"export_textgrids": 1}
@@ -52,6 +50,24 @@ def test_a_removed_corpus_leaves_only_the_users_files(finished):
     finished.build("tokenizers")
     left = contents(finished.results / "speech")
     assert left.keys() == {GRID.removeprefix("speech/"), "talk/kaldi/notes"}
+
+
+def test_an_index_that_lost_lines_is_written_again_and_its_remains_are_named(finished, capsys):
+    index = finished.results / "speech/talk/feats.scp"
+    whole = index.read_text()
+    index.write_text(remains := whole.splitlines(True)[0])
+    assert finished.build() == {"index_features": 1}
+    assert index.read_text() == whole
+    assert "provenance/damaged: speech/talk/feats.scp" in capsys.readouterr().err
+    (copy,) = finished.results.glob("provenance/damaged/speech/talk/*")
+    assert copy.read_text() == remains
+
+
+def test_an_aligner_that_was_reused_in_place_is_still_the_builds(finished):
+    finished.settings["speech"]["align"]["model"] = "results/speech/aligner"
+    finished.build("words")
+    del finished.settings["speech"]["align"]["model"]
+    assert finished.build("words")["publish_aligner"] == 1
 
 
 def drop_a_file(project, chance, mark):

@@ -53,4 +53,4 @@ def align(
     settings = {"method": method, "model": model, "lexicon": lexicon and str(lexicon.resolve())}
     config = write_align_config(corpus.resolve(), folder.resolve(), settings, report)
     options = ["--cores", str(cores or "all"), "--directory", str(folder)]
-    launch(config, options + [LOG_FLAG] * snakemake_log)
+    launch(config, [*options, LOG_FLAG] if snakemake_log else options)

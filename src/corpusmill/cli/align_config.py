@@ -1,6 +1,8 @@
 """The config that `corpusmill align` keeps in its folder, with every corpus aligned there."""
 
-from itertools import count
+import os
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,17 @@ from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
-from corpusmill.files import write_bytes
+from corpusmill.files import read_json, write_bytes
+from corpusmill.hashing import file_digest
+from corpusmill.workflow.jobs import RECORDS_KEY
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.plan import load_plan
+from corpusmill.workflow.receipts import read_receipt
 
 _HEADER = "# Written by `corpusmill align`, which overwrites it. Copy it to add your settings.\n"
 _OTHER_FOLDER = "or choose another folder."
+_CLIPS_TO_COMPARE = 10
+_RULES_THAT_JUDGE_A_CORPUS = ("index_features", "check_rejections")
 
 Settings = dict[str, Any]
 
@@ -25,7 +34,7 @@ def write_align_config(corpus: Path, folder: Path, align: Settings, report: bool
     settings = _read_own(config) if config.exists() else {}
     speech = settings.setdefault("speech", {})
     corpora = _built_corpora(speech.get("corpora", {}), folder)
-    name = _name_for(corpus, corpora)
+    name = _name_for(corpus, corpora, folder)
     if others := {key: other for key, other in corpora.items() if key != name}:
         _check_others(others, speech.get("align", {}), align, config)
     own = {"path": str(corpus), "format": detect_format(corpus) or "folder"}
@@ -41,7 +50,7 @@ def _as_file(settings: Settings) -> bytes:
 
 
 def _read_own(config: Path) -> Settings:
-    """Only a file that could be written again to the byte has nothing of the user's to lose."""
+    """A file that differs from what we would write has comments or a layout of the user's."""
     content = config.read_bytes()
     try:
         settings = yaml.safe_load(content)
@@ -57,14 +66,31 @@ def _built_corpora(corpora: dict[str, Settings], folder: Path) -> dict[str, Sett
     return {name: one for name, one in corpora.items() if (folder / "speech" / name).exists()}
 
 
-def _name_for(corpus: Path, corpora: dict[str, Settings]) -> str:
+def _name_for(corpus: Path, corpora: dict[str, Settings], folder: Path) -> str:
     """Its folder's name, with a number if another corpus has that. A moved corpus keeps its own."""
     paths = {name: Path(one["path"]) for name, one in corpora.items()}
     if known := [name for name, path in paths.items() if path == corpus]:
         return known[0]
     wanted = corpus_name(corpus)
     names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
-    return next(name for name in names if name not in paths or not paths[name].exists())
+    return next(n for n in names if n not in paths or _has_moved(n, paths[n], corpus, folder))
+
+
+def _has_moved(name: str, old: Path, new: Path, folder: Path) -> bool:
+    """Whether the old path is gone, and some of the audio that was there is at the new one."""
+    if old.exists():
+        return False
+    with suppress(OSError, ValueError):
+        plan = load_plan(folder)
+        shards = (job for job in plan.jobs if job.name.startswith(f"extract_features/{name}/"))
+        for job in islice(shards, 1):
+            for clip in read_json(plan.layout.records(job.arguments["clips"][RECORDS_KEY]))[
+                :_CLIPS_TO_COMPARE
+            ]:
+                moved = Path(os.path.normpath(new / os.path.relpath(clip["path"], old)))
+                if moved.is_file() and file_digest(moved) == clip["digest"]:
+                    return True
+    return False
 
 
 def _check_others(
@@ -77,6 +103,12 @@ def _check_others(
             raise UserError(
                 f"{folder} also holds the results of {other['path']}, which is not there now. "
                 f"Bring it back, move {folder / 'speech' / name} away, {_OTHER_FOLDER}"
+            )
+        checks = (Layout(folder).receipt(f"{rule}/{name}") for rule in _RULES_THAT_JUDGE_A_CORPUS)
+        if any(receipt and receipt.error for receipt in map(read_receipt, checks)):
+            raise UserError(
+                f"{folder} also holds {name}, which had too many rejections. Mend and align that "
+                f"first, move {folder / 'speech' / name} away, {_OTHER_FOLDER}"
             )
     own_aligner = str(folder / "speech" / "aligner")
     if now.get("model") == own_aligner:

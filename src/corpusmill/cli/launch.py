@@ -146,4 +146,4 @@ def _suggest_target(name: str) -> str:
     nearest = difflib.get_close_matches(name.lower(), TARGETS, n=1)
     hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
     known = f"The targets are {', '.join(TARGETS)}."
-    return f"`{name}` is no target, and no file that this config builds.{hint} {known}"
+    return f"`{name}` is no target, and no result of this config.{hint} {known}"

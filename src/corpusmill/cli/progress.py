@@ -23,7 +23,8 @@ class _Job:
     seconds: float
     receipt: str
     run: str
-    dated: int = 0
+    last_seen: tuple[int, int] = (0, 0)
+    """The receipt's inode and date when it was last read."""
     is_running: bool = False
 
 
@@ -127,12 +128,12 @@ class Progress:
 def _is_done(job: _Job) -> bool:
     path = Path(job.receipt)
     try:
-        dated = hash((path.stat().st_ino, path.stat().st_mtime_ns))
+        status = path.stat()
     except OSError:
         return False
-    if dated == job.dated:
+    if (seen := (status.st_ino, status.st_mtime_ns)) == job.last_seen:
         return False
-    job.dated, receipt = dated, read_receipt(path)
+    job.last_seen, receipt = seen, read_receipt(path)
     if not receipt or receipt.run != job.run:
         return False
     job.is_running = not receipt.error

@@ -12,6 +12,7 @@ from snakemake.io import ancient
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
+from corpusmill.errors import UserError
 from corpusmill.hashing import digest
 from corpusmill.stages import TARGETS
 from corpusmill.workflow import internals
@@ -35,24 +36,31 @@ class Build:
         self.variable = "_".join(filter(None, ["CORPUSMILL_OUTPUT_DIR", self._module]))
         """Tells a cluster job where the plan is. It reads no config, which may be edited."""
         self._config_file: Path | None = None
+        self._output_dir_as_written = str(config.get("output_dir", "results"))
         with self._terminal.plain_errors():
             if internals.is_main_process(workflow):
                 settings, self._config_file = find_config(workflow, config)
+                self._refuse_shared_output_dir(settings)
                 self.plan = _scan_and_plan(settings)
                 os.environ[self.variable] = str(settings.output_dir)
             else:
                 self.plan = load_plan(Path(os.environ[self.variable]))
-        self._state = _state_of(self.plan.config)
+        # Snakemake would take braces in the working folder's path for wildcards, but a host
+        # may put a `prefix` before a module's relative paths.
+        state = _state_of(self.plan.config)
+        self._state = state.absolute() if self._module else state
         self._wiring, self._triggers = Wiring(self.plan), Triggers(self._state / "why", self.plan)
         self._session: Session | None = None
+        self._is_connected = False
         self.requests = Requests(self.plan.config, internals.offered_gpus(workflow), self._job_of)
         self.corpora = any_of([*self.plan.config.speech.corpora, *self.plan.config.text.corpora])
         self.tidied = str(self._state / "tidied")
 
     def connect(self, rules: internals.Rules) -> None:
         """Decide what is stale, once every rule has said what it reads and writes."""
-        if self._wiring.makers:
+        if self._is_connected:
             return
+        self._is_connected = True
         self._wiring.connect(rules)
         if self._config_file:
             with self._terminal.plain_errors():
@@ -83,8 +91,8 @@ class Build:
         def trigger(wildcards: Wildcards) -> Any:
             if not (jobs := self._wiring.matching(rule, wildcards)):
                 return str(self._state / f"the config has no use for {rule} here")
-            if self._session and self._module:
-                self._session.start_with_host()
+            if self._session and not self._is_fresh(jobs[0]):
+                self._session.refuse_touch()
             path = self._triggers.path(jobs[0])
             return ancient(path) if self._is_fresh(jobs[0]) else path
 
@@ -125,21 +133,19 @@ class Build:
                 )
             # Snakemake calls `onstart`, which removes orphans, only if it has a job to run.
             needs_a_job = self._session and self._session.orphans and not self._module
-            return [*map(self.out, self._results(wanted)), *[self.tidied] * bool(needs_a_job)]
+            return [*map(self.out, self._results(wanted)), *([self.tidied] if needs_a_job else [])]
 
         return paths
 
-    def relative_results(self, folders: bool) -> str:
-        """A wildcard constraint: the results' files, or folders, from the working folder."""
-        results = map(self.out, self._results(tuple(self.plan.possible_targets)))
-        return any_of(
-            os.path.relpath(path) for path in results if (path in self._wiring.folders) == folders
-        )
+    def aliases(self, folders: bool) -> str:
+        """A wildcard constraint: the other paths of the results that are folders, or files."""
+        is_folder = self._wiring.folders.__contains__
+        return any_of(name for name, path in self._aliases.items() if is_folder(path) == folders)
 
     def absolute(self, wildcards: Wildcards) -> str:
-        """An input: the result that the only wildcard names from the working folder."""
-        [(_, path)] = wildcards.items()
-        return os.path.abspath(path)  # noqa: PTH100 - `resolve` would follow links
+        """An input: the result that the only wildcard is another path of."""
+        [(_, alias)] = wildcards.items()
+        return self._aliases[alias]
 
     def python(self, wildcards: Wildcards, input: Any) -> str:
         """It takes `input` so that Snakemake does not count another path as a reason to rerun."""
@@ -149,8 +155,28 @@ class Build:
         """The job's spec. Snakemake asks for it just before it deletes the job's old outputs."""
         job = self._job_of(input)
         if self._session:
-            self._session.refuse_late_edits(job)
+            self._session.before_job(job)
         return str(self.plan.layout.spec(job.name))
+
+    def _refuse_shared_output_dir(self, config: Config) -> None:
+        others = (b for b in _builds.values() if b._workflow is self._workflow)
+        if any(other.plan.config.output_dir == config.output_dir for other in others):
+            raise UserError(
+                f"Two modules have the `output_dir` {config.output_dir}. Give each its own."
+            )
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        """Each other way to write a result's path, since a link may lead to `output_dir`."""
+        folder = self._config_file.parent if self._config_file else Path()
+        written = os.path.normpath(folder.absolute() / self._output_dir_as_written)
+        roots = {written, os.path.relpath(written), os.path.relpath(self.plan.config.output_dir)}
+        return {
+            os.path.normpath(f"{root}/{output}"): self.out(output)
+            for root in roots - {str(self.plan.config.output_dir)}
+            for output in self._results(tuple(TARGETS))
+            if "{" not in root
+        }
 
     def _results(self, targets: tuple[str, ...]) -> list[str]:
         jobs = (job for job in self.plan.jobs if job.stage.target in targets)
@@ -163,7 +189,8 @@ class Build:
 
     @cached_property
     def _forced(self) -> set[str]:
-        return self._wiring.named_or_following(internals.forced_names(self._workflow))
+        names = internals.forced_names(self._workflow)
+        return self._wiring.named_or_following({self._aliases.get(name, name) for name in names})
 
     def _is_fresh(self, job: Job) -> bool:
         return self._session is not None and job.name not in self._session.reasons
@@ -185,7 +212,7 @@ def build_of(workflow: internals.Workflow, config: Mapping[str, Any]) -> Build:
 
 def _state_of(config: Config) -> Path:
     """What Snakemake's working folder keeps for this `output_dir`. Losing it costs only time."""
-    return _STATE.absolute() / digest(bytes(config.output_dir))[:12]
+    return _STATE / digest(bytes(config.output_dir))[:12]
 
 
 def _scan_and_plan(config: Config) -> Plan:

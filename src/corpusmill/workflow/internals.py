@@ -1,9 +1,12 @@
 """Every use of Snakemake beyond its documented interface, each with its reason.
 
 pyproject.toml pins Snakemake to the minor version that tests/workflow/test_internals.py has passed
-on. Nothing here changes a rule or the graph of jobs.
+on. Only the last function changes anything.
+
+One file name is undocumented too: `layout.FOLDER_DATE`.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -30,7 +33,7 @@ def config_overrides(workflow: Workflow) -> dict[str, Any]:
 
 
 def module_name(workflow: Workflow) -> str | None:
-    """A module has its host's `config` and no `onstart`, so it must know that it is one."""
+    """A module takes its settings from `config`, and not from its host's files."""
     return workflow.modifier.namespace
 
 
@@ -80,22 +83,25 @@ def outputs_to_make(workflow: Workflow) -> Iterator[str]:
     return (str(output) for job in jobs for output in job.output)
 
 
-def before_first_job(workflow: Workflow, function: Callable[[], None]) -> None:
-    """Snakemake runs no module's `onstart`, so add to the host's. Call it after parsing."""
-    hosts = workflow._onstart
+def is_running_jobs(workflow: Workflow) -> bool:
+    """A module has no `onstart`, so its build starts when Snakemake asks for a job's `params`.
 
-    def both(log: str) -> None:
-        function()
-        hosts(log)
+    Snakemake asks again for each job just before it deletes the job's old outputs. It may also ask
+    while it builds the graph, which this tells apart.
+    """
+    return workflow.scheduler is not None and executor_kind(workflow) in ("local", "cluster")
 
-    workflow._onstart = both
+
+def is_deleting_outputs() -> bool:
+    """`--delete-all-output` runs no handler and leaves no trace in the workflow's settings."""
+    return any(len(word) > 9 and "--delete-all-output".startswith(word) for word in sys.argv)
 
 
 def lift_rate_limit(workflow: Workflow) -> None:
     """Drop the default limit on jobs started a second, which no option turns off.
 
     Under a limit, each finished job leaves a timer that renews itself and wakes the scheduler, so a
-    long build comes to spend a whole core on choosing jobs.
+    long build comes to spend a whole core on choosing jobs. It must come before the first job.
     """
     limiter = workflow.scheduler.job_rate_limiter
     if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:

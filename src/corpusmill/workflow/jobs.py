@@ -24,7 +24,7 @@ class Stage:
     runs_network: bool = False
     """It may ask for a GPU, and its function takes a `device`."""
     stands_in_for: str | None = None
-    """A later rule whose one output is a copy of this one's until that rule has run."""
+    """A later rule. Until it has run, its output is a copy of this stage's, as a first version."""
 
 
 @dataclass

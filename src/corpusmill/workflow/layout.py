@@ -46,7 +46,7 @@ class Layout:
 
     @property
     def damaged(self) -> Path:
-        """Text files that looked cut short and were written again, in case they were edits."""
+        """Copies of text files that looked damaged and were written again, in case of edits."""
         return self.provenance / "damaged"
 
     @property

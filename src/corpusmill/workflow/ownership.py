@@ -5,6 +5,7 @@ damaged file of a kind that nobody edits by hand.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,6 +21,7 @@ from corpusmill.workflow.receipts import Receipt
 _BINARY_SUFFIXES = (".ark", ".bin", ".gz", ".h5", ".model", ".npy", ".npz", ".safetensors")
 # Snakemake and file managers put these into folders, and they hold nobody's work.
 _LITTER = {FOLDER_DATE, ".DS_Store", "Thumbs.db"}
+_INDEX = re.compile(r"speech/[^/]+/[^/]+\.scp")
 _MOST_NAMED = 20
 
 
@@ -28,23 +30,38 @@ def is_editable(file: str) -> bool:
     return not is_working_file(file) and not file.endswith(_BINARY_SUFFIXES)
 
 
-def looks_cut_short(path: Path, written_size: int) -> bool:
-    """Every text output ends with a line break, and so does a file that Praat has saved."""
-    size = path.stat().st_size
-    if size >= written_size:
+def is_edit(root: Path, file: str, written_size: int) -> bool:
+    """Whether an output that has changed is the user's work, as opposed to damage.
+
+    An index of archives must match them. Every text output ends with a line break, and so does a
+    file that Praat has saved, so one that has shrunk and has none was cut short.
+    """
+    if not is_editable(file) or _INDEX.fullmatch(file):
         return False
-    with path.open("rb") as file:
-        file.seek(max(0, size - 1))
-        return file.read() != b"\n"
+    with (root / file).open("rb") as content:
+        size = content.seek(0, os.SEEK_END)
+        content.seek(max(0, size - 1))
+        return size >= written_size or content.read() == b"\n"
+
+
+def keep_copy(layout: Layout, file: str) -> None:
+    path = layout.output_dir / file
+    copy = layout.damaged / f"{file}.{file_digest(path)[:8]}"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, copy)
 
 
 class Ownership:
     def __init__(self, layout: Layout, receipts: Iterable[Receipt]) -> None:
         self._layout = layout
         self._written = {file: facts for r in receipts for file, facts in r.files.items()}
+        self._digests: dict[str, str] = {}
 
-    def claim(self, outputs: Iterable[str], since: float | None = None) -> None:
-        """Stop if replacing these outputs would destroy a user's work, or work done `since`."""
+    def claim(self, outputs: Iterable[str], since: float | None = None) -> list[str]:
+        """The files that replacing these outputs would lose; an error if any is the user's.
+
+        With `since`, only those that were touched from then on count.
+        """
         files = [file for output in outputs for file in self._files_in(output)]
         if since is not None:
             files = [file for file in files if self._path(file).lstat().st_ctime >= since]
@@ -56,21 +73,21 @@ class Ownership:
                 "Move them elsewhere, or delete them, and build again. "
                 "Or choose another `output_dir`."
             )
+        return files
 
-    def set_damaged_aside(self, outputs: Iterable[str]) -> None:
-        """Keep a copy of each text file that looks cut short, since it might be an edit."""
-        for file in (file for output in outputs for file in self._files_in(output)):
-            if file in self._written and is_editable(file) and self._is_cut_short(file):
-                copy = self._layout.damaged / f"{file}.{file_digest(self._path(file))[:8]}"
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(self._path(file), copy)
+    def set_damaged_aside(self, files: Iterable[str]) -> list[str]:
+        """Keep a copy of each of the build's text files that has changed, as it may be an edit."""
+        changed = [file for file in files if is_editable(file) and self._has_changed(file)]
+        for file in changed:
+            keep_copy(self._layout, file)
+        return changed
 
     def remove(self, output: str) -> list[str]:
         """Delete the build's files there, and the folders this empties. Returns the user's."""
-        self.set_damaged_aside([output])
         kept = []
         for file in list(self._files_in(output, litter=True)):
-            if Path(file).name in _LITTER or not self._why_users(file):
+            is_own = self._is_written(file) and not (is_editable(file) and self._has_changed(file))
+            if is_own or Path(file).name in _LITTER:
                 self._path(file).unlink()
             else:
                 kept.append(file)
@@ -81,15 +98,18 @@ class Ownership:
         return kept
 
     def _why_users(self, file: str) -> str | None:
-        if file not in self._written or self._path(file).is_symlink():
+        if not self._is_written(file):
             return "no build wrote it"
-        if not is_editable(file) or self._is_cut_short(file):
-            return None
-        is_unchanged = file_digest(self._path(file)) == self._written[file][1]
-        return None if is_unchanged else "changed since it was written"
+        may_be_edit = is_edit(self._layout.output_dir, file, self._written[file][0])
+        return "changed since it was written" if may_be_edit and self._has_changed(file) else None
 
-    def _is_cut_short(self, file: str) -> bool:
-        return looks_cut_short(self._path(file), self._written[file][0])
+    def _is_written(self, file: str) -> bool:
+        return file in self._written and not self._path(file).is_symlink()
+
+    def _has_changed(self, file: str) -> bool:
+        if file not in self._digests:
+            self._digests[file] = file_digest(self._path(file))
+        return self._digests[file] != self._written[file][1]
 
     def _files_in(self, output: str, litter: bool = False) -> Iterator[str]:
         """Links count as files, and are not followed."""

@@ -39,7 +39,8 @@ class Receipt:
         return sum(size for size, _ in self.files.values()) / 1e6
 
     def save(self, layout: Layout) -> None:
-        write_bytes(layout.receipt(self.job), to_json(self, indent=1))
+        """Durably: if a power cut emptied it, the job's files would pass for the user's."""
+        write_bytes(layout.receipt(self.job), to_json(self, indent=1), durable=True)
 
 
 def read_receipt(path: Path) -> Receipt | None:

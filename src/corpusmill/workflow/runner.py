@@ -89,6 +89,7 @@ def _call_and_publish(spec: Spec, threads: int) -> Receipt:
         if later := spec.stands_in_for:
             [own], [output] = drafts.values(), later.outputs
             copy = shutil.copyfile(own, draft_of(output))
+            (layout.output_dir / output).unlink(missing_ok=True)
             replace(later, files=_written({output: copy})).save(layout)
     return receipt
 

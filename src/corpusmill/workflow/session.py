@@ -2,6 +2,7 @@
 
 import atexit
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import BaseFileLock
@@ -56,21 +57,18 @@ class Session:
         self.reasons = staleness.reasons
         self.orphans = find_orphans(plan, self._receipts, config_file)
         self._with_gpus = asks_for_gpus(plan.config, internals.offered_gpus(workflow))
-        self._specs: list[Spec] = []
+        self._specs: dict[str, Spec] = {}
         self._started_at: float | None = None
-        self._is_hooked = False
         self._lock: BaseFileLock | None = None
+        if internals.is_deleting_outputs():
+            outputs = (output for job in plan.jobs for output in job.outputs.values())
+            self._claim(outputs, self._receipts.values())
         triggers.write(self.reasons)
         terminal.say("\n".join(plan.notes))
         terminal.say(describe_orphans(self.orphans) if self.orphans else None)
-        self._name_kept(staleness.edited, "changed by hand. Delete one to have it written again")
+        self._name_kept(staleness.edited, "that changed after the build")
         terminal.send("if_idle", self._results(self._receipts))
         atexit.register(self.explain_dry_run)
-
-    def start_with_host(self) -> None:
-        if not self._is_hooked:
-            self._is_hooked = True
-            internals.before_first_job(self._workflow, self.start)
 
     def jobs_to_run(self) -> list[Job]:
         """In the plan's order."""
@@ -81,39 +79,52 @@ class Session:
             if any(f"{root}/{output}" in outputs for output in job.outputs.values())
         ]
 
-    def start(self) -> None:
-        """Runs before the first job, and not in a dry-run."""
-        jobs, plan = self.jobs_to_run(), self._plan
-        if self._started_at is not None or not (jobs or self.orphans):
-            return
-        started_at = time.time()
-        with self._terminal.plain_errors():
-            self._refuse_impossible()
-            self._specs = make_specs(plan, jobs, self._receipts, self._config_file, self._with_gpus)
-            replaced = _outputs_of(self._specs)
-            refuse_to_overwrite_inputs(plan.config, replaced)
-            self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
-            self._lock = lock_output_dir(plan.layout)
-            ownership = Ownership(plan.layout, self._receipts.values())
-            ownership.claim(replaced)
-            ownership.set_damaged_aside(replaced)
-            self._tidy_and_save(jobs)
-        self._started_at = started_at
-        self._triggers.settle(jobs)
+    def on_start(self) -> None:
+        """Snakemake calls no module's `onstart`, so there the first job starts the build."""
         internals.lift_rate_limit(self._workflow)
-        self._terminal.send(
-            "jobs", [self._to_follow(*pair) for pair in zip(jobs, self._specs, strict=True)]
-        )
+        self.start()
 
-    def refuse_late_edits(self, job: Job) -> None:
-        """A user may correct a TextGrid while a long build is on its way to that file."""
-        editable = [*filter(is_editable, job.outputs.values())]
-        if self._started_at is None or not editable:
+    def start(self) -> None:
+        """Ready the jobs that Snakemake will run and that have no spec yet. Never in a dry-run.
+
+        That is all of them at once, unless a host's checkpoint adds more later.
+        """
+        jobs = [job for job in self.jobs_to_run() if job.name not in self._specs]
+        if not jobs and (self._lock or not self.orphans):
             return
-        receipt = read_receipt(self._plan.layout.receipt(job.name))
+        plan, started_at = self._plan, time.time()
         with self._terminal.plain_errors():
-            ownership = Ownership(self._plan.layout, filter(None, [receipt]))
-            ownership.claim(editable, since=self._started_at)
+            self._refuse_missing_gpu()
+            specs = self._specs_of(jobs)
+            refuse_to_overwrite_inputs(plan.config, _outputs_of(specs))
+            self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
+            self._lock = self._lock or lock_output_dir(plan.layout)
+            self._claim(_outputs_of(specs), self._receipts.values())
+            if not self._specs:
+                self._started_at = started_at
+                self._tidy_and_save_plan(jobs)
+            for spec in specs:
+                spec.save()
+                self._specs[spec.receipt.job] = spec
+        self._triggers.settle(jobs)
+        self._terminal.send("jobs", [*map(self._to_follow, jobs)])
+
+    def before_job(self, job: Job) -> None:
+        """The last moment before Snakemake deletes a job's old outputs."""
+        if not internals.is_running_jobs(self._workflow):
+            return
+        if job.name not in self._specs:
+            self.start()
+        if spec := self._specs.get(job.name):
+            # A user may have corrected a TextGrid while a long build was on its way to it.
+            paths = (self._plan.layout.receipt(receipt.job) for receipt in spec.receipts)
+            outputs = filter(is_editable, _outputs_of([spec]))
+            with self._terminal.plain_errors():
+                self._claim(outputs, filter(None, map(read_receipt, paths)), self._started_at)
+
+    def refuse_touch(self) -> None:
+        if internals.executor_kind(self._workflow) == "touch":
+            self._terminal.stop(_NO_TOUCH)
 
     def unlock(self) -> None:
         if self._lock:
@@ -131,42 +142,53 @@ class Session:
         failed = [receipt for receipt in self._new_receipts().values() if not receipt.finished]
         self._terminal.say(describe_failures(self._plan.layout, failed), "ending")
 
-    def _refuse_impossible(self) -> None:
-        executor = internals.executor_kind(self._workflow)
-        if executor == "touch":
-            raise UserError(_NO_TOUCH)
-        if self._plan.config.device == "cuda" and executor == "local" and not local_gpus():
+    def _refuse_missing_gpu(self) -> None:
+        is_local = internals.executor_kind(self._workflow) == "local"
+        if self._plan.config.device == "cuda" and is_local and not local_gpus():
             raise UserError(_NO_GPU)
 
-    def _tidy_and_save(self, jobs: list[Job]) -> None:
-        plan, rerun = self._plan, {job.name for job in jobs}
-        self._upgrade.save()
-        kept = remove_orphans(plan, find_orphans(plan, self._receipts, self._config_file, rerun))
-        self._name_kept(kept, "yours, among outputs that the config no longer has")
-        save_plan(plan, self._config_file, self._receipts.values())
-        for spec in self._specs:
-            spec.save()
+    def _specs_of(self, jobs: list[Job]) -> list[Spec]:
+        receipts = self._receipts | {name: spec.receipt for name, spec in self._specs.items()}
+        return make_specs(self._plan, jobs, receipts, self._config_file, self._with_gpus)
 
-    def _to_follow(self, job: Job, spec: Spec) -> dict[str, object]:
+    def _claim(
+        self, outputs: Iterable[str], receipts: Iterable[Receipt], since: float | None = None
+    ) -> None:
+        ownership = Ownership(self._plan.layout, receipts)
+        self._name_copies(ownership.set_damaged_aside(ownership.claim(outputs, since)))
+
+    def _tidy_and_save_plan(self, jobs: list[Job]) -> None:
+        plan, rerun = self._plan, {job.name for job in jobs}
+        self._name_copies(self._upgrade.save())
+        kept = remove_orphans(plan, find_orphans(plan, self._receipts, self._config_file, rerun))
+        self._name_kept(kept, "of yours among outputs that the config no longer has")
+        save_plan(plan, self._config_file, self._receipts.values())
+
+    def _to_follow(self, job: Job) -> dict[str, object]:
         receipt = str(self._plan.layout.receipt(job.name))
         facts = {"target": job.stage.target, "rule": job.stage.rule, "seconds": job.cost.seconds}
-        return facts | {"receipt": receipt, "run": spec.receipt.run}
+        return facts | {"receipt": receipt, "run": self._specs[job.name].receipt.run}
 
     def _new_receipts(self) -> dict[str, Receipt]:
         """Of the jobs that this build has started."""
-        runs = {spec.receipt.job: spec.receipt.run for spec in self._specs}
+        runs = {name: spec.receipt.run for name, spec in self._specs.items()}
         receipts = map(read_receipt, map(self._plan.layout.receipt, runs))
         return {r.job: r for r in receipts if r and r.run == runs[r.job]}
 
     def _results(self, receipts: dict[str, Receipt]) -> str:
         """Of the jobs that are up to date."""
-        stale = self.reasons.keys() - {spec.receipt.job for spec in self._specs}
+        stale = self.reasons.keys() - self._specs.keys()
         current = (receipts.get(job.name) for job in self._plan.jobs if job.name not in stale)
         return describe_results(self._plan.config.output_dir, [*filter(None, current)])
 
     def _name_kept(self, files: list[str], why: str) -> None:
         if files:
-            self._terminal.say(f"Keeping {count(len(files), 'file')}, {why}: {first_few(files)}")
+            self._terminal.say(f"Keeping {count(len(files), 'file')} {why}: {first_few(files)}")
+
+    def _name_copies(self, files: list[str]) -> None:
+        self._name_kept(
+            files, f"that may be damaged or edited as copies in {self._plan.layout.damaged}"
+        )
 
     def explain_dry_run(self) -> None:
         """At the exit, since Snakemake calls no handler in a dry-run."""
@@ -176,12 +198,11 @@ class Session:
         self._terminal.say(describe_jobs(plan, jobs, self.reasons, self._with_gpus), "listing")
         self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
         try:
-            outputs = [output for job in jobs for output in job.outputs.values()]
-            Ownership(plan.layout, self._receipts.values()).claim(outputs)
+            Ownership(plan.layout, self._receipts.values()).claim(_outputs_of(self._specs_of(jobs)))
         except UserError as error:
             self._terminal.say(f"Warning: {error}")
 
 
 def _outputs_of(specs: list[Spec]) -> list[str]:
-    receipts = (r for spec in specs for r in (spec.receipt, spec.stands_in_for) if r)
+    receipts = (receipt for spec in specs for receipt in spec.receipts)
     return [*dict.fromkeys(output for receipt in receipts for output in receipt.outputs)]

@@ -30,6 +30,11 @@ class Spec:
     def layout(self) -> Layout:
         return Layout(self.output_dir)
 
+    @property
+    def receipts(self) -> list[Receipt]:
+        """Of every output that it writes."""
+        return [self.receipt, *filter(None, [self.stands_in_for])]
+
     def save(self) -> None:
         write_bytes(self.layout.spec(self.receipt.job), to_json(self, indent=1))
 

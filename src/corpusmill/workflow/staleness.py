@@ -7,7 +7,7 @@ from pathlib import Path
 from corpusmill.wording import first_few
 from corpusmill.workflow.changes import describe_changes
 from corpusmill.workflow.jobs import Job
-from corpusmill.workflow.ownership import is_editable, looks_cut_short
+from corpusmill.workflow.ownership import is_edit
 from corpusmill.workflow.plan import Plan
 from corpusmill.workflow.receipts import Receipt
 
@@ -55,7 +55,7 @@ class Staleness:
                     continue
             except (FileNotFoundError, NotADirectoryError):
                 return f"{file} is missing"
-            if not is_editable(file) or looks_cut_short(Path(root, file), size):
+            if not is_edit(Path(root), file, size):
                 return f"{file} is damaged"
             self.edited.append(file)
         return None

@@ -17,6 +17,14 @@ Kind = Literal["note", "ending", "listing", "if_idle", "jobs"]
 finds nothing to do. `jobs` are those that are about to run."""
 
 
+class Stopped(SystemExit):
+    """An exit with status 1, whose message has been shown."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.code = 1
+
+
 class Terminal:
     def __init__(self) -> None:
         self._file = os.environ.pop(MESSAGES_VARIABLE, None)  # Jobs must not inherit it.
@@ -35,8 +43,8 @@ class Terminal:
 
     def stop(self, message: str) -> NoReturn:
         """Snakemake would wrap an exception's message in a traceback through the Snakefile."""
-        self.send("ending", f"Error: {message}")
-        sys.exit(f"Error: {message}")
+        self.say(f"Error: {message}", "ending")  # The scheduler would swallow `sys.exit`'s message.
+        raise Stopped(message)
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:

@@ -14,7 +14,7 @@ from corpusmill.files import DATE_SLACK_S, read_json
 from corpusmill.hashing import file_digest
 from corpusmill.workflow.jobs import Job
 from corpusmill.workflow.layout import date_holder
-from corpusmill.workflow.ownership import is_editable
+from corpusmill.workflow.ownership import is_editable, keep_copy
 from corpusmill.workflow.plan import Plan
 from corpusmill.workflow.receipts import Receipt, receipt_files
 
@@ -24,22 +24,37 @@ class Upgrade:
         self._layout = plan.layout
         self.receipts: dict[str, Receipt] = {}
         """Today's form of the old receipts. A job that has been split gives several."""
-        self._heirs: dict[str, list[str]] = {}
+        self._inherited: list[tuple[Receipt, list[str]]] = []
         makers = {output: job for job in plan.jobs for output in job.outputs.values()}
         for file in set(receipt_files(plan.layout)).difference(map(plan.layout.receipt, known)):
             if old := _converted(file, plan.config.output_dir):
                 jobs = (makers[output] for output in old.outputs if output in makers)
                 heirs = {job.name: _share(old, job) for job in jobs if job.name not in known}
-                self._heirs[old.job] = [*heirs]
+                if heirs:
+                    self._inherited.append((old, [*heirs]))
                 self.receipts |= heirs or {old.job: old}
 
-    def save(self) -> None:
-        """Replace the old receipts that planned jobs inherit. Another config may want the rest."""
-        for old, heirs in self._heirs.items():
+    def save(self) -> list[str]:
+        """Replace the old receipts that planned jobs inherit. Another config may want the rest.
+
+        Returns the files of which it has kept a copy: where a job has one output, nothing shows
+        when Snakemake dated it, so a later date may or may not be an edit's.
+        """
+        doubtful = [old.outputs[0] for old, _ in self._inherited if self._is_doubtful(old)]
+        for file in doubtful:
+            keep_copy(self._layout, file)
+        for old, heirs in self._inherited:
             for heir in heirs:
                 self.receipts[heir].save(self._layout)
-            if heirs and old not in heirs:
-                self._layout.forget(old)
+            if old.job not in heirs:
+                self._layout.forget(old.job)
+        return doubtful
+
+    def _is_doubtful(self, old: Receipt) -> bool:
+        path = self._layout.output_dir / old.outputs[0]
+        if len(old.outputs) > 1 or not is_editable(old.outputs[0]) or not path.is_file():
+            return False
+        return path.stat().st_mtime > self._layout.receipt(old.job).stat().st_mtime + DATE_SLACK_S
 
 
 def _converted(file: Path, root: Path) -> Receipt | None:
@@ -56,7 +71,7 @@ def _converted(file: Path, root: Path) -> Receipt | None:
 
 
 def _files(old: dict[str, Any], receipt: Path, root: Path) -> Iterator[tuple[str, tuple[int, str]]]:
-    """An empty digest marks a text file as changed. No other file's digest is looked at."""
+    """An empty digest matches no content, so a text file that has one counts as changed."""
     # Snakemake dated all of a job's outputs as it ended, and an edit makes only one newer.
     holders = [date_holder(root / output) for output in old["outputs"]]
     dates = [path.stat().st_mtime for path in holders if path.exists()]

@@ -10,7 +10,7 @@ from corpusmill.parallel import ordered_map
 from corpusmill.wording import count, first_few
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.lock import lock_output_dir
-from corpusmill.workflow.ownership import is_editable, looks_cut_short
+from corpusmill.workflow.ownership import is_edit
 from corpusmill.workflow.receipts import Receipt, all_receipts
 
 _MOST_NAMED = 20
@@ -28,7 +28,7 @@ class Findings:
         for files, heading in (
             (
                 self.changed,
-                "Changed, and kept in case that is your work. Delete one to rebuild it:",
+                "Changed, and kept in case that is your work. Delete them to rebuild them:",
             ),
             (self.damaged, "Damaged or missing. The next build will write these again:"),
         ):
@@ -61,7 +61,7 @@ def _check(receipt: Receipt, root: Path, findings: Findings) -> list[str]:
     for (file, (size, expected)), actual in zip(receipt.files.items(), found, strict=True):
         if actual == expected:
             findings.intact += 1
-        elif actual and is_editable(file) and not looks_cut_short(root / file, size):
+        elif actual and is_edit(root, file, size):
             findings.changed.append(file)
         else:
             damaged.append(file)

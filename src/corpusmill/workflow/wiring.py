@@ -1,6 +1,5 @@
 """What the rules ask of the plan, and what the plan learns from the rules."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -63,8 +62,7 @@ class Wiring:
 
     def named_or_following(self, names: set[str]) -> set[str]:
         """The jobs of these rules and files, and all that follow them."""
-        paths = map(os.path.abspath, names)
-        found = {self.makers[path].name for path in paths if path in self.makers}
+        found = {self.makers[path].name for path in names if path in self.makers}
         found |= {job.name for job in self._plan.jobs if self._rule_names[job.stage.rule] in names}
         after = {job.name: job.after for job in self._plan.jobs}
         for name in TopologicalSorter(after).static_order() if found else ():
