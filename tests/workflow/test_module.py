@@ -67,7 +67,7 @@ def test_the_hosts_rules_handlers_and_default_target_are_left_alone(tmp_path):
 
     (tmp_path / "started").unlink()
     log = snakemake(tmp_path, "count").stderr
-    assert log.count("Speech corpus demo") == 1 and "threads: 2" not in log
+    assert log.count("Estimated disk use") == 1 and "threads: 2" not in log
     assert (tmp_path / "count.txt").read_text() == "8\n"
     assert (tmp_path / "started").exists()
     assert "8 utterances kept, 0 rejected" in log
