@@ -15,7 +15,7 @@ _INVISIBLE = r"\x00-\x08\x0e-\x1b\x7f\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e
 _JOINERS = "\u200c\u200d"
 _UNPLAIN = re.compile(f"[{''.join(_PLAIN)}{_INVISIBLE}]")
 _BLANK = re.compile(f"[{_INVISIBLE}{_JOINERS}]+")
-# Joiners are spelling in Persian and the Indic scripts, and debris in the alphabets of Europe.
+# Joiners are spelling in Persian and the Indic scripts, but only stray in European scripts.
 _STRAY_JOINERS = regex.compile(
     rf"(?<![^\s\p{{P}}\p{{ASCII}}\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[{_JOINERS}]+"
 )

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-# The module that plans each stage, and the section of the config without whose corpora it has
-# nothing to do. In the order of the build, since a planner may ask what the earlier ones planned.
+# The module that plans each stage, and the section of the config whose corpora it needs.
+# They are in the order of the build, since a planner may ask what the earlier ones planned.
 STAGES: dict[str, str | None] = {
     "corpusmill.speech.features.plan": "speech",
     "corpusmill.speech.align.pretrained.plan": "speech",

@@ -57,7 +57,7 @@ class Analyses:
     words: Ints
     """Each word's type."""
     numbers: NDArray[np.float64]
-    """The values that the next two index."""
+    """The distinct numbers. The next two arrays hold indexes into these."""
     probabilities: Ints
     scores: Ints
     """Empty unless the corpus gave them."""

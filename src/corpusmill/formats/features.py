@@ -18,7 +18,7 @@ FRAME_SHIFT_S = 0.01
 _MATRIX_HEADER_BYTES = 15  # "\0B", "FM ", and two size-prefixed integers
 
 AudioKind = Literal["pcm16_wav", "libsndfile", "other"]
-"""What else reads the audio as corpusmill does: Kaldi, any user of libsndfile, or neither."""
+"""Which other readers get the same samples: Kaldi and libsndfile, libsndfile alone, or neither."""
 
 
 @dataclass(frozen=True, slots=True)

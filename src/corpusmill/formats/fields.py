@@ -53,7 +53,7 @@ class Fields:
 class FieldIndex:
     """Calls `number` once for each distinct field, and remembers its answer.
 
-    Recent answers are also kept in an array, by the field's hash, where most look-ups end.
+    Recent answers are also kept in an array, by the field's hash, which spares most look-ups.
     """
 
     def __init__(self, number: Callable[[bytes], int]) -> None:

@@ -41,7 +41,7 @@ class ParsedReader:
         self._document_ends = {0}
 
     def add_lines(self, block: str, first_line: int) -> tuple[int, dict[int, str]]:
-        """Add the sound lines. Return the next line's number, and why each other one is not."""
+        """Add the valid lines. Return the next line's number, and the fault of each invalid one."""
         content = block.removesuffix("\n").encode() + b"\n"
         columns, line_offsets = self._decode(content)
         word_is_sound = columns.min(axis=0) != INVALID

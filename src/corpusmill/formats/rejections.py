@@ -11,7 +11,7 @@ from corpusmill.records import Rejection
 from corpusmill.wording import count, first_few
 
 SKIPPED_FILE = "skipped_file"
-"""The reason for a file that lies among a corpus's own, such as its licence. It is no fault."""
+"""The reason for a file that lies among a corpus's own, such as its licence. It is no error."""
 
 _COLUMNS = ("id", "source", "reason", "detail")
 _CORPUS = "{the corpus}"

@@ -12,7 +12,7 @@ from corpusmill.wording import count, duration, percent
 _LITTLE_SPEECH_S = 300
 _LARGEST_ALPHABET = 200  # Beyond this a script is syllabic or logographic, and has a long tail.
 _LITTLE_TEXT = 1000
-_AMPLE_TEXT = 20_000  # In fewer letters, a language's own may be rare too.
+_AMPLE_TEXT = 20_000  # In less text, even a language's ordinary letters can be rare.
 _MAX_UNKNOWN_RATE = 0.01
 _MIN_COVERAGE = 0.9
 _MIN_FILL = 0.7

@@ -24,7 +24,7 @@ DETAILED_CORPORA = 8
 """Of each kind, this many corpora have sections of their own. The others have a table row."""
 
 _MAX_PAGE_BYTES = 9_500_000
-_PLAYERS_PLACE = "<!--players-->"  # One for each corpus. Users' text is escaped, so it has none.
+_PLAYERS_PLACE = "<!--players-->"  # One for each corpus. Escaped text cannot contain it.
 _MAX_CHARACTERS = 240
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

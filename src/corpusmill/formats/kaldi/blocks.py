@@ -25,7 +25,7 @@ class Block:
 
     data: Bytes
     offsets: Ints
-    """Of each example, as a script file would give it: just after its key and a space."""
+    """Each example's offset, as a script file gives it: just after its key and a space."""
     ends: Ints
     frames: Ints
     """How many of each example's frames are labelled."""
@@ -49,7 +49,7 @@ class Block:
 
     @property
     def starts(self) -> Ints:
-        """Of each record's key."""
+        """The offset at which each record's key starts."""
         return np.concatenate([[0], self.ends])[:-1]
 
     @cached_property

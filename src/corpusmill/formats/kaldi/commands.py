@@ -128,7 +128,7 @@ def _report_relabelling(relabeller: Relabeller) -> None:
             "Flattened the soft or weighted labels of %d examples to one label of weight 1.",
             relabeller.flattened,
         )
-    # Kaldi's words, which scripts search its logs for. Its first two "frames" count examples.
+    # Scripts search logs for Kaldi's wording, in which the first two "frames" mean examples.
     log.info(
         "Read %d alignments containing a total of %d frames; labelled %d frames out of %d "
         "examples; labels changed for %d of those frames.",

@@ -59,7 +59,7 @@ def payload_bytes(token: bytes, rows: Any, columns: Any) -> Any:
 
 
 def automatic_shape(rows: int, columns: int) -> Shape:
-    """The form that Kaldi picks: a column's anchors do not pay for themselves in a few rows."""
+    """The form that Kaldi picks. With few rows, it stores no anchors for each column."""
     return Shape(b"CM2" if rows <= _MAX_CM2_ROWS else b"CM", rows, columns)
 
 
@@ -163,7 +163,7 @@ def _spread(anchors: NDArray[np.uint16]) -> NDArray[np.uint16]:
 
 @np.errstate(all="ignore")
 def _to_uint8(values: Floats, anchors: Floats) -> NDArray[np.uint8]:
-    """A code is the sum of its progress through the three segments, which takes no branch."""
+    """Add up how far each value gets through the three segments, so that no branch is needed."""
     gaps = np.diff(anchors, axis=0)
     # Anchors can coincide once decoded. Kaldi then skips an inner segment but not the last.
     gaps[2][gaps[2] == 0] = np.inf

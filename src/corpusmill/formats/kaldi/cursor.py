@@ -177,7 +177,7 @@ class Cursor:
         return value
 
     def _next_read(self, missing: int) -> int:
-        """Reads double while they are consecutive: small for an index's jumps, large for scans."""
+        """Each consecutive read is twice the last, so a jump reads little and a scan reads much."""
         self._read_bytes = min(max(2 * self._read_bytes, missing), _MAX_READ_BYTES)
         return self._read_bytes
 

@@ -35,14 +35,14 @@ class Relabeller:
         self._starts = np.array(ends)
         self.examples = 0
         self.changed_frames = 0
-        """Those whose heaviest label was another one."""
+        """The frames whose new label differs from their heaviest old one."""
         self.flattened = 0
         """Examples whose soft or weighted labels became single labels of weight 1."""
         self.missing: Counter[bytes] = Counter()
         """The examples of each utterance that has no alignment. They keep their labels."""
 
     def relabel(self, block: Block) -> Block:
-        """The relabelled block, which is the given one unless soft labels had to make way."""
+        """Relabel in place, or return a smaller block if soft labels are replaced."""
         utterances, frames = split_keys(block)
         owners = np.fromiter(map(self.utterances.get, utterances, repeat(_MISSING)), np.int64)
         found = owners != _MISSING

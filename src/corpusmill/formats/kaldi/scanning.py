@@ -34,7 +34,7 @@ _MAX_TOKEN_BYTES = 32
 
 
 class Measures(NamedTuple):
-    """Of the examples at some offsets. Where one is not `whole`, the rest means nothing."""
+    """What was parsed at each offset. Where `whole` is false, the other fields are garbage."""
 
     whole: NDArray[np.bool_]
     ends: Ints
@@ -49,7 +49,7 @@ class Measures(NamedTuple):
 
 
 class _Cursors:
-    """Many positions in the same bytes. One that meets something unexpected stops being `good`."""
+    """Many cursors in the same bytes. `good` turns false for one that reads a wrong byte."""
 
     def __init__(self, data: Bytes, starts: Ints) -> None:
         if len(data) < _MAX_TOKEN_BYTES:
@@ -104,7 +104,7 @@ def measure(data: Bytes, offsets: Ints) -> Measures:
 
 
 def heaviest_labels(data: Bytes, starts: Ints, frames: Ints) -> tuple[NDArray[np.int32], Ints]:
-    """For sound soft labels at `starts`, each frame's label of greatest weight, and their ends.
+    """For valid soft labels at `starts`, each frame's label of greatest weight, and their ends.
 
     As in Kaldi, the first wins a tie, and a frame without labels has -1.
     """
@@ -158,7 +158,7 @@ def _pass_labels(cursors: _Cursors) -> tuple[Ints, NDArray[np.bool_]]:
 
 
 def _pass_soft(data: Bytes, starts: Ints, frames: Ints) -> tuple[Ints, NDArray[np.bool_]]:
-    """Where soft labels end, and whether they are sound, and not ones that Kaldi makes hard."""
+    """Where soft labels end, and whether they are valid and not ones that Kaldi makes hard."""
     ends, is_soft = starts.copy(), np.zeros(len(starts), bool)
     for _, examples, pairs, counts in _soft_frames(data, ends, frames):
         is_soft[examples] |= (counts != 1) | (_peek(data, pairs + _CELL_BYTES + 1, "<f4") != 1)
@@ -196,7 +196,7 @@ def _pass_matrix(cursors: _Cursors) -> tuple[Ints, Ints, Ints]:
 
 
 def _peek(data: Bytes, at: Ints, dtype: str) -> NDArray:
-    """Past the end, the last item: the caller learns from its position that it went too far."""
+    """A read past the end gives the last item. The caller checks its position afterwards."""
     items = at_every_byte(data, dtype)
     return items[np.minimum(at, len(items) - 1)]
 

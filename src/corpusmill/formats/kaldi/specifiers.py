@@ -108,5 +108,5 @@ def _split(text: str, known: set[str]) -> tuple[list[str], list[str], str]:
 
 
 def _is_on(options: list[str], on: str, off: str) -> bool:
-    """The last mention wins."""
+    """Where an option is given twice, the later one counts."""
     return [option for option in options if option in (on, off)][-1:] == [on]

@@ -121,7 +121,7 @@ def _standard(descriptor: int, mode: str) -> IO[bytes]:
 
 @contextmanager
 def _read_command(command: str) -> Iterator[IO[bytes]]:
-    """A command's failure outranks the truncated data that it leaves."""
+    """If the command fails, report that, and not the truncated data that it leaves."""
     with subprocess.Popen(command, shell=True, stdout=subprocess.PIPE) as process:
         assert process.stdout
         cause = None
@@ -129,7 +129,7 @@ def _read_command(command: str) -> Iterator[IO[bytes]]:
             yield process.stdout
         except FormatError as error:
             cause = error
-        # A command that still has more to say will die of the closed pipe, through no fault.
+        # If output remains, closing the pipe will kill the command, which is no failure.
         if not process.stdout.read(1) and process.wait():
             raise FormatError(
                 f"The input command `{command}` failed with status {process.returncode}."

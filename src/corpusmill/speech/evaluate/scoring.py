@@ -128,7 +128,7 @@ def _pair_files(timings: Sequence[TimedFile], reference: Sequence[TimedFile]) ->
 
 
 def _endings(files: Sequence[TimedFile]) -> tuple[dict[str, set[int]], set[str]]:
-    """The files that have each ending of whole folders, and the endings that are whole names."""
+    """The files by each trailing part of their paths, and the parts that are a whole name."""
     owners, whole = defaultdict(set), set()
     for number, file in enumerate(files):
         for name in (file.name, *file.aliases):

@@ -143,7 +143,7 @@ def _utterance_ends(
     near = flags[start:stop]
     if not np.isin(near, (FIRST, 0, LAST)).all():
         raise UserError("A boundary flag must be -1 (a first frame), +1 (a last frame) or 0.")
-    # Either flag makes a cut, since an utterance of one frame cannot carry both.
+    # Either flag alone marks a boundary, since a one-frame utterance cannot carry both.
     inner = start + 1 + np.flatnonzero((near[:-1] == LAST) | (near[1:] == FIRST))
     cuts = np.concatenate([[start], inner, [stop]])
     following = np.searchsorted(cuts, centres, side="right")

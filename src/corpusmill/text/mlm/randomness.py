@@ -32,7 +32,7 @@ def runs(keys: Keys, offsets: NDArray[np.integer]) -> Keys:
 
 
 def is_below(numbers: Keys, share: float) -> NDArray[np.bool_]:
-    """True for that share of all numbers."""
+    """Whether each number is among the lowest `share` of all."""
     return numbers < int(share * 2**64)
 
 

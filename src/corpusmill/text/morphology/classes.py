@@ -48,7 +48,7 @@ def induce_classes(
 def _neighbour_views(
     rows: Mapping[str, int], affixes: Mapping[str, Sequence[str]], counts: WordCounts
 ) -> list[csr_array]:
-    """A neighbour that is no marker is known by its affix on the near side."""
+    """Any neighbour but the commonest words is represented by its nearer affix."""
     markers = {EDGE, *(word for word, _ in counts.words.most_common(_MARKERS))}
     lefts, rights = [], []
     for pair, count in counts.pairs.items():

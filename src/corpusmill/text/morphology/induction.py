@@ -26,7 +26,7 @@ from corpusmill.text.morphology.lattice import (
 from corpusmill.text.morphology.segmenter import Segmenter, can_split, morpheme_weights, slot_prices
 from corpusmill.text.morphology.spelling import Letters, Spelling
 
-# What a nat of spelling counts for. It is above 1 for stems, because real morphemes are smaller
+# The weight of spelling costs. It is above 1 for stems, because real morphemes are smaller
 # than the units that compress best. In a larger vocabulary more words share the cost of listing a
 # stem with an affix attached, so the price grows with a power of its size.
 _AFFIX_PRICE = 0.85

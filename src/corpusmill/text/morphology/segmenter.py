@@ -49,7 +49,7 @@ class Segmenter:
     transitions: list[list[float]]
     spelling: Spelling
     stem_price: float
-    """What a nat of a new stem's spelling counts for."""
+    """The weight of the cost, in nats, of spelling out a new stem."""
     affix_price: float
     whole_words: list[str]
 

@@ -125,7 +125,7 @@ def fit(
 
 
 def scoring_batches(windows: list[Item]) -> list[Batch]:
-    """Held-out words, each predicted once. They are wholly hidden, so copying earns nothing."""
+    """Held-out words, each predicted once. All are hidden, so none can be copied."""
     items, scored = [], 0
     for window in windows:
         for first in range(1, min(_SCORING_STRIDE + 1, len(window))):

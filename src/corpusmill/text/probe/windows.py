@@ -19,7 +19,7 @@ from corpusmill.text.mlm.reader import Index, ItemReader
 from corpusmill.text.mlm.schema import Schema
 
 WINDOW = 64
-"""Positions. Attention over whole items would take most of the time, and teach little so soon."""
+"""In positions. Attending over whole items would be slow, and of little use in brief training."""
 
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT_SENTENCES = 2000
