@@ -54,7 +54,7 @@ def _parse_until(cursor: Cursor, offset: int) -> Iterator[tuple[bytes, Example]]
 
 
 def _read_listed(streams: Streams, table: ReadSpecifier) -> Iterator[Block]:
-    """A script file gives no sizes, so read `reach` bytes: a little over the largest example yet."""
+    """A script file gives no sizes, so read `reach` bytes: just over the largest example yet."""
     reach, count, number = 0, _FIRST_SCRIPT_LINES, 1
     fetcher = Fetcher(streams, read_example, table.permissive)
     with fetcher, streams.reading(table.name) as script:

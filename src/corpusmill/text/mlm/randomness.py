@@ -32,7 +32,7 @@ def runs(keys: Keys, offsets: NDArray[np.integer]) -> Keys:
 
 
 def is_below(numbers: Keys, share: float) -> NDArray[np.bool_]:
-    """Whether each number is among the lowest `share` of all."""
+    """Whether each number lies in the lowest `share` of the 64-bit range."""
     return numbers < int(share * 2**64)
 
 
