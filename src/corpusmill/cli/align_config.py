@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -80,16 +80,14 @@ def _has_moved(name: str, old: Path, new: Path, folder: Path) -> bool:
     """Whether the old path is gone, and some of the audio that was there is at the new one."""
     if old.exists():
         return False
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, StopIteration):
         plan = load_plan(folder)
-        shards = (job for job in plan.jobs if job.name.startswith(f"extract_features/{name}/"))
-        for job in islice(shards, 1):
-            for clip in read_json(plan.layout.records(job.arguments["clips"][RECORDS_KEY]))[
-                :_CLIPS_TO_COMPARE
-            ]:
-                moved = Path(os.path.normpath(new / os.path.relpath(clip["path"], old)))
-                if moved.is_file() and file_digest(moved) == clip["digest"]:
-                    return True
+        first = next(job for job in plan.jobs if job.name.startswith(f"extract_features/{name}/"))
+        clips = read_json(plan.layout.records(first.arguments["clips"][RECORDS_KEY]))
+        for clip in clips[:_CLIPS_TO_COMPARE]:
+            moved = Path(os.path.normpath(new / os.path.relpath(clip["path"], old)))
+            if moved.is_file() and file_digest(moved) == clip["digest"]:
+                return True
     return False
 
 

@@ -80,7 +80,7 @@ class Session:
         ]
 
     def on_start(self) -> None:
-        """Snakemake calls no module's `onstart`, so there the first job starts the build."""
+        """Only when the workflow runs by itself. As a module, `before_job` starts the build."""
         internals.lift_rate_limit(self._workflow)
         self.start()
 
