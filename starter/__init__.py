@@ -1,0 +1,1 @@
+"""Trains the aligner's starter network. See `python -m starter --help`."""

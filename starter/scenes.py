@@ -1,0 +1,117 @@
+"""Making few voices into many recordings. Everything is done to the power in each mel band."""
+
+from typing import TypeVar
+
+import numpy as np
+import scipy.signal
+from numpy.random import Generator
+
+from corpusmill.speech.align.hmm.arrays import Floats, Ints
+from corpusmill.speech.align.hmm.phonetics import NOISE, QUIET
+from corpusmill.speech.align.hmm.starter import FEATURES, levelled
+from starter import sounds
+from starter.labels import Labelled
+
+T = TypeVar("T")
+
+_BANDS = np.arange(FEATURES.num_mel_bins)
+_SYNTHETIC_SHARE = 0.22
+_INTERLUDE_SHARE = 0.1  # Scenes with so long a pause that its middle is levelled without speech.
+_AUDIBLE = 4  # Times the power of the background.
+
+
+class Studio:
+    """Mixes speech with other sounds, in random rooms and through random microphones."""
+
+    def __init__(
+        self, readers: list[list[Labelled]], synthetic: list[Labelled], random: Generator
+    ) -> None:
+        self.readers, self.synthetic, self.random = readers, synthetic, random
+        shares = np.array([sum(len(u.labels) for u in reader) for reader in readers]) ** 0.5
+        self.shares = shares / shares.sum()
+        self.rooms = [sounds.power(sounds.steady(random, 3)) for _ in range(100)]
+        self.tunes = [sounds.power(sounds.music(random, 5)) for _ in range(500)]
+        kinds = [sounds.knock] * 400 + [sounds.swell] * 250 + [sounds.beep] * 60
+        self.events = [sounds.power(kind(random)) for kind in kinds]
+
+    def scene(self) -> Labelled:
+        """A few seconds, as the network takes them."""
+        random = self.random
+        power, labels = self._with_pauses(*self._speech())
+        room = np.resize(self._pick(self.rooms), power.shape) * self._gain(-60, -10)
+        other = self._other_sounds(labels)
+        heard = other.mean(axis=1) > max(_AUDIBLE * room.mean(), 1e-3)
+        labels = np.where((labels == QUIET) & heard, NOISE, labels)
+        power = self._channel(self._reverberant(power + other) + room)
+        if random.random() < 0.1:
+            zeros = random.integers(0, 80, 2)
+            power, labels = np.pad(power, (zeros, (0, 0))), np.pad(labels, zeros)
+        return Labelled(levelled(np.log(power + 1e-12)), labels)
+
+    def _speech(self) -> tuple[Floats, Ints]:
+        """Part of an utterance, at another pace and from another vocal tract."""
+        random = self.random
+        reader = self.readers[random.choice(len(self.readers), p=self.shares)]
+        fbank, labels = self._pick(self.synthetic if random.random() < _SYNTHETIC_SHARE else reader)
+        length = random.integers(50, 600)
+        first = random.integers(-length // 4, max(1, len(labels) - 3 * length // 4))
+        times = np.arange(max(0, first), min(len(labels), first + length), random.uniform(0.6, 1.3))
+        frames = times.astype(int)
+        shifts = random.uniform(-1.6, 1.6) + random.normal(0, 0.5, 4)
+        warped = _BANDS + np.interp(_BANDS, [0, 8, 16, 26, 39], [0, *shifts])
+        weights = np.maximum(0, 1 - np.abs(_BANDS[:, None] - warped.clip(0, _BANDS[-1])))
+        power = np.exp(random.uniform(0.85, 1.15) * (fbank[frames] - fbank.max()) @ weights)
+        return power / np.percentile(power.mean(axis=1), 90), labels[frames]
+
+    def _with_pauses(self, power: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        random = self.random
+        pauses = (random.exponential(70, 2) * (random.random(2) < 0.5)).astype(int)
+        if random.random() < _INTERLUDE_SHARE:
+            pauses[random.integers(2)] = random.integers(300, 700)
+        return np.pad(power, (pauses, (0, 0))), np.pad(labels, pauses)
+
+    def _other_sounds(self, labels: Ints) -> Floats:
+        random, quiet = self.random, np.flatnonzero(labels == QUIET)
+        other = np.zeros((len(labels), len(_BANDS)), np.float32)
+        if random.random() < (0.7 if len(quiet) > 300 else 0.22):
+            # Music is loud in the pauses, or soft under everything.
+            gain = (
+                (labels == QUIET) * self._gain(-12, 8)
+                if random.random() < 0.7
+                else self._gain(-22, -5)
+            )
+            tune = np.roll(self._pick(self.tunes), random.integers(500), axis=0)
+            other += np.resize(tune, other.shape) * np.reshape(gain, (-1, 1))
+        for start in random.choice(quiet, random.poisson(len(quiet) / 150)) if len(quiet) else ():
+            event = self._pick(self.events)[: len(labels) - start]
+            spoken = labels[start : start + len(event), None] != QUIET
+            other[start : start + len(event)] += (
+                event * self._gain(-25, 8) * np.where(spoken, 0.03, 1)
+            )
+        return other
+
+    def _reverberant(self, power: Floats) -> Floats:
+        if self.random.random() < 0.55:
+            return power
+        decay = 10 ** (-0.06 / self.random.uniform(0.15, 0.8))
+        tail = scipy.signal.lfilter([0, 0, 1 - decay], [1, -decay], power, axis=0)
+        return power + self._gain(-18, 0) * tail * self.random.gamma(4, 1 / 4, power.shape)
+
+    def _channel(self, power: Floats) -> Floats:
+        """A random frequency response. A third lack the upper bands, as a telephone does."""
+        random = self.random
+        response_db = np.interp(_BANDS, np.linspace(0, 39, 6), random.normal(0, 6, 6))
+        if random.random() < 0.33:
+            top = random.choice([random.uniform(27, 30.5), random.uniform(26, 38)], p=[0.7, 0.3])
+            response_db -= np.clip(
+                (_BANDS - top) * random.uniform(15, 50), 0, random.uniform(40, 90)
+            )
+            response_db -= np.maximum(0, random.uniform(-4, 5) - _BANDS) * 8
+        hiss = self._gain(-75, -40) * random.gamma(6, 1 / 6, power.shape)
+        return power * 10 ** (response_db / 10) + hiss
+
+    def _gain(self, low_db: float, high_db: float) -> float:
+        return 10 ** (self.random.uniform(low_db, high_db) / 10)
+
+    def _pick(self, items: list[T]) -> T:
+        return items[self.random.integers(len(items))]
