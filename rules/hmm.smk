@@ -11,6 +11,7 @@ use rule job as train_aligner with:
         plan=plan_of("train_aligner"),
         features=planned("extract_features"),
         seeds=planned("seed_words"),
+        encoded=planned("encode_audio"),
     output:
         aligner=directory(out("speech/training/hmm")),
     log:
@@ -25,6 +26,7 @@ use rule job as align with:
         aligner=planned("train_aligner"),
         features=planned("extract_features"),
         seeds=planned("seed_words"),
+        encoded=planned("encode_audio"),
     output:
         alignments=directory(out("speech/{corpus}/shards/{shard}/round0")),
     log:

@@ -25,6 +25,7 @@ use rule job as realign with:
         network=planned("train_network"),
         features=planned("extract_features"),
         seeds=planned("seed_words"),
+        encoded=planned("encode_audio"),
         previous=previous_alignments,
     output:
         alignments=directory(out("speech/{corpus}/shards/{shard}/round{round}")),

@@ -70,10 +70,12 @@ class Utterance:
     text: str
     clip: Clip
     token_alignment: GivenAlignment | None = None
+    text_in_lines: str | None = None
+    """With its line breaks, if it has a colon, since a speaker's label opens a line."""
 
     @property
     def transcript(self) -> Transcript:
-        return Transcript(self.id, self.speaker, self.text)
+        return Transcript(self.id, self.speaker, self.text_in_lines or self.text)
 
 
 @dataclass(frozen=True, slots=True)

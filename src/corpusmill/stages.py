@@ -7,6 +7,7 @@ from typing import NamedTuple
 STAGES: dict[str, str | None] = {
     "corpusmill.speech.features.plan": "speech",
     "corpusmill.speech.align.pretrained.plan": "speech",
+    "corpusmill.speech.align.encoder.plan": "speech",
     "corpusmill.speech.align.hmm.plan": "speech",
     "corpusmill.speech.align.realignment.plan": "speech",
     "corpusmill.speech.export.plan": "speech",

@@ -21,6 +21,7 @@ from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.plan import load_plan
 from corpusmill.workflow.receipts import read_receipt
 from tests.corpora.writing import recording, supervision, write, write_json_lines
+from tests.speech.align.encoder.tiny_encoder import save_encoder
 from tests.support import ROOT, Project, check_out, run
 from tests.workflow.corpus import DEMO, small_project
 
@@ -47,7 +48,7 @@ def from_recordings_and_text(folder: Path) -> Project:
 
 
 def from_given_alignments_and_parsed_text(folder: Path) -> Project:
-    """The two stages that the other build has no use for."""
+    """The stages that the other build has no use for."""
     audio, text = DEMO / "speech/cori/cori-01.opus", "ab ba"
     write(folder / "parsed.txt", "1/0.5/7:9; 0.9/2/8:8,5:6\n\n1/0.5/7:9\n")
     with (folder / "bpe.model").open("wb") as model:
@@ -65,11 +66,16 @@ def from_given_alignments_and_parsed_text(folder: Path) -> Project:
     write_json_lines(folder / "cuts.jsonl", [cut])
     speech = {
         "corpora": {"it": {"path": "cuts.jsonl", "format": "lhotse"}},
-        "align": {"method": "given", "model": "bpe.model"},
+        "align": {
+            "method": "given",
+            "model": "bpe.model",
+            "encoder": save_encoder(folder / "encoder", "whisper"),
+        },
     }
     corpora = {"it": {"path": "parsed.txt", "format": "parsed"}}
     project = Project(folder, {"speech": speech, "text": {"corpora": corpora}})
-    project.build("--until", "seed_words", "read_parsed")
+    project.settings["device"] = "cpu"
+    project.build("--until", "seed_words", "encode_audio", "read_parsed")
     return project
 
 

@@ -13,6 +13,7 @@ def align(
     *,
     method: MethodName = "hmm",
     model: str | None = None,
+    encoder: str | None = None,
     lexicon: Path | None = None,
     report: Annotated[bool, Parameter(negative="--no-report")] = True,
     cores: int | None = None,
@@ -36,6 +37,8 @@ def align(
         What finds the words.
     model
         A saved aligner, or the model that the method needs.
+    encoder
+        A pretrained speech model to listen through, such as openai/whisper-tiny, or its folder.
     lexicon
         A pronunciation dictionary, which adds a phone tier.
     report
@@ -48,9 +51,17 @@ def align(
     from corpusmill.cli.align_config import write_align_config
     from corpusmill.cli.launch import LOG_FLAG, launch
 
-    if model and Path(model).exists():
-        model = str(Path(model).resolve())
-    settings = {"method": method, "model": model, "lexicon": lexicon and str(lexicon.resolve())}
+    settings = {
+        "method": method,
+        "model": _located(model),
+        "encoder": _located(encoder),
+        "lexicon": lexicon and str(lexicon.resolve()),
+    }
     config = write_align_config(corpus.resolve(), folder.resolve(), settings, report)
     options = ["--cores", str(cores or "all"), "--directory", str(folder)]
     launch(config, [*options, LOG_FLAG] if snakemake_log else options)
+
+
+def _located(model: str | None) -> str | None:
+    """The config is kept in another folder, so a path is made absolute. A name stays as it is."""
+    return str(Path(model).resolve()) if model and Path(model).exists() else model

@@ -17,6 +17,9 @@ class AlignSettings(Section):
     [its model](pretrained.md)."""
     language: str | None = None
     """`ctc`: the adapter of a multilingual model such as MMS, by its code, such as `kin`."""
+    encoder: str | None = Field(None, min_length=1)
+    """A Whisper or wav2vec2-family model for the HMM to [listen through](alignment.md#an-encoder):
+    its folder, or its name on the Hugging Face hub, with `@revision` if you wish."""
     lexicon: ConfigPath | None = None
     """A pronunciation dictionary in CMUdict's, MFA's or Kaldi's layout."""
     rounds: int | None = Field(None, ge=0)
@@ -44,13 +47,22 @@ class AlignSettings(Section):
     def _locate_model(cls, model: str | None, info: ValidationInfo) -> str | None:
         if model is None:
             return None
-        path = beside_config(Path(model), info)
         method = seeding_method(info.data.get("method", "hmm"))
-        may_be_hub_name = method and method.may_be_hub_name and model[0] not in "./~"
-        return model if may_be_hub_name and not path.exists() else str(path)
+        return _located(model, info, bool(method and method.may_be_hub_name))
+
+    @field_validator("encoder")
+    @classmethod
+    def _locate_encoder(cls, encoder: str | None, info: ValidationInfo) -> str | None:
+        return encoder and _located(encoder, info, may_be_hub_name=True)
 
     @model_validator(mode="after")
     def _has_model(self) -> Self:
         if self.model is None and (method := seeding_method(self.method)):
             raise ValueError(f"method `{self.method}` needs `model`: {method.model}")
         return self
+
+
+def _located(model: str, info: ValidationInfo, may_be_hub_name: bool) -> str:
+    """An absolute path or, if nothing lies there, a name on the hub."""
+    path = beside_config(Path(model), info)
+    return model if may_be_hub_name and model[0] not in "./~" and not path.exists() else str(path)

@@ -50,7 +50,7 @@ def scan_speech(
             continue
         speaker = entry.speaker or entry.audio.rsplit("/", 2)[-2]
         kept[id] = Utterance(
-            id, source_id, entry.source, speaker, text, clip, entry.token_alignment
+            id, source_id, entry.source, speaker, text, clip, entry.token_alignment, _lines(entry)
         )
     return SpeechScan(list(kept.values()), sorted(map(printable, rejections), key=_file_and_line))
 
@@ -83,6 +83,12 @@ def checked_text(entry: Entry, encoding: str) -> str:
         detail = f"it has {len(words):,} words, and the limit is {MAX_UTTERANCE_WORDS:,}"
         raise RecordError("transcript_too_long", detail)
     return " ".join(words)
+
+
+def _lines(entry: Entry) -> str | None:
+    if ":" not in entry.text and "：" not in entry.text:
+        return None
+    return "\n".join(filter(None, (" ".join(written_words(s)) for s in entry.text.splitlines())))
 
 
 def printable(rejection: Rejection) -> Rejection:

@@ -17,6 +17,7 @@ From a method that seeds the HMM:
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,19 @@ class Word:
     """Its sound is unknown (a digit, a symbol, an unseen letter) or was not found."""
     phones: tuple[Phone, ...] = ()
     """Only with a lexicon."""
+    role: Literal["note", "label"] | None = None
+    """Set if it is written but is not speech."""
+    speaker: str | None = None
+    """Whose turn it is in, if the transcript has labels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A sound that belongs to no spoken word."""
+
+    kind: Literal["noise", "speech"]
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +99,8 @@ class Alignment:
     tokens: Tokens
     segments: tuple[Segment, ...] = ()
     """Empty unless the recording is long."""
+    events: tuple[Event, ...] = ()
+    """In order, and not overlapping."""
 
 
 @dataclass(frozen=True, slots=True)

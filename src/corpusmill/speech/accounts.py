@@ -14,11 +14,13 @@ from corpusmill.formats.rejections import (
 )
 from corpusmill.records import Rejection
 from corpusmill.speech.export.pieces import read_places
+from corpusmill.wording import percent
 from corpusmill.workflow.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 SUMMARY_VERSION = 1
+_MAX_SUSPECT_SHARE = 0.3  # Of the words. Right transcripts of hard recordings stay well below.
 
 
 def list_rejections(
@@ -43,13 +45,14 @@ def check_rejections(
     rejected.tsv most.
     """
     counts: Counter[str] = Counter()
-    milliseconds = 0
+    milliseconds = suspect_words = 0
     for folder in pieces:
         places = list(read_places(folder))
         counts["kept"] += len({place.utterance for place in places})
         counts["cuts"] += len(places)
         counts["suspect"] += sum(place.suspect for place in places)
         counts["words"] += sum(place.words for place in places)
+        suspect_words += sum(place.words for place in places if place.suspect)
         milliseconds += sum(round(place.duration_s * 1000) for place in places)
     rejections = read_rejections(rejected)
     check_rejected_share(corpus, rejections, counts["kept"], max_share, listed_in=rejected)
@@ -62,6 +65,13 @@ def check_rejections(
         "hours": round(milliseconds / 3.6e6, 6),
     }
     write_json(output, summary)
+    if suspect_words > _MAX_SUSPECT_SHARE * counts["words"]:
+        log.warning(
+            "The transcripts of speech corpus %s do not fit its audio: %s of the words are in "
+            "suspect utterances or segments, whose timings cannot be trusted. Check that each "
+            "transcript is its recording's own.",
+            *(corpus, percent(suspect_words / counts["words"])),
+        )
     account = describe_account(f"Speech corpus {corpus}", rejections, counts["kept"])
     of_what = "" if counts["cuts"] == counts["kept"] else f" of {counts['cuts']:,} segments"
     return Outcome(f"{account}, {counts['suspect']:,}{of_what} suspect")

@@ -38,6 +38,7 @@ def test_times_count_from_the_start_of_the_file(said, lines):
             {"word": "One,", "start": 1.1, "end": 1.4, "score": 0.9, "guessed": False},
             {"word": '"2"', "start": 1.5, "end": 1.93, "score": 0.25, "guessed": True},
         ],
+        "events": [],
     }
 
 

@@ -18,7 +18,7 @@ _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE](?:-\d+|\+?0*\d\d?))?"  # Windows w
 _VALUE = re.compile(rf'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])({_NUMBER})(?!\S)')
 _TIER_KIND = re.compile(
     r"(?:(?P<speaker>.*) - )?(?:(?P<words>words?)"
-    r"|(?P<other>phones?|phonemes?|syllables?|notes?|comments?|translations?|gloss(?:es)?)"
+    r"|(?P<other>phones?|phonemes?|syllables?|notes?|events|comments?|translations?|gloss(?:es)?)"
     r"|utterances?|sentences?|text|transcript(?:ion)?s?|orthography)",
     re.IGNORECASE,
 )

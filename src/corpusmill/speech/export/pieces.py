@@ -41,6 +41,15 @@ class TimedWord:
     score: float
     guessed: bool
     phones: tuple[TimedPhone, ...] = ()
+    role: str | None = None
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TimedEvent:
+    kind: str
+    start: float
+    end: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +72,8 @@ class Piece:
     frames: int
     token_frames: int
     token_shift_s: float
+    events: tuple[TimedEvent, ...] = ()
+    """For a segment, also those in the audio that was left out beside it."""
 
     @property
     def text(self) -> str:

@@ -9,17 +9,17 @@ from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner, without_path
 from corpusmill.workflow.shards import SpeechShard
 
-CUT = Stage("cut_pieces", f"{__package__}.shard:cut_pieces", 3, "words")
-WORDS = Stage("export_words", f"{__package__}.timings:export_words", 1, "words")
+CUT = Stage("cut_pieces", f"{__package__}.shard:cut_pieces", 4, "words")
+WORDS = Stage("export_words", f"{__package__}.timings:export_words", 2, "words")
 CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 1, "words")
-TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 1, "words")
+TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 2, "words")
 LHOTSE = Stage("export_lhotse", f"{__package__}.cuts:export_lhotse", 2, "words", holds_paths=True)
 KALDI = Stage(
     "export_kaldi", f"{__package__}.kaldi_data:export_kaldi", 2, "words", holds_paths=True
 )
 NEMO = Stage("export_nemo", f"{__package__}.nemo:export_nemo", 1, "words")
 LIST = Stage("list_rejections", "corpusmill.speech.accounts:list_rejections", 1, "words")
-CHECK = Stage("check_rejections", "corpusmill.speech.accounts:check_rejections", 1, "words")
+CHECK = Stage("check_rejections", "corpusmill.speech.accounts:check_rejections", 2, "words")
 
 _PIECES_PER_HOUR = Cost(seconds=1, disk_mb=3)
 _EXPORT_PER_HOUR = Cost(seconds=1, disk_mb=1)

@@ -3,6 +3,7 @@
 import logging
 import math
 import shutil
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -24,7 +25,14 @@ from corpusmill.formats.alignments import (
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Clip, Rejection, Transcript
-from corpusmill.speech.export.pieces import JOINER, Piece, TimedPhone, TimedWord, write_pieces
+from corpusmill.speech.export.pieces import (
+    JOINER,
+    Piece,
+    TimedEvent,
+    TimedPhone,
+    TimedWord,
+    write_pieces,
+)
 from corpusmill.speech.export.sources import source_of
 
 log = logging.getLogger(__name__)
@@ -113,7 +121,9 @@ def _split(
     reaches_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
     ids = np.full(tokens.length, tokens.blank, np.int32)
     ids[tokens.frames] = tokens.ids
-    for name, part, rows in _parts(aligned.alignment, entry):
+    parts = zip(_parts(aligned.alignment, entry), _events(aligned, source.duration_s), strict=True)
+    for (name, part, rows), events in parts:
+        words = aligned.alignment.words[part.first_word : part.end_word]
         first, end = (round(time / tokens.frame_shift_s) for time in (part.start_s, part.end_s))
         part_ids = ids[first:end] if aligned.alignment.segments else ids
         start_s = clip.offset_s + part.start_s
@@ -122,21 +132,39 @@ def _split(
             id=name,
             source_id=aligned.source_id,
             utterance=clip.id,
-            speaker=aligned.speaker,
+            speaker=_labelled_speaker(words) or aligned.speaker,
             source=source,
             start_s=round(start_s, 8),
             duration_s=round(part.end_s - part.start_s, 8),
             fills_file=reaches_end and not clip.offset_s,
             score=round(part.score, 4),
             suspect=part.suspect,
-            words=list(map(clock.word, aligned.alignment.words[part.first_word : part.end_word])),
+            words=list(map(clock.word, words)),
             features=f"{archive}:{entry.offset}"
             + (f"[{rows[0]}:{rows[-1]}]" if aligned.alignment.segments else ""),
             frames=len(rows),
             token_frames=len(part_ids),
             token_shift_s=tokens.frame_shift_s,
+            events=tuple(events),
         )
         yield piece, part_ids
+
+
+def _labelled_speaker(words: list[Word]) -> str | None:
+    """The one whom the transcript's labels name for all of the words, if there is one."""
+    names = {word.speaker for word in words if word.role != "note"}
+    return names.pop() if len(names) == 1 else None
+
+
+def _events(aligned: _Aligned, file_s: float) -> list[list[TimedEvent]]:
+    """For each piece. An event between two segments goes with the later one."""
+    ends_s = [segment.end_s for segment in aligned.alignment.segments[:-1]]
+    clock = _Clock(aligned.clip.offset_s, 0, file_s)
+    events: list[list[TimedEvent]] = [[] for _ in range(len(ends_s) + 1)]
+    for event in aligned.alignment.events:
+        timed = TimedEvent(event.kind, clock(event.start_s), clock(event.end_s))
+        events[bisect_left(ends_s, (event.start_s + event.end_s) / 2)].append(timed)
+    return events
 
 
 def _parts(alignment: Alignment, entry: FeatureEntry) -> Iterator[tuple[str, Segment, range]]:
@@ -170,4 +198,7 @@ class _Clock:
     def word(self, word: Word) -> TimedWord:
         phones = tuple(TimedPhone(p.phone, self(p.start_s), self(p.end_s)) for p in word.phones)
         start, end = self(word.start_s), self(word.end_s)
-        return TimedWord(word.word, start, end, round(word.score, 4), word.guessed, phones)
+        score = round(word.score, 4)
+        return TimedWord(
+            word.word, start, end, score, word.guessed, phones, word.role, word.speaker
+        )

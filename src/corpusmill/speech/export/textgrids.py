@@ -53,8 +53,20 @@ def write_textgrid(path: Path, pieces: list[Piece]) -> None:
             for kind, intervals in tiers.items():
                 name = f"{prefix}{kind} {number}" if number > 1 else f"{prefix}{kind}"
                 grid.addTier(IntervalTier(name, _without_instants(intervals), 0, end_s))
+    if events := _events(pieces):
+        grid.addTier(IntervalTier("events", events, 0, end_s))
     path.parent.mkdir(parents=True, exist_ok=True)
     grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
+
+
+def _events(pieces: list[Piece]) -> list[Interval]:
+    """Where utterances overlap, so may their events, and the earlier one is kept whole."""
+    kept: list[Interval] = []
+    for event in sorted((e for piece in pieces for e in piece.events), key=lambda e: e.start):
+        start = max(event.start, kept[-1].end) if kept else event.start
+        if start < event.end:
+            kept.append(Interval(start, event.end, event.kind))
+    return kept
 
 
 def _normal(path: Path) -> Path:

@@ -36,17 +36,19 @@ def _line(piece: Piece, recording: str) -> dict[str, Any]:
         "score": piece.score,
         "suspect": piece.suspect,
         "words": list(map(_word, piece.words)),
+        "events": piece.events,
     }
 
 
 def _word(word: TimedWord) -> dict[str, Any]:
+    optional = {"phones": word.phones, "role": word.role, "speaker": word.speaker}
     return {
         "word": word.word,
         "start": word.start,
         "end": word.end,
         "score": word.score,
         "guessed": word.guessed,
-    } | ({"phones": word.phones} if word.phones else {})
+    } | {key: value for key, value in optional.items() if value}
 
 
 def _ctm_lines(recording: str, pieces: list[Piece]) -> Iterator[str]:

@@ -90,7 +90,7 @@ def test_another_recordings_transcript_is_suspect(parts, tone_aligner, tmp_path)
 def partly_wrong(parts, tone_aligner, tmp_path_factory):
     """A recording whose last sentence is another's, and its alignment."""
     pause = Speech("", np.zeros(3 * RATE), np.empty((0, 2)))
-    speech = joined([*parts[:12], pause, replace(parts[12], text=parts[13].text)])
+    speech = joined([*parts[:20], pause, replace(parts[20], text=parts[21].text)])
     shard = Shard(tmp_path_factory.mktemp("partly-wrong"), [speech])
     return shard, *shard.align(tone_aligner)
 

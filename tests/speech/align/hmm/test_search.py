@@ -4,9 +4,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpusmill.speech.align.hmm.confidence import Judge
+from corpusmill.speech.align.hmm.em import untrained
+from corpusmill.speech.align.hmm.frontend import CEPSTRAL_FEATURES
 from corpusmill.speech.align.hmm.graph import build_graph, min_frames
 from corpusmill.speech.align.hmm.inventory import Inventory
-from corpusmill.speech.align.hmm.search import Arcs, Band, best_path, posteriors
+from corpusmill.speech.align.hmm.search import Arcs, Band, best_path, posteriors, total_probability
 from corpusmill.speech.align.hmm.spelling import letters
 
 
@@ -61,6 +64,9 @@ def test_forward_backward_matches_brute_force(problem):
     targets = np.repeat(range(len(columns)), np.diff(arcs.first))
     assert np.allclose(found.occupancy, by_state @ np.eye(3)[columns], atol=1e-4)
     assert np.allclose(found.arc_counts, moves[targets, arcs.sources], atol=1e-4)
+    if band.area == len(likelihoods) * len(columns):
+        total = total_probability(arcs, columns, likelihoods)
+        assert np.isclose(total, np.log(sum(paths.values())))
     assert (found.medians == (by_state.cumsum(axis=1) < 0.5).sum(axis=1)).all()
 
 
@@ -78,4 +84,16 @@ def test_min_frames_is_the_shortest_path_and_it_visits_every_letter(written):
     assert shortest >= 3 * sum(word != "-" * len(word) for word in written)
     assert shortest == 1 or search(shortest - 1) is None
     assert set(graph.units[search(shortest)]) - {-1} == set(range(len(graph.contexts)))
-    assert (np.diff(graph.spans(search(shortest))) > 0).all()
+    lengths = np.diff(graph.spans(search(shortest)))[:, 0]
+    assert (lengths > 0).tolist() == [bool(word.strip("-")) for word in written]
+
+
+def test_the_judges_loop_matches_a_dense_matrix():
+    judge = Judge(untrained(Inventory.of("abc"), CEPSTRAL_FEATURES, 0))
+    scores = np.random.default_rng(0).normal(size=(20, 11)).astype(np.float32)
+    entries, (stay, step, skip, leave) = judge._loop
+    moves = np.diag(stay) + np.diag(step[:-1], -1) + np.diag(skip[:-2], -2)
+    mass = entries
+    for number, frame in enumerate(np.exp(scores)):
+        mass = frame * ((moves + np.outer(entries, leave) * bool(number)) @ mass)
+    assert np.isclose(judge._rivals(scores).sum(), np.log(mass.sum()), atol=1e-4)

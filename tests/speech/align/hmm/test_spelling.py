@@ -21,7 +21,7 @@ from corpusmill.speech.align.hmm.spelling import letters, spell
         ("ﬁＡ", "f i a"),
         ("a1", "a <unk> <unk> <unk>"),
         ("%", "<unk> <unk> <unk>"),
-        ("[noise],", "<unk>"),
+        ("B2", " ".join(["<unk>"] * 6)),
         ("—", ""),
     ],
 )

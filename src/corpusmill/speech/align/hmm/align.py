@@ -11,14 +11,15 @@ from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
+from corpusmill.speech.align.hmm.arrays import Ints
 from corpusmill.speech.align.hmm.frontend import NormalizedShard
 from corpusmill.speech.align.hmm.model import Aligner
 from corpusmill.speech.align.hmm.recording import Recording, Scorer, read_recordings
-from corpusmill.speech.align.hmm.search import Ints
 from corpusmill.speech.align.hmm.timing import Timer
 
 log = logging.getLogger(__name__)
 
+_GOOD_SCORE = 0.75
 _Result = tuple[Alignment, Ints] | Rejection
 
 
@@ -30,9 +31,12 @@ def align_shard(
     output: Path,
     seeds: Path | None = None,
     threads: int = 1,
+    encoded: Path | None = None,
 ) -> None:
     """Write the first round's folder. Without `refine`, words keep the times of their `seeds`."""
-    realign_shard(transcripts, refine, aligner, features, None, output, None, seeds, threads)
+    realign_shard(
+        transcripts, refine, aligner, features, None, output, None, seeds, threads, encoded
+    )
 
 
 def realign_shard(
@@ -45,9 +49,11 @@ def realign_shard(
     scorer: Scorer | None,
     seeds: Path | None = None,
     threads: int = 1,
+    encoded: Path | None = None,
 ) -> None:
     """Align with `scorer` in place of the Gaussians, keeping `previous`'s segments and scores."""
-    model, shard = Aligner.load(aligner), NormalizedShard(features, transcripts)
+    model = Aligner.load(aligner)
+    shard = NormalizedShard(features, transcripts)
     earlier = (
         {alignment.id: alignment for alignment in read_alignments(previous)} if previous else {}
     )
@@ -55,12 +61,21 @@ def realign_shard(
     def align(recording: Recording) -> _Result:
         if recording.rejection:
             return recording.rejection
-        return Timer(model, recording, refine, scorer, earlier.get(recording.id)).align()
+        found = Timer(model, recording, refine, scorer, earlier.get(recording.id)).align()
+        if scorer or not recording.is_long or found[0].score >= _GOOD_SCORE:
+            return found
+        # A model of other voices or another language can be worse than none. Only long
+        # recordings hold enough evidence for a second try not to pass by chance.
+        return max(found, Timer(model.unadapted, recording, refine).align(), key=_score)
 
     output.mkdir()
-    recordings = read_recordings(shard, transcripts, seeds, model.lexicon)
+    recordings = read_recordings(shard, transcripts, seeds, encoded, model.ear, model.lexicon)
     _write(output, ordered_map(align, recordings, threads))
     write_symbols(output / "tokens.txt", model.symbols)
+
+
+def _score(result: tuple[Alignment, Ints]) -> float:
+    return result[0].score
 
 
 def _write(folder: Path, results: Iterable[_Result]) -> None:

@@ -1,77 +1,157 @@
 """How well a transcript fits its audio.
 
-A path's cost at a frame is how far its pdf scores below the best one. That depends on the speaker
-and the room as much as on the words, so it is divided by the cost of a decoy: the same letters,
-backwards. This ratio, the misfit, is near 1 for a wrong transcript and well below for a right one.
+The transcript competes with all the others that could have been written: a loop of letters in any
+order. Its gain is the log-likelihood ratio between the two, in nats for each letter. The model that
+compares them has not learned from the utterance, and no gain is relative to other utterances.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
-from corpusmill.speech.align.hmm.decode import hard_path
-from corpusmill.speech.align.hmm.frontend import Flags, Floats
-from corpusmill.speech.align.hmm.graph import Words, build_graph
-from corpusmill.speech.align.hmm.inventory import SPEECH
-from corpusmill.speech.align.hmm.model import Acoustics
-from corpusmill.speech.align.hmm.search import Ints, Reals
+from corpusmill.compiled import kernel
+from corpusmill.speech.align.hmm.acoustics import STARTER_WEIGHT, Acoustics, Frames, below_best
+from corpusmill.speech.align.hmm.arrays import Floats, Reals
+from corpusmill.speech.align.hmm.decode import Placement, log_likelihood
+from corpusmill.speech.align.hmm.graph import ASIDE_PROBABILITY, Words, build_graph
+from corpusmill.speech.align.hmm.inventory import SHARED_PDFS, SILENCE, SPEECH, STATES
+from corpusmill.speech.align.hmm.spelling import NOTE
 
 SUSPECT_BELOW = 0.5
-"""A score under this is nearer to a decoy's than to that of a typical transcript."""
+FOLDS = 4
+"""The speech is dealt into this many parts, and each has a judge that learned from the others."""
+PASS_MARK = -1.2
+"""The gain that scores 0.5. It is below zero because real speech strays from its spelling."""
+LONG_PASS_MARK = -0.3
+"""Chance evens out over many letters, so the mark rises towards this one."""
 
-_SHARPNESS = 3  # The search for costs follows the audio more closely than the one for boundaries.
-_PRIOR_FRAMES = 20
-_TYPICAL_SCORE = 0.95
-_MIN_CONTRAST = 0.05
-
-
-@dataclass(frozen=True)
-class Misfit:
-    """NaN where there is nothing to judge by."""
-
-    whole: float
-    words: Reals
-    frames: int
-
-    def score(self, typical: float) -> float:
-        """Little speech is little evidence, so its misfit is drawn towards the typical one."""
-        weight = self.frames / (self.frames + _PRIOR_FRAMES)
-        return _score(typical + weight * (self.whole - typical), typical)
-
-    def word_scores(self, typical: float) -> list[float]:
-        return [_score(misfit, typical) for misfit in self.words]
+_CHANCE_NATS = 6.5  # Divided by the root of the number of letters.
+_STRICT_PASS_MARK = 0.5
+_NO_CONTRAST, _CLEAR_CONTRAST = 0.5, 1.0  # Of transcripts over their decoys, in nats a letter.
+_ODDS_PER_NAT = 1.7  # A typical right transcript then scores about 0.97.
+_WORD_ODDS_PER_NAT, _WORD_PRIOR_FRAMES = 8.0, 10  # A word's advantage is in nats a frame.
+_MAX_RUN_NATS, _RUN_ODDS = 35, 7  # A wrong sentence loses about 50, and a mumbled one 10.
+# Of what untranscribed speech loses to the loop, since right transcripts leave hesitations out.
+_UNWRITTEN_COST_SHARE = 0.75
+_SHARPNESS = 0.8  # Times the scores that place words.
+_PAUSE_PER_WORD, _PAUSE_PER_LETTER = 0.1, 0.02  # Probabilities.
+_MIN_SCORE = 0.001  # Zero is kept for words that were not found at all.
 
 
 def decoy(words: Words) -> Words:
+    """A wrong transcript of the right length: the same letters, backwards."""
     return [[spelling[::-1] for spelling in variants] for variants in reversed(words)]
 
 
-def measure_misfit(acoustics: Acoustics, words: Words, scores: Floats, speech: Flags) -> Misfit:
-    costs, blocks = _costs(acoustics, words, scores, speech)
-    decoy_costs, _ = _costs(acoustics, decoy(words), scores, speech)
-    if not len(costs) or not decoy_costs.any():
-        return Misfit(np.nan, np.full(len(words), np.nan), 0)
-    ratios, size = costs / decoy_costs.mean(), 2 * len(words)
-    with np.errstate(invalid="ignore"):
-        by_block = np.bincount(blocks, ratios, size) / np.bincount(blocks, minlength=size)
-    return Misfit(float(ratios.mean()), by_block[1::2], len(costs))
+def pass_mark(contrast: float) -> float:
+    """A judge that hardly tells its corpus's transcripts from decoys gives no benefit of doubt.
+
+    It has learned from wrong transcripts, so to it one text fits about as well as another.
+    """
+    marks = _STRICT_PASS_MARK, PASS_MARK
+    return round(float(np.interp(contrast, (_NO_CONTRAST, _CLEAR_CONTRAST), marks)), 3)
 
 
-def _score(misfit: float, typical: float) -> float:
-    """From 0 to 1: a logistic curve through 0.95 at the typical misfit and 0.05 at a decoy's."""
-    if np.isnan(misfit):
-        return SUSPECT_BELOW
-    position = (misfit - typical) / max(1 - typical, _MIN_CONTRAST)
-    odds = (_TYPICAL_SCORE / (1 - _TYPICAL_SCORE)) ** (1 - 2 * position)
-    return max(round(float(odds / (1 + odds)), 3), 0.001)
+@dataclass(frozen=True)
+class Judge:
+    acoustics: Acoustics
+    pass_mark: float = PASS_MARK
+
+    def gain(self, words: Words, frames: Frames) -> float:
+        """NaN if the words have no known letter."""
+        return self._gain(words, self._advantages(frames))
+
+    def scores(self, words: Words, frames: Frames, placed: Placement) -> tuple[float, list[float]]:
+        """From 0 to 1, for the whole and for each word. No word scores more than the whole."""
+        advantages, graph = self._advantages(frames), placed.graph
+        pdfs, blocks = graph.pdfs[placed.states], graph.blocks[placed.states]
+        known, size = pdfs >= SHARED_PDFS, 2 * len(words)
+        margins = known * advantages[np.arange(len(pdfs)), pdfs]
+        sums, counts = (np.bincount(blocks, values, size)[1:size:2] for values in (margins, known))
+        by_chance = LONG_PASS_MARK - _CHANCE_NATS / np.sqrt(1 + len(graph.contexts))
+        lead = self._gain(words, advantages) - max(self.pass_mark, by_chance)
+        # Many right words must not hide a wrong phrase among them.
+        totals = np.cumsum([0, *sums])
+        worst_run = (np.maximum.accumulate(totals) - totals).max()
+        whole = min(
+            _score(_ODDS_PER_NAT * lead), _score(_RUN_ODDS * (1 - worst_run / _MAX_RUN_NATS))
+        )
+        odds = _WORD_ODDS_PER_NAT * sums / (counts + _WORD_PRIOR_FRAMES)
+        return whole, [min(whole, _score(value)) for value in odds]
+
+    def _gain(self, words: Words, advantages: Floats) -> float:
+        graph = build_graph(words, self.acoustics.inventory, _PAUSE_PER_WORD)
+        unit_pdfs = graph.pdfs[graph.units >= 0]
+        # A transcript with a number or a note admits to sounds that it does not spell.
+        is_admitted = (unit_pdfs == SPEECH).any() or [NOTE] in words
+        excused = advantages.copy()
+        excused[:, SPEECH] *= 0 if is_admitted else _UNWRITTEN_COST_SHARE
+        letters = np.count_nonzero(unit_pdfs != SPEECH) // STATES
+        total = log_likelihood(graph.arcs(self.acoustics.transitions), graph.pdfs, excused)
+        return total / letters if letters else np.nan
+
+    def _advantages(self, frames: Frames) -> Floats:
+        """Of each pdf over the loop, by frame."""
+        scores = _SHARPNESS * self._strict.score(frames)
+        return scores - self._rivals(scores)[:, None].astype(np.float32)
+
+    def _rivals(self, scores: Floats) -> Reals:
+        """What each frame adds to the log-likelihood of the loop."""
+        entries, (stay, step, skip, leave) = self._loop
+        totals, best = np.empty(len(scores)), scores.max(axis=1)
+        _loop_forward(
+            np.exp(below_best(scores)), entries, stay, step, skip, leave, entries.copy(), totals
+        )
+        return np.log(totals) + best
+
+    @cached_property
+    def _strict(self) -> Acoustics:
+        """The starter keeps its whole weight here, since no wrong transcript has taught it."""
+        return replace(
+            self.acoustics, starter_weight=STARTER_WEIGHT * (self.acoustics.starter_weight > 0)
+        )
+
+    @cached_property
+    def _loop(self) -> tuple[Reals, Reals]:
+        """For each pdf, the probability of entering there, and those of its four ways on."""
+        stay, step, skip = self.acoustics.transitions.T
+        places = np.arange(-SHARED_PDFS, len(stay) - SHARED_PDFS) % STATES
+        places[:SHARED_PDFS] = STATES - 1
+        entries = (places == 0) / max(1, len(self.acoustics.inventory.allophones))
+        entries[[SILENCE, SPEECH]] = _PAUSE_PER_LETTER, ASIDE_PROBABILITY
+        is_last = places == STATES - 1
+        return entries, np.array([stay, step * ~is_last, skip * (places == 0), step * is_last])
 
 
-def _costs(
-    acoustics: Acoustics, words: Words, scores: Floats, speech: Flags
-) -> tuple[Floats, Ints]:
-    """The cost and the block of each frame of speech, but for words whose sound is unknown."""
-    graph = build_graph(words, acoustics.inventory)
-    arcs = graph.arcs(acoustics.transitions)
-    path = hard_path(arcs, graph.pdfs, _SHARPNESS * scores, graph.bands(len(scores)))
-    frames = np.flatnonzero((speech | (graph.units[path] >= 0)) & (graph.pdfs[path] != SPEECH))
-    return -scores[frames, graph.pdfs[path[frames]]], graph.blocks[path[frames]]
+def _score(log_odds: float) -> float:
+    return (
+        SUSPECT_BELOW if np.isnan(log_odds) else max(round(float(expit(log_odds)), 3), _MIN_SCORE)
+    )
+
+
+@kernel
+def _loop_forward(
+    likelihoods: Floats,
+    entries: Reals,
+    stay: Reals,
+    step: Reals,
+    skip: Reals,
+    leave: Reals,
+    mass: Reals,
+    totals: Reals,
+) -> None:
+    """All that leaves a letter is pooled, so a frame takes linear time in the number of pdfs."""
+    pooled = 0.0
+    for t in range(len(likelihoods)):
+        total = leaving = 0.0
+        scale = 1 / totals[t - 1] if t else 1.0
+        for pdf in range(len(mass) - 1, -1, -1):
+            arriving = pooled * entries[pdf] + mass[pdf] * stay[pdf]
+            if pdf >= SHARED_PDFS:
+                arriving += mass[pdf - 1] * step[pdf - 1] + mass[pdf - 2] * skip[pdf - 2]
+            mass[pdf] = arriving * scale * likelihoods[t, pdf]
+            total += mass[pdf]
+            leaving += mass[pdf] * leave[pdf]
+        totals[t], pooled = total, leaving

@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 
 from corpusmill.formats.features import FeatureShard
 from corpusmill.records import Transcript
-
-Floats = NDArray[np.float32]
-Flags = NDArray[np.bool_]
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, padded, runs
 
 LONG_FRAMES = 3000
 """A longer recording is normalised in a sliding window, and cut into segments."""
 CEPSTRA = 13
+CEPSTRAL_FEATURES = 3 * CEPSTRA
+"""With their slopes and curvatures."""
 
 _NATS_PER_DB = np.log(10) / 10
 _RANGE_DB = 50  # What is this far below the speech is silence, however it differs.
+_EMPTY_BAND_DB = 33  # Below the median band. A dull microphone reaches about 25.
 _MIN_RISE_DB = 2
 _SPEECH_SHARE = 0.15  # Of the way from the noise up to the loud frames, in decibels.
 _NOISE_REACH = 100
@@ -52,12 +53,13 @@ class NormalizedShard:
 
     def __init__(self, folder: Path, transcripts: Iterable[Transcript]) -> None:
         self.stored = FeatureShard(folder)
-        self._speakers = {t.id: t.speaker for t in transcripts if t.id in self.stored}
+        self.transcripts = [t for t in transcripts if t.id in self.stored]
+        self._speakers = {t.id: t.speaker for t in self.transcripts}
         self._short: dict[str, list[str]] = defaultdict(list)
         for utterance, speaker in self._speakers.items():
             if self.stored.entries[utterance].frames <= LONG_FRAMES:
                 self._short[speaker].append(utterance)
-        self._moments: dict[str, NDArray[np.float64]] = {}
+        self._moments: dict[str, dict[bool, NDArray[np.float64]]] = {}
         # A speaker's moments need all of their utterances, which are then asked for in turn.
         self._analysed = lru_cache(_CACHED_UTTERANCES)(lambda u: _analyse(self.stored[u]))
 
@@ -73,13 +75,17 @@ class NormalizedShard:
             values, speech = _normalize_sliding(self.stored[utterance])
         else:
             values, speech = self._analysed(utterance)
-            values = _standardize(values, self._speaker_moments(self._speakers[utterance]))
+            moments = self._speaker_moments(self._speakers[utterance])
+            values = _standardize(values, moments[_is_narrowband(values)])
         return Heard(values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _bridge_dips(speech))
 
-    def _speaker_moments(self, speaker: str) -> NDArray[np.float64]:
+    def _speaker_moments(self, speaker: str) -> dict[bool, NDArray[np.float64]]:
+        """Of their narrowband utterances, and of the others."""
         if speaker not in self._moments:
-            parts = [_moments(*self._analysed(u)) for u in self._short[speaker]]
-            self._moments[speaker] = np.sum(parts, axis=0)
+            sums: dict[bool, Any] = {True: 0, False: 0}
+            for values, speech in map(self._analysed, self._short[speaker]):
+                sums[_is_narrowband(values)] += _moments(values, speech)
+            self._moments[speaker] = sums
         return self._moments[speaker]
 
 
@@ -87,11 +93,6 @@ def with_deltas(cepstra: Floats) -> Floats:
     """Append each coefficient's slope and curvature."""
     slope = _slope(cepstra)
     return np.hstack([cepstra, slope, _slope(slope)])
-
-
-def runs(flags: Flags) -> NDArray[np.intp]:
-    """The start and end of each run of true values, as rows."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _analyse(fbank: Floats) -> tuple[Floats, Flags]:
@@ -110,6 +111,13 @@ def _analyse(fbank: Floats) -> tuple[Floats, Flags]:
     speech = live.copy()
     speech[live] = _stands_out(level, _is_steady_noise(fbank[live]))
     return np.hstack([fbank, fbank @ _cosines(fbank.shape[1])]), speech
+
+
+def _is_narrowband(values: Floats) -> bool:
+    """Whether the top of the spectrum is empty, as it is in audio that was sampled more slowly."""
+    (loud,) = _percentiles(values[:, :-CEPSTRA], 95)
+    top = loud[-(len(loud) // 6) : -1].mean()
+    return bool(np.median(loud) - top > _EMPTY_BAND_DB * _NATS_PER_DB)
 
 
 def _is_live(fbank: Floats) -> Flags:
@@ -181,17 +189,13 @@ def _bridge_dips(loud: Flags) -> Flags:
 
 
 def _sliding(reduce: Callable[..., Any], values: NDArray[Any], reach: int) -> NDArray[Any]:
-    windows = np.lib.stride_tricks.sliding_window_view(_padded(values, reach), len(values), axis=0)
+    windows = np.lib.stride_tricks.sliding_window_view(padded(values, reach), len(values), axis=0)
     return reduce(windows, axis=0).T
 
 
 def _slope(values: Floats) -> Floats:
-    padded = _padded(values, 2)
-    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 4
-
-
-def _padded(values: NDArray[Any], reach: int) -> NDArray[Any]:
-    return values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
+    wide = padded(values, 2)
+    return (wide[3:-1] - wide[1:-3] + 2 * (wide[4:] - wide[:-4])) / 4
 
 
 @cache

@@ -6,12 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.speech.align.hmm.frontend import Floats
-from corpusmill.speech.align.hmm.search import Ints, Reals
+from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 
-_PRIOR_FRAMES = (
-    10.0  # The weight of its pdf's variance in a Gaussian's, and of all speech's in that.
-)
+# A Gaussian's variance leans this much on its pdf's, and a pdf's on that of all frames.
+_PRIOR_FRAMES = 10.0
 _MIN_VARIANCE_SHARE = 0.01
 _FRAMES_PER_GAUSSIAN = 40
 _SPLIT_DEVIATIONS = 0.2

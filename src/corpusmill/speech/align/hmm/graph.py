@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.speech.align.hmm.arrays import Ints, Reals
 from corpusmill.speech.align.hmm.inventory import SILENCE, SPEECH, STATES, Context, Inventory
-from corpusmill.speech.align.hmm.search import Arcs, Band, Ints, Reals
-from corpusmill.speech.align.hmm.spelling import Spelling
+from corpusmill.speech.align.hmm.search import Arcs, Band
+from corpusmill.speech.align.hmm.spelling import NOTE, UNKNOWN, Spelling, is_sounded
 
 Words = Sequence[list[Spelling]]
 """Each word's variants."""
@@ -18,12 +19,17 @@ Words = Sequence[list[Spelling]]
 MOVES = STAY, NEXT, SKIP = range(3)
 """A pdf's learned transitions. Skipping states lets a silent letter last a single frame."""
 MIN_PAUSE_FRAMES = 6
+ASIDE_PROBABILITY = 1e-5
+"""That a pause between words holds speech that nobody transcribed."""
 
-_PAUSE_PROBABILITY = 0.1
+_PAUSE_PROBABILITY = 0.01  # Well under the true rate, so that words stay with their phrase.
 _MAX_WORD_UNITS = 20  # A longer one is taken for unspaced text, which may pause after any letter.
 _INNER_PAUSE_PROBABILITY = 1e-3
-_OMISSION_GOES_ON = 0.5
-_MAX_UNSKIPPED_UNITS = 2  # A letter may be silent, but a word that shrinks to nothing jumps pauses.
+_EDGE_ASIDE_PROBABILITY = 1e-3  # Clips are often cut a little wide.
+_NOTED_PROBABILITY = 0.02  # Where the transcript has a note.
+_UNBROKEN_SHARE = 0.1  # Of untranscribed speech, that which touches a word with no pause between.
+# Words this short skip no state. Otherwise they could shrink and land on the wrong side of a pause.
+_MAX_UNSKIPPED_UNITS = 2
 _FIXED = -1
 _START = -1
 
@@ -71,7 +77,7 @@ class Graph:
 
     @cached_property
     def used(self) -> tuple[Ints, Ints]:
-        """The pdfs that occur, and each state's place among them."""
+        """The pdfs that occur, which start with the shared ones, and each state's place in them."""
         return np.unique(self.pdfs, return_inverse=True)
 
     def spans(self, states: Ints) -> Ints:
@@ -90,39 +96,31 @@ class Graph:
         yield Band.full(frames, len(self.pdfs))
 
 
-def build_graph(
-    words: Words, inventory: Inventory, aside: float = 0.0, omission: float = 0.0
-) -> Graph:
-    """`aside` is the probability that a pause holds speech that nobody transcribed.
+def build_graph(words: Words, inventory: Inventory, pause: float = _PAUSE_PROBABILITY) -> Graph:
+    """`pause` is the probability of one between words.
 
-    `omission` is that of a run of words that nobody spoke. Each takes one frame of any speech.
+    Words that are not sounded have no states, and any pause comes after them.
     """
-    builder = _Builder(inventory, aside)
+    builder = _Builder(inventory, pause)
     exits: list[_Exit] = [(_START, _FIXED, 1.0)]
-    omitted: list[_Exit] = []
-    spoken = False
+    noted = False
     for number, variants in enumerate(words):
-        block = 2 * number + 1
-        # Lone punctuation clings to the word before it or, at the start, to the word after.
-        if number == 0 or (spoken and any(variants)):
-            exits = builder.pause(block - 1, exits, at_edge=number == 0)
-        entries = exits
-        exits = [way for spelling in variants for way in builder.word(block, spelling, entries)]
-        if omission:
-            ways_in = _scaled(entries, omission) + _scaled(omitted, _OMISSION_GOES_ON)
-            omitted = builder.frame(SPEECH, block, ways_in)
-            exits += omitted
-        spoken |= any(variants)
-    return builder.finish(builder.pause(2 * len(words), exits, at_edge=True))
+        if is_sounded(variants):
+            entries = builder.pause(2 * number, exits, noted)
+            block = 2 * number + 1
+            exits = [way for spelling in variants for way in builder.word(block, spelling, entries)]
+        noted = not is_sounded(variants) and (noted or NOTE in variants)
+    last = builder.pause(2 * len(words), exits, noted, at_end=True)
+    return builder.finish(last)
 
 
 def min_frames(words: Words) -> int:
     """The length of the shortest path through the words' graph."""
-    return sum(min(map(_min_frames, variants)) for variants in words)
+    return max(1, sum(min(map(_min_frames, variants)) for variants in filter(is_sounded, words)))
 
 
 def _min_frames(spelling: Spelling) -> int:
-    return 1 + math.ceil(max(0, len(spelling) * STATES - 1) / _stride(spelling))
+    return 1 + math.ceil((len(spelling) * STATES - 1) / _stride(spelling))
 
 
 def _stride(spelling: Spelling) -> int:
@@ -132,9 +130,9 @@ def _stride(spelling: Spelling) -> int:
 class _Builder:
     """Each method adds states that `entries` lead into, and returns the ways out of them."""
 
-    def __init__(self, inventory: Inventory, aside: float) -> None:
+    def __init__(self, inventory: Inventory, pause_probability: float) -> None:
         self.inventory = inventory
-        self.aside = aside
+        self.pause_probability = pause_probability
         self.pdfs: list[int] = []
         self.blocks: list[int] = []
         self.strides: list[int] = []  # The longest move into each state of a word; else -1.
@@ -149,24 +147,30 @@ class _Builder:
         self.arcs += [(state, *entry) for entry in entries]
         return [(state, _FIXED, 1.0)]
 
-    def pause(self, block: int, entries: list[_Exit], at_edge: bool) -> list[_Exit]:
-        """A silence that may be left out. Between words it is longer than a stop's closure."""
-        probability = 0.5 if at_edge else _PAUSE_PROBABILITY
+    def pause(
+        self, block: int, entries: list[_Exit], noted: bool, at_end: bool = False
+    ) -> list[_Exit]:
+        """Silence and untranscribed speech in turn, or nothing.
+
+        Between words a silence is longer than a stop's closure.
+        """
+        at_edge = at_end or not self.pdfs
+        probability = 0.5 if at_edge or noted else self.pause_probability
         ways_in = _scaled(entries, probability)
         for _ in range(0 if at_edge else MIN_PAUSE_FRAMES - 1):
             ways_in = self.frame(SILENCE, block, ways_in)
-        quiet = len(self.pdfs)
-        talk = [(quiet + 1, _FIXED, 1.0)] if self.aside else []
-        leave = [_move(quiet, SILENCE, NEXT), *_scaled(talk, _PAUSE_PROBABILITY)]
-        self.frame(SILENCE, block, [*ways_in, _move(quiet, SILENCE, STAY), *leave[1:]])
-        if talk:
-            self.frame(SPEECH, block, talk + _scaled([*entries, (quiet, _FIXED, 1.0)], self.aside))
-        return _scaled(entries, 1 - probability) + leave
+        quiet, talk = len(self.pdfs), len(self.pdfs) + 1
+        leave = [_move(quiet, SILENCE, NEXT), _move(talk, SPEECH, NEXT)]
+        self.frame(SILENCE, block, [*ways_in, _move(quiet, SILENCE, STAY), leave[1]])
+        aside = max(
+            ASIDE_PROBABILITY, _EDGE_ASIDE_PROBABILITY * at_edge, _NOTED_PROBABILITY * noted
+        )
+        ways_in = _scaled(entries, aside * _UNBROKEN_SHARE) + _scaled([(quiet, _FIXED, 1.0)], aside)
+        self.frame(SPEECH, block, [*ways_in, _move(talk, SPEECH, STAY)])
+        return _scaled(entries, 1 - probability) + leave[:1] + _scaled(leave[1:], _UNBROKEN_SHARE)
 
     def word(self, block: int, spelling: Spelling, entries: list[_Exit]) -> list[_Exit]:
         """The arcs inside words are regular, so `finish` adds them all at once."""
-        if not spelling:
-            return self.frame(SILENCE, block, entries)
         units, pdfs = self.inventory.sounded(spelling)
         self.arcs += [(len(self.pdfs), *entry) for entry in entries]
         self.pdfs += pdfs
@@ -174,7 +178,7 @@ class _Builder:
         self.strides += [STAY, NEXT, *[_stride(spelling)] * (len(pdfs) - 2)]
         self.contexts += units
         end = len(self.pdfs)
-        if len(spelling) > _MAX_WORD_UNITS:
+        if len(spelling) > _MAX_WORD_UNITS or UNKNOWN in spelling:
             for state in range(end - len(pdfs) + STATES, end, STATES):
                 self._pause_before(state, block)
         return [_move(end - 1, pdfs[-1], NEXT)]
@@ -196,7 +200,7 @@ class _Builder:
         inner = sources != _START
         initial, final = np.zeros((2, len(pdfs)))
         initial[targets[~inner]] = table[~inner, 3]
-        final[[state for state, _, _ in exits]] = 1
+        final[[state for state, _, _ in exits if state != _START]] = 1
         first = np.searchsorted(targets[inner], np.arange(len(pdfs) + 1))
         fixed = Arcs(first, sources[inner], table[inner, 3], initial, final)
         units = np.where(strides < 0, -1, (np.cumsum(strides >= 0) - 1) // STATES)

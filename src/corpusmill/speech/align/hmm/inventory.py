@@ -62,6 +62,13 @@ class Inventory:
             names += [f"{sound}_{variant}_{state}" for state in range(STATES)]
         return names
 
+    @property
+    def pdfs_without_context(self) -> list[int]:
+        """The number that each pdf has where every sound has one allophone."""
+        sounds = sorted(self.trees)
+        firsts = [SHARED_PDFS + STATES * sounds.index(sound) for sound in self.allophones]
+        return [SILENCE, SPEECH, *(first + state for first in firsts for state in range(STATES))]
+
     @cached_property
     def sounded(self) -> Callable[[Spelling], tuple[list[Context], list[int]]]:
         """A spelling's units in their contexts, and the pdfs of all their states."""

@@ -1,15 +1,19 @@
 """The aligner, and the folder that holds it.
 
-aligner.json           the inventory, the symbols, and the features that it expects
-aligner.safetensors    Gaussians and transitions
+aligner.json           the inventory, the symbols, and the features and any encoder that it expects
+aligner.safetensors    the arrays of the model and of its judges
+starter.safetensors    the starter network that it was trained with
 lexicon.json           the pronunciations, if it was trained with any
 pdfs.txt               `name number` lines
 history.json           the training curve
+
+Version 1 has Gaussians of cepstra, and transitions. The package's starter supplies the rest.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -20,33 +24,42 @@ from safetensors.numpy import load_file, save
 from corpusmill.config.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, write_json
+from corpusmill.formats.encodings import EncoderInfo
 from corpusmill.formats.symbols import write_symbols
+from corpusmill.speech.align.hmm.acoustics import GAUSSIAN_WEIGHT, STARTER_WEIGHT, Acoustics, Frames
+from corpusmill.speech.align.hmm.confidence import FOLDS, LONG_PASS_MARK, Judge
+from corpusmill.speech.align.hmm.em import untrained
+from corpusmill.speech.align.hmm.frontend import CEPSTRAL_FEATURES
 from corpusmill.speech.align.hmm.gmm import Mixtures
+from corpusmill.speech.align.hmm.graph import Words
 from corpusmill.speech.align.hmm.header import HEADER, VERSION, read_header
-from corpusmill.speech.align.hmm.inventory import Inventory
+from corpusmill.speech.align.hmm.hearing import Ear
+from corpusmill.speech.align.hmm.inventory import SPEECH, Inventory
 from corpusmill.speech.align.hmm.lexicon import Lexicon
-from corpusmill.speech.align.hmm.search import Reals
+from corpusmill.speech.align.hmm.starter import Starter
 
-
-@dataclass(frozen=True)
-class Acoustics:
-    """What training estimates."""
-
-    inventory: Inventory
-    mixtures: Mixtures
-    transitions: Reals
-    """The probability of each of `graph.MOVES`, for each pdf."""
+_ARRAYS = "aligner.safetensors"
+_Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Aligner:
     acoustics: Acoustics
-    typical_misfit: float
-    """Of the transcripts that it was trained on. See `confidence`."""
+    judges: list[Judge]
+    """One for each fold."""
     symbols: list[str]
     """Of token alignments, by id."""
     lexicon: Lexicon
-    features: FeatureSettings
+    ear: Ear
+    encoder: EncoderInfo | None
+    original: Judge | None = None
+    """For version 1, the model as it was saved."""
+
+    def acoustics_for(self, words: Words, frames: Frames) -> Acoustics:
+        """Version 1 keeps its timings on speech that it knows. Elsewhere the starter helps it."""
+        if self.original and self.original.gain(words, frames) > 0:
+            return self.original.acoustics
+        return self.acoustics
 
     @property
     def num_pdfs(self) -> int:
@@ -56,20 +69,32 @@ class Aligner:
     def symbol_ids(self) -> dict[str, int]:
         return {symbol: number for number, symbol in enumerate(self.symbols)}
 
+    @cached_property
+    def unadapted(self) -> "Aligner":
+        """With the same pdfs, but knowing only what the starter does."""
+        features = len(self.acoustics.projection)
+        acoustics = untrained(self.acoustics.inventory, features, STARTER_WEIGHT)
+        judges = [Judge(acoustics, LONG_PASS_MARK)] * FOLDS
+        return replace(self, acoustics=acoustics, judges=judges, original=None)
+
     def save(self, folder: Path) -> None:
         folder.mkdir()
         inventory = self.acoustics.inventory
         header = {
             "version": VERSION,
-            "features": self.features.model_dump(),
-            "typical_misfit": self.typical_misfit,
+            "features": self.ear.settings.model_dump(),
+            "encoder": self.encoder and asdict(self.encoder),
+            "pass_mark": self.judges[0].pass_mark,
             "symbols": self.symbols,
             "inventory": asdict(inventory),
         }
         write_json(folder / HEADER, header)
-        arrays = asdict(self.acoustics.mixtures) | {"transitions": self.acoustics.transitions}
+        arrays = {"projection": self.acoustics.projection} | _flattened(self.acoustics, "")
+        for number, judge in enumerate(self.judges):
+            arrays |= _flattened(judge.acoustics, f"judge{number}.")
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        (folder / "aligner.safetensors").write_bytes(save(contiguous))
+        (folder / _ARRAYS).write_bytes(save(contiguous))
+        self.ear.starter.save(folder)
         (folder / "lexicon.json").write_bytes(to_json(self.lexicon))
         write_symbols(folder / "pdfs.txt", inventory.pdf_names)
 
@@ -77,17 +102,61 @@ class Aligner:
     def load(cls, folder: Path) -> "Aligner":
         header = read_header(folder)
         try:
-            arrays = load_file(folder / "aligner.safetensors")
-            inventory = TypeAdapter(Inventory).validate_python(header["inventory"])
-            mixtures = Mixtures(arrays["weights"], arrays["means"], arrays["variances"])
-            return cls(
-                Acoustics(inventory, mixtures, arrays["transitions"]),
-                header["typical_misfit"],
-                header["symbols"],
-                read_json(folder / "lexicon.json"),
-                FeatureSettings(**header["features"]),
-            )
+            return cls._read(folder, header)
         except (OSError, ValueError, KeyError, SafetensorError) as error:
             raise UserError(
                 f"The aligner in {folder} is damaged ({error}). Copy the whole folder again."
             ) from error
+
+    @classmethod
+    def _read(cls, folder: Path, header: dict[str, Any]) -> "Aligner":
+        arrays = load_file(folder / _ARRAYS)
+        inventory = TypeAdapter(Inventory).validate_python(header["inventory"])
+        original = None
+        if header["version"] == 1:
+            starter, acoustics = Starter.load(), _upgraded(arrays, inventory)
+            judges, original = (
+                [Judge(acoustics)] * FOLDS,
+                Judge(replace(acoustics, starter_weight=0)),
+            )
+        else:
+            starter, acoustics = Starter.load(folder), _restored(arrays, "", inventory)
+            models = [_restored(arrays, f"judge{n}.", inventory) for n in range(FOLDS)]
+            judges = [Judge(model, header["pass_mark"]) for model in models]
+        ear = Ear(starter, FeatureSettings(**header["features"]))
+        encoder = TypeAdapter(EncoderInfo | None).validate_python(header.get("encoder"))
+        lexicon = read_json(folder / "lexicon.json")
+        return cls(acoustics, judges, header["symbols"], lexicon, ear, encoder, original)
+
+
+def _flattened(acoustics: Acoustics, prefix: str) -> _Arrays:
+    arrays = asdict(acoustics.mixtures) | {
+        "blends": acoustics.blends,
+        "transitions": acoustics.transitions,
+        "witnesses": np.array([acoustics.gaussian_weight, acoustics.starter_weight], float),
+    }
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def _restored(arrays: _Arrays, prefix: str, inventory: Inventory) -> Acoustics:
+    return Acoustics(
+        inventory,
+        arrays["projection"],
+        _mixtures(arrays, prefix),
+        arrays[f"{prefix}blends"],
+        arrays[f"{prefix}transitions"],
+        *arrays[f"{prefix}witnesses"].tolist(),
+    )
+
+
+def _mixtures(arrays: _Arrays, prefix: str) -> Mixtures:
+    return Mixtures(*(arrays[prefix + name] for name in ("weights", "means", "variances")))
+
+
+def _upgraded(arrays: _Arrays, inventory: Inventory) -> Acoustics:
+    start = untrained(inventory, CEPSTRAL_FEATURES, STARTER_WEIGHT)
+    mixtures, transitions = _mixtures(arrays, ""), arrays["transitions"].copy()
+    transitions[SPEECH] = start.transitions[SPEECH]
+    return replace(
+        start, mixtures=mixtures, transitions=transitions, gaussian_weight=GAUSSIAN_WEIGHT
+    )

@@ -9,8 +9,8 @@ from corpusmill.workflow.costs import NUMBA, Cost
 from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner
 
-TRAIN = Stage("train_aligner", f"{__package__}.train:train_aligner", 2, "words")
-ALIGN = Stage("align", f"{__package__}.align:align_shard", 2, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.train:train_aligner", 3, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 3, "words")
 
 _TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)
 _TRAINING_PER_HOUR = Cost(mem_mb=400, seconds=90)
@@ -60,7 +60,9 @@ def _add_training(planner: Planner) -> None:
             "settings": speech.features,
             "lexicon": lexicon and _lexicon(planner, lexicon),
         },
-        _TRAINING + _TRAINING_PER_HOUR * training_hours(planner),
+        _TRAINING
+        + _TRAINING_PER_HOUR * training_hours(planner)
+        + _PER_HOUR_OF_THE_LONGEST * max((s.longest_hours for s in planner.all_shards), default=0),
     )
 
 

@@ -1,4 +1,4 @@
-"""The order of training: letters alone from a flat start, then letters in context."""
+"""The order of training: letters alone, and then letters in context."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,18 +7,17 @@ import numpy as np
 
 from corpusmill.parallel import ordered_map
 from corpusmill.speech.align.hmm import em
-from corpusmill.speech.align.hmm.confidence import SUSPECT_BELOW, Misfit, measure_misfit
-from corpusmill.speech.align.hmm.decode import full_evidence
+from corpusmill.speech.align.hmm.acoustics import Acoustics
+from corpusmill.speech.align.hmm.arrays import Ints, Reals
+from corpusmill.speech.align.hmm.confidence import PASS_MARK, Judge, decoy, pass_mark
 from corpusmill.speech.align.hmm.em import Example, Pass
 from corpusmill.speech.align.hmm.graph import Anchors, Graph
-from corpusmill.speech.align.hmm.inventory import Inventory
-from corpusmill.speech.align.hmm.model import Acoustics
-from corpusmill.speech.align.hmm.search import Ints
 
 _LETTER_FRAMES = 60_000  # Ten minutes are enough to learn letters without context.
-_TYPICAL_FRAMES = 25_000
-_LETTER_PASSES = (6, 2, 1)  # The Gaussians double after each entry.
-_CONTEXT_PASSES = (2, 1, 2, 2)
+_CONTRAST_FRAMES = 20_000
+_LETTER_PASSES = (4,)  # The Gaussians double after each entry.
+_UNAIDED_PASSES = (6, 2, 1)  # Without the starter's help.
+_CONTEXT_PASSES = (1, 1, 2)
 _SLACK_FRAMES = 60  # Room for a short word to cross a pause.
 
 
@@ -35,54 +34,60 @@ class Iteration:
 
 
 class Trainer:
-    def __init__(self, inventory: Inventory, threads: int) -> None:
-        self.inventory = inventory
+    def __init__(self, threads: int) -> None:
         self.threads = threads
         self.history: list[Iteration] = []
 
-    def train_letters(self, examples: Sequence[Example]) -> Acoustics:
-        """A small model, which is too coarse to memorise a wrong transcript."""
+    def train_letters(self, start: Acoustics, examples: Sequence[Example]) -> Pass:
+        """On cepstra alone."""
         first = _first(examples, _LETTER_FRAMES)
-        return self._grow(em.flat_start(self.inventory, first), first, _LETTER_PASSES)
+        graphs = em.compile_graphs(first, start.inventory)
+        passes = _LETTER_PASSES if start.starter_weight else _UNAIDED_PASSES
+        return self._grow(em.flat_start(start, first), first, graphs, passes)
 
-    def train_contexts(self, letters: Acoustics, examples: Sequence[Example]) -> Acoustics:
+    def train_contexts(self, letters: Acoustics, examples: Sequence[Example]) -> Pass:
         graphs = em.compile_graphs(examples, letters.inventory)
         done = self._pass(letters, examples, graphs)
-        anchored = [
-            _anchored(example, graph, states)
-            for example, graph, states in zip(examples, graphs, done.states, strict=True)
-        ]
-        return self._grow(em.tie_contexts(done, examples, graphs), anchored, _CONTEXT_PASSES)
+        tied = em.tie_contexts(done, examples, graphs)
+        anchored = list(map(_anchored, examples, graphs, done.states))
+        graphs = em.compile_graphs(anchored, tied.inventory)
+        done = self._pass(tied, anchored, graphs)
+        return self._grow(em.add_encoder(done, anchored, graphs), anchored, graphs, _CONTEXT_PASSES)
 
-    def trusted(self, acoustics: Acoustics, examples: Sequence[Example]) -> list[Example]:
-        """The examples whose transcripts look right."""
-        misfits = self._misfits(acoustics, examples)
-        typical = _median(misfits)
-        pairs = zip(examples, misfits, strict=True)
-        kept = [example for example, misfit in pairs if misfit.score(typical) >= SUSPECT_BELOW]
-        return kept or list(examples)
+    def trusted(self, done: Pass, examples: Sequence[Example]) -> list[Example]:
+        """Those whose transcripts look right or, if the judges doubt most, the better half."""
+        gains = np.nan_to_num(self._gains(done.judges(), examples), nan=PASS_MARK)
+        least = min(PASS_MARK, np.median(gains))
+        return [example for example, gain in zip(examples, gains, strict=True) if gain >= least]
 
-    def typical_misfit(self, acoustics: Acoustics, examples: Sequence[Example]) -> float:
-        return _median(self._misfits(acoustics, _first(examples, _TYPICAL_FRAMES)))
+    def judges(self, done: Pass, examples: Sequence[Example]) -> list[Judge]:
+        """With the pass mark that they earn on `examples`."""
+        judges, first = done.judges(), _first(examples, _CONTRAST_FRAMES)
+        decoys = [replace(example, words=decoy(example.words)) for example in first]
+        contrasts = self._gains(judges, first) - self._gains(judges, decoys)
+        known = contrasts[np.isfinite(contrasts)]
+        mark = pass_mark(float(known.mean())) if len(known) else PASS_MARK
+        return [replace(judge, pass_mark=mark) for judge in judges]
 
-    def _misfits(self, acoustics: Acoustics, examples: Sequence[Example]) -> list[Misfit]:
-        def judge(example: Example) -> Misfit:
-            log_likelihoods = acoustics.mixtures.log_likelihoods(example.features)
-            scores = full_evidence(log_likelihoods, example.speech)
-            return measure_misfit(acoustics, example.words, scores, example.speech)
+    def _gains(self, judges: Sequence[Judge], examples: Sequence[Example]) -> Reals:
+        def gain(example: Example) -> float:
+            return judges[example.fold].gain(example.words, example.frames)
 
-        return list(ordered_map(judge, examples, self.threads))
+        return np.array([*ordered_map(gain, examples, self.threads)])
 
     def _grow(
-        self, acoustics: Acoustics, examples: Sequence[Example], passes: Sequence[int]
-    ) -> Acoustics:
-        graphs = em.compile_graphs(examples, acoustics.inventory)
+        self,
+        acoustics: Acoustics,
+        examples: Sequence[Example],
+        graphs: Sequence[Graph],
+        passes: Sequence[int],
+    ) -> Pass:
         for count in passes:
             for _ in range(count):
                 done = self._pass(acoustics, examples, graphs)
                 acoustics = done.acoustics
             acoustics = em.split_gaussians(done)
-        return done.acoustics
+        return done
 
     def _pass(
         self, acoustics: Acoustics, examples: Sequence[Example], graphs: Sequence[Graph]
@@ -101,7 +106,7 @@ class Trainer:
 
 
 def _first(examples: Sequence[Example], frames: int) -> Sequence[Example]:
-    ends = np.cumsum([len(example.features) for example in examples])
+    ends = np.cumsum([len(example.frames) for example in examples])
     return examples[: int(np.searchsorted(ends, frames)) + 1]
 
 
@@ -111,8 +116,3 @@ def _anchored(example: Example, graph: Graph, states: Ints | None) -> Example:
         return example
     anchors = Anchors.at(graph.spans(states), len(states))
     return replace(example, anchors=anchors, slack=_SLACK_FRAMES)
-
-
-def _median(misfits: Sequence[Misfit]) -> float:
-    known = [misfit.whole for misfit in misfits if misfit.frames]
-    return round(float(np.median(known)), 4) if known else 0.0

@@ -8,43 +8,41 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.formats.alignments import Seed, read_seeds
+from corpusmill.formats.encodings import EncodedShard
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.normalize import written_words
+from corpusmill.hashing import stable_int
 from corpusmill.records import Rejection, Transcript
-from corpusmill.speech.align.hmm.decode import full_evidence
-from corpusmill.speech.align.hmm.follow import Evidence, Track, follow
-from corpusmill.speech.align.hmm.frontend import (
-    LONG_FRAMES,
-    Floats,
-    Heard,
-    NormalizedShard,
-    with_deltas,
-)
+from corpusmill.speech.align.hmm.acoustics import Acoustics
+from corpusmill.speech.align.hmm.arrays import Floats, Ints
+from corpusmill.speech.align.hmm.confidence import FOLDS
+from corpusmill.speech.align.hmm.frontend import LONG_FRAMES, NormalizedShard
 from corpusmill.speech.align.hmm.graph import Anchors, Words, min_frames
+from corpusmill.speech.align.hmm.hearing import Audio, Ear
+from corpusmill.speech.align.hmm.islands import Track, locate
 from corpusmill.speech.align.hmm.lexicon import Lexicon
-from corpusmill.speech.align.hmm.model import Acoustics
-from corpusmill.speech.align.hmm.search import Ints
-from corpusmill.speech.align.hmm.spelling import spell
+from corpusmill.speech.align.hmm.spelling import is_sounded
 from corpusmill.speech.align.hmm.stretches import Stretch, cut_stretches
+from corpusmill.speech.align.hmm.transcript import Script, read_script
 
 Scorer = Callable[[Floats, int, int], Floats]
 """From an utterance's normalised filterbanks, each pdf's log-likelihood in a range of frames."""
 
 _MAX_SEEDED_WORD_FRAMES = 200  # Where only starts are known, the rest is taken for a pause.
+_FOLD_FRAMES = 6000
+_MAX_STRETCH_FRAMES = 3 * LONG_FRAMES  # Only a single word is longer, and too big to search.
 
 
 @dataclass(frozen=True)
 class Recording:
     id: str
     duration_s: float
-    heard: Heard
-    written: list[str]
-    words: Words
+    audio: Audio
+    script: Script
     seed: Seed | None
 
     @property
     def frames(self) -> int:
-        return len(self.heard.speech)
+        return len(self.audio)
 
     @property
     def is_long(self) -> bool:
@@ -55,14 +53,25 @@ class Recording:
         return Stretch(0, self.frames, 0, len(self.words))
 
     @cached_property
-    def features(self) -> Floats:
-        return with_deltas(self.heard.cepstra)
+    def words(self) -> Words:
+        """Those in doubt are taken as unspoken."""
+        return [term.variants for term in self.script.without(self.script.doubts)]
+
+    def fold(self, stretch: Stretch) -> int:
+        """By the text, so that a judge has not heard the same sentence from another speaker."""
+        return (self._text_hash + (stretch.start + stretch.end) // 2 // _FOLD_FRAMES) % FOLDS
+
+    @cached_property
+    def _text_hash(self) -> int:
+        return stable_int("fold", " ".join(term.written for term in self.script.terms))
 
     @cached_property
     def rejection(self) -> Rejection | None:
         if not self.words:
             return Rejection(self.id, "", "empty_transcript", "the transcript has no words")
-        if (needed := min_frames(self.words)) <= self.frames:
+        needed = min_frames(self.words)
+        # A long recording may hold only a part of its transcript.
+        if (len(self.words) if self.is_long else needed) <= self.frames:
             return None
         detail = (
             f"its {len(self.words)} words need at least {needed * FRAME_SHIFT_S:.2f} s, "
@@ -70,41 +79,42 @@ class Recording:
         )
         return Rejection(self.id, "", "transcript_too_long", detail)
 
-    def evidence(self, acoustics: Acoustics, scorer: Scorer | None = None) -> Evidence:
-        def between(start: int, end: int) -> Floats:
-            if scorer:
-                log_likelihoods = scorer(self.heard.fbank, start, end)
-            else:
-                log_likelihoods = acoustics.mixtures.log_likelihoods(self.features[start:end])
-            return full_evidence(log_likelihoods, self.heard.speech[start:end])
-
-        return between
-
-    def stretches(self, acoustics: Acoustics | None = None) -> list[Stretch]:
+    def stretches(self, acoustics: Acoustics) -> list[Stretch]:
         """A long recording is cut where its seed says or, without one, where `acoustics` hears."""
         if not self.is_long:
             return [self.whole]
-        if self.seed:
-            spans = self._seed_spans.copy()
-            if not self.seed.has_ends:
-                spans[:, 1] = np.minimum(spans[:, 1], spans[:, 0] + _MAX_SEEDED_WORD_FRAMES)
-            return cut_stretches(
-                Track(spans, np.ones(len(spans), bool), np.zeros(self.frames, bool))
-            )
-        assert acoustics
-        return cut_stretches(
-            follow(acoustics, self.words, self.evidence(acoustics), self.heard.speech)
+        track = self._seeded_track() if self.seed else self._heard_track(acoustics)
+        sounded = np.array([is_sounded(term.variants) for term in self.script.terms])
+        return cut_stretches(track, sounded, self.script.turns())
+
+    def _seeded_track(self) -> Track:
+        assert self.seed
+        spans = self._seed_spans.copy()
+        if not self.seed.has_ends:
+            spans[:, 1] = np.minimum(spans[:, 1], spans[:, 0] + _MAX_SEEDED_WORD_FRAMES)
+        return Track(spans, np.ones(len(spans), bool), np.zeros(self.frames, bool))
+
+    def _heard_track(self, acoustics: Acoustics) -> Track:
+        audio, script = self.audio, self.script
+        voiced = audio.voiced if acoustics.starter_weight else audio.heard.speech
+        return locate(
+            acoustics.inventory,
+            [term.variants for term in script.terms],
+            np.array([not is_sounded(variants) for variants in self.words]),
+            lambda rows: acoustics.score(audio.frames(rows)),
+            voiced,
         )
 
     def fits(self, stretch: Stretch) -> bool:
-        return (
-            stretch.found and min_frames(self.words[stretch.words]) <= stretch.end - stretch.start
-        )
+        needed = min_frames(self.words[stretch.words])
+        return stretch.found and needed <= stretch.end - stretch.start <= _MAX_STRETCH_FRAMES
 
     def anchors(self, stretch: Stretch) -> Anchors | None:
         if not self.seed:
             return None
         spans = self._seed_spans[stretch.words] - stretch.start
+        # Words that take no time leave theirs to the pause after them.
+        spans[[not is_sounded(term.variants) for term in self.script.terms[stretch.words]]] = 0
         return Anchors.at(spans, stretch.end - stretch.start, self.seed.has_ends)
 
     @cached_property
@@ -116,18 +126,24 @@ class Recording:
 
 
 def read_recordings(
-    shard: NormalizedShard, transcripts: Sequence[Transcript], seeds: Path | None, lexicon: Lexicon
+    shard: NormalizedShard,
+    transcripts: Sequence[Transcript],
+    seeds: Path | None,
+    encoded: Path | None,
+    ear: Ear,
+    lexicon: Lexicon,
 ) -> Iterator[Recording]:
     """Those that have features and, if there are seeds, a seed."""
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
+    encodings = EncodedShard(encoded, shard.transcripts) if encoded else None
     for transcript in transcripts:
-        if transcript.id in shard and (not seeds or transcript.id in seeded):
-            written = written_words(transcript.text)
+        name = transcript.id
+        if name in shard and (not seeds or name in seeded):
+            encoding = encodings[name] if encodings else None
             yield Recording(
-                transcript.id,
-                shard.stored.entries[transcript.id].duration_s,
-                shard.hear(transcript.id),
-                written,
-                [spell(word, lexicon) for word in written],
-                seeded.get(transcript.id),
+                name,
+                shard.stored.entries[name].duration_s,
+                Audio(ear, shard.stored[name], shard.hear(name), encoding),
+                read_script(transcript.text, lexicon),
+                seeded.get(name),
             )

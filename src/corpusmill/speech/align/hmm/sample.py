@@ -9,7 +9,7 @@ from corpusmill.records import Transcript, Utterance
 
 SAMPLE_S = 1800.0
 MAX_RECORDING_S = 900.0
-"""Training listens to this much of a long recording, from its start."""
+"""Training learns from this much of a long recording: the first stretches that it finds."""
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.compiled import kernel
+from corpusmill.speech.align.hmm.arrays import Ints, Reals
 
-Ints = NDArray[np.int64]
 Indexes = NDArray[np.uint32]
-Reals = NDArray[np.float64]
 
 _NEGLIGIBLE = 1e-6
 _UNDERFLOW = 1e-280  # Arithmetic on denormal numbers is very slow.
@@ -108,6 +107,17 @@ def posteriors(
     return found
 
 
+def total_probability(arcs: Arcs, columns: Ints, likelihoods: NDArray[np.float32]) -> float:
+    """Of all paths, as a logarithm."""
+    band = Band.full(len(likelihoods), len(columns))
+    rows, alpha = np.zeros((2, len(columns))), np.empty(len(columns))
+    first, sources, emitters = _unsigned(arcs, columns)
+    likelihoods = np.ascontiguousarray(likelihoods, np.float32)
+    cells = *band, band.low, alpha, rows  # With offsets of zero, no earlier frame is kept.
+    total = _forward(first, sources, arcs.weights, arcs.initial, emitters, likelihoods, *cells)
+    return total + float(np.log(rows[(len(likelihoods) - 1) % 2] @ arcs.final + _UNDERFLOW))
+
+
 def _unsigned(arcs: Arcs, columns: Ints) -> tuple[Indexes, Indexes, Indexes]:
     """Compiled code need not check these for negative values, which saves a quarter of its time."""
     return arcs.first.astype(np.uint32), arcs.sources.astype(np.uint32), columns.astype(np.uint32)
@@ -158,7 +168,9 @@ def _forward(
     offsets: Ints,
     alpha: Reals,
     rows: Reals,
-) -> None:
+) -> float:
+    """Each frame is scaled to sum to one. Returns the logarithm of all that was divided out."""
+    log_total = 0.0
     for t in range(len(likelihoods)):
         now, total = t % 2, _UNDERFLOW
         for state in range(low[t], high[t]):
@@ -168,11 +180,13 @@ def _forward(
             rows[now, state] = mass * likelihoods[t, columns[state]]
             total += rows[now, state]
         scale = 1 / total
+        log_total += np.log(total)
         for state in range(low[t], high[t]):
             mass = rows[now, state] * scale
             rows[now, state] = alpha[offsets[t] + state] = mass if mass > _UNDERFLOW else 0.0
         for state in range(low[t - 1], high[t - 1]):
             rows[1 - now, state] = 0.0
+    return log_total
 
 
 @kernel

@@ -26,9 +26,11 @@ Spelling = tuple[Unit, ...]
 
 UNKNOWN = Unit("<unk>", "<unk>")
 """Any speech."""
+NOTE: Spelling = (Unit("<note>", UNKNOWN.sound),)
+"""Takes no time, but makes it likely that some sound lies between the words around it."""
 
 _UNITS_PER_SIGN = 3  # A digit or a symbol is read out as a short word.
-_ANNOTATION = regex.compile(r"(\[.+\]|<.+>|\{.+\})\p{P}*")
+_CODE = regex.compile(r"(?=.*\d)\P{L}*\p{Lu}\P{Ll}*")  # Its capitals are read out by name.
 _NOISE_PHONES = {"spn", "nsn", "sil"}
 # One sign is a whole syllable here, and there are too many signs to learn each one's sound.
 _SYLLABIC = regex.compile(
@@ -59,17 +61,21 @@ def spell(word: str, lexicon: Lexicon) -> list[Spelling]:
 @lru_cache(maxsize=2**16)
 def letters(word: str) -> Spelling:
     """A word's letters. Hangul falls apart into jamo, and syllabic scripts are romanised."""
-    if _ANNOTATION.fullmatch(word):
-        return (UNKNOWN,)
     text = unicodedata.normalize("NFKC", fold(word))
     text = _SYLLABIC.sub(lambda run: anyascii(run[0]), text).lower()
+    is_code = _CODE.fullmatch(word)
     units: list[Unit] = []
     for sign in _SIGN.finditer(unicodedata.normalize("NFD", text)):
-        if sign["letter"]:
+        if sign["letter"] and not is_code:
             units.append(Unit(unicodedata.normalize("NFC", sign[0]), caseless(sign["letter"])))
         else:
             units += [UNKNOWN] * _UNITS_PER_SIGN
     return tuple(units)
+
+
+def is_sounded(variants: list[Spelling]) -> bool:
+    """False for lone punctuation, labels and notes, which take no time."""
+    return variants[0] not in ((), NOTE)
 
 
 def phone_unit(phone: str) -> Unit:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.speech.align.hmm.follow import Track
+from corpusmill.speech.align.hmm.arrays import Flags, Ints
 from corpusmill.speech.align.hmm.frontend import LONG_FRAMES
-from corpusmill.speech.align.hmm.search import Ints
+from corpusmill.speech.align.hmm.islands import Track
 
 _MARGIN_FRAMES = 30  # Of the pause on either side.
 _MAX_WORDS_FRAMES = LONG_FRAMES - 2 * _MARGIN_FRAMES
@@ -35,21 +35,36 @@ class Stretch(NamedTuple):
         return slice(self.first_word, self.end_word)
 
 
-def cut_stretches(track: Track) -> list[Stretch]:
-    """Stretches in order, which hold every word and do not overlap."""
-    spans, frames = track.spans, len(track.aside)
+def cut_stretches(track: Track, sounded: Flags, turns: list[int]) -> list[Stretch]:
+    """Stretches in order, which hold every word and do not overlap. One starts at each of `turns`.
+
+    Words that are not `sounded` go with the word before them or, at the start of a turn, after.
+    """
+    spans, found, frames = track.spans[sounded], track.found[sounded], len(track.aside)
+    if not len(spans):
+        return [Stretch(0, min(frames, LONG_FRAMES), 0, len(sounded))]
+    firsts = np.append(np.flatnonzero(sounded), len(sounded))
+    turning, seams = np.searchsorted(firsts, turns), np.searchsorted(firsts, track.seams)
+    firsts[turning[turning < len(spans)]] = np.array(turns, int)[turning < len(spans)]
+    firsts[0] = 0
     talk = np.append(0, np.cumsum(track.aside))
     gaps, asides = spans[1:, 0] - spans[:-1, 1], talk[spans[1:, 0]] - talk[spans[:-1, 1]]
-    breaks = np.diff(track.found) | (gaps >= _ALWAYS_CUT_FRAMES) | (asides > _MAX_ASIDE_FRAMES)
-    edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(spans)]
+    breaks = np.diff(found) | (gaps >= _ALWAYS_CUT_FRAMES) | (asides > _MAX_ASIDE_FRAMES)
+    cuts = np.r_[0, np.flatnonzero(breaks) + 1, turning, seams, len(spans)]
+    edges = np.unique(cuts).astype(int).tolist()
     stretches = []
     for first, end in (group for run in pairwise(edges) for group in _split(spans, *run)):
-        start, stop = spans[first, 0], spans[end - 1, 1]
-        before = (spans[first - 1, 1] + start) // 2 if first else 0
-        after = (stop + spans[end, 0]) // 2 if end < len(spans) else frames
-        start, stop = max(before, start - _MARGIN_FRAMES), min(after, stop + _MARGIN_FRAMES)
-        stretches.append(Stretch(int(start), int(stop), first, end, bool(track.found[first])))
+        rows = _with_margins(spans, first, end, frames)
+        stretches.append(Stretch(*rows, int(firsts[first]), int(firsts[end]), bool(found[first])))
     return _with_room(stretches, frames)
+
+
+def _with_margins(spans: Ints, first: int, end: int, frames: int) -> tuple[int, int]:
+    """The frames of a run of words, with some of the pause on either side."""
+    start, stop = spans[first, 0], spans[end - 1, 1]
+    before = (spans[first - 1, 1] + start) // 2 if first else 0
+    after = (stop + spans[end, 0]) // 2 if end < len(spans) else frames
+    return int(max(before, start - _MARGIN_FRAMES)), int(min(after, stop + _MARGIN_FRAMES))
 
 
 def _split(spans: Ints, first: int, end: int) -> Iterator[tuple[int, int]]:

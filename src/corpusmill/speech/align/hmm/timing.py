@@ -5,19 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corpusmill.formats.alignments import Alignment, Phone, Seed, Segment, Tokens, Word
+from corpusmill.formats.alignments import Alignment, Event, Phone, Seed, Segment, Tokens, Word
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.speech.align.hmm.confidence import SUSPECT_BELOW, measure_misfit
-from corpusmill.speech.align.hmm.decode import Placement, place_words
-from corpusmill.speech.align.hmm.frontend import Floats
+from corpusmill.speech.align.hmm.acoustics import Acoustics, Frames
+from corpusmill.speech.align.hmm.arrays import Floats, Ints
+from corpusmill.speech.align.hmm.between import find_events, fit_unspoken, moved
+from corpusmill.speech.align.hmm.confidence import SUSPECT_BELOW
+from corpusmill.speech.align.hmm.decode import Placement, place_words, settle_doubts
 from corpusmill.speech.align.hmm.inventory import SILENCE, SPEECH
 from corpusmill.speech.align.hmm.model import Aligner
 from corpusmill.speech.align.hmm.recording import Recording, Scorer
-from corpusmill.speech.align.hmm.search import Ints
-from corpusmill.speech.align.hmm.spelling import UNKNOWN
+from corpusmill.speech.align.hmm.spelling import UNKNOWN, is_sounded
 from corpusmill.speech.align.hmm.stretches import Stretch
+from corpusmill.speech.align.hmm.transcript import Term
 
 _MAX_SUSPECT_SHARE = 0.5  # Of a long recording's words.
+_FAIR_SCORE, _CLEAR_SCORE = 0.65, 0.9
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,12 @@ class Timer:
         self.aligner = aligner
         self.recording = recording
         self.refine = refine
+        self.scorer = scorer
         self.previous = previous
-        self.evidence = recording.evidence(aligner.acoustics, scorer)
-        self.pdfs = np.where(recording.heard.speech, SPEECH, SILENCE)
+        audio = recording.audio
+        voiced = audio.voiced if aligner.acoustics.starter_weight else audio.heard.speech
+        self.pdfs = np.where(voiced, SPEECH, SILENCE)
+        self.in_words = np.zeros(recording.frames, bool)
         self.marks: list[_Mark] = []
         self.words: list[Word] = []
 
@@ -55,16 +61,44 @@ class Timer:
         """The alignment, whose `offset` is still to be set, and the pdf of each frame."""
         recording = self.recording
         segments = [self._add_stretch(stretch) for stretch in self._stretches()]
+        if recording.is_long and not recording.seed:
+            segments = self._without_chance_matches(segments)
         sizes = [segment.end_word - segment.first_word for segment in segments]
         score = round(float(np.average([s.score for s in segments], weights=sizes)), 3)
         suspect = np.average([s.suspect for s in segments], weights=sizes) > _MAX_SUSPECT_SHARE
-        words = self.words
+        events = self._events()
+        words = [w for s in segments for w in fit_unspoken(self.words, s, events)]
         if recording.seed and not self.refine:
             words = _as_seeded(words, recording.seed)
             segments = [_around(segment, words) for segment in segments]
+        words = _with_speakers(words, recording.script.names)
         cuts = tuple(segments) if recording.is_long else ()
-        found = Alignment(recording.id, 0, score, bool(suspect), words, self._tokens(), cuts)
+        found = Alignment(
+            recording.id, 0, score, bool(suspect), words, self._tokens(), cuts, events
+        )
         return _with_scores_of(self.previous, found) if self.previous else found, self.pdfs
+
+    def _without_chance_matches(self, segments: list[Segment]) -> list[Segment]:
+        """A search through minutes of audio finds passable matches even for a wrong transcript.
+
+        So where most of what was found fits poorly, only the clearest segments are believed.
+        """
+        found = [s.score for s in segments if s.score for _ in range(s.first_word, s.end_word)]
+        if not found or np.median(found) >= _FAIR_SCORE:
+            return segments
+
+        def doubted(segment: Segment) -> Segment:
+            score = round(segment.score * SUSPECT_BELOW, 3)
+            part = slice(segment.first_word, segment.end_word)
+            self.words[part] = [replace(w, score=min(w.score, score)) for w in self.words[part]]
+            return replace(segment, score=score, suspect=True)
+
+        return [s if s.suspect or s.score >= _CLEAR_SCORE else doubted(s) for s in segments]
+
+    def _events(self) -> tuple[Event, ...]:
+        audio, unwritten = self.recording.audio, self.pdfs == SPEECH
+        talk, noise = unwritten & audio.voiced, unwritten | audio.noisy(self.in_words)
+        return find_events(talk, noise, self.in_words, self.recording.duration_s)
 
     def _stretches(self) -> list[Stretch]:
         if self.previous and not self.recording.seed:
@@ -81,45 +115,57 @@ class Timer:
         return Segment(*times_s, stretch.first_word, stretch.end_word, score, score < SUSPECT_BELOW)
 
     def _add_unheard(self, stretch: Stretch) -> float:
-        written = self.recording.written[stretch.words]
+        terms = self.recording.script.terms[stretch.words]
         edges = np.linspace(
-            self._seconds(stretch.start), self._seconds(stretch.end), len(written) + 1
+            self._seconds(stretch.start), self._seconds(stretch.end), len(terms) + 1
         )
         times_s = edges.round(6).tolist()
         self.words += [
-            Word(word, times_s[i], times_s[i + 1], 0.0, True) for i, word in enumerate(written)
+            Word(term.written, times_s[i], times_s[i + 1], 0.0, True, role=term.role)
+            for i, term in enumerate(terms)
         ]
         return 0.0
 
     def _add_heard(self, stretch: Stretch) -> float:
-        recording, scores = self.recording, self.evidence(stretch.start, stretch.end)
-        words, anchors = recording.words[stretch.words], recording.anchors(stretch)
-        placed = place_words(self.aligner.acoustics, words, scores, anchors, self.refine)
-        graph, states = placed.graph, placed.states
-        self.pdfs[stretch.frames] = graph.pdfs[states]
-        marks = _marks(placed, stretch.start)
+        recording, frames = self.recording, self.recording.audio.frames(stretch.frames)
+        acoustics = self.aligner.acoustics_for(recording.words[stretch.words], frames)
+        scores = self._evidence(acoustics, stretch, frames)
+        terms = settle_doubts(acoustics, recording.script.part(stretch.words), scores)
+        words = [term.variants for term in terms]
+        placed = place_words(acoustics, words, scores, recording.anchors(stretch), self.refine)
+        self.pdfs[stretch.frames] = placed.graph.pdfs[placed.states]
+        self.in_words[stretch.frames] = placed.graph.blocks[placed.states] % 2 == 1
+        score, word_scores = 1.0, [1.0] * len(words)
+        if not self.previous:
+            judge = self.aligner.judges[recording.fold(stretch)]
+            score, word_scores = judge.scores(words, frames, placed)
+        self._add_words(stretch, terms, placed, word_scores)
+        return score
+
+    def _evidence(self, acoustics: Acoustics, stretch: Stretch, frames: Frames) -> Floats:
+        if not self.scorer:
+            return acoustics.score(frames)
+        scores = self.scorer(self.recording.audio.heard.fbank, stretch.start, stretch.end)
+        return acoustics.weigh_network(frames, scores)
+
+    def _add_words(
+        self, stretch: Stretch, terms: list[Term], placed: Placement, scores: Sequence[float]
+    ) -> None:
+        graph, states, marks = placed.graph, placed.states, _marks(placed, stretch.start)
         self.marks += marks
-        score, word_scores = self._judge(stretch, scores)
-        unknown = set(graph.blocks[states[self.pdfs[stretch.frames] == SPEECH]].tolist())
-        for i, span in enumerate(graph.spans(states) + stretch.start):
-            written, guessed = recording.written[stretch.first_word + i], 2 * i + 1 in unknown
+        unknown = set(graph.blocks[states[graph.pdfs[states] == SPEECH]].tolist())
+        for i, (term, span) in enumerate(
+            zip(terms, graph.spans(states) + stretch.start, strict=True)
+        ):
             own = [mark for mark in marks if mark.word == i] if self.aligner.lexicon else []
             phones = tuple(
                 Phone(m.symbol, self._seconds(m.start), self._seconds(m.end)) for m in own
             )
             start_s, end_s = map(self._seconds, span)
-            guessed |= not any(words[i])
-            self.words.append(Word(written, start_s, end_s, word_scores[i], guessed, phones))
-        return score
-
-    def _judge(self, stretch: Stretch, scores: Floats) -> tuple[float, Sequence[float]]:
-        words = self.recording.words[stretch.words]
-        if self.previous:
-            return 1.0, [1.0] * len(words)
-        speech = self.recording.heard.speech[stretch.frames]
-        misfit = measure_misfit(self.aligner.acoustics, words, scores, speech)
-        typical = self.aligner.typical_misfit
-        return misfit.score(typical), misfit.word_scores(typical)
+            guessed = 2 * i + 1 in unknown or not is_sounded(term.variants)
+            self.words.append(
+                Word(term.written, start_s, end_s, scores[i], guessed, phones, term.role)
+            )
 
     def _tokens(self) -> Tokens:
         ids = self.aligner.symbol_ids
@@ -128,6 +174,16 @@ class Timer:
 
     def _seconds(self, frame: int) -> float:
         return min(round(int(frame) * FRAME_SHIFT_S, 6), self.recording.duration_s)
+
+
+def _with_speakers(words: Sequence[Word], names: dict[int, str]) -> list[Word]:
+    """A label names the speaker up to the next one, unless it turned out to be speech."""
+    named, speaker = [], None
+    for number, word in enumerate(words):
+        if word.role == "label":
+            speaker = names.get(number, speaker)
+        named.append(replace(word, speaker=speaker) if speaker else word)
+    return named
 
 
 def _marks(placed: Placement, offset: int) -> list[_Mark]:
@@ -159,17 +215,8 @@ def _as_seeded(words: Sequence[Word], seed: Seed) -> list[Word]:
         start_s, end_s = given.start_s, given.end_s
         if not seed.has_ends and word.end_s > start_s and end_s - word.end_s > FRAME_SHIFT_S:
             end_s = word.end_s
-        phones = _stretched(word, start_s, end_s)
-        guessed = word.guessed or given.guessed
-        kept.append(replace(word, start_s=start_s, end_s=end_s, guessed=guessed, phones=phones))
+        kept.append(replace(moved(word, start_s, end_s), guessed=word.guessed or given.guessed))
     return kept
-
-
-def _stretched(word: Word, start_s: float, end_s: float) -> tuple[Phone, ...]:
-    def moved(time_s: float) -> float:
-        return round(float(np.interp(time_s, [word.start_s, word.end_s], [start_s, end_s])), 6)
-
-    return tuple(Phone(p.phone, moved(p.start_s), moved(p.end_s)) for p in word.phones)
 
 
 def _around(segment: Segment, words: Sequence[Word]) -> Segment:
@@ -189,4 +236,6 @@ def _with_scores_of(previous: Alignment, found: Alignment) -> Alignment:
         replace(segment, score=old.score, suspect=old.suspect)
         for segment, old in zip(found.segments, previous.segments, strict=True)
     )
-    return replace(previous, words=words, tokens=found.tokens, segments=segments)
+    return replace(
+        previous, words=words, tokens=found.tokens, segments=segments, events=found.events
+    )

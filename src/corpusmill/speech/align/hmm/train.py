@@ -8,24 +8,33 @@ from pathlib import Path
 from corpusmill.config.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
+from corpusmill.formats.encodings import read_encoder_info
+from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
-from corpusmill.speech.align.hmm.em import Example
-from corpusmill.speech.align.hmm.examples import make_examples, opening, shorten
+from corpusmill.parallel import ordered_map
+from corpusmill.speech.align.hmm.acoustics import STARTER_WEIGHT, Acoustics
+from corpusmill.speech.align.hmm.em import Example, untrained
+from corpusmill.speech.align.hmm.examples import make_examples, opening
 from corpusmill.speech.align.hmm.frontend import NormalizedShard
+from corpusmill.speech.align.hmm.graph import min_frames
+from corpusmill.speech.align.hmm.hearing import Ear
 from corpusmill.speech.align.hmm.inventory import Inventory
 from corpusmill.speech.align.hmm.lexicon import Lexicon, read_lexicon
 from corpusmill.speech.align.hmm.model import Aligner
 from corpusmill.speech.align.hmm.recipe import Trainer
 from corpusmill.speech.align.hmm.recording import Recording, read_recordings
 from corpusmill.speech.align.hmm.sample import ShardSample
-from corpusmill.speech.align.hmm.spelling import UNKNOWN, letters
+from corpusmill.speech.align.hmm.spelling import NOTE, UNKNOWN, Unit, is_sounded, letters
+from corpusmill.speech.align.hmm.starter import Starter
 
 log = logging.getLogger(__name__)
 
 BLANK = "<blk>"
-_ENOUGH_FRAMES = 12_000  # Of short utterances, to learn from them how to cut long recordings.
+_MIN_VOICED_SHARE = 0.3  # Of the loud frames. With fewer, this is no speech that the starter knows.
+_MIN_FOUND_SHARE = 0.1  # Of the words. With fewer, islands are no way into the long recordings.
 _MAX_OPENINGS = 4
 _MIN_LEXICON_COVERAGE = 0.5
+_ENOUGH_SPEECH_S = 60
 
 
 def train_aligner(
@@ -36,34 +45,36 @@ def train_aligner(
     seeds: list[Path],
     output: Path,
     threads: int = 1,
+    encoded: list[Path] = [],  # noqa: B006 - only read
 ) -> None:
-    """Write an aligner's folder. `samples`, `features` and any `seeds` have an item per shard."""
+    """Write an aligner's folder. Each list has an item for each shard, or is empty."""
     pronunciations = read_lexicon(lexicon) if lexicon else {}
-    recordings = _read_sample(samples, features, seeds, pronunciations)
+    ear = Ear(Starter.load(), settings)
+    recordings = _read_sample(samples, features, seeds, encoded, ear, pronunciations)
     if lexicon:
         _check_coverage(lexicon, recordings)
-    units = {unit for r in recordings for word in r.words for variant in word for unit in variant}
-    units |= {unit for r in recordings for word in r.written for unit in letters(word)}
-    trainer = Trainer(Inventory.of(unit.sound for unit in units), threads)
-    examples = _cut_examples(trainer, recordings)
-    acoustics = trainer.train_letters(examples)
-    trusted = trainer.trusted(acoustics, examples)
-    acoustics = trainer.train_contexts(acoustics, trusted)
-    symbols = {unit.symbol for unit in units}
-    symbols |= {phone for word in pronunciations.values() for phones in word for phone in phones}
-    table = [BLANK, UNKNOWN.symbol, *sorted(symbols - {BLANK, UNKNOWN.symbol})]
-    typical = trainer.typical_misfit(acoustics, trusted)
-    Aligner(acoustics, typical, table, pronunciations, settings).save(output)
+    units, trainer = _units(recordings), Trainer(threads)
+    start = _untrained(Inventory.of(unit.sound for unit in units), recordings, threads)
+    examples = _cut_examples(trainer, start, recordings)
+    done = trainer.train_letters(start, examples)
+    trusted = trainer.trusted(done, examples)
+    done = trainer.train_contexts(done.acoustics, trusted)
+    judges = trainer.judges(done, examples)
+    encoder = read_encoder_info(encoded[0]) if encoded else None
+    symbols = _symbols(units, pronunciations)
+    Aligner(done.acoustics, judges, symbols, pronunciations, ear, encoder).save(output)
     iterations = [asdict(iteration) for iteration in trainer.history]
     write_json(output / "history.json", {"version": 1, "iterations": iterations})
-    log.info(
-        "Trained %d pdfs on %d stretches of speech; left out %d whose transcripts look wrong.",
-        *(acoustics.inventory.num_pdfs, len(trusted), len(examples) - len(trusted)),
-    )
+    _report(done.acoustics, examples, trusted)
 
 
 def _read_sample(
-    samples: list[ShardSample], features: list[Path], seeds: list[Path], lexicon: Lexicon
+    samples: list[ShardSample],
+    features: list[Path],
+    seeds: list[Path],
+    encoded: Sequence[Path],
+    ear: Ear,
+    lexicon: Lexicon,
 ) -> list[Recording]:
     """In hash order, so that the first few are a fair sample too."""
     recordings, rejection = [], None
@@ -72,11 +83,12 @@ def _read_sample(
             continue
         shard = NormalizedShard(folder, sample.transcripts)
         chosen = [transcript for transcript in sample.transcripts if transcript.id in ids]
-        for recording in read_recordings(shard, chosen, seeds[number] if seeds else None, lexicon):
+        seeded, encodings = (folders[number] if folders else None for folders in (seeds, encoded))
+        for recording in read_recordings(shard, chosen, seeded, encodings, ear, lexicon):
             if recording.rejection:
                 rejection = recording.rejection
             else:
-                recordings.append(shorten(recording))
+                recordings.append(recording)
     if not recordings:
         cause = (
             f"In {rejection.id}, for one, {rejection.detail}. Check the transcripts."
@@ -87,29 +99,69 @@ def _read_sample(
     return sorted(recordings, key=lambda recording: stable_int("order", recording.id))
 
 
-def _cut_examples(trainer: Trainer, recordings: Sequence[Recording]) -> list[Example]:
-    """Long recordings are cut by a first model, which learns from their openings if it must."""
-    examples = make_examples(recordings, None)
+def _units(recordings: Sequence[Recording]) -> set[Unit]:
+    """The phones and the letters of every word."""
+    terms = [term for recording in recordings for term in recording.script.terms]
+    spellings = {spelling for term in terms for spelling in (*term.variants, letters(term.spoken))}
+    return {unit for spelling in spellings - {NOTE} for unit in spelling}
+
+
+def _symbols(units: set[Unit], lexicon: Lexicon) -> list[str]:
+    symbols = {unit.symbol for unit in units}
+    symbols |= {phone for word in lexicon.values() for phones in word for phone in phones}
+    return [BLANK, UNKNOWN.symbol, *sorted(symbols - {BLANK, UNKNOWN.symbol})]
+
+
+def _untrained(inventory: Inventory, recordings: Sequence[Recording], threads: int) -> Acoustics:
+    """The starter has no say about sounds that it does not take for speech, such as whistling."""
+    voiced = sum(ordered_map(lambda r: r.audio.voiced.sum(), recordings, threads))
+    loud = sum(recording.audio.heard.speech.sum() for recording in recordings)
+    needed = sum(min_frames(recording.words) for recording in recordings)
+    is_familiar = voiced >= min(_MIN_VOICED_SHARE * loud, 2 * needed)
+    features = recordings[0].audio.frames(slice(0, 1)).features.shape[1]
+    return untrained(inventory, features, STARTER_WEIGHT * is_familiar)
+
+
+def _cut_examples(trainer: Trainer, start: Acoustics, recordings: list[Recording]) -> list[Example]:
+    """Long recordings are cut twice: by the starter, and by letters learned from what it found."""
     uncut = [recording for recording in recordings if recording.is_long and not recording.seed]
-    if uncut and sum(len(example.speech) for example in examples) < _ENOUGH_FRAMES:
+    is_cut = [r for r in recordings if start.starter_weight or r.seed or not r.is_long]
+    examples = make_examples(is_cut, start)
+    if not uncut:
+        return examples
+    found, written = (sum(len(item.words) for item in items) for items in (examples, recordings))
+    if found < _MIN_FOUND_SHARE * written:
         examples += map(opening, uncut[:_MAX_OPENINGS])
-    if uncut:
-        examples = make_examples(recordings, trainer.train_letters(examples))
+    examples = make_examples(recordings, trainer.train_letters(start, examples).acoustics)
     if not examples:
         raise UserError(
             f"The aligner could not find the words of {recordings[0].id} in its audio. Check that "
-            "each transcript starts where its recording does, add a few minutes of utterances "
+            "the transcript is that recording's. If it is, add a few minutes of utterances "
             "shorter than 30 s, or set speech.align.model to a saved aligner."
         )
     return examples
 
 
+def _report(acoustics: Acoustics, examples: Sequence[Example], trusted: Sequence[Example]) -> None:
+    log.info(
+        "Trained %d pdfs on %d stretches of speech; left out %d whose transcripts look wrong.",
+        *(acoustics.inventory.num_pdfs, len(trusted), len(examples) - len(trusted)),
+    )
+    speech_s = FRAME_SHIFT_S * sum(example.frames.speech.sum() for example in trusted)
+    if speech_s < _ENOUGH_SPEECH_S:
+        log.warning(
+            "The aligner had only %.0f s of speech to learn from, which is too little to judge "
+            "transcripts well. Listen to the timings, add recordings, or use a saved aligner.",
+            speech_s,
+        )
+
+
 def _check_coverage(lexicon: Path, recordings: Sequence[Recording]) -> None:
     spoken = [
-        (word, variants[0][0].is_phone)
+        (term.written, term.variants[0][0].is_phone)
         for recording in recordings
-        for word, variants in zip(recording.written, recording.words, strict=True)
-        if variants[0]
+        for term in recording.script.terms
+        if is_sounded(term.variants)
     ]
     missing = [word for word, is_listed in spoken if not is_listed]
     if missing:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corpusmill.speech.align.hmm.arrays import Reals
 from corpusmill.speech.align.hmm.inventory import STATES, Context, Inventory, Question
 from corpusmill.speech.align.hmm.phonetics import is_vowel
-from corpusmill.speech.align.hmm.search import Reals
 
 _FIELDS = Context._fields[1:]
 _MIN_FRAMES = 80

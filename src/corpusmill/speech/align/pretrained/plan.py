@@ -10,7 +10,7 @@ from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner
 from corpusmill.workflow.shards import SpeechShard
 
-SEED = Stage("seed_words", f"{__package__}.shard:seed_words", 2, "words")
+SEED = Stage("seed_words", f"{__package__}.shard:seed_words", 3, "words")
 
 _LOADING = Cost(seconds=20)  # Importing a model's libraries, and reading its weights.
 _SEEDS_PER_HOUR = Cost(disk_mb=2)  # JSON for about 10,000 words and their tokens.

@@ -24,10 +24,13 @@ def realign(
     seeds: Path | None = None,
     device: Device = "auto",
     threads: int = 1,
+    encoded: Path | None = None,
 ) -> None:
     """Write the round's alignments, and in changes.json how many labels they changed."""
     scorer = FrameClassifier.load(network).to(resolve_device(device)).log_likelihoods
-    realign_shard(transcripts, refine, aligner, features, previous, output, scorer, seeds, threads)
+    realign_shard(
+        transcripts, refine, aligner, features, previous, output, scorer, seeds, threads, encoded
+    )
     old_offsets = {alignment.id: alignment.offset for alignment in read_alignments(previous)}
     frames = changed = 0
     for alignment in read_alignments(output):

@@ -1,0 +1,97 @@
+"""The lower half of a Whisper or wav2vec2-family encoder.
+
+The upper layers take as long again, and say more about words but no more about sounds.
+"""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+from torch.nn.functional import gelu, layer_norm
+
+from corpusmill.errors import UserError
+from corpusmill.formats.encodings import DTYPE, EncoderInfo
+
+Samples = NDArray[np.float32]
+
+
+class Encoder:
+    """`name` is a folder, or a name on the hub that is loaded at the commit `revision`."""
+
+    def __init__(self, name: str, revision: str, device: torch.device) -> None:
+        self.device = device
+        self._extractor, network = _load(name, None if Path(name).is_absolute() else revision)
+        self._network = network.to(device).eval()
+        self._is_whisper = network.config.model_type == "whisper"
+        self.sample_rate: int = self._extractor.sampling_rate
+        self.shift, first = _timing(network.config, self._extractor)
+        """Samples from one row to the next."""
+        times_s = self.shift / self.sample_rate, first / self.sample_rate
+        self.info = EncoderInfo(name, revision, network.config.hidden_size, *times_s)
+
+    @torch.inference_mode()
+    def encode(self, batch: list[Samples]) -> NDArray[np.float16]:
+        """Standardised rows for each item. The items have one length, of at most 30 s."""
+        options = {"sampling_rate": self.sample_rate, "padding": False, "return_tensors": "pt"}
+        key = self._extractor.model_input_names[0]
+        inputs = torch.cat([self._extractor(samples, **options)[key] for samples in batch])
+        inputs = inputs.float().to(self.device)
+        hidden = self._whisper(inputs) if self._is_whisper else self._network(inputs)[0]
+        return layer_norm(hidden, hidden.shape[-1:]).cpu().numpy().astype(DTYPE)
+
+    def _whisper(self, spectra: torch.Tensor) -> torch.Tensor:
+        """Whisper's own `forward` insists on 30 s, which would mostly be padding."""
+        encoder = self._network
+        hidden = gelu(encoder.conv2(gelu(encoder.conv1(spectra)))).transpose(1, 2)
+        hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
+        for layer in encoder.layers:
+            output = layer(hidden, None)
+            hidden = output[0] if isinstance(output, tuple) else output
+        return hidden
+
+
+def _timing(config: Any, extractor: Any) -> tuple[int, float]:
+    """The samples from one row to the next, and the sample at the middle of the first."""
+    if config.model_type == "whisper":
+        return 2 * extractor.hop_length, 0.0
+    strides = config.conv_stride
+    reach = sum((size - 1) * math.prod(strides[:n]) for n, size in enumerate(config.conv_kernel))
+    return math.prod(strides), reach / 2
+
+
+def _load(name: str, revision: str | None) -> tuple[Any, Any]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+    try:
+        config = transformers.AutoConfig.from_pretrained(name, **options)
+        _cut_short(config)
+        network = transformers.AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, **options
+        )
+        extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **options)
+    except MemoryError:
+        raise
+    except Exception as error:  # The loaders raise many unrelated types for a bad file.
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"Cannot load the encoder {name}: {cause}\n`align.encoder` must be a Whisper or "
+            "wav2vec2-family model: its name on the Hugging Face hub, or its folder."
+        ) from error
+    return extractor, network.encoder if config.model_type == "whisper" else network
+
+
+def _cut_short(config: Any) -> None:
+    if config.model_type == "whisper":
+        config.encoder_layers, config.decoder_layers = math.ceil(config.encoder_layers / 2), 0
+    elif hasattr(config, "conv_stride"):
+        config.num_hidden_layers, config.add_adapter = (
+            math.ceil(config.num_hidden_layers / 2),
+            False,
+        )
+    else:
+        raise ValueError(f"it is a {config.model_type} model")

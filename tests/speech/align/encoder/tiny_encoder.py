@@ -1,0 +1,21 @@
+"""Encoders of random weights, small enough to make in a test."""
+
+import torch
+import transformers
+
+
+def save_encoder(folder, family, seed=0):
+    torch.manual_seed(seed)
+    if family == "whisper":
+        heads = {"encoder_attention_heads": 2, "decoder_attention_heads": 2}
+        sizes = {"d_model": 16, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16, "init_std": 0.5}
+        model = transformers.WhisperModel(transformers.WhisperConfig(**heads, **sizes))
+        extractor = transformers.WhisperFeatureExtractor()
+    else:
+        sizes = {"hidden_size": 16, "intermediate_size": 16, "conv_dim": [8] * 7}
+        config = transformers.Wav2Vec2Config(num_hidden_layers=2, num_attention_heads=2, **sizes)
+        model = transformers.Wav2Vec2Model(config)
+        extractor = transformers.Wav2Vec2FeatureExtractor()
+    model.save_pretrained(folder)
+    extractor.save_pretrained(folder)
+    return str(folder)

@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusmill.formats.alignments import Event, Segment, Word
+from corpusmill.normalize import written_words
+from corpusmill.speech.align.hmm.between import fit_unspoken
+from corpusmill.speech.align.hmm.spelling import is_sounded
+from corpusmill.speech.align.hmm.transcript import read_script
+
+
+def reading(text):
+    """Each word's letters, or its role, with a question mark if the audio is to decide."""
+    script = read_script(text, {})
+    doubted = {word for first, end, _ in script.doubts for word in range(first, end)}
+    return " ".join(
+        (term.role or "".join(unit.sound for unit in term.variants[0]) or "-")
+        + "?" * (n in doubted)
+        for n, term in enumerate(script.terms)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a [door slams shut], b", "a note note note b"),
+        ("{cough} <long sigh> a", "note note note a"),
+        ("a (or so) ((I think)) b", "a or? so? i? think? b"),
+        ("<i>cup cakes</i> <B>b</B>.", "cup cakes b"),
+        ('<font color="red">a</font> <br> {\\an8}b', "- a - b"),
+        ("<laugh>oh no</laugh> <laugh>", "oh no note"),
+        ("colo(u)r teh[sic] [a]b", "colour teh b"),
+        ("a [ b", "a - b"),
+        ("Ann: a\nBob Lee: b\nAnn: c", "label a bob? lee? b label c"),
+        ("Q: why\nSPEAKER 2: so", "label why label label so"),
+        ("<b>Ann:</b> a\n- Ann : b", "label a label label label b"),
+        ("He said: no", "he? said? no"),
+        ("ta: ka said Ann: no", "ta ka said ann no"),
+        ("Ann:", "ann"),
+    ],
+)
+def test_what_is_speech(text, expected):
+    assert reading(text) == expected
+
+
+def test_labels_name_the_speakers():
+    assert read_script("Ann: a b\nSpeaker 2: c", {}).names == {0: "Ann", 3: "Speaker 2"}
+
+
+@given(st.text("aB1 \n:[]()<>{}/i\0", max_size=30))
+def test_every_written_word_has_a_term(text):
+    if written_words(text):
+        script = read_script(text, {})
+        assert [term.written for term in script.terms] == written_words(text)
+        assert not any(term.role and is_sounded(term.variants) for term in script.terms)
+
+
+@pytest.mark.parametrize(
+    ("gap_s", "events", "expected"),
+    [
+        (0, [], [0, 0.998, 0.998, 0.999, 0.999, 1]),
+        (1, [], [0, 1, 1, 1.01, 1.01, 1.02]),
+        (1, [Event("noise", 1.2, 1.8)], [0, 1, 1.2, 1.5, 1.5, 1.8]),
+    ],
+)
+def test_a_note_covers_the_noise_beside_it_or_takes_next_to_no_time(gap_s, events, expected):
+    notes = [Word(word, 1, 1, 1, role="note") for word in ("[a", "bang]")]
+    words = [Word("so", 0, 1, 1), *notes, Word("then", 1 + gap_s, 3, 1)]
+    fitted = fit_unspoken(words, Segment(0, 3, 0, 4, 1, False), events)
+    assert [time for word in fitted[:3] for time in (word.start_s, word.end_s)] == expected
+    assert fitted[3] == words[3]
