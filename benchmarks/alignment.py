@@ -1,4 +1,4 @@
-"""Word timings: error, speed, wrong transcripts and long audio, beside MFA."""
+"""Word timings as whole commands, beside MFA: error, speed and memory. Then the hard cases."""
 
 import importlib.util
 import json
@@ -8,46 +8,56 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import alignment_accuracy
 from benchmarks import alignment_corpora as corpora
 from benchmarks.alignment_corpora import HOUR, TIMIT, Spans
 from benchmarks.alignment_peer import train_mfa
+from benchmarks.alignment_runs import ENCODER
 from benchmarks.support import Usage, build, figure, peer
 
 CTC_MODEL = "facebook/wav2vec2-base-960h"
 
 
 def run(work: Path, quick: bool) -> None:
-    """`quick` takes two speakers of TIMIT for both corpora, and leaves out MFA and CTC."""
+    """`quick` takes two speakers of TIMIT for both corpora, and leaves out all that is slow."""
     mfa = None if quick else peer("mfa")
+    encoder = ENCODER if importlib.util.find_spec("transformers") and not quick else None
     timit, hour = (_two_speakers(work / "few"),) * 2 if quick else (TIMIT, HOUR)
-    labels = corpora.timit_labels()
+    labels = corpora.read_labels(TIMIT)
 
-    found = _compare("timit-sample", work / "timit", timit, mfa, labels)
+    found = _compare("timit-sample", work / "timit", timit, mfa, labels, encoder)
+    by_utterance = _compare("librispeech-hour", work / "hour", hour, mfa, None, encoder)
+    _joined(work / "joined", hour, by_utterance)
     _variants(work, timit, labels, quick)
     moved = corpora.degrade(timit, work / "degraded", labels, found)
     _compare(
         "with pauses, noise and digital silence", work / "noisy", work / "degraded", mfa, moved
     )
     _other_pauses(work, timit, labels, found)
-    by_utterance = _compare("librispeech-hour", work / "hour", hour, mfa, None)
-    _swapped("timit-sample", work / "timit-swapped", timit)
-    _swapped("librispeech-hour", work / "hour-swapped", hour)
-    _joined(work / "joined", hour, work / "hour/results/speech/aligner", by_utterance)
+    if not quick:
+        alignment_accuracy.run(work / "accuracy", bool(encoder))
 
 
 def _compare(
-    name: str, folder: Path, corpus: Path, mfa: Path | None, labels: Spans | None
+    name: str,
+    folder: Path,
+    corpus: Path,
+    mfa: Path | None,
+    labels: Spans | None,
+    encoder: str | None = None,
 ) -> Spans:
-    usage, lines = _words(folder, corpus)
-    found = _spans(lines)
-    error = f"{_error(found, labels)}, " if labels else ""
-    figure(f"{name}: from nothing", f"{error}{usage.seconds:.1f} s")
+    runs = {"from nothing": _words(folder, corpus)}
+    if encoder:
+        runs[f"with {encoder}"] = _words(folder / "encoded", corpus, encoder=encoder)
+    for way, (usage, lines) in runs.items():
+        error = f"{_error(_spans(lines), labels)}, " if labels else ""
+        figure(f"{name}: {way}", f"{error}{usage.seconds:.1f} s")
     if mfa:
         peer_usage, peer_found = train_mfa(mfa, corpus, folder / "mfa")
         error = f"{_error(peer_found, labels)}, " if labels else ""
-        ratio = peer_usage.seconds / usage.seconds
-        figure(f"{name}: MFA", f"{error}{peer_usage.seconds:.1f} s, {ratio:.1f} times ours")
-    return found
+        ratios = " and ".join(f"{peer_usage.seconds / u.seconds:.1f}" for u, _ in runs.values())
+        figure(f"{name}: MFA", f"{error}{peer_usage.seconds:.1f} s, {ratios} times ours")
+    return _spans(runs["from nothing"][1])
 
 
 def _variants(work: Path, corpus: Path, labels: Spans, quick: bool) -> None:
@@ -71,26 +81,13 @@ def _other_pauses(work: Path, corpus: Path, labels: Spans, cuts: Spans) -> None:
         )
 
 
-def _swapped(name: str, folder: Path, corpus: Path) -> None:
-    wrong = corpora.swap(corpus, folder / "corpus")
-    right = {audio.stem for audio in corpora.recordings(corpus)} - wrong
-    _, lines = _words(folder, folder / "corpus")
-    # A transcript that is too long for its audio is rejected outright, which flags it too.
-    passed = {Path(line["audio"]).stem for line in lines if not line["suspect"]}
-    figure(
-        f"{name}: a tenth of the transcripts swapped",
-        f"flagged {len(wrong - passed)} of {len(wrong)}, "
-        f"and {len(right - passed)} of the other {len(right)}",
-    )
-
-
-def _joined(folder: Path, corpus: Path, aligner: Path, by_utterance: Spans) -> None:
+def _joined(folder: Path, corpus: Path, by_utterance: Spans) -> None:
     starts = corpora.join(corpora.recordings(corpus), folder / "corpus" / "joined.flac")
-    usage, lines = _words(folder, folder / "corpus", model=str(aligner))
+    usage, lines = _words(folder, folder / "corpus")
     expected = np.vstack([by_utterance[name] + start for name, start in starts.items()])
     close = np.abs(_spans(lines)["joined"] - expected) <= 0.05
     longest_s = max(line["end"] - line["start"] for line in lines)
-    figure("joined into one recording: boundaries within 50 ms", f"{close.mean():.1%}")
+    figure("joined into one recording, from nothing: within 50 ms", f"{close.mean():.1%}")
     figure("  peak memory and time", f"{usage.peak_mb:.0f} MB, {usage.seconds:.1f} s")
     figure("  segments", f"{len(lines)}, of at most {longest_s:.1f} s")
 

@@ -17,6 +17,7 @@ Spans = dict[str, NDArray[np.float64]]
 """For each recording's name, a row of start and end for each word."""
 
 TIMIT = DATA / "timit-sample" / "corpus"
+GRIKO = DATA / "griko" / "corpus"
 HOUR = DATA / "librispeech-hour"
 RATE = 16000
 
@@ -24,10 +25,11 @@ Noisy = Literal["all", "pauses", "nothing"]
 """What the added noise covers."""
 
 
-def timit_labels() -> Spans:
+def read_labels(corpus: Path) -> Spans:
+    """From words.tsv beside the corpus."""
     rows = defaultdict(list)
-    with (TIMIT.parent / "words.tsv").open() as file:
-        for row in csv.DictReader(file, delimiter="\t"):
+    with (corpus.parent / "words.tsv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             rows[row["audio"]].append((float(row["start"]), float(row["end"])))
     return {name: np.array(spans) for name, spans in rows.items()}
 
@@ -38,7 +40,7 @@ def recordings(corpus: Path) -> list[Path]:
 
 def transcript(audio: Path) -> str:
     text, lab = audio.with_suffix(".txt"), audio.with_suffix(".lab")
-    return (text if text.exists() else lab).read_text().strip()
+    return (text if text.exists() else lab).read_text(encoding="utf-8").strip()
 
 
 def samples(audio: Path) -> NDArray[np.float64]:
@@ -49,7 +51,7 @@ def samples(audio: Path) -> NDArray[np.float64]:
 def save(audio: Path, values: NDArray[np.float64], text: str) -> None:
     audio.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(audio, values.clip(-1, 1), RATE)
-    audio.with_suffix(".txt").write_text(text)
+    audio.with_suffix(".txt").write_text(text, encoding="utf-8")
 
 
 def degrade(corpus: Path, folder: Path, labels: Spans, cuts: Spans, noisy: Noisy = "all") -> Spans:
@@ -80,19 +82,18 @@ def degrade(corpus: Path, folder: Path, labels: Spans, cuts: Spans, noisy: Noisy
     return {name: moved[name] for name in labels if name in moved}
 
 
-def swap(corpus: Path, folder: Path) -> set[str]:
-    """Link a corpus with a tenth of its transcripts passed round, and name those now wrong."""
+def swap(corpus: Path, folder: Path, share: float) -> set[str]:
+    """Link a corpus with this share of its transcripts passed round, and name those now wrong."""
     files = recordings(corpus)
     texts = {audio: transcript(audio) for audio in files}
-    chosen = [
-        files[i] for i in np.random.default_rng(0).permutation(len(files))[: len(files) // 10]
-    ]
+    order = np.random.default_rng(0).permutation(len(files))
+    chosen = [files[i] for i in order[: round(share * len(files))]]
     given = texts | {audio: texts[chosen[i - 1]] for i, audio in enumerate(chosen)}
     for audio in files:
         link = folder / audio.relative_to(corpus)
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(audio)
-        link.with_suffix(".txt").write_text(given[audio])
+        link.with_suffix(".txt").write_text(given[audio], encoding="utf-8")
     return {audio.stem for audio in files if given[audio] != texts[audio]}
 
 
