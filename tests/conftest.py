@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import KALDI, SHARED
+from tests.support import KALDI, ROOT, SHARED
 
 settings.register_profile(
     "seeded",
@@ -15,6 +15,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The files that build for real go first, so that no worker is left with one at the end."""
+    slow = ("test_install.py", "test_manual.py", "workflow")
+    items.sort(key=lambda item: item.path.relative_to(ROOT).parts[1] not in slow)
 
 
 def pytest_runtest_setup(item):

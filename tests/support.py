@@ -88,29 +88,35 @@ class Project:
             session.unlock()
         return Counter(job.stage.rule for job in jobs.values())
 
-    def _dry_run(self, arguments):
-        """Snakemake itself reads the rules and chooses the jobs."""
+    def ask_snakemake(self, *arguments) -> str:
+        """What Snakemake prints, when run in this process with options that start no job."""
         import snakemake.cli
 
-        from corpusmill.workflow import build
-
         self.save()
-        options = ["-s", ROOT / "Snakefile", "--configfile", self.config, "-nq", "--cores", 2]
-        said = io.StringIO()
-        words = [*map(str, arguments), *map(str, options)]
+        options = ["-s", ROOT / "Snakefile", "--configfile", self.config, "--cores", 2]
         with (
             chdir(self.folder),
-            redirect_stderr(said),
-            redirect_stdout(said),
+            redirect_stdout(io.StringIO()) as printed,
+            redirect_stderr(io.StringIO()) as said,
             pytest.raises(SystemExit) as end,
         ):
-            snakemake.cli.main(words)
+            snakemake.cli.main([*map(str, arguments), *map(str, options)])
         if end.value.code:
-            print(said.getvalue())
+            print(printed.getvalue(), said.getvalue())
             raise end.value
-        session = build._builds.popitem()[1].session
-        atexit.unregister(session.explain_dry_run)
-        return session
+        return printed.getvalue()
+
+    def _dry_run(self, arguments):
+        """Snakemake itself reads the rules and chooses the jobs."""
+        from corpusmill.workflow import build
+
+        try:
+            self.ask_snakemake(*arguments, "--dry-run")
+        finally:
+            for made in build._builds.values():
+                if made._session:
+                    atexit.unregister(made.session.explain_dry_run)
+        return build._builds.popitem()[1].session
 
 
 def _run_here(job, layout) -> None:

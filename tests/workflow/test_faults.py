@@ -36,14 +36,16 @@ def expected(built):
     return built[1]
 
 
-def build(project, **options):
-    return run("corpusmill", "build", project.config, *TARGETS, cwd=project.folder, **options)
+def build(project, targets=TARGETS, **options):
+    return run("corpusmill", "build", project.config, *targets, cwd=project.folder, **options)
 
 
-def start_and_wait_for(project, pattern, stderr=subprocess.DEVNULL) -> subprocess.Popen:
+def start_and_wait_for(
+    project, pattern, stderr=subprocess.DEVNULL, targets=TARGETS
+) -> subprocess.Popen:
     """Start a build, and return as soon as it has made a file that matches."""
     process = subprocess.Popen(
-        [BIN / "corpusmill", "build", project.config, *TARGETS],
+        [BIN / "corpusmill", "build", project.config, *targets],
         cwd=project.folder,
         stderr=stderr,
         text=True,
@@ -74,13 +76,14 @@ def test_a_build_killed_again_and_again_ends_with_the_clean_result(project, expe
 
 
 def test_a_second_live_build_is_refused(project, expected, tmp_path):
-    first = start_and_wait_for(project, "provenance/plan.json")
+    first = start_and_wait_for(project, "provenance/plan.json", targets=["splice"])
     os.killpg(first.pid, signal.SIGSTOP)
     second = run("corpusmill", "build", project.config, *TARGETS, cwd=tmp_path, check=False)
     os.killpg(first.pid, signal.SIGCONT)
     assert second.returncode != 0
     assert f"Another build is running in {project.results}" in second.stderr
     assert first.wait() == 0
+    project.build(*TARGETS)
     assert contents(project.results) == expected
 
 
@@ -96,7 +99,7 @@ def test_a_build_that_filled_the_disk_ends_with_the_clean_result(project, expect
             assert "No space left on device" in failed.stderr
             assert failed.stderr.index("more of disk") < failed.stderr.index("No space left")
             subprocess.run(["mount", "-o", f"remount,size={larger}", project.results], check=True)
-        build(project)
+        project.build(*TARGETS)
         assert contents(project.results) == expected
     finally:
         subprocess.run(["umount", project.results], check=True)

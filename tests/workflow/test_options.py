@@ -7,7 +7,7 @@ from tests.support import jobs_in
 
 def test_the_rule_graph_is_whole_whatever_is_missing(finished):
     def edges():
-        return finished.snakemake("--rulegraph").stdout.count("->")
+        return finished.ask_snakemake("--rulegraph").count("->")
 
     whole = edges()
     shutil.rmtree(next(finished.results.glob("speech/talk/shards/*/features")))
@@ -24,7 +24,7 @@ def test_touch_is_refused_and_changes_nothing(finished):
 
 def test_the_summary_lists_outputs_and_their_state(finished):
     (finished.results / "speech/talk/words.ctm").unlink()
-    rows = [line.split("\t") for line in finished.snakemake("--summary").stdout.splitlines()[1:]]
+    rows = [line.split("\t") for line in finished.ask_snakemake("--summary").splitlines()[1:]]
     assert not [row for row in rows if "provenance" in row[0]]
     pending = [row[0] for row in rows if row[-1] == "update pending"]
     assert pending == [str(finished.results / "speech/talk/words.ctm")]
