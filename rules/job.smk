@@ -17,7 +17,7 @@ rule job:
         **build.requests.placement(),
         mem_mb=build.requests.mem_mb,
         runtime=build.requests.runtime,
-        gpu=build.requests.gpu,
+        gpu=build.requests.gpus,
     params:
         python=build.python,
         spec=build.spec,

@@ -33,7 +33,7 @@ class Build:
     def __init__(self, workflow: internals.Workflow, config: Mapping[str, Any]) -> None:
         self._workflow, self._terminal = workflow, Terminal()
         self._module = internals.module_name(workflow)
-        internals.remember_parameters()
+        internals.remember_answers()
         self.variable = "_".join(filter(None, ["CORPUSMILL_OUTPUT_DIR", self._module]))
         """Tells a cluster job where the plan is. It reads no config, which may be edited."""
         self._config_file: Path | None = None

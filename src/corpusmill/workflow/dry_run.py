@@ -33,11 +33,16 @@ def describe_jobs(plan: Plan, jobs: list[Job], reasons: dict[str, str], with_gpu
 def describe_call(job: Job) -> str:
     """The function and the settings that change its result. Records are too long to show."""
     settings = (
-        f"{key}={shorten(json.dumps(value, ensure_ascii=False), _LONGEST_SETTING)}"
+        f"{key}={_shortened(json.dumps(value, ensure_ascii=False))}"
         for key, value in job.arguments.items()
         if key in job.identity and not (isinstance(value, dict) and RECORDS_KEY in value)
     )
     return f"{job.stage.function}({', '.join(settings)})"
+
+
+def _shortened(text: str) -> str:
+    """`shorten` is slow even where it has nothing to do."""
+    return text if len(text) <= _LONGEST_SETTING else shorten(text, _LONGEST_SETTING)
 
 
 def _changed_settings(plan: Plan) -> Iterator[str]:

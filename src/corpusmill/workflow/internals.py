@@ -10,7 +10,7 @@ import importlib.util
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -117,19 +117,30 @@ def lift_rate_limit(workflow: Workflow) -> None:
 
 
 @cache
-def remember_parameters() -> None:
-    """Snakemake inspects a rule's functions anew for each job: a quarter of a large dry-run."""
-    from snakemake import common, rules
+def remember_answers() -> None:
+    """Snakemake works these out anew for each job, and that is a third of a large dry-run.
 
-    inspect = common.get_function_params
+    They are a function's parameters, the rules that can make a file, and the command that a
+    dry-run formats three times over. A real run asks for that anew, as `Build.spec` needs.
+    """
+    from snakemake import common, jobs, output_index, rules
 
-    def remembering(function: Callable[..., Any]) -> Any:
-        parameters = inspect(function)
-        with suppress(AttributeError):  # A host's rule may call a built-in.
-            common.overwrite_function_params(getattr(function, "__func__", function), parameters)
+    inspect, command = common.get_function_params, jobs.Job.shellcmd.fget
+    last_command = lru_cache(1)(command)
+
+    def parameters_of(function: Callable[..., Any]) -> Any:
+        if (parameters := getattr(function, common.FUNC_OVERWRITE_PARAMS_ATTR, None)) is None:
+            parameters, plain = inspect(function), getattr(function, "__func__", function)
+            with suppress(AttributeError):  # A host's rule may call a built-in.
+                common.overwrite_function_params(plain, parameters)
         return parameters
 
-    common.get_function_params = rules.get_function_params = remembering
+    def command_of(job: Any) -> str | None:
+        return (last_command if job.dag.workflow.dryrun else command)(job)
+
+    common.get_function_params = rules.get_function_params = parameters_of
+    output_index.OutputIndex.match_producers = cache(output_index.OutputIndex.match_producers)
+    jobs.Job.shellcmd = property(command_of)
 
 
 def postpone_pandas() -> None:

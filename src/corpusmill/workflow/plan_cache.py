@@ -34,7 +34,7 @@ from corpusmill.workflow.watch import Looks, Watch, Way, watching
 
 _RECORDS = "records/"
 _BATCHES_WORTH_PROCESSES = 6
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _VARIABLES_THAT_LEAD_TO_FILES = ("HOME", "HF_", "XDG_CACHE_HOME")
 
 

@@ -35,6 +35,11 @@ class Requests:
         minutes = math.ceil(self._job_of(input).cost.seconds * _RUNTIME_MARGIN / 60)
         return (_MIN_RUNTIME_MINUTES + minutes) * 2 ** (attempt - 1)
 
+    @property
+    def gpus(self) -> Callable[..., int | None] | None:
+        """A function costs Snakemake time for every job."""
+        return self.gpu if self._asks_for_gpus else None
+
     def gpu(self, wildcards: Wildcards, input: Any) -> int | None:
         return 1 if self._asks_for_gpus and self._job_of(input).stage.runs_network else None
 

@@ -30,29 +30,29 @@ class Triggers:
     def write(self, reasons: dict[str, str]) -> None:
         for folder in {name.rpartition("/")[0] for name in self.jobs}:
             Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, job in self.jobs.items():
-            path, reason = Path(name), reasons.get(job.name)
-            if reason or not path.exists():
+        root = self._plan.config.output_dir
+        for path, job in self.jobs.items():
+            reason = reasons.get(job.name)
+            if reason or not os.path.exists(path):  # noqa: PTH110
                 # Snakemake ignores a newer input whose content is the same, hence the time.
                 lines = f"{datetime.now()}: {reason or 'up to date'}\n{describe_call(job)}\n"
                 # ext4 waits for the disk when a file is emptied and written again.
                 with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
                     file.truncate(file.write(lines.encode()))
-            if reason:
-                outputs = map(self._plan.config.output_dir.joinpath, job.outputs.values())
-                newest = max((date for _, date in _dates(outputs)), default=0)
-                os.utime(path, (time.time(), max(time.time(), newest + DATE_SLACK_S)))
+            outputs = (f"{root}/{output}" for output in job.outputs.values())
+            if reason and (dates := [date for _, date in _dates(outputs)]):
+                os.utime(path, (time.time(), max(time.time(), max(dates) + DATE_SLACK_S)))
 
     def settle(self, jobs: list[Job]) -> None:
         """Date no input of these jobs in the future, or Snakemake would refuse their outputs."""
         read = {path for job in jobs for paths in job.inputs.values() for path in paths}
-        for path, date in _dates(map(Path, read.union(map(self.path, jobs)))):
+        for path, date in _dates(read.union(map(self.path, jobs))):
             if date > time.time():
                 os.utime(path)
 
 
-def _dates(outputs: Iterable[Path]) -> Iterator[tuple[Path, float]]:
+def _dates(outputs: Iterable[str]) -> Iterator[tuple[Path, float]]:
     """Of those that exist."""
-    for path in map(date_holder, outputs):
+    for path in map(date_holder, map(Path, filter(os.path.exists, outputs))):
         with suppress(OSError):
             yield path, path.stat().st_mtime

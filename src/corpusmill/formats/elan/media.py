@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -13,7 +14,6 @@ from xml.etree.ElementTree import Element
 from corpusmill.formats.elan.reading import milliseconds
 
 _MEDIA = "HEADER/MEDIA_DESCRIPTOR"
-_TYPES = mimetypes.MimeTypes()  # Python's own table, which is the same on every machine.
 
 
 class Link(NamedTuple):
@@ -97,4 +97,10 @@ def _urls(path: str, folder: Path) -> dict[str, str]:
 
 
 def _mime_type(audio: str) -> str:
-    return _TYPES.guess_type(Path(audio).name)[0] or "audio/*"
+    return _types().guess_type(Path(audio).name)[0] or "audio/*"
+
+
+@cache
+def _types() -> mimetypes.MimeTypes:
+    """Python's own table, which is the same on every machine. Making it reads the system's too."""
+    return mimetypes.MimeTypes()
