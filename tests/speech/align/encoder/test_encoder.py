@@ -12,7 +12,7 @@ from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard
 from corpusmill.speech.align.hmm.model import Aligner
-from tests.speech.align.encoder.tiny_encoder import save_encoder
+from tests.speech.align.encoder.tiny_encoder import drop_weights, save_encoder
 from tests.speech.align.hmm.voices import RATE, Shard, utterances
 from tests.speech.export.exporting import lines_of
 from tests.support import Project
@@ -48,6 +48,16 @@ def test_rows_keep_time_across_windows_and_ignore_their_batch(tmp_path, family):
     assert found[2].shape == (1, 16)
     (alone,) = encode(tmp_path / "one", model, [hum(1)])
     np.testing.assert_allclose(found[3], alone, atol=0.01)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_model_that_lacks_weights_says_so(tmp_path, caplog, family):
+    model = save_encoder(tmp_path / "model", family)
+    encode(tmp_path / "whole", model, [hum(1)])
+    assert "lacks" not in caplog.text
+    drop_weights(tmp_path / "model", "decoder.", "masked_spec_embed", "layers.0.final_layer_norm")
+    encode(tmp_path / "holed", model, [hum(1)])
+    assert "lacks 2 weights, so part of it is random: encoder.layers.0.final_" in caplog.text
 
 
 @pytest.mark.cuda

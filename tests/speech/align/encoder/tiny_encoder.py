@@ -2,6 +2,7 @@
 
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 
 def save_encoder(folder, family, seed=0):
@@ -19,3 +20,10 @@ def save_encoder(folder, family, seed=0):
     model.save_pretrained(folder)
     extractor.save_pretrained(folder)
     return str(folder)
+
+
+def drop_weights(folder, *parts):
+    """Those whose names have any of these parts."""
+    weights = load_file(file := folder / "model.safetensors")
+    kept = {name: w.clone() for name, w in weights.items() if not any(p in name for p in parts)}
+    save_file(kept, file, {"format": "pt"})

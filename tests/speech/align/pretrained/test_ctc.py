@@ -12,6 +12,7 @@ import torch
 from corpusmill.errors import UserError
 from corpusmill.records import Clip
 from corpusmill.speech.align.pretrained.tasks import Task
+from tests.speech.align.encoder.tiny_encoder import drop_weights
 from tests.speech.align.pretrained.helpers import RATE, seed, task
 
 transformers = pytest.importorskip("transformers")
@@ -156,6 +157,13 @@ def test_a_model_that_cannot_recognise_is_refused(tmp_path):
     (tmp_path / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1")
     with pytest.raises(UserError, match=f"Cannot load the CTC model {tmp_path}"):
         load(tmp_path)
+
+
+def test_a_model_that_lacks_weights_says_so(tmp_path, caplog):
+    save_model(tmp_path, "Wav2Vec2")
+    drop_weights(tmp_path, "layers.0.final_layer_norm.bias")
+    load(tmp_path)
+    assert "lacks 1 weight, so part of it is random" in caplog.text
 
 
 def test_wav2vec2_finds_the_labelled_words(tmp_path, shared):

@@ -15,6 +15,7 @@ from torch.nn.functional import gelu, layer_norm
 
 from corpusmill.errors import UserError
 from corpusmill.formats.encodings import DTYPE, EncoderInfo
+from corpusmill.speech.align.weights import warn_of_missing_weights
 
 Samples = NDArray[np.float32]
 
@@ -70,8 +71,8 @@ def _load(name: str, revision: str | None) -> tuple[Any, Any]:
     try:
         config = transformers.AutoConfig.from_pretrained(name, **options)
         _cut_short(config)
-        network = transformers.AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, **options
+        network, report = transformers.AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, output_loading_info=True, **options
         )
         extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **options)
     except MemoryError:
@@ -82,6 +83,7 @@ def _load(name: str, revision: str | None) -> tuple[Any, Any]:
             f"Cannot load the encoder {name}: {cause}\n`align.encoder` must be a Whisper or "
             "wav2vec2-family model: its name on the Hugging Face hub, or its folder."
         ) from error
+    warn_of_missing_weights(name, report["missing_keys"])
     return extractor, network.encoder if config.model_type == "whisper" else network
 
 

@@ -16,6 +16,7 @@ from corpusmill.errors import UserError
 from corpusmill.speech.align.pretrained.ctc_words import CtcLayout
 from corpusmill.speech.align.pretrained.lattices import LogProbs
 from corpusmill.speech.align.pretrained.spelling import Speller
+from corpusmill.speech.align.weights import warn_of_missing_weights
 
 log = logging.getLogger(__name__)
 
@@ -129,6 +130,7 @@ def _load(name: str, language: str | None) -> tuple[Any, Any, Any]:
         )
         if any("_head" in key for key in report["missing_keys"]):
             raise ValueError("it has no CTC output layer, so it was not fine-tuned for recognition")
+        warn_of_missing_weights(name, report["missing_keys"])
         extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
         if language:
