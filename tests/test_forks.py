@@ -7,7 +7,7 @@ import time
 import pytest
 
 from corpusmill.errors import UserError
-from corpusmill.forks import crew, forked_map
+from corpusmill.forks import crew, forked_map, relay
 
 
 def test_results_keep_their_order_and_processes_keep_their_items():
@@ -52,7 +52,7 @@ def test_no_worker_outlives_an_error():
 def test_no_worker_outlives_a_killed_parent():
     program = """
 import os
-from corpusmill.forks import crew
+from corpusmill.forks import crew, relay
 with crew(abs, [1, 2, 3], 3) as make_pass:
     print(make_pass(), flush=True)
     os.kill(os.getpid(), 9)
@@ -60,3 +60,21 @@ with crew(abs, [1, 2, 3], 3) as make_pass:
     # Its output ends only when the workers have ended too.
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert (ended.stdout, ended.stderr) == (b"[1, 2, 3]\n", b"")
+
+
+@pytest.mark.parametrize(("processes", "stop"), [(1, 9), (2, 9), (3, 9), (3, 4), (2, 0)])
+def test_a_relay_delivers_in_order_until_something_is_none(tmp_path, processes, stop):
+    def deliver(letter):
+        with (tmp_path / "out").open("a") as file:
+            file.write(letter)
+        return letter.upper()
+
+    (tmp_path / "out").touch()
+    results = relay(lambda n: None if n == stop else "abcdefg"[n], deliver, 7, processes)
+    assert (tmp_path / "out").read_text() == "abcdefg"[:stop]
+    assert results == list("ABCDEFG"[:stop])
+
+
+def test_a_relay_ends_when_a_runner_dies():
+    with pytest.raises(ChildProcessError, match="status 3"):
+        relay(lambda number: os._exit(3) if number == 3 else number, str, 8, 2)

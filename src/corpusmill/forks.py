@@ -48,6 +48,41 @@ def forked_map(function: Callable[[T], R], items: Sequence[T], processes: int) -
         return make_pass()
 
 
+def relay(
+    make: Callable[[int], T | None], deliver: Callable[[T], R], count: int, processes: int
+) -> list[R]:
+    """Make `count` things side by side, and deliver them in order, each where it was made.
+
+    It stops before the first that is None. Only what `deliver` returns is pickled.
+    """
+    runners = max(1, min(processes, count)) if CAN_FORK else 1
+    takes, gives = zip(*(multiprocessing.Pipe(duplex=False) for _ in range(runners)), strict=True)
+
+    def run(first: int) -> list[R]:
+        take, give, results = takes[first], gives[(first + 1) % runners], []
+        for other in {*gives} - {give}:
+            other.close()  # So that however a runner ends, the next finds its pipe closed.
+        with give:
+            for number in range(first, count, runners):
+                if (made := make(number)) is None or (number and not _receive_baton(take)):
+                    break
+                results.append(deliver(made))
+                give.send_bytes(b"")
+        return results
+
+    with ExitStack() as stack:
+        for end in (*takes, *gives):
+            stack.enter_context(end)
+        shares = forked_map(run, range(runners), runners)
+    return [shares[n % runners][n // runners] for n in range(sum(map(len, shares)))]
+
+
+def _receive_baton(pipe: Connection) -> bool:
+    with suppress(EOFError):
+        return pipe.recv_bytes() == b""
+    return False
+
+
 class _Worker:
     """A fork that lasts as long as `stack`."""
 

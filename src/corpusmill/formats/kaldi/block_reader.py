@@ -29,13 +29,20 @@ _MAX_OFFSET_DIGITS = 18
 _MAX_SPREAD = 4  # Reading so many times the bytes that are needed costs as much as a call for each.
 
 
-def read_blocks(streams: Streams, table: ReadSpecifier) -> Iterator[Block]:
-    """A table's examples, in order. No block is empty."""
-    return _read_listed(streams, table) if table.is_script else _read_archive(streams, table)
+def read_blocks(streams: Streams, table: ReadSpecifier, start: int = 0) -> Iterator[Block]:
+    """A table's examples in order, from the byte `start` of its file. No block is empty."""
+    return (_read_listed if table.is_script else _read_archive)(streams, table, start)
 
 
-def _read_archive(streams: Streams, table: ReadSpecifier) -> Iterator[Block]:
+def reach_of(block: Block) -> int:
+    """A script file gives no sizes, so this much is read: just over the largest example."""
+    return int((block.ends - block.offsets).max()) * 9 // 8
+
+
+def _read_archive(streams: Streams, table: ReadSpecifier, start: int) -> Iterator[Block]:
     with open_archive(streams, table) as cursor:
+        if start:
+            cursor.seek(start)
         while not cursor.at_end():
             buffer = np.empty(_BLOCK_BYTES, np.uint8)
             data = buffer[: cursor.take_into(buffer.data)]
@@ -54,25 +61,26 @@ def _parse_until(cursor: Cursor, offset: int) -> Iterator[tuple[bytes, Example]]
         yield read_record(cursor, read_example)
 
 
-def _read_listed(streams: Streams, table: ReadSpecifier) -> Iterator[Block]:
-    """A script file gives no sizes, so read `reach` bytes: just over the largest example yet."""
+def _read_listed(streams: Streams, table: ReadSpecifier, start: int) -> Iterator[Block]:
     reach, count, number = 0, _FIRST_SCRIPT_LINES, 1
     fetcher = Fetcher(streams, read_example, table.permissive)
     with fetcher, streams.reading(table.name) as script:
+        while start > 0 and (passed := script.read(min(start, _BLOCK_BYTES))):
+            start, number = start - len(passed), number + passed.count(b"\n")
         while lines := list(islice(script, count)):
-            if reach and (block := _fetch_block(streams, lines, reach)):
+            if reach and (block := fetch_block(streams, b"".join(lines), reach)):
                 yield block
             else:
                 pairs = parse_pairs(enumerate(lines, number), table.name)
                 fetched = ((key, fetcher.fetch(key, Location.parse(at))) for key, at in pairs)
                 for block in _in_blocks((key, example) for key, example in fetched if example):
-                    reach = max(reach, int((block.ends - block.offsets).max()) * 9 // 8)
+                    reach = max(reach, reach_of(block))
                     count = _BLOCK_BYTES // reach + 1
                     yield block
             number += len(lines)
 
 
-def _fetch_block(streams: Streams, lines: list[bytes], reach: int) -> Block | None:
+def fetch_block(streams: Streams, lines: bytes, reach: int) -> Block | None:
     """The listed examples, if each is as Kaldi writes it and ends within `reach` bytes."""
     if not (entries := _parse_plain(lines)):
         return None
@@ -93,9 +101,9 @@ def _fetch_block(streams: Streams, lines: list[bytes], reach: int) -> Block | No
     return Block.join(keys, [Spans(data, starts, found.ends).take(listed)], found.frames[listed])
 
 
-def _parse_plain(lines: list[bytes]) -> tuple[Spans, NDArray[np.bytes_], Ints] | None:
+def _parse_plain(lines: bytes) -> tuple[Spans, NDArray[np.bytes_], Ints] | None:
     """The keys with their spaces, the files and the offsets, if each line is `key file:offset`."""
-    text = b"".join(lines).replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
+    text = lines.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
     data, starts, ends = Spans.ending_with(b"\n", text)
     heads, offsets = Spans(data, starts, ends - 1).split_number(b":", _MAX_OFFSET_DIGITS)
     blanks = np.flatnonzero(data <= ord(" "))

@@ -2,23 +2,28 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from corpusmill.errors import UserError
+from corpusmill.forks import relay
 from corpusmill.formats.kaldi.block_reader import read_blocks
-from corpusmill.formats.kaldi.blocks import write_block
+from corpusmill.formats.kaldi.blocks import Block, write_block
 from corpusmill.formats.kaldi.compression import Floats
 from corpusmill.formats.kaldi.cursor import shown
 from corpusmill.formats.kaldi.cutting import Cutter, LabelledUtterance
 from corpusmill.formats.kaldi.htk import read_htk_matrix
 from corpusmill.formats.kaldi.labels import Labels, frame_count, read_alignment, read_posterior
 from corpusmill.formats.kaldi.matrices import read_features
+from corpusmill.formats.kaldi.pieces import open_pieces
 from corpusmill.formats.kaldi.reader import Lookup, read_table, unique
-from corpusmill.formats.kaldi.relabelling import Relabeller
+from corpusmill.formats.kaldi.relabelling import Relabeller, Tally
 from corpusmill.formats.kaldi.specifiers import ReadSpecifier, WriteSpecifier
 from corpusmill.formats.kaldi.streams import Streams, describe
 from corpusmill.formats.kaldi.writer import TableWriter
 
 _NAMED_IN_A_SUMMARY = 5
+_PROCESSES = 2  # Recipes run several commands at once, and only one process can write at a time.
+_PIECES_WORTH_A_FORK = 4
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +33,21 @@ def relabel_egs(alignments: str, *archives: str) -> int:
     half = len(archives) // 2
     ali, *inputs = map(ReadSpecifier.parse, [alignments, *archives[:half]])
     outputs = list(map(WriteSpecifier.parse, archives[half:]))
+    tally = Tally()
+    # Outputs that a script names are found late, and could be inputs that only a fork has seen.
+    may_fork = all(target.archive is not None for target in outputs)
     with Streams([ali, *inputs], outputs) as streams:
         relabeller = Relabeller(unique(read_table(streams, ali, read_alignment), ali.name))
         for source, target in zip(inputs, outputs, strict=True):
             log.debug("Relabelling %s.", describe(source.name))
             with TableWriter(streams, target) as writer:
-                _relabel_archive(streams, source, writer, relabeller)
-    _report_relabelling(relabeller)
-    if relabeller.missing.total() > relabeller.examples / 2:
+                done = 0
+                if may_fork and writer.is_bare_archive:
+                    done = _relabel_pieces(streams, source, writer, relabeller, tally)
+                for block in read_blocks(streams, source, done):
+                    write_block(writer, _relabel(source, block, relabeller, tally))
+    _report_relabelling(relabeller, tally)
+    if tally.missing.total() > tally.examples / 2:
         log.error("More than half of the examples have no alignment.")
         return 1
     return 0
@@ -106,27 +118,55 @@ class _Pairing:
         self.errors += 1
 
 
-def _relabel_archive(
-    streams: Streams, source: ReadSpecifier, writer: TableWriter, relabeller: Relabeller
-) -> None:
-    for block in read_blocks(streams, source):
-        try:
-            relabelled = relabeller.relabel(block)
-        except UserError as error:
-            raise UserError(f"Cannot relabel {describe(source.name)}. {error}") from error
-        write_block(writer, relabelled)
+def _relabel_pieces(
+    streams: Streams,
+    source: ReadSpecifier,
+    writer: TableWriter,
+    relabeller: Relabeller,
+    tally: Tally,
+) -> int:
+    """On several cores, up to the first piece with anything amiss. Returns the bytes passed.
+
+    Each process writes what it has read, since handing over a block costs as much as its work.
+    """
+
+    def relabel(number: int) -> tuple[Block, Tally] | None:
+        with suppress(UserError):  # Reading on in order meets it again, and says where.
+            if pieces and (block := pieces.read(number)):
+                return relabeller.relabel(block, own := Tally()), own
+        return None
+
+    def write(relabelled: tuple[Block, Tally]) -> Tally:
+        block, own = relabelled
+        writer.write_through(block.data.data)
+        return own
+
+    with open_pieces(streams, source) as pieces:
+        if not pieces or len(pieces) < _PIECES_WORTH_A_FORK:
+            return 0
+        tallies = relay(relabel, write, len(pieces), _PROCESSES)
+        for own in tallies:
+            tally.add(own)
+        return pieces.start(len(tallies))
 
 
-def _report_relabelling(relabeller: Relabeller) -> None:
-    if missing := relabeller.missing:
+def _relabel(source: ReadSpecifier, block: Block, relabeller: Relabeller, tally: Tally) -> Block:
+    try:
+        return relabeller.relabel(block, tally)
+    except UserError as error:
+        raise UserError(f"Cannot relabel {describe(source.name)}. {error}") from error
+
+
+def _report_relabelling(relabeller: Relabeller, tally: Tally) -> None:
+    if missing := tally.missing:
         log.warning(
             "%d examples keep their old labels, since %d utterances have no alignment: %s",
             *(missing.total(), len(missing), _some(list(map(shown, missing)))),
         )
-    if relabeller.flattened:
+    if tally.flattened:
         log.warning(
             "Flattened the soft or weighted labels of %d examples to one label of weight 1.",
-            relabeller.flattened,
+            tally.flattened,
         )
     # Scripts search logs for Kaldi's wording, in which the first two "frames" mean examples.
     log.info(
@@ -134,9 +174,9 @@ def _report_relabelling(relabeller: Relabeller) -> None:
         "examples; labels changed for %d of those frames.",
         len(relabeller.utterances),
         len(relabeller.labels),
-        relabeller.examples - missing.total(),
-        relabeller.examples,
-        relabeller.changed_frames,
+        tally.examples - missing.total(),
+        tally.examples,
+        tally.changed_frames,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
 from itertools import compress, repeat
 
 import numpy as np
@@ -20,9 +21,24 @@ _MAX_FRAME_DIGITS = 10
 _MISSING = -1
 
 
-class Relabeller:
-    """Relabels blocks of examples, and keeps the tally over all of them."""
+@dataclass
+class Tally:
+    examples: int = 0
+    changed_frames: int = 0
+    """The frames whose new label differs from their heaviest old one."""
+    flattened: int = 0
+    """Examples whose soft or weighted labels became single labels of weight 1."""
+    missing: Counter[bytes] = field(default_factory=Counter)
+    """The examples of each utterance that has no alignment. They keep their labels."""
 
+    def add(self, other: "Tally") -> None:
+        self.examples += other.examples
+        self.changed_frames += other.changed_frames
+        self.flattened += other.flattened
+        self.missing.update(other.missing)
+
+
+class Relabeller:
     def __init__(self, alignments: Iterable[tuple[bytes, Hard]]) -> None:
         self.utterances: dict[bytes, int] = {}
         """The position of each alignment."""
@@ -34,25 +50,18 @@ class Relabeller:
         self.labels = np.frombuffer(content, "<i4")
         """All the alignments, end to end."""
         self._starts = np.array(ends)
-        self.examples = 0
-        self.changed_frames = 0
-        """The frames whose new label differs from their heaviest old one."""
-        self.flattened = 0
-        """Examples whose soft or weighted labels became single labels of weight 1."""
-        self.missing: Counter[bytes] = Counter()
-        """The examples of each utterance that has no alignment. They keep their labels."""
 
-    def relabel(self, block: Block) -> Block:
+    def relabel(self, block: Block, tally: Tally) -> Block:
         """Relabel in place, or return a smaller block if soft labels are replaced."""
         utterances, frames = split_keys(block)
         owners = np.fromiter(map(self.utterances.get, utterances, repeat(_MISSING)), np.int64)
         found = owners != _MISSING
-        self.examples += len(block)
+        tally.examples += len(block)
         if not found.all():
-            self.missing.update(compress(utterances, (~found).tolist()))
+            tally.missing.update(compress(utterances, (~found).tolist()))
         if (soft := found & (block.data[block.offsets + KIND_AT] == SOFT)).any():
             block = _flatten(block, soft)
-            self.flattened += int(soft.sum())
+            tally.flattened += int(soft.sum())
         owners, frames, counts = owners[found], frames[found], block.frames[found]
         lengths = self._starts[owners + 1] - self._starts[owners]
         if (beyond := frames + counts > lengths).any():
@@ -64,7 +73,7 @@ class Relabeller:
             )
         labels = self.labels[ranges(self._starts[owners] + frames, counts)]
         stored, places = at_every_byte(block.data, "<i4"), _label_places(block, found)
-        self.changed_frames += int(np.count_nonzero(stored[places] != labels))
+        tally.changed_frames += int(np.count_nonzero(stored[places] != labels))
         stored[places] = labels
         return block
 

@@ -19,6 +19,7 @@ from corpusmill.formats.kaldi.mapped import at_every_byte
 from corpusmill.formats.kaldi.spans import Bytes, Spans
 
 _OPENING = b"\0B<NnetExample> <Lab"
+CLOSING = b"</NnetExample> "
 KIND_AT = len(_OPENING)
 """From an example's offset to the 1 of `<Lab1>`, or the 2 of `<Lab2>`."""
 LABELS_AT = KIND_AT + len(b"1> \4") + 4
@@ -110,7 +111,7 @@ def measure(data: Bytes, offsets: Ints) -> Measures:
     counts = cursors.read(b"<LeftContext> \4", 4, b"<SpkInfo> FV \4", 4)
     left_contexts, speaker_dims = map(cursors.count, counts)
     cursors.at += 4 * speaker_dims
-    cursors.read(b"</NnetExample> ")
+    cursors.read(CLOSING)
     fits = (frames > 0) & (frames <= rows - left_contexts) & (columns > 0)
     whole = cursors.good & fits & (cursors.at <= len(data))
     return Measures(

@@ -23,6 +23,8 @@ class TableWriter(ExitStack):
         super().__init__()
         self.binary = table.binary
         self.is_binary_archive = table.binary and table.archive is not None
+        self.is_bare_archive = self.is_binary_archive and table.script is None
+        """Binary, and with no index."""
         self.size = 0
         """Of the archive so far, in bytes."""
         self._streams, self._table = streams, table
@@ -78,6 +80,11 @@ class TableWriter(ExitStack):
         self._wait()
         self._writing = self._thread.submit(self._write, records)
         self.size += len(records)
+
+    def write_through(self, records: Buffer) -> None:
+        """Write a piece of a bare archive and hold nothing back, so that forks may take turns."""
+        self._archive.write(records)
+        self._archive.flush()
 
     def _index(self, keys: Sequence[bytes], offsets: Sequence[int]) -> None:
         if self._script:

@@ -7,7 +7,7 @@ from pathlib import Path
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.formats.kaldi.blocks import Block
-from corpusmill.formats.kaldi.relabelling import Relabeller, keep_utterances
+from corpusmill.formats.kaldi.relabelling import Relabeller, Tally, keep_utterances
 from corpusmill.speech.egs.shard import EgsShard, write_shard
 
 log = logging.getLogger(__name__)
@@ -25,18 +25,19 @@ def relabel_egs(egs: Path, alignments: Path, output: Path) -> None:
                 f"frames in {egs}. Delete both folders and build again."
             )
     relabeller = Relabeller((key.encode(), labels.tobytes()) for key, labels in pdfs.items())
+    tally = Tally()
 
     def relabelled() -> Iterator[Block]:
         for block in shard.blocks():
             if kept := keep_utterances(block, relabeller.utterances):
-                yield relabeller.relabel(kept)
+                yield relabeller.relabel(kept, tally)
 
     write_shard(output, (e for e in shard.entries.values() if e.id in pdfs), relabelled())
     log.info(
         "Relabelled %d examples; labels changed for %d of %d frames. Left out %d rejected "
         "utterances.",
-        relabeller.examples,
-        relabeller.changed_frames,
+        tally.examples,
+        tally.changed_frames,
         len(relabeller.labels),
         len(shard.entries) - len(pdfs),
     )
