@@ -84,6 +84,21 @@ def test_only_the_same_audio_is_taken_for_a_corpus_that_has_moved(days, tmp_path
     assert "extract_features" not in days("archive/day1")
 
 
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+def test_a_project_that_is_moved_or_copied_whole_keeps_its_corpora(days, tmp_path, carry):
+    (lexicon := tmp_path / "lexicon.txt").write_text("the DH AH\n")
+    for day in ("day1", "day2"):
+        days(day, lexicon=str(lexicon))
+    (new := tmp_path / "elsewhere").mkdir()
+    for name in ("day1", "day2", "out"):
+        carry(tmp_path / name, new / name)
+    settings = {"lexicon": shutil.copy(lexicon, new)}
+    config = write_align_config(new / "day1", new / "out", settings, report=False)
+    paths = {name: corpus.path for name, corpus in load_config(config).speech.corpora.items()}
+    assert paths == {"day1": new / "day1", "day2": new / "day2"}
+    assert "align" not in Project.of(config).plan()
+
+
 def test_a_corpus_that_failed_is_named_when_another_comes(days, tmp_path):
     for audio in sorted((tmp_path / "day1").glob("*.opus"))[1:]:
         audio.with_suffix(".txt").write_text("far too many words " * 200)

@@ -159,6 +159,17 @@ def test_files_each_add_their_changes_and_the_later_wins(project):
     assert found[1][1] == found[2][0]
 
 
+def test_a_time_that_a_file_only_took_over_does_not_undo_a_newer_one(project):
+    first = edit(project, move_boundary(1))["words"]
+    project.build()
+    second = edit(project, move_boundary(1), target="corrections/b/john-01.TextGrid")["words"]
+    third = edit(project, move_boundary(5), target="corrections/a/john-01.TextGrid")["words"]
+    assert fixed(project) == {n: (second if n < 5 else third)[n][:2] for n in (1, 2, 5, 6)}
+    project.build()
+    edit(project, move_boundary(1, -0.0312))
+    assert fixed(project)[1] == first[1][:2]
+
+
 def test_a_phone_is_kept_and_takes_its_words_edge_along(project):
     before = praat_tiers(project.results / GRID)
     phones = edit(project, move_boundary(2, 0.0051, "phones"))["phones"]
@@ -199,6 +210,16 @@ def test_a_transcription_retyped_in_the_output_is_said_not_to_be_aligned(project
     path = project.results / EAF
     write(path, path.read_text().replace(planned(project, "john-02")[0].text, "other words"))
     assert "it changes 'tx@A', but john-02.eaf is what is aligned" in planned(project)[1]
+
+
+def test_so_is_a_retyped_tier_of_utterances(project):
+    project.settings["speech"]["corpora"]["talk"]["write"] = ["elan"]
+    project.build()
+    path = project.results / "speech/talk/elan/john/john-01.eaf"
+    write(path, path.read_text() + "\n")
+    assert not planned(project)[1]
+    write(path, path.read_text().replace("once a week.", "daily."))
+    assert "it has 'The miller checks the stones daily.', but the transcript" in planned(project)[1]
 
 
 def test_a_changed_transcript_keeps_the_times_of_the_words_that_remain(project):

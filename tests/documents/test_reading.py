@@ -62,7 +62,13 @@ def test_annotations_that_share_a_slot_with_no_time_are_one_utterance(corpus):
         ({"Ann": ROWS, "MAU": PARTS}, {"Ann"}),
         ({"Ann": ROWS, "Marks": [(0.3, 0.4, "H*"), (1.6, 1.7, "L+H*")]}, {"Ann"}),
         ({"Phrase": ROWS, "English": [(a, b, "in other words") for a, b, _ in ROWS]}, {"field"}),
+        (
+            {"Phrase": ROWS, "Spanish": [(a + 0.03, b - 0.04, "y tal") for a, b, _ in ROWS]},
+            {"field"},
+        ),
+        ({"Ann": ROWS, "Mora": PARTS, "ToBI": [(0.3, 0.4, "H* L-L%")], "context": ROWS}, {"Ann"}),
         ({"MB": ROWS, "PS": OTHER_VOICE}, {"MB", "PS"}),
+        ({"Sra. Mora": ROWS, "Tobi": OTHER_VOICE}, {"Sra. Mora", "Tobi"}),
         ({"tx@Ann": ROWS, "tx@Word": OTHER_VOICE, "ge@Ann": ROWS}, {"Ann", "Word"}),
         ({"A_phrase-txt-abz": ROWS, "A_phrase-gls-en": ROWS, "A_word-txt-abz": PARTS}, None),
         ({"default": ROWS, "empty": []}, {"field"}),
@@ -89,6 +95,13 @@ def test_an_unclear_choice_lists_the_tiers_and_stops_until_one_is_named(corpus):
     assert said(scan(corpus, tiers=["abui"])) == SAID
     with pytest.raises(UserError, match=r"no?.*tier 'Abiu'.*'Abui', 'Malay'"):
         scan(corpus, tiers=["Abui", "Abiu"])
+
+
+def test_sentences_with_a_dependent_tier_of_text_are_an_unclear_choice(corpus):
+    tiers = {"Abui": ROWS, "English text": [(0, "in other words"), (1, "and so on")]}
+    elan(corpus / "a.eaf", tiers, parents={"English text": "Abui"})
+    with pytest.raises(UserError, match=r"(?s)'Abui', such as 'one two'.*--tier"):
+        scan(corpus)
 
 
 @pytest.mark.parametrize("name", ["ft", "ft@*", "FT@A"])

@@ -66,6 +66,8 @@ def built(tmp_path_factory):
     interlinear(corpus / "eaf.eaf", earlier, media=link("./tape 7.wav", 250))
     subtitles(corpus / "srt.srt", [(a, b, f"<i>{text}</i>") for a, b, text in rows])
     subtitles(corpus / "vtt.vtt", rows)
+    soundfile.write(corpus / "noted.wav", samples, rate)
+    subtitles(corpus / "noted.srt", [(0, 0.25, "♪ [a bell] ♪"), *rows])
     subtitles(corpus / "late.srt", [(a + 1, b + 1.5, text) for a, b, text in rows])
     write(corpus / "plain.txt", " ".join(text for *_, text in rows) + " <&>")
     samples, rate, rows = joined(["john-06", "cori-07", "john-08"])
@@ -95,7 +97,13 @@ def test_every_format_gives_the_same_word_times(out, form):
 
 def test_only_documents_that_came_in_a_format_come_back_in_it(out):
     assert [path.name for path in out.glob("elan/[!.]*")] == ["eaf.eaf"]
-    assert {path.stem for path in out.glob("subtitles/[!.]*")} == {"srt", "vtt", "late", "talk"}
+    assert {path.stem for path in out.glob("subtitles/[!.]*")} == {
+        "srt",
+        "vtt",
+        "late",
+        "noted",
+        "talk",
+    }
 
 
 def test_a_textgrid_comes_back_with_its_tiers_in_order(built, out):
@@ -130,6 +138,14 @@ def test_subtitles_come_back_with_their_cues_and_the_true_time_of_each_word(out)
     )
     cue = r"\n\n1\n\S+ --> \S+\n<i>The <\S+>miller <\S+>checks .* <\S+>week\.</i>\n\n2\n"
     assert re.match(f"WEBVTT{cue}", (out / "subtitles/srt.vtt").read_text())
+
+
+def test_a_cue_of_notes_keeps_its_times_and_takes_none_from_the_words(out):
+    assert (
+        "\n00:00:00.000 --> 00:00:00.250\n♪ [a bell] ♪\n"
+        in (out / "subtitles/noted.vtt").read_text()
+    )
+    assert times_of(out, "noted")[4] == pytest.approx(times_of(out, "srt")[0], abs=0.02)
 
 
 def test_each_voice_is_a_speaker(out):
@@ -193,6 +209,15 @@ def test_a_tier_of_the_users_with_our_name_stays(tmp_path):
     for found in (grid.tiers(), elan_tiers(root)):
         assert [tier.name for tier in found] == [*tiers, "words (aligned)", "phones (aligned)"]
         assert found[1].intervals == [(0, 1, "mine")]
+
+
+def test_tiers_that_a_person_made_with_our_type_stay(tmp_path):
+    mine = {"my notes": [(0, 1, "creaky")], "events": [(1, 2, "a dog")]}
+    path = elan(tmp_path / "a.eaf", {"words": [(0, 1, "old")]} | mine)
+    root = read_elan(write(path, path.read_text().replace("default-lt", "corpusmill")))
+    add_alignment(root, OURS)
+    found = {tier.name: tier.intervals for tier in elan_tiers(root)}
+    assert found == {tier.name: tier.intervals for tier in OURS} | mine
 
 
 def test_a_tier_built_on_ours_keeps_its_parent(tmp_path):

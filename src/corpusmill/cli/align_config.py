@@ -36,6 +36,7 @@ def write_align_config(
     settings = _read_own(config) if config.exists() else {}
     speech = settings.setdefault("speech", {})
     corpora = _built_corpora(speech.get("corpora", {}), folder)
+    _follow_folder(corpora, speech.get("align", {}), corpus, folder)
     name = _name_for(corpus, corpora, folder)
     if others := {key: other for key, other in corpora.items() if key != name}:
         _check_others(others, speech.get("align", {}), align, config)
@@ -70,6 +71,28 @@ def _built_corpora(corpora: dict[str, Settings], folder: Path) -> dict[str, Sett
     return {name: one for name, one in corpora.items() if (folder / "speech" / name).exists()}
 
 
+def _follow_folder(
+    corpora: dict[str, Settings], align: Settings, given: Path, folder: Path
+) -> None:
+    """Mend the paths of what has been moved or copied along with the folder."""
+    before = folder
+    with suppress(OSError, ValueError):
+        before = Path(read_json(Layout(folder).build)["config"]["output_dir"])
+    if before == folder:
+        return
+    for name, one in corpora.items():
+        old, new = Path(one["path"]), _rebased(one["path"], before, folder)
+        if old != given and _has_same_audio(name, old, new, folder):
+            one["path"] = str(new)
+    for key, value in align.items():
+        if Path(str(value)).is_absolute() and (new := _rebased(value, before, folder)).exists():
+            align[key] = str(new)
+
+
+def _rebased(path: str, old: Path, new: Path) -> Path:
+    return Path(os.path.normpath(new / os.path.relpath(path, old)))
+
+
 def _name_for(corpus: Path, corpora: dict[str, Settings], folder: Path) -> str:
     """Its folder's name, with a number if another corpus has that. A moved corpus keeps its own."""
     paths = {name: Path(one["path"]) for name, one in corpora.items()}
@@ -81,15 +104,17 @@ def _name_for(corpus: Path, corpora: dict[str, Settings], folder: Path) -> str:
 
 
 def _has_moved(name: str, old: Path, new: Path, folder: Path) -> bool:
-    """Whether the old path is gone, and some of the audio that was there is at the new one."""
-    if old.exists():
-        return False
+    return not old.exists() and _has_same_audio(name, old, new, folder)
+
+
+def _has_same_audio(name: str, old: Path, new: Path, folder: Path) -> bool:
+    """Whether some of the audio that the last build read at the old path is at the new one."""
     with suppress(OSError, ValueError, StopIteration):
-        plan = load_plan(folder)
-        first = next(job for job in plan.jobs if job.name.startswith(f"extract_features/{name}/"))
-        clips = read_json(plan.layout.records(first.arguments["clips"][RECORDS_KEY]))
+        jobs = load_plan(folder).jobs
+        first = next(job for job in jobs if job.name.startswith(f"extract_features/{name}/"))
+        clips = read_json(Layout(folder).records(first.arguments["clips"][RECORDS_KEY]))
         for clip in clips[:_CLIPS_TO_COMPARE]:
-            moved = Path(os.path.normpath(new / os.path.relpath(clip["path"], old)))
+            moved = _rebased(clip["path"], old, new)
             if moved.is_file() and file_digest(moved) == clip["digest"]:
                 return True
     return False

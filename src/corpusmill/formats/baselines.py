@@ -35,6 +35,11 @@ class Baseline:
     phones: tuple[Mark, ...] = ()
     word_count: int = 0
     """Of all its words."""
+    own_words: tuple[Mark, ...] = ()
+    """These and the phones are the ones left out."""
+    own_phones: tuple[Mark, ...] = ()
+    utterances: tuple[str, ...] = ()
+    """The `text_digest` of each interval on the tiers of utterances that we made."""
     version: int = VERSION
 
 

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.formats.rejections import RecordError
-from corpusmill.formats.tiers import Interval, Tier, TierName, named_apart, read_text
+from corpusmill.formats.tiers import Interval, Tier, TierName, may_be_ours, named_apart, read_text
 
 # Praat reads strings and free-standing numbers and skips the rest, so this covers the long and
 # the short form.
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE](?:-\d+|\+?0*\d\d?))?"  # Windows writes 6.25e-005.
 _VALUE = re.compile(rf'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])({_NUMBER})(?!\S)')
-_EVENTS = {"noise", "speech"}
 
 
 class _Row(NamedTuple):
@@ -78,7 +77,7 @@ class TextGrid:
             number
             for name, number in names.items()
             if (
-                pairs and {text for *_, text in self.rows[number].labelled} <= _EVENTS
+                pairs and may_be_ours(str(name), (one.text for one in self.rows[number].labelled))
                 if name.kind == "events"
                 else name._replace(kind="words") in pairs
             )

@@ -2,12 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 _MARK = " (aligned)"
+_EVENTS = {"noise", "speech"}
 _OUR_NAME = re.compile(
     r"(?:(?P<speaker>.*) - )?(?P<kind>utterances|words|phones|events)(?: (?P<lane>\d+))?"
     rf"(?P<marks>(?:{re.escape(_MARK)})*)",
@@ -61,6 +62,12 @@ class TierName(NamedTuple):
             return None
         marks = len(match["marks"]) // len(_MARK)
         return cls(match["kind"], match["speaker"] or "", int(match["lane"] or 1), marks)
+
+
+def may_be_ours(name: str, labels: Iterable[str]) -> bool:
+    """Whether it has a name that we give. Events that a person has relabelled are theirs."""
+    parsed = TierName.parse(name)
+    return bool(parsed and (parsed.kind != "events" or set(labels) <= _EVENTS))
 
 
 def named_apart(ours: list[Tier], taken: Collection[str]) -> list[Tier]:

@@ -4,6 +4,7 @@ import shutil
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.stages import TARGETS
 from corpusmill.wording import count, duration, size
 from corpusmill.workflow.jobs import Job
@@ -17,11 +18,11 @@ def describe_corpora(planner: Planner) -> list[str]:
     for name, scan in planner.audio_scans.items():
         length = duration(3600 * planner.hours(name))
         speakers = len({utterance.speaker for utterance in scan.utterances})
+        rejected = sum(row.reason != SKIPPED_FILE for row in scan.rejections)
         lines.append(
             f"Speech corpus {name}: {count(len(scan.utterances), 'utterance')}, {length}, "
             f"{count(speakers, 'speaker')}, {count(len(planner.audio_shards[name]), 'shard')}, "
-            f"{len(scan.rejections):,} rejected so far"
-            + (f", {scan.decided.tally}" if scan.decided else "")
+            f"{rejected:,} rejected so far" + (f", {scan.decided.tally}" if scan.decided else "")
         )
         lines += [f"  {note}" for note in scan.notes]
         if scan.decided and scan.decided.not_applied:

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from corpusmill.corpora.corrections.matching import Matcher, Place
 from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.corpora.matching import spelling
-from corpusmill.formats.baselines import Baseline, mark_of, text_digest, whole_ms
+from corpusmill.formats.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
 from corpusmill.formats.tiers import Interval
 from corpusmill.normalize import written_words
 from corpusmill.records import Correction, Utterance
@@ -22,16 +22,23 @@ class Changes:
 
 
 def find_changes(
-    words: dict[str, list[TierWord]], baseline: Baseline, utterances: list[Utterance]
+    words: dict[str, list[TierWord]],
+    baseline: Baseline,
+    utterances: list[Utterance],
+    earlier: set[Mark],
 ) -> Changes:
+    """`earlier` has the intervals of the files that came before this one.
+
+    What it only took over from those is no change, or it would undo a newer one made elsewhere.
+    """
     texts = {text_digest(written_words(utterance.text)) for utterance in utterances}
     is_same_text = bool(baseline.texts) and texts.issuperset(baseline.texts)
-    before = _Before(baseline)
+    before, with_copies = _Before(baseline), _Before(_with_copies(baseline, earlier))
     changed = {
         (speaker, number): corrected
         for speaker, own in words.items()
         for number, word in enumerate(own)
-        if (corrected := before.corrected(word))
+        if with_copies.corrected(word) and (corrected := before.corrected(word))
     }
     matches = Matcher(words, utterances).match(any_label=is_same_text)
     corrections = {
@@ -47,6 +54,15 @@ def find_changes(
     elif baseline.texts:
         remarks.append("the transcript has changed since; the words that remain keep their times")
     return Changes({id: found for id, found in corrections.items() if found}, remarks)
+
+
+def _with_copies(baseline: Baseline, earlier: set[Mark]) -> Baseline:
+    spans = {mark[:2] for mark in earlier}
+    return replace(
+        baseline,
+        words=(*baseline.words, *(mark for mark in baseline.own_words if mark[:2] in spans)),
+        phones=(*baseline.phones, *(mark for mark in baseline.own_phones if mark[:2] in spans)),
+    )
 
 
 class _Before:

@@ -19,7 +19,7 @@ from corpusmill.corpora.corrections.recordings import Recording, Recordings, ste
 from corpusmill.corpora.documents.reading import ELAN, TEXTGRID, TIER_SUFFIXES
 from corpusmill.errors import UserError
 from corpusmill.files import files_under, read_versioned
-from corpusmill.formats.baselines import VERSION, Baseline, mark_of, read_baselines
+from corpusmill.formats.baselines import VERSION, Baseline, read_baselines
 from corpusmill.hashing import file_digest
 
 FOLDER = "corrections"
@@ -187,8 +187,7 @@ def _nearest(file: CorrectedFile, current: Baseline | None, earlier: list[Baseli
     own = [file.sidecar.baseline, current]
     choices = [*filter(None, own if file.sidecar.digest else own[::-1])]
     choices += [baseline for baseline in earlier if baseline.audio == audio]
-    words = file.timings.in_audio(file.path.name).values()
-    marks = {mark_of(one) for said in words for word, phones in said for one in (word, *phones)}
+    marks = file.timings.marks(file.path.name)
     return max(choices, key=lambda one: len(marks.intersection(one.words + one.phones)))
 
 

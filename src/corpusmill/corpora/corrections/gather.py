@@ -21,7 +21,7 @@ from corpusmill.corpora.corrections.recordings import Recording, Recordings
 from corpusmill.corpora.documents.reading import TIER_SUFFIXES
 from corpusmill.corpora.documents.turns import Document
 from corpusmill.corpora.scan import SpeechScan
-from corpusmill.formats.baselines import Baseline, whole_ms
+from corpusmill.formats.baselines import Baseline, Mark, text_digest, whole_ms
 from corpusmill.records import Correction
 from corpusmill.wording import count, first_few
 
@@ -82,6 +82,7 @@ class _Gathering:
         self._output_dir, self._scans, self._cache = output_dir, scans, cache
         self._result = Corrections()
         self._found: dict[Recording, dict[str, list[Correction]]] = defaultdict(dict)
+        self._marks: dict[Recording, set[Mark]] = defaultdict(set)
         self._latest: dict[tuple[Recording, str], CorrectedFile] = {}
 
     def warn(self, path: Path, remark: str) -> None:
@@ -107,6 +108,7 @@ class _Gathering:
         for recording, found in self._found.items():
             self._apply(recording, found)
         for (recording, suffix), file in self._latest.items():
+            self._check_utterances(file)
             if self._is_base(file, recording):
                 self._kept(recording).bases[suffix] = Document(str(file.path), file.timings.digest)
         totals = [sum(len(u.corrections) for u in r.utterances) for r in self._found]
@@ -120,7 +122,9 @@ class _Gathering:
         return self._result
 
     def _add(self, path: Path, timings: Timings, baseline: Baseline, recording: Recording) -> None:
-        changes = find_changes(timings.in_audio(recording.audio), baseline, recording.utterances)
+        words, earlier = timings.in_audio(recording.audio), self._marks[recording]
+        changes = find_changes(words, baseline, recording.utterances, earlier)
+        earlier |= timings.marks(recording.audio)
         found = self._found[recording]
         for id, corrections in changes.corrections.items():
             found[id] = fitting.merged([*corrections, *found.get(id, [])])
@@ -142,6 +146,16 @@ class _Gathering:
                 )
         if widened:
             self._result.notes.append(f"Widened to hold corrected words: {first_few(widened)}")
+
+    def _check_utterances(self, file: CorrectedFile) -> None:
+        written = set(file.sidecar.baseline.utterances)
+        retyped = [
+            repr(t) for t in file.timings.utterances if text_digest(t.split()) not in written
+        ]
+        if written and retyped:
+            self.warn(
+                file.path, f"it has {first_few(retyped, 1)}, but the transcript gives the text"
+            )
 
     def _is_base(self, file: CorrectedFile, recording: Recording) -> bool:
         """A correction stands in for the transcript only if it is a whole, current copy of it."""

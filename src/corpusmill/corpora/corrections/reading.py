@@ -7,8 +7,9 @@ from typing import Any
 
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.documents.reading import read_tiers
+from corpusmill.corpora.documents.roles import role_of
 from corpusmill.corpora.documents.timings import TierWord, timed_tiers, words_with_phones
-from corpusmill.formats.baselines import mark_of
+from corpusmill.formats.baselines import Mark, mark_of
 from corpusmill.formats.elan.media import Link, origin_of
 from corpusmill.formats.rejections import RecordError
 from corpusmill.formats.tiers import Interval
@@ -23,6 +24,8 @@ class Timings:
     links: list[Link]
     other_tiers: dict[str, str]
     """The name and a digest of each that is no alignment's."""
+    utterances: list[str]
+    """The texts on an alignment's tiers of utterances."""
 
     def in_audio(self, audio: str) -> dict[str, list[TierWord]]:
         origin_s = origin_of(audio, self.links)
@@ -34,6 +37,11 @@ class Timings:
             speaker: [TierWord(moved(*word), [moved(*p) for p in phones]) for word, phones in words]
             for speaker, words in self.words.items()
         }
+
+    def marks(self, audio: str) -> set[Mark]:
+        """Of its words and phones."""
+        said = (timed for words in self.in_audio(audio).values() for timed in words)
+        return {mark_of(one) for word, phones in said for one in (word, *phones)}
 
 
 def read_timings(
@@ -47,8 +55,8 @@ def read_timings(
 def _timings(fact: Any) -> Timings | str:
     if isinstance(fact, OSError | str):
         return str(getattr(fact, "strerror", fact))
-    content, words, links, other_tiers = fact
-    return Timings(content, words, [*map(Link._make, links)], other_tiers)
+    content, words, links, other_tiers, utterances = fact
+    return Timings(content, words, [*map(Link._make, links)], other_tiers, utterances)
 
 
 def _learn(path: str, encoding: str) -> Any:
@@ -61,4 +69,6 @@ def _learn(path: str, encoding: str) -> Any:
     words = words_with_phones(tiers, timed_tiers(tiers, "words"))
     marks = {tier.name: [*map(mark_of, tier.intervals)] for tier in tiers if not tier.is_ours}
     others = {name: digest(repr(intervals).encode()) for name, intervals in marks.items()}
-    return file_digest(path), words, links, others
+    ours = (tier for tier in tiers if tier.is_ours and role_of(tier) == "speech")
+    utterances = [one.text for tier in ours for one in tier.intervals]
+    return file_digest(path), words, links, others, utterances

@@ -19,7 +19,8 @@ UNCLEAR = "unclear_tiers"
 """The reason of an error that stops the build, since a guess would spoil the whole corpus."""
 
 # A sentence's number such as `story.012` or `S3`, a ToBI tone, or a letter that stands for a class.
-_CODE = regex.compile(r"\S*(?:[._-]\d+|0\d+)|[A-Za-z]\d*|[HL!+*%^-]+|\P{L}*")
+_CODE = regex.compile(r"\S*(?:[._-]\d+|0\d+)|[A-Za-z]\d*|[HL!+*%^ -]+|\P{L}*")
+_SAME_EDGE_S = 0.1  # Two tiers may have been cut by hand, each on its own.
 
 
 def is_named(tier: str, wanted: str) -> bool:
@@ -89,6 +90,8 @@ def _annotates(tier: Tier, other: Tier, tiers: list[Tier]) -> bool:
         return (is_child and role_of(tier) == "unknown") or (
             is_finer and (is_child or _follows(tier, other))
         )
+    if not tier.has_single_words and any(tier is above for above in ancestors(other, tiers)):
+        return False  # In `Abui` and its `English text`, the names do not tell which was said.
     is_one_voice = tier.participant and tier.participant == other.participant
     return role_of(tier) == "unknown" and bool(is_child or is_one_voice or _follows(tier, other))
 
@@ -97,10 +100,13 @@ def _follows(tier: Tier, other: Tier) -> bool:
     """Whether it keeps to the other's boundaries, as a second speaker would not."""
     if tier.participant and other.participant and tier.participant != other.participant:
         return False
-    starts = {round(interval.start_s, 2) for interval in tier.intervals}
-    ends = {round(interval.end_s, 2) for interval in tier.intervals}
-    shared = sum(round(a, 2) in starts and round(b, 2) in ends for a, b, _ in other.intervals)
+    starts, ends = (sorted(interval[side] for interval in tier.intervals) for side in (0, 1))
+    shared = sum(_is_among(a, starts) and _is_among(b, ends) for a, b, _ in other.intervals)
     return 2 * shared > min(len(tier.intervals), len(other.intervals))
+
+
+def _is_among(time_s: float, edges: list[float]) -> bool:
+    return bisect(edges, time_s - _SAME_EDGE_S) < bisect(edges, time_s + _SAME_EDGE_S)
 
 
 def _holds_codes(tier: Tier) -> bool:

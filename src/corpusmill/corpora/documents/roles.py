@@ -12,19 +12,22 @@ Role = Literal["other", "phones", "words", "speech", "unknown"]
 _NAMES: dict[Role, str] = {
     "other": """
         accent action activity affix annotation background break coding comment commentaire
-        comentario event foot feet gaze gesture gloss glosses glosa glose intonation label lemma
-        literal meaning metadata morph morpheme mora noise note pitch prosody punct reference
-        segnum stress syll syllable title tobi tones topic translation translated traduction
-        traduccion traducción tradução traduzione terjemahan übersetzung vertaling перевод""",
+        comentario context event foot feet gaze gesture gloss glosses glosa glose intonation label
+        lemma literal meaning metadata morph morpheme noise note pitch prosody punct reference
+        remark segnum situation stress syll syllable title tones topic translation translated
+        traduction traduccion traducción tradução traduzione terjemahan übersetzung vertaling
+        перевод""",
     "phones": "phone phoneme phon",
     "words": "word",
     "speech": """
         orth ortho orthographic orthography phrase sentence speech text transcript transcription
         transcripción transcrição transkription txt utt utterance vernacular""",
 }
-# Toolbox's markers count only in lower case, since `MB` and `PS` are also initials.
+# These count only in lower case: Toolbox's `MB` is also a person's initials, and `Mora` a name.
 _MARKERS: dict[Role, str] = {
-    "other": "cf com fn fr ft fte ftn ge gl gls gn id lit mb mph msa nt pos ps ref rx syl tone",
+    "other": """
+        cf com fn fr ft fte ftn ge gl gls gn id lit mb mora mph msa nt pos ps ref rx syl tobi
+        tone""",
     "phones": "ph",
     "words": "mot tok wd wrd",
     "speech": "po tx",

@@ -137,7 +137,7 @@ def _follow_links(files: _Files, contents: dict[str, Content]) -> Iterator[Rejec
             files.pairs += pairs
             continue
         names = first_few(os.path.basename(pair.transcript) for pair in rivals)  # noqa: PTH119
-        detail = f"{names} are all for {audio}; only the one with its name is used"
+        detail = f"{names} are all for {audio}; give the one to use its name"
         yield from (Rejection(p.stem, p.transcript, "duplicate_id", detail) for p in pairs)
 
 

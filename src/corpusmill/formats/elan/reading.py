@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from corpusmill.formats.rejections import RecordError
-from corpusmill.formats.tiers import Interval, Tier
+from corpusmill.formats.tiers import Interval, Tier, may_be_ours
 
 OUR_TYPE = "corpusmill"
 """The linguistic type of the tiers that we add."""
@@ -45,20 +45,26 @@ def elan_tiers(root: Element, origin_s: float = 0.0) -> list[Tier]:
             Interval(round(start / 1000 + origin_s, 3), round(end / 1000 + origin_s, 3), text)
             for (start, end), text in timed
         ]
-        kind = element.get("LINGUISTIC_TYPE_REF", "")
         tiers.append(
             Tier(
                 name=element.get("TIER_ID", ""),
                 intervals=intervals,
                 participant=element.get("PARTICIPANT", "").strip(),
                 parent=element.get("PARENT_REF", ""),
-                type=kind,
+                type=element.get("LINGUISTIC_TYPE_REF", ""),
                 is_timed=len({span for span, _ in timed}) == len(timed)
                 and element.find("*/REF_ANNOTATION") is None,
-                is_ours=kind == OUR_TYPE,
+                is_ours=is_ours(element),
             )
         )
     return tiers
+
+
+def is_ours(tier: Element) -> bool:
+    """The type alone does not tell, since ELAN offers it for the tiers that a person adds."""
+    labels = filter(None, map(_value, _annotations(tier)))
+    is_of_our_type = tier.get("LINGUISTIC_TYPE_REF") == OUR_TYPE
+    return is_of_our_type and may_be_ours(tier.get("TIER_ID", ""), labels)
 
 
 def milliseconds(element: Element, attribute: str) -> int | None:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from corpusmill.formats.elan.reading import OUR_TYPE, SLOT_REFERENCES, milliseconds
+from corpusmill.formats.elan.reading import OUR_TYPE, SLOT_REFERENCES, is_ours, milliseconds
 from corpusmill.formats.tiers import Tier, named_apart
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
@@ -60,7 +60,7 @@ def save_elan(root: Element, path: Path) -> None:
 def our_tiers(root: Element) -> list[Element]:
     """One on which the user has built a tier of their own is no longer ours to replace."""
     parents = {tier.get("PARENT_REF") for tier in root.iterfind("TIER")}
-    ours = root.findall(f"TIER[@LINGUISTIC_TYPE_REF='{OUR_TYPE}']")
+    ours = filter(is_ours, root.iterfind("TIER"))
     return [tier for tier in ours if tier.get("TIER_ID") not in parents]
 
 

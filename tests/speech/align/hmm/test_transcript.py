@@ -31,6 +31,9 @@ def reading(text):
         ("<laugh>oh no</laugh> <laugh>", "oh no note"),
         ("colo(u)r teh[sic] [a]b", "colour teh b"),
         ("a [ b", "a - b"),
+        ("♪ a ♪b ♫♫", "note a b note"),
+        ("a *laughs a lot*, f**k *ta *ka", "a laughs? a? lot? fk ta ka"),
+        ("Speaker 1 (00:01):\nso", "label label label so"),
         ("Ann: a\nBob Lee: b\nAnn: c", "label a bob? lee? b label c"),
         ("Q: why\nSPEAKER 2: so", "label why label label so"),
         ("<b>Ann:</b> a\n- Ann : b", "label a label label label b"),
@@ -47,7 +50,7 @@ def test_labels_name_the_speakers():
     assert read_script("Ann: a b\nSpeaker 2: c", Speller()).names == {0: "Ann", 3: "Speaker 2"}
 
 
-@given(st.text("aB1 \n:[]()<>{}/i\0", max_size=30))
+@given(st.text("aB1 \n:[]()<>{}/i\0*♪", max_size=30))
 def test_every_written_word_has_a_term(text):
     if written_words(text):
         script = read_script(text, Speller())

@@ -10,8 +10,8 @@ from corpusmill.workflow.costs import NUMBA, Cost
 from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner
 
-TRAIN = Stage("train_aligner", f"{__package__}.train:train_aligner", 5, "words")
-ALIGN = Stage("align", f"{__package__}.align:align_shard", 5, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.train:train_aligner", 6, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 6, "words")
 
 _SPELLING_KEYS = ("lexicon", "graphemes")
 _TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)

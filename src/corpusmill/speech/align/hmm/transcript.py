@@ -22,10 +22,15 @@ _MARKUP = regex.compile(
 )
 # A bracket that is not closed within a few lines is taken for a slip.
 _BRACKETS = regex.compile(
-    r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|<[^<>]{0,300}>|【[^【】]{0,300}】"
-    r"|(?P<round>\(\([^()]{0,300}\)\)|\([^()]{0,300}\)|（[^（）]{0,300}）)"
+    r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|<[^<>]{0,300}>|【[^【】]{0,300}】|[♩-♬🎵🎶]+"
+    r"|(?P<round>\(\([^()]{0,300}\)\)|\([^()]{0,300}\)|（[^（）]{0,300}）"
+    r"|(?<!\S)\*\p{L}[^*]{0,40}(?<! )\*(?!\w))"  # An action, or a word that is stressed.
 )
-_LABEL = regex.compile(r"[\p{Pd}> ]*(?P<name>[^\s:：]+(?: [^\s:：]+){0,2}) ?[:：](?= |$)")
+_LABEL = regex.compile(
+    r"[\p{Pd}> ]*(?P<name>[^\s:：]+(?: [^\s:：]+){0,2})"
+    r"(?: \(\d+:[\d:.]+\))?"  # The time of the turn.
+    r" ?[:：](?= |$)"
+)
 _SIGNS = regex.compile(r"[\p{L}\p{N}]")
 _BLANK = "\0"  # Stands for markup and notes, so that every word keeps its place in the text.
 

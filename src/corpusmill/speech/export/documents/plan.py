@@ -8,9 +8,9 @@ from corpusmill.speech.export.plan import WORDS, export_cost
 from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.planner import Argument, Planner
 
-TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 3, "words")
-ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 1, "words", holds_paths=True)
-SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 1, "words")
+TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 4, "words")
+ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 2, "words", holds_paths=True)
+SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 2, "words")
 
 
 def add_jobs(planner: Planner) -> None:

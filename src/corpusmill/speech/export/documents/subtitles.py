@@ -43,7 +43,7 @@ def export_subtitles(
 
 
 def _retimed(subtitles: Subtitles, pieces: list[Piece]) -> Subtitles:
-    """A cue none of whose words were found keeps its times."""
+    """A cue in which no spoken word was found keeps its times."""
     spoken = spoken_cues(subtitles.cues)
     written: dict[str, list[tuple[str, int, int]]] = defaultdict(list)
     for number, (_, words) in enumerate(spoken):
@@ -59,10 +59,14 @@ def _retimed(subtitles: Subtitles, pieces: list[Piece]) -> Subtitles:
         for ours, theirs in pairs.items():
             placed[places[ours][1]].append((places[ours][2], timed[theirs]))
     cues = [
-        _timed(cue, sorted(words, key=lambda pair: pair[0])) if words else cue
+        _timed(cue, sorted(words, key=lambda pair: pair[0])) if _has_speech(words) else cue
         for (cue, _), words in zip(spoken, placed, strict=True)
     ]
     return replace(subtitles, cues=cues)
+
+
+def _has_speech(words: _Placed) -> bool:
+    return any(not word.role and any(map(str.isalnum, word.word)) for _, word in words)
 
 
 def _new_cues(piece: Piece, has_voices: bool) -> Iterator[Cue]:
@@ -78,11 +82,16 @@ def _new_cues(piece: Piece, has_voices: bool) -> Iterator[Cue]:
 def _phrases(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
     phrase: list[TimedWord] = []
     for word in words:
-        if phrase and (
-            word.start - phrase[-1].end > _PAUSE_S
-            or word.end - phrase[0].start > _MAX_CUE_S
-            or sum(len(one.word) + 1 for one in phrase) + len(word.word) > _MAX_CUE_CHARACTERS
-            or (len(phrase) > 1 and _SENTENCE_END.search(phrase[-1].word))
+        if (
+            phrase
+            and phrase[-1].role != "label"
+            and (
+                word.role == "label"
+                or word.start - phrase[-1].end > _PAUSE_S
+                or word.end - phrase[0].start > _MAX_CUE_S
+                or sum(len(one.word) + 1 for one in phrase) + len(word.word) > _MAX_CUE_CHARACTERS
+                or (len(phrase) > 1 and _SENTENCE_END.search(phrase[-1].word))
+            )
         ):
             yield phrase
             phrase = []

@@ -35,15 +35,18 @@ def baseline_of(pieces: list[Piece], tiers: list[Tier], original: Original) -> B
         return [mark_of(one) for tier in tiers if tier.type == kind for one in tier.intervals]
 
     own = {(whole_ms(w.start), whole_ms(w.end)) for p in pieces for w in p.words if w.corrected}
-    own_phones, words = set(original.own_phones), marks("words")
+    own_phones, words, phones = set(original.own_phones), marks("words"), marks("phones")
     utterances = groupby(sorted(pieces, key=attrgetter("utterance")), attrgetter("utterance"))
     return Baseline(
         audio=pieces[0].audio_digest,
         texts=tuple(text_digest(w.word for p in parts for w in p.words) for _, parts in utterances),
         source=original.source,
         words=tuple(mark for mark in words if mark[:2] not in own),
-        phones=tuple(mark for mark in marks("phones") if mark[:2] not in own_phones),
+        phones=tuple(mark for mark in phones if mark[:2] not in own_phones),
         word_count=len(words),
+        own_words=tuple(mark for mark in words if mark[:2] in own),
+        own_phones=tuple(mark for mark in phones if mark[:2] in own_phones),
+        utterances=tuple(text_digest(text.split()) for *_, text in marks("utterances")),
     )
 
 
