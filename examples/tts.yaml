@@ -1,7 +1,7 @@
 # One reader's chapters with their text, to sentences in LJSpeech's layout, for speech synthesis.
 
 output_dir: results/tts
-targets: [datasets]
+targets: [datasets, words]   # `corpusmill review` needs `words`
 speech:
   corpora:
     book: {path: data/book}

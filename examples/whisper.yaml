@@ -3,7 +3,7 @@
 #   datasets.load_dataset("examples/results/whisper/datasets/huggingface")
 
 output_dir: results/whisper
-targets: [datasets]
+targets: [datasets, words]   # `corpusmill review` needs `words`
 speech:
   corpora:
     readings: {path: data/readings}

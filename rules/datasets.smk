@@ -92,7 +92,7 @@ use rule job as write_card with:
     """Write the dataset card."""
     input:
         plan=plan_of("write_card"),
-        after=planned("write_parquet"),
+        parquet=planned("write_parquet"),
         summary=planned("summarise_datasets", "summary"),
     output:
         card=out("datasets/huggingface/README.md"),

@@ -114,6 +114,23 @@ def test_typing_goes_on_after_a_click_on_a_word(project, page):
     assert read_decisions(project.results) == []
 
 
+def test_what_is_typed_outlasts_a_look_at_another_row_until_it_is_cancelled(page):
+    editor, rows = page.get_by_label("Transcript"), page.locator("#rows > *")
+
+    def opened():
+        page.keyboard.press("r")
+        page.evaluate("steps")
+        return editor.input_value()
+
+    written = opened()
+    editor.fill("half done")
+    for number in (1, 0):
+        rows.nth(number).click()
+    assert opened() == "half done"
+    page.keyboard.press("Escape")
+    assert opened() == written
+
+
 def test_decisions_made_by_keyboard_last_through_a_rebuild(project, page):
     before, corpus = lines_of(project), contents(project.folder / "audio")
     segments = [line for line in before.values() if line["utterance"] == "long"]

@@ -80,6 +80,14 @@ def test_every_record_is_in_each_format_or_left_out_with_a_reason(project):
     assert summary_of(project)["left_out"] == reasons
 
 
+def test_load_dataset_does_not_answer_from_the_cache_of_an_earlier_build(tmp_path):
+    project = make_project(tmp_path)
+    for case, text in (("upper", "THE SAME WORDS."), ("lower", "the same words.")):
+        project.settings["speech"]["normalize"] = {"case": case}
+        project.build("datasets")
+        assert text in load_huggingface(project)["train"]["text"]
+
+
 def test_what_splits_share_is_counted_and_said(project):
     [overlap] = summary_of(project)["overlaps"]
     assert overlap == {

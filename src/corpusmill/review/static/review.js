@@ -177,6 +177,7 @@ async function decide(kind, newText = "") {
   if (!row) return;
   const { decision } = await ask(`rows/${row.key}/decisions`, { decision: kind, new_text: newText });
   undoable.push({ key: row.key, decision });
+  if (kind === "retype") delete row.draft;
   await changed(row.key, `Saved: ${kind} ${row.name}`);
   if (kind === "retype" || !(await move(1))) choose(row, false);
 }
@@ -211,7 +212,7 @@ function retype() {
     opening = false;
     if (chosen?.text === undefined) return;
     $("editor").hidden = false;
-    editor.value = chosen.text;
+    editor.value = chosen.draft ?? chosen.text;
     editor.focus();
   });
 }
@@ -257,7 +258,10 @@ editor.addEventListener("keydown", (event) => {
     else $("editor").requestSubmit();
   }
 });
+// What is typed outlasts a click on another row.
+editor.addEventListener("input", () => (chosen.draft = editor.value));
 $("editor").addEventListener("reset", () => {
+  delete chosen.draft;
   $("editor").hidden = true;
   $("rows").focus();
 });

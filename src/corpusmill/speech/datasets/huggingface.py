@@ -1,5 +1,6 @@
 """A Hugging Face dataset: Parquet shards with the audio inside, and its card."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
+from pydantic_core import to_json
 
 from corpusmill.files import read_json
+from corpusmill.hashing import digest
 from corpusmill.records import Clip, Split
 from corpusmill.speech.datasets.clips import encoded_clips
 from corpusmill.speech.datasets.examples import Example, read_timed_examples
@@ -19,6 +22,7 @@ Row = dict[str, Any]
 # A reader holds a row group at a time. The hub's viewer asks for no more rows of audio than this.
 _GROUP_ROWS = 100
 _GROUP_BYTES = 16_000_000
+_DIGEST_KEY = b"corpusmill.digest"
 _WORD = pa.struct({"word": pa.string(), **dict.fromkeys(("start", "end", "score"), pa.float64())})
 _COLUMNS = {
     "id": pa.string(),
@@ -74,18 +78,28 @@ def write_parquet(
     schema = pa.schema(_COLUMNS, metadata=features)
     chosen = [example for example in read_timed_examples(examples) if example.split == split]
     rows = (_row(*clip) for clip in encoded_clips(chosen, clips, sample_rate, "FLAC", threads))
+    content = hashlib.sha256()
     with pq.ParquetWriter(output, schema, use_dictionary=False, write_statistics=["id"]) as writer:
         for group in _groups(rows):
             writer.write_table(pa.Table.from_pylist(group, schema))
+            for row in group:
+                content.update(to_json(row | {"audio": digest(row["audio"]["bytes"])}))
+        writer.add_key_value_metadata({_DIGEST_KEY: content.hexdigest()})
 
 
-def write_card(sample_rate: int | None, word_times: bool, summary: Path, output: Path) -> None:
+def write_card(
+    sample_rate: int | None, word_times: bool, parquet: list[Path], summary: Path, output: Path
+) -> None:
     """Write README.md, whose header tells `load_dataset` the files of each split."""
     account = read_json(summary)
     files = [{"split": split, "path": f"data/{split}-*.parquet"} for split in account["splits"]]
+    # `load_dataset` keys its cache on the folder's name and this header, and not on the files.
+    content = digest(b"".join(pq.read_metadata(file).metadata[_DIGEST_KEY] for file in parquet))
     header = {
         "task_categories": ["automatic-speech-recognition"],
-        "configs": [{"config_name": "default", "data_files": files}],
+        "configs": [
+            {"config_name": "default", "description": f"Content {content}", "data_files": files}
+        ],
     }
     sizes = (
         "| {} | {examples:,} | {hours:,.2f} | {speakers:,} | {words:,} |".format(split, **size)

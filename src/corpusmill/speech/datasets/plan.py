@@ -17,8 +17,8 @@ from corpusmill.workflow.planner import Planner
 from corpusmill.workflow.shards import SpeechShard
 
 
-def _stage(rule: str, function: str, holds_paths: bool = False) -> Stage:
-    return Stage(rule, f"{__package__}.{function}", 1, "datasets", holds_paths)
+def _stage(rule: str, function: str, holds_paths: bool = False, version: int = 1) -> Stage:
+    return Stage(rule, f"{__package__}.{function}", version, "datasets", holds_paths)
 
 
 PERTURB = Stage("perturb_features", EXTRACT.function, EXTRACT.version, "datasets")
@@ -27,8 +27,8 @@ SUMMARISE = _stage("summarise_datasets", "summary:summarise_datasets")
 CUTS = _stage("write_cuts", "cuts:write_cuts", holds_paths=True)
 JOIN = _stage("join_cuts", "cuts:join_cuts")
 LANG = _stage("write_lang", "lang:write_lang")
-PARQUET = _stage("write_parquet", "huggingface:write_parquet")
-CARD = _stage("write_card", "huggingface:write_card")
+PARQUET = _stage("write_parquet", "huggingface:write_parquet", version=2)
+CARD = _stage("write_card", "huggingface:write_card", version=2)
 WAVS = _stage("write_wavs", "ljspeech:write_wavs")
 GATHER = _stage("gather_wavs", "ljspeech:gather_wavs")
 LIST = _stage("list_wavs", "ljspeech:list_wavs")

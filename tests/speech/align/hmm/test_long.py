@@ -7,8 +7,10 @@ import pytest
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.speech.align.hmm.align import realign_shard
 from corpusmill.speech.align.hmm.inventory import SILENCE
+from corpusmill.speech.align.hmm.islands import Track
 from corpusmill.speech.align.hmm.model import Aligner
 from corpusmill.speech.align.hmm.sample import ShardSample
+from corpusmill.speech.align.hmm.stretches import cut_stretches
 from corpusmill.speech.align.realignment import train
 from tests.speech.align.hmm.voices import (
     RATE,
@@ -69,6 +71,14 @@ def test_a_skipped_and_an_added_sentence_spoil_nothing_else(
     guessed = np.array([word.guessed for word in alignment.words])
     assert guessed[~spoken].mean() > 0.8 and guessed[spoken].mean() < 0.02
     assert any(segment.suspect for segment in alignment.segments) and not alignment.suspect
+
+
+@pytest.mark.parametrize("at", [200, 400])
+def test_unheard_words_leave_their_neighbours_a_margin(at):
+    spans = np.array([(100, 200), (at, at), (400, 500)])
+    track = Track(spans, np.array([True, False, True]), np.zeros(600, bool))
+    before, _, after = cut_stretches(track, np.ones(3, bool), [])
+    assert (before.frames, after.frames) == (slice(70, 230), slice(370, 530))
 
 
 def test_a_minute_of_digital_silence_belongs_to_no_word(parts, tone_aligner, tmp_path):

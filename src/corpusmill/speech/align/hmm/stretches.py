@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.speech.align.hmm.arrays import Flags, Ints
+from corpusmill.speech.align.hmm.arrays import Flags, Ints, runs
 from corpusmill.speech.align.hmm.frontend import LONG_FRAMES
 from corpusmill.speech.align.hmm.islands import Track
 
@@ -43,6 +43,7 @@ def cut_stretches(track: Track, sounded: Flags, turns: list[int]) -> list[Stretc
     spans, found, frames = track.spans[sounded], track.found[sounded], len(track.aside)
     if not len(spans):
         return [Stretch(0, min(frames, LONG_FRAMES), 0, len(sounded))]
+    _keep_clear(spans, found, frames)
     firsts = np.append(np.flatnonzero(sounded), len(sounded))
     turning, seams = np.searchsorted(firsts, turns), np.searchsorted(firsts, track.seams)
     firsts[turning[turning < len(spans)]] = np.array(turns, int)[turning < len(spans)]
@@ -57,6 +58,15 @@ def cut_stretches(track: Track, sounded: Flags, turns: list[int]) -> list[Stretc
         rows = _with_margins(spans, first, end, frames)
         stretches.append(Stretch(*rows, int(firsts[first]), int(firsts[end]), bool(found[first])))
     return _with_room(stretches, frames)
+
+
+def _keep_clear(spans: Ints, found: Flags, frames: int) -> None:
+    """Move unheard words into their pause, so that the words beside them keep their margins."""
+    for first, end in runs(~found):
+        start = spans[first - 1, 1] if first else 0
+        stop = spans[end, 0] if end < len(spans) else frames
+        room = min(2 * _MARGIN_FRAMES, (stop - start) // 2)
+        spans[first:end] = spans[first:end].clip(start + room, stop - room)
 
 
 def _with_margins(spans: Ints, first: int, end: int, frames: int) -> tuple[int, int]:
