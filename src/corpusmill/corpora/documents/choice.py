@@ -100,7 +100,8 @@ def _follows(tier: Tier, other: Tier) -> bool:
     """Whether it keeps to the other's boundaries, as a second speaker would not."""
     if tier.participant and other.participant and tier.participant != other.participant:
         return False
-    starts, ends = (sorted(interval[side] for interval in tier.intervals) for side in (0, 1))
+    starts = sorted(interval.start_s for interval in tier.intervals)
+    ends = sorted(interval.end_s for interval in tier.intervals)
     shared = sum(_is_among(a, starts) and _is_among(b, ends) for a, b, _ in other.intervals)
     return 2 * shared > min(len(tier.intervals), len(other.intervals))
 
