@@ -8,6 +8,11 @@ import pytest
 
 from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.corrections.changes import Changes, find_changes
+from corpusmill.corpora.documents.timings import TierWord
+from corpusmill.formats.baselines import Baseline, mark_of
+from corpusmill.formats.tiers import Interval
+from corpusmill.records import Clip, Correction, Utterance
 from corpusmill.workflow import adoption
 from corpusmill.workflow.planner import Planner
 from tests.corpora.writing import write
@@ -157,6 +162,7 @@ def test_files_each_add_their_changes_and_the_later_wins(project):
     found = fixed(project)
     assert (list(found), found[2], found[3]) == ([1, 2, 3], later[2][:2], later[3][:2])
     assert found[1][1] == found[2][0]
+    assert "it was saved later, so it overrules another file on 1 word" in planned(project)[1]
 
 
 def test_a_time_that_a_file_only_took_over_does_not_undo_a_newer_one(project):
@@ -167,7 +173,7 @@ def test_a_time_that_a_file_only_took_over_does_not_undo_a_newer_one(project):
     assert fixed(project) == {n: (second if n < 5 else third)[n][:2] for n in (1, 2, 5, 6)}
     project.build()
     edit(project, move_boundary(1, -0.0312))
-    assert fixed(project)[1] == first[1][:2]
+    assert (fixed(project)[1], planned(project)[1]) == (first[1][:2], "")
 
 
 def test_a_phone_is_kept_and_takes_its_words_edge_along(project):
@@ -178,6 +184,36 @@ def test_a_phone_is_kept_and_takes_its_words_edge_along(project):
     assert first.end_s == second.start_s == round(before["words"][0][1] + 0.0051, 6)
     project.build()
     assert [*map(list, praat_tiers(project.results / GRID)["phones"][:9])] == phones[:9]
+    edit(project, move_boundary(2, 0.01, "phones"))
+    assert fixed(project)[0][1] == pytest.approx(first.end_s + 0.01)
+
+
+def test_a_persons_times_do_not_make_the_transcript_look_wrong(project):
+    def score():
+        lines = lines_of(project.results / "speech/talk/words.jsonl")
+        return next(line["score"] for line in lines if line["id"] == "john-01")
+
+    shutil.copytree(project.results / "speech/aligner", project.folder / "aligner")
+    project.settings["speech"]["align"] = {"model": "aligner"}
+    before = score()
+    start, end, _ = praat_tiers(project.results / GRID)["words"][2]
+    edit(project, move_boundary(1, end - start - 0.05))
+    project.build()
+    assert len(corrected_words(project)) == 2
+    assert score() >= before > 0.5
+
+
+def test_a_word_that_goes_on_in_the_next_segment_is_corrected_as_one():
+    text = "".join(map(chr, range(0x4E00, 0x4E18)))
+    signs = [Interval(n, n + 1, sign) for n, sign in enumerate(text)]
+    words = [Interval(0, 12, text[:12]), Interval(12, 24, text[12:])]
+    baseline = Baseline(words=tuple(map(mark_of, words)), phones=tuple(map(mark_of, signs)))
+    signs[13:15] = Interval(13, 14.5, text[13]), Interval(14.5, 15, text[14])
+    parts = [TierWord(words[0], signs[:12]), TierWord(words[1], signs[12:])]
+    utterance = Utterance("a", "a", "a.txt", "ann", text, Clip("a", "a.wav", "", 24))
+    changes = find_changes({"ann": parts}, baseline, [utterance], set())
+    phones = tuple((label, start, end) for start, end, label in signs)
+    assert changes == Changes({"a": [Correction(0, 0, 24, phones)]}, [])
 
 
 def relabel(tiers):

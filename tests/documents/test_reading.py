@@ -66,7 +66,15 @@ def test_annotations_that_share_a_slot_with_no_time_are_one_utterance(corpus):
             {"Phrase": ROWS, "Spanish": [(a + 0.03, b - 0.04, "y tal") for a, b, _ in ROWS]},
             {"field"},
         ),
-        ({"Ann": ROWS, "Mora": PARTS, "ToBI": [(0.3, 0.4, "H* L-L%")], "context": ROWS}, {"Ann"}),
+        (
+            {
+                "Ann": ROWS,
+                "Mora": [(0.4, 0.6, "ka")],
+                "ToBI": [(0.3, 0.4, "H* L-L%")],
+                "context": ROWS,
+            },
+            {"Ann"},
+        ),
         ({"MB": ROWS, "PS": OTHER_VOICE}, {"MB", "PS"}),
         ({"Sra. Mora": ROWS, "Tobi": OTHER_VOICE}, {"Sra. Mora", "Tobi"}),
         ({"tx@Ann": ROWS, "tx@Word": OTHER_VOICE, "ge@Ann": ROWS}, {"Ann", "Word"}),
@@ -97,9 +105,11 @@ def test_an_unclear_choice_lists_the_tiers_and_stops_until_one_is_named(corpus):
         scan(corpus, tiers=["Abui", "Abiu"])
 
 
-def test_sentences_with_a_dependent_tier_of_text_are_an_unclear_choice(corpus):
+def test_text_in_a_named_language_may_be_the_translation(corpus):
     tiers = {"Abui": ROWS, "English text": [(0, "in other words"), (1, "and so on")]}
     elan(corpus / "a.eaf", tiers, parents={"English text": "Abui"})
+    assert said(scan(corpus)) == SAID
+    elan(corpus / "a.eaf", tiers | {"English text": [(a + 0.03, b, "so on") for a, b, _ in ROWS]})
     with pytest.raises(UserError, match=r"(?s)'Abui', such as 'one two'.*--tier"):
         scan(corpus)
 

@@ -18,7 +18,7 @@ from corpusmill.files import files_under, read_json, write_bytes
 from corpusmill.hashing import digest, file_digest
 from corpusmill.parallel import ordered_map, processes
 
-_FACTS_VERSION = 4  # Raise it when a reader would learn something else from the same file.
+_FACTS_VERSION = 5  # Raise it when a reader would learn something else from the same file.
 WORKERS = min(8, os.cpu_count() or 1)
 _FILES_PER_THREAD_TASK = 16
 _FILES_PER_PROCESS_TASK = 256

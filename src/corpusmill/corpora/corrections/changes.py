@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from corpusmill.corpora.corrections.entries import as_one, runs_of_entries
 from corpusmill.corpora.corrections.matching import Matcher, Place
 from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.corpora.matching import spelling
@@ -34,13 +35,17 @@ def find_changes(
     texts = {text_digest(written_words(utterance.text)) for utterance in utterances}
     is_same_text = bool(baseline.texts) and texts.issuperset(baseline.texts)
     before, with_copies = _Before(baseline), _Before(_with_copies(baseline, earlier))
-    changed = {
-        (speaker, number): corrected
-        for speaker, own in words.items()
-        for number, word in enumerate(own)
-        if with_copies.corrected(word) and (corrected := before.corrected(word))
-    }
-    matches = Matcher(words, utterances).match(any_label=is_same_text)
+    written = {word for utterance in utterances for word in written_words(utterance.text)}
+    entries: dict[str, list[TierWord]] = {}
+    changed: dict[Place, TierWord] = {}
+    for speaker, own in words.items():
+        runs = runs_of_entries(own, written)
+        entries[speaker] = [*map(as_one, runs)]
+        for number, run in enumerate(runs):
+            edits = [with_copies.corrected(part) and before.corrected(part) for part in run]
+            if any(edits):
+                changed[speaker, number] = as_one(run, edits)
+    matches = Matcher(entries, utterances).match(any_label=is_same_text)
     corrections = {
         id: [_correction(n, changed[place]) for n, place in found.items() if place in changed]
         for id, found in matches.items()
@@ -50,7 +55,7 @@ def find_changes(
     if is_same_text:
         remarks += _relabelled(utterances, matches, changed)
         if (lost := baseline.word_count - sum(map(len, words.values()))) > 0:
-            remarks.append(f"it lacks {count(lost, 'word')} of the transcript; those are realigned")
+            remarks.append(f"it lacks {count(lost, 'word')} of the transcript, and times the rest")
     elif baseline.texts:
         remarks.append("the transcript has changed since; the words that remain keep their times")
     return Changes({id: found for id, found in corrections.items() if found}, remarks)
@@ -68,8 +73,8 @@ def _with_copies(baseline: Baseline, earlier: set[Mark]) -> Baseline:
 class _Before:
     def __init__(self, baseline: Baseline) -> None:
         self._words, self._phones = set(baseline.words), set(baseline.phones)
-        self._word_edges = {time for mark in baseline.words for time in mark[:2]}
-        self._phone_edges = {time for mark in baseline.phones for time in mark[:2]}
+        self._word_edges = _edges(baseline.words + baseline.own_words)
+        self._phone_edges = _edges(baseline.phones + baseline.own_phones)
         self._phone_starts = sorted(start for start, *_ in baseline.phones)
 
     def corrected(self, timed: TierWord) -> TierWord | None:
@@ -102,6 +107,10 @@ class _Before:
         if word_stays == phone_stays:
             return word_s, phone_s
         return (phone_s, phone_s) if word_stays else (word_s, word_s)
+
+
+def _edges(marks: tuple[Mark, ...]) -> set[int]:
+    return {time for mark in marks for time in mark[:2]}
 
 
 def _correction(number: int, timed: TierWord) -> Correction:

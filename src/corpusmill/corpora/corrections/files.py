@@ -103,12 +103,13 @@ class CorrectedFiles:
         self.saved[path] = timings.digest
         _, corpus, _, *name = path.relative_to(self._output_dir).parts
         folder = self._output_dir / FOLDER / corpus
+        latest = None
         for place in (folder.joinpath(f"edit {n}" * (n > 1), *name) for n in count(1)):
             if not os.path.lexists(place):
-                self.files.append(CorrectedFile(place, timings, _UNSEEN, edited=path))
-                return
-            if place.is_file() and file_digest(place) == timings.digest:
-                return
+                break
+            latest = place
+        if not (latest and latest.is_file() and file_digest(latest) == timings.digest):
+            self.files.append(CorrectedFile(place, timings, _UNSEEN, edited=path))
 
     def _settle_new(self, new: list[CorrectedFile]) -> None:
         """Give each new or changed file a sidecar, in the order in which they were saved."""
@@ -187,7 +188,9 @@ def _nearest(file: CorrectedFile, current: Baseline | None, earlier: list[Baseli
     own = [file.sidecar.baseline, current]
     choices = [*filter(None, own if file.sidecar.digest else own[::-1])]
     choices += [baseline for baseline in earlier if baseline.audio == audio]
-    marks = file.timings.marks(file.path.name)
+    # A time that is a person's in one output may be in a file made from any of them.
+    persons = {mark for one in choices for mark in one.own_words + one.own_phones}
+    marks = file.timings.marks(file.path.name) - persons
     return max(choices, key=lambda one: len(marks.intersection(one.words + one.phones)))
 
 

@@ -75,6 +75,10 @@ def gather_corrections(
     return result
 
 
+def _span(correction: Correction) -> tuple[int, int]:
+    return whole_ms(correction.start_s), whole_ms(correction.end_s)
+
+
 class _Gathering:
     """Takes the files from the earliest to the latest."""
 
@@ -126,8 +130,16 @@ class _Gathering:
         changes = find_changes(words, baseline, recording.utterances, earlier)
         earlier |= timings.marks(recording.audio)
         found = self._found[recording]
+        seen, overruled = {mark[:2] for mark in baseline.own_words}, 0
         for id, corrections in changes.corrections.items():
+            unseen = {one.word: _span(one) for one in found.get(id, []) if _span(one) not in seen}
+            overruled += sum(unseen.get(one.word, _span(one)) != _span(one) for one in corrections)
             found[id] = fitting.merged([*corrections, *found.get(id, [])])
+        if overruled:
+            remark = (
+                f"it was saved later, so it overrules another file on {count(overruled, 'word')}"
+            )
+            self.warn(path, remark)
         for remark in changes.remarks:
             self.warn(path, remark)
 

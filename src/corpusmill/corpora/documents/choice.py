@@ -90,8 +90,6 @@ def _annotates(tier: Tier, other: Tier, tiers: list[Tier]) -> bool:
         return (is_child and role_of(tier) == "unknown") or (
             is_finer and (is_child or _follows(tier, other))
         )
-    if not tier.has_single_words and any(tier is above for above in ancestors(other, tiers)):
-        return False  # In `Abui` and its `English text`, the names do not tell which was said.
     is_one_voice = tier.participant and tier.participant == other.participant
     return role_of(tier) == "unknown" and bool(is_child or is_one_voice or _follows(tier, other))
 

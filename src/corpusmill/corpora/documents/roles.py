@@ -13,8 +13,8 @@ _NAMES: dict[Role, str] = {
     "other": """
         accent action activity affix annotation background break coding comment commentaire
         comentario context event foot feet gaze gesture gloss glosses glosa glose intonation label
-        lemma literal meaning metadata morph morpheme noise note pitch prosody punct reference
-        remark segnum situation stress syll syllable title tones topic translation translated
+        lemma literal meaning metadata morph morpheme mora noise note pitch prosody punct reference
+        remark segnum situation stress syll syllable title tobi tones topic translation translated
         traduction traduccion traducción tradução traduzione terjemahan übersetzung vertaling
         перевод""",
     "phones": "phone phoneme phon",
@@ -23,11 +23,9 @@ _NAMES: dict[Role, str] = {
         orth ortho orthographic orthography phrase sentence speech text transcript transcription
         transcripción transcrição transkription txt utt utterance vernacular""",
 }
-# These count only in lower case: Toolbox's `MB` is also a person's initials, and `Mora` a name.
+# Toolbox's markers count only in lower case, since `MB` and `PS` are also initials.
 _MARKERS: dict[Role, str] = {
-    "other": """
-        cf com fn fr ft fte ftn ge gl gls gn id lit mb mora mph msa nt pos ps ref rx syl tobi
-        tone""",
+    "other": "cf com fn fr ft fte ftn ge gl gls gn id lit mb mph msa nt pos ps ref rx syl tone",
     "phones": "ph",
     "words": "mot tok wd wrd",
     "speech": "po tx",
@@ -35,13 +33,19 @@ _MARKERS: dict[Role, str] = {
 _ROLES = [(role, set(_NAMES[role].split()), set(_MARKERS[role].split())) for role in _NAMES]
 _WORD = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+")
 _NOBODY = {"default", "main", "unknown"}
+# `English text` is as likely a translation as a transcription.
+_LANGUAGES = regex.compile(
+    r"(?i)(?<!\p{L})(?:eng|english|anglais|inglés|french|français|spanish|español|portuguese"
+    r"|german|dutch|russian|arabic|swahili|hindi|indonesian|malay|mandarin|chinese)(?!\p{L})"
+)
 
 
 def role_of(tier: Tier) -> Role:
     """By its name without the speaker's, or else by its linguistic type."""
     name = _parts(tier)[1].replace(tier.participant, " ") if tier.participant else _parts(tier)[1]
-    role = _role_in(name)
-    return _role_in(tier.type) if role == "unknown" else role
+    role = "unknown" if _names_a_person(name, tier) else _role_in(name)
+    role = _role_in(tier.type) if role == "unknown" else role
+    return "unknown" if role == "speech" and _LANGUAGES.search(name) else role
 
 
 def speaker_of(tier: Tier, tiers: list[Tier]) -> str:
@@ -51,7 +55,8 @@ def speaker_of(tier: Tier, tiers: list[Tier]) -> str:
             return speaker
     words = _WORD.findall(tier.name)
     says_what = all(_role_in(word) != "unknown" or word.lower() in _NOBODY for word in words)
-    return "" if tier.is_ours or (words and says_what) else tier.name
+    is_nobody = words and says_what and not _names_a_person(tier.name, tier)
+    return "" if tier.is_ours or is_nobody else tier.name
 
 
 def ancestors(tier: Tier, tiers: list[Tier]) -> list[Tier]:
@@ -70,6 +75,11 @@ def _parts(tier: Tier) -> tuple[str, str]:
         speaker, _, kind = tier.name.rpartition(" - ")
     is_split = at or _role_in(kind) != "unknown"
     return (speaker.strip(), kind) if is_split else ("", tier.name)
+
+
+def _names_a_person(name: str, tier: Tier) -> bool:
+    """These are also kinds of tier, but such a tier holds no sentences."""
+    return name.endswith(("Mora", "Tobi")) and not tier.has_single_words
 
 
 def _role_in(name: str) -> Role:

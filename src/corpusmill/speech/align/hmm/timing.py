@@ -156,7 +156,14 @@ class Timer:
         verdict = Verdict(1.0, [1.0] * len(words), [0.0] * len(words))
         if not self.previous:
             judge = self.aligner.judges[recording.fold(stretch)]
-            verdict = judge.verdict(words, frames, placed, is_clip=not recording.is_long)
+            placements = [placed]
+            if anchors:  # A person's times are no evidence against the transcript.
+                placements.append(
+                    place_words(acoustics, words, frames, scores, habits, None, slack)
+                )
+            verdict = max(
+                judge.verdict(words, frames, p, not recording.is_long) for p in placements
+            )
         self._add_words(stretch, terms, placed, verdict)
         return verdict.score
 

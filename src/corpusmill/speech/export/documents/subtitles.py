@@ -1,23 +1,26 @@
 """WebVTT with a time before each word: the user's own cues, or new ones."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
+
+import regex
 
 from corpusmill.corpora.documents.cues import spoken_cues
 from corpusmill.corpora.matching import compare_words
 from corpusmill.formats.baselines import whole_ms
 from corpusmill.formats.subtitles import Cue, Subtitles, escaped, read_subtitles, timestamp
-from corpusmill.normalize import written_words
+from corpusmill.normalize import UNSPACED, written_words
 from corpusmill.speech.export.documents.files import Originals, new_file, recordings_to_write
 from corpusmill.speech.export.pieces import Piece, TimedWord
 
 _MAX_CUE_CHARACTERS = 84  # Two lines of the usual 42.
 _MAX_CUE_S = 7.0
 _PAUSE_S = 0.7
-_SENTENCE_END = re.compile(r"[.?!。？！؟।]\W*$")
+_SENTENCE_END = regex.compile(r"[.?!。？！؟।]\W*$")
+_UNSPACED = regex.compile(UNSPACED)
 
 _Placed = list[tuple[int, TimedWord]]
 """Words, each with its position in a cue's payload."""
@@ -57,12 +60,33 @@ def _retimed(subtitles: Subtitles, pieces: list[Piece]) -> Subtitles:
         timed = [word for piece in own if piece.score for word in piece.words]
         pairs, _ = compare_words((text for text, *_ in places), (word.word for word in timed))
         for ours, theirs in pairs.items():
-            placed[places[ours][1]].append((places[ours][2], timed[theirs]))
-    cues = [
-        _timed(cue, sorted(words, key=lambda pair: pair[0])) if _has_speech(words) else cue
-        for (cue, _), words in zip(spoken, placed, strict=True)
-    ]
+            _, number, position = places[ours]
+            placed[number] += _by_sign(timed[theirs], spoken[number][0].payload, position)
+    cues: list[Cue] = []
+    for (cue, new), found in zip(spoken, placed, strict=True):
+        if _has_speech(found):
+            cues.append(_timed(cue, sorted(found, key=lambda pair: pair[0])))
+        elif cues and not new and any(cue.words()):  # It only repeats a line, as captions roll.
+            start_s = cues[-1].end_s
+            cues.append(replace(cue, start_s=start_s, end_s=start_s + cue.end_s - cue.start_s))
+        else:
+            cues.append(cue)
     return replace(subtitles, cues=cues)
+
+
+def _by_sign(word: TimedWord, text: str, position: int) -> _Placed:
+    """The word that stands there in the text, or its signs if its script has no spaces."""
+    starts, reached = {position: word.start}, position
+    for phone in word.phones:
+        if _UNSPACED.match(phone.phone) and (at := text.find(phone.phone, reached)) >= 0:
+            if phone is not word.phones[0]:
+                starts[at] = phone.start
+            reached = at + len(phone.phone)
+    end_before = {later.start: phone.end for phone, later in pairwise(word.phones)}
+    return [
+        (at, replace(word, word=text[at:end], start=start, end=end_before.get(later, word.end)))
+        for (at, start), (end, later) in pairwise([*starts.items(), (len(text), word.end)])
+    ]
 
 
 def _has_speech(words: _Placed) -> bool:
@@ -70,12 +94,13 @@ def _has_speech(words: _Placed) -> bool:
 
 
 def _new_cues(piece: Piece, has_voices: bool) -> Iterator[Cue]:
-    for words in _phrases(piece.words):
+    signs = [sign for word in piece.words for _, sign in _by_sign(word, f"{word.word} ", 0)]
+    for words in _phrases(signs):
         payload = f"<v {escaped(' '.join(piece.speaker.split()))}>" if has_voices else ""
         placed = []
         for word in words:
             placed.append((len(payload), word))
-            payload += f"{escaped(word.word)} "
+            payload += escaped(word.word)
         yield _timed(Cue(0, 0, payload.rstrip()), placed)
 
 
@@ -89,7 +114,7 @@ def _phrases(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
                 word.role == "label"
                 or word.start - phrase[-1].end > _PAUSE_S
                 or word.end - phrase[0].start > _MAX_CUE_S
-                or sum(len(one.word) + 1 for one in phrase) + len(word.word) > _MAX_CUE_CHARACTERS
+                or len("".join(one.word for one in (*phrase, word)).rstrip()) > _MAX_CUE_CHARACTERS
                 or (len(phrase) > 1 and _SENTENCE_END.search(phrase[-1].word))
             )
         ):
