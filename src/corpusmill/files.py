@@ -17,6 +17,11 @@ DATE_SLACK_S = 2.0
 _DRAFT_TAG_BYTES = 6
 
 
+def rebased(path: str, old: str | Path, new: Path) -> Path:
+    """Where it would be, if it had moved along with a folder."""
+    return Path(os.path.normpath(new / os.path.relpath(path, old)))
+
+
 def remove(path: Path) -> None:
     """Delete a file or a folder, if it is there."""
     if path.is_dir() and not path.is_symlink():

@@ -1,6 +1,5 @@
 """The config that `corpusmill align` keeps in its folder, with every corpus aligned there."""
 
-import os
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -12,7 +11,7 @@ from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.walk import check_corpus_path
 from corpusmill.errors import UserError
-from corpusmill.files import read_json, write_bytes
+from corpusmill.files import read_json, rebased, write_bytes
 from corpusmill.hashing import file_digest
 from corpusmill.workflow.jobs import RECORDS_KEY
 from corpusmill.workflow.layout import Layout
@@ -81,16 +80,12 @@ def _follow_folder(
     if before == folder:
         return
     for name, one in corpora.items():
-        old, new = Path(one["path"]), _rebased(one["path"], before, folder)
+        old, new = Path(one["path"]), rebased(one["path"], before, folder)
         if old != given and _has_same_audio(name, old, new, folder):
             one["path"] = str(new)
     for key, value in align.items():
-        if Path(str(value)).is_absolute() and (new := _rebased(value, before, folder)).exists():
+        if Path(str(value)).is_absolute() and (new := rebased(value, before, folder)).exists():
             align[key] = str(new)
-
-
-def _rebased(path: str, old: Path, new: Path) -> Path:
-    return Path(os.path.normpath(new / os.path.relpath(path, old)))
 
 
 def _name_for(corpus: Path, corpora: dict[str, Settings], folder: Path) -> str:
@@ -114,7 +109,7 @@ def _has_same_audio(name: str, old: Path, new: Path, folder: Path) -> bool:
         first = next(job for job in jobs if job.name.startswith(f"extract_features/{name}/"))
         clips = read_json(Layout(folder).records(first.arguments["clips"][RECORDS_KEY]))
         for clip in clips[:_CLIPS_TO_COMPARE]:
-            moved = _rebased(clip["path"], old, new)
+            moved = rebased(clip["path"], old, new)
             if moved.is_file() and file_digest(moved) == clip["digest"]:
                 return True
     return False

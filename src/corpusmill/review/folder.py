@@ -1,6 +1,5 @@
 """What a build's provenance tells the review: its clips, its config and whether it ended well."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from pydantic import TypeAdapter
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.errors import UserError
-from corpusmill.files import read_json
+from corpusmill.files import read_json, rebased
 from corpusmill.records import Clip
 from corpusmill.workflow.jobs import RECORDS_KEY
 from corpusmill.workflow.layout import Layout
@@ -52,8 +51,8 @@ class Folder:
         """Where a file is now, if it was moved along with this folder."""
         if self.was_built_here or Path(path).exists():
             return path
-        moved = os.path.normpath(self.path / os.path.relpath(path, self._built_in))
-        return moved if Path(moved).exists() else path
+        moved = rebased(path, self._built_in, self.path)
+        return str(moved) if moved.exists() else path
 
     def settings(self, corpus: str) -> SpeechCorpus:
         if corpus not in self._corpora:

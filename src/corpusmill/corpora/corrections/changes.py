@@ -32,10 +32,11 @@ def find_changes(
 
     What it only took over from those is no change, or it would undo a newer one made elsewhere.
     """
-    texts = {text_digest(written_words(utterance.text)) for utterance in utterances}
+    transcripts = [written_words(utterance.text) for utterance in utterances]
+    texts = set(map(text_digest, transcripts))
     is_same_text = bool(baseline.texts) and texts.issuperset(baseline.texts)
     before, with_copies = _Before(baseline), _Before(_with_copies(baseline, earlier))
-    written = {word for utterance in utterances for word in written_words(utterance.text)}
+    written = {word for transcript in transcripts for word in transcript}
     entries: dict[str, list[TierWord]] = {}
     changed: dict[Place, TierWord] = {}
     for speaker, own in words.items():
