@@ -8,7 +8,7 @@ docs/module.md how to use this workflow in your own.
 
 from snakemake.utils import min_version
 
-from corpusmill.workflow.build import build_of
+from corpusmill.workflow.snakemake.build import build_of
 
 min_version("9.27")
 

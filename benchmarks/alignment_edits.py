@@ -10,7 +10,7 @@ from benchmarks.alignment_runs import align, is_set_aside, mean_errors
 from benchmarks.support import figure
 from corpusmill.config.segments import SegmentSettings
 from corpusmill.records import Correction, Transcript
-from corpusmill.speech.export.parts import parts_of
+from corpusmill.speech.segments.parts import parts_of
 
 _CORRECTED = 30
 _WRONG_SHARE = 3 / 17

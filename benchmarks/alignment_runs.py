@@ -12,8 +12,8 @@ from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.hashing import stable_int
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.hmm.align import align_shard
-from corpusmill.speech.align.hmm.sample import ShardSample
-from corpusmill.speech.align.hmm.train import train_aligner
+from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.train import train_aligner
 from corpusmill.speech.features.extract import extract_features
 
 ENCODER = "openai/whisper-tiny"

@@ -13,8 +13,8 @@ import sys
 from pathlib import Path
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.scan import scan_speech
-from corpusmill.corpora.text_shards import scan_text_corpora
+from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.corpora.text.shards import scan_text_corpora
 
 section, path, cache = sys.argv[1], sys.argv[2], ScanCache(Path(sys.argv[3]))
 config = Config.model_validate({section: {"corpora": {"it": {"path": path}}}})

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.support import DATA, build, figure
-from corpusmill.workflow.costs import Cost
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.plan import load_plan
-from corpusmill.workflow.receipts import all_receipts
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.plan import load_plan
+from corpusmill.workflow.receipts.receipt import all_receipts
 
 
 def run(work: Path, quick: bool) -> None:

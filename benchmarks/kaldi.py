@@ -17,8 +17,8 @@ import numpy as np
 from benchmarks.support import RUN, Usage, figure, measure, peer
 from corpusmill.formats.alignments import encode_pdfs
 from corpusmill.formats.arrays import Ints, offsets_of
-from corpusmill.formats.kaldi.cursor import BINARY_MARK, sized_int
-from corpusmill.formats.kaldi.matrices import matrix_header
+from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK, sized_int
+from corpusmill.formats.kaldi.tables.matrices import matrix_header
 
 CORPUSMILL = (*RUN, "corpusmill")
 DIM, PDFS = 40, 3000

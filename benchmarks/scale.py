@@ -16,7 +16,7 @@ import soundfile
 from benchmarks.support import DATA, ROOT, RUN, Usage, build, dry_run, figure, measure
 from corpusmill.files import DATE_SLACK_S
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.receipts import all_receipts
+from corpusmill.workflow.receipts.receipt import all_receipts
 from tests.corpora.writing import WRITERS, Said, write
 
 _MANIFESTS = ("table", "nemo", "kaldi", "lhotse")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.speech.align import hmm
+from corpusmill.speech.align.hmm import features
 from starter.network import train
 from starter.readings import align_readings, read_readings
 from starter.scenes import Studio
@@ -22,7 +22,7 @@ _SYNTHETIC_SENTENCES = 600
 parser = argparse.ArgumentParser("python -m starter", description=__doc__)
 parser.add_argument("corpora", nargs="+", type=Path, help="English, under CC BY or a freer licence")
 parser.add_argument("--steps", type=int, default=7000)
-parser.add_argument("--output", type=Path, default=Path(hmm.__file__).parent, help="a folder")
+parser.add_argument("--output", type=Path, default=Path(features.__file__).parent, help="a folder")
 options = parser.parse_args()
 
 with tempfile.TemporaryDirectory() as work:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
-from corpusmill.speech.align.hmm.phonetics import CLASSES, QUIET
+from corpusmill.speech.align.hmm.spelling.phonetics import CLASSES, QUIET
 
 UNLABELLED = -100
 """PyTorch's losses ignore frames with this label."""

@@ -10,8 +10,8 @@ from corpusmill.formats.alignments import read_alignments
 from corpusmill.formats.features import FeatureShard
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.hmm.align import align_shard
-from corpusmill.speech.align.hmm.sample import ShardSample
-from corpusmill.speech.align.hmm.train import train_aligner
+from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.train import train_aligner
 from corpusmill.speech.features.extract import extract_features
 from starter.labels import Labelled, frame_labels
 

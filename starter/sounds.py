@@ -4,9 +4,9 @@ import numpy as np
 import scipy.signal
 from numpy.random import Generator
 
-from corpusmill.formats.fbank import fbank
+from corpusmill.formats.audio.fbank import fbank
 from corpusmill.speech.align.hmm.arrays import Floats, Reals
-from corpusmill.speech.align.hmm.starter import FEATURES
+from corpusmill.speech.align.hmm.features.starter import FEATURES
 
 RATE = FEATURES.sample_rate
 _CYCLE = 2048

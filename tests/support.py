@@ -19,7 +19,7 @@ import yaml
 from corpusmill.config.load import load_config
 from corpusmill.files import remove
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.runner import run_job
+from corpusmill.workflow.running.runner import run_job
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -108,7 +108,7 @@ class Project:
 
     def _dry_run(self, arguments):
         """Snakemake itself reads the rules and chooses the jobs."""
-        from corpusmill.workflow import build
+        from corpusmill.workflow.snakemake import build
 
         try:
             self.ask_snakemake(*arguments, "--dry-run")

@@ -11,7 +11,7 @@ from corpusmill.config.compute import ComputeSettings
 from corpusmill.devices import resolve_device
 from corpusmill.errors import UserError
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.receipts import read_receipt
+from corpusmill.workflow.receipts.receipt import read_receipt
 from tests.support import ROOT, Project
 
 

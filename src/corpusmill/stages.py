@@ -29,7 +29,7 @@ SLOW_TO_IMPORT = {
     "speech": (
         "corpusmill.speech.features.extract",
         "corpusmill.speech.align.hmm.align",
-        "corpusmill.speech.export.shard",
+        "corpusmill.speech.segments.cut",
     ),
     "text": ("corpusmill.text.mlm.store", "corpusmill.text.morphology.analyse"),
 }

@@ -8,11 +8,11 @@ import soundfile
 
 from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.starter import write_starter_config
+from corpusmill.corpora.first_config import write_starter_config
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Rejection
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planning.planner import Planner
 from tests.corpora.writing import RATE, WRITERS, Said, write, write_audio, write_pair
 from tests.support import ROOT, run
 

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from praatio import textgrid
 
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.corpora import clips, limits
+from corpusmill.corpora import limits
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.ids import safe_id
-from corpusmill.corpora.scan import scan_speech
+from corpusmill.corpora.speech import clips
+from corpusmill.corpora.speech.ids import safe_id
+from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.errors import UserError
 from tests.corpora.writing import reasons, scan, texts, write, write_audio, write_pair
 

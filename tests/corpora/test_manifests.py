@@ -10,7 +10,7 @@ import yaml
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import load_clip
+from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.rejections import RecordError
 from tests.corpora.writing import (
     RATE,

@@ -12,10 +12,10 @@ import soundfile
 from corpusmill.config.load import load_config, validate_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.detect import detect_format
-from corpusmill.corpora.starter import write_starter_config
+from corpusmill.corpora.first_config import write_starter_config
 from corpusmill.errors import ChangedInputError, UserError
-from corpusmill.formats.audio import load_clip
-from corpusmill.workflow.planner import Planner
+from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.workflow.planning.planner import Planner
 from tests.corpora.writing import (
     RATE,
     WRITERS,

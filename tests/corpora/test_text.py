@@ -10,12 +10,12 @@ from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.root import Config
 from corpusmill.corpora import limits
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.scan import scan_speech
-from corpusmill.corpora.sentences import split_sentences
-from corpusmill.corpora.spans import cut_file
-from corpusmill.corpora.text import read_sentences, read_span_lines
-from corpusmill.corpora.text_files import scan_text_files
-from corpusmill.corpora.text_shards import scan_text_corpora
+from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.corpora.text.files import scan_text_files
+from corpusmill.corpora.text.reading import read_sentences, read_span_lines
+from corpusmill.corpora.text.sentences import split_sentences
+from corpusmill.corpora.text.shards import scan_text_corpora
+from corpusmill.corpora.text.spans import cut_file
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
 from tests.corpora.writing import write, write_pair

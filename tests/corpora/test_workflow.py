@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 import soundfile
 
-from corpusmill.corpora.walk import BUILD_NAMES
+from corpusmill.corpora.files.walk import BUILD_NAMES
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
 from tests.corpora.writing import Said, as_kaldi, write, write_audio, write_pair

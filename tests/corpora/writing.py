@@ -10,7 +10,7 @@ import soundfile
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.scan import scan_speech
+from corpusmill.corpora.speech.scan import scan_speech
 
 RATE = 16000
 

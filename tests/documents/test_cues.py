@@ -3,9 +3,9 @@
 from types import SimpleNamespace
 
 from corpusmill.corpora.documents.cues import turns_of_cues
-from corpusmill.formats.subtitles import Cue, Subtitles
+from corpusmill.formats.annotations.subtitles import Cue, Subtitles
 from corpusmill.speech.export.documents.subtitles import _new_cues, _retimed
-from corpusmill.speech.export.pieces import TimedPhone, TimedWord
+from corpusmill.speech.segments.pieces import TimedPhone, TimedWord
 
 
 def piece(*words):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.formats.elan.media import media_links, relink
-from corpusmill.formats.elan.reading import elan_tiers, read_elan
-from corpusmill.formats.elan.writing import add_alignment, save_elan
-from corpusmill.formats.textgrid import read_textgrid
-from corpusmill.formats.tiers import Interval, Tier
+from corpusmill.formats.annotations.elan.media import media_links, relink
+from corpusmill.formats.annotations.elan.reading import elan_tiers, read_elan
+from corpusmill.formats.annotations.elan.writing import add_alignment, save_elan
+from corpusmill.formats.annotations.textgrid import read_textgrid
+from corpusmill.formats.annotations.tiers import Interval, Tier
 from corpusmill.speech.evaluate.reading import read_timings
 from corpusmill.speech.evaluate.scoresheet import as_json, as_text
 from corpusmill.speech.evaluate.scoring import score_timings

@@ -7,7 +7,7 @@ import soxr
 from scipy.signal import correlate
 
 from corpusmill.config.features import FeatureSettings
-from corpusmill.formats.audio import load_clip, probe_audio
+from corpusmill.formats.audio.decoding import load_clip, probe_audio
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
@@ -95,7 +95,7 @@ def test_bytes_that_look_like_a_flacs_stated_last_frame_do_not_cut_it_short(tmp_
 
 @pytest.mark.parametrize("seconds", [0.1, 4096 / RATE, 40])
 def test_a_sound_flac_is_opened_without_ffmpeg(tmp_path, monkeypatch, seconds):
-    monkeypatch.delattr("corpusmill.formats.audio_playback.list_packets")
+    monkeypatch.delattr("corpusmill.formats.audio.playback.list_packets")
     path = write_audio(tmp_path / "a.flac", seconds)
     assert probe_audio(str(path)).samples == round(seconds * RATE)
 

@@ -8,8 +8,8 @@ import soundfile
 
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.report.write import write_report
-from corpusmill.speech.export.pieces import Piece, TimedWord, write_pieces
-from corpusmill.speech.export.sources import Source
+from corpusmill.speech.segments.pieces import Piece, TimedWord, write_pieces
+from corpusmill.speech.segments.sources import Source
 
 RATE = 16000
 WORD_S = 0.5

@@ -8,7 +8,7 @@ from corpusmill.records import Rejection
 from corpusmill.report.morphemes import Morpheme, Word
 from corpusmill.report.rendering import _templates
 from corpusmill.report.text import Passage
-from corpusmill.speech.export.pieces import TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 from tests.report.reporting import noise, piece, report
 
 HOSTILE = [

@@ -12,7 +12,7 @@ from corpusmill.records import Rejection
 from corpusmill.report.direction import direction_of
 from corpusmill.report.excerpts import excerpt_of
 from corpusmill.report.page import DETAILED_CORPORA
-from corpusmill.speech.export.pieces import TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 from corpusmill.wording import clock, percent, size
 from tests.report.reporting import RATE, findings, noise, piece, recording, report
 

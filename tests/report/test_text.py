@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from corpusmill.formats.analyses import gather_analyses, write_analyses
-from corpusmill.formats.written import noting_written, repeated_share
+from corpusmill.formats.text.analyses import gather_analyses, write_analyses
+from corpusmill.formats.text.written import noting_written, repeated_share
 from corpusmill.records import Analysis
 from corpusmill.report.attention import notices
 from corpusmill.report.figures import Figures

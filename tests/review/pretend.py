@@ -10,19 +10,19 @@ from pydantic_core import to_json
 from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.files import write_records
-from corpusmill.formats.audio_files import audio_file
+from corpusmill.formats.audio.files import audio_file
 from corpusmill.formats.features import FeatureEntry
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.hashing import stable_fraction
 from corpusmill.records import Clip, Utterance
 from corpusmill.speech.export import plan as export_plan
-from corpusmill.speech.export.pieces import Piece, TimedPhone, TimedWord
-from corpusmill.speech.export.sources import source_of
 from corpusmill.speech.export.timings import _line
-from corpusmill.workflow.plan import Plan
-from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.provenance import save_plan
-from corpusmill.workflow.receipts import Receipt
+from corpusmill.speech.segments.pieces import Piece, TimedPhone, TimedWord
+from corpusmill.speech.segments.sources import source_of
+from corpusmill.workflow.planning.plan import Plan
+from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.receipts.provenance import save_plan
+from corpusmill.workflow.receipts.receipt import Receipt
 
 WORD_S = 0.25
 SEGMENT_WORDS = 40

@@ -10,8 +10,8 @@ from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.segments import SegmentSettings
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.corrections import fitting
-from corpusmill.corpora.revision import Revision
-from corpusmill.corpora.scan import scan_speech
+from corpusmill.corpora.decisions.revision import Revision
+from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Alignment, Word
 from corpusmill.formats.decisions import (
@@ -25,8 +25,8 @@ from corpusmill.formats.decisions import (
 )
 from corpusmill.formats.rejections import DROPPED, check_rejected_share
 from corpusmill.records import Clip, Correction, Rejection, Utterance, Verdict
-from corpusmill.speech.export.parts import parts_of
-from corpusmill.speech.export.verdicts import Sieve
+from corpusmill.speech.segments.parts import parts_of
+from corpusmill.speech.segments.verdicts import Sieve
 from tests.report.reporting import noise, piece
 
 HEADER = "corpus\tid\tdecision\tNew text\n"

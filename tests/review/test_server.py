@@ -15,7 +15,7 @@ import pytest
 import soundfile
 
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import probe_audio
+from corpusmill.formats.audio.decoding import probe_audio
 from corpusmill.formats.decisions import FILE, read_decisions
 from corpusmill.report.listening import Track
 from corpusmill.review.app import make_app
@@ -23,8 +23,8 @@ from corpusmill.review.desk import Desk
 from corpusmill.review.search import WordIndex
 from corpusmill.review.serve import serve
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.receipts import Receipt
-from corpusmill.workflow.specs import Spec
+from corpusmill.workflow.receipts.receipt import Receipt
+from corpusmill.workflow.running.specs import Spec
 from tests.report.reporting import RATE
 from tests.review.pretend import WORD_S, pretend_build
 from tests.support import ROOT, Project

@@ -15,7 +15,7 @@ from corpusmill.records import TextShard
 from corpusmill.tokenizers import CharTokenizer, load_subwords
 from corpusmill.tokenizers.sample import read_samples, sample_text
 from corpusmill.tokenizers.train import train_tokenizer
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning.plan import make_plan
 from tests.support import ROOT, Project, run
 
 TREEBANK = """\

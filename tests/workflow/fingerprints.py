@@ -19,8 +19,8 @@ import soundfile
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.plan import load_plan
-from corpusmill.workflow.receipts import read_receipt
+from corpusmill.workflow.planning.plan import load_plan
+from corpusmill.workflow.receipts.receipt import read_receipt
 from tests.corpora.writing import recording, supervision, write, write_json_lines
 from tests.speech.align.encoder.tiny_encoder import save_encoder
 from tests.support import ROOT, Project, check_out, run

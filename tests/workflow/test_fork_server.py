@@ -8,14 +8,14 @@ import sys
 
 import pytest
 
-from corpusmill.workflow.handover import ADDRESS_VARIABLE
+from corpusmill.workflow.running.handover import ADDRESS_VARIABLE
 from tests.support import Project
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its jobs")
 
 BUILD = """
 import os, sys
-from corpusmill.workflow.fork_server import offer_server
+from corpusmill.workflow.running.fork_server import offer_server
 offer_server(is_local=True)
 print(os.environ[sys.argv[1]], flush=True)
 sys.stdin.read()

@@ -8,8 +8,8 @@ import pytest
 
 from corpusmill.cli.check import check
 from corpusmill.errors import UserError
-from corpusmill.workflow.ownership import is_editable
-from corpusmill.workflow.verification import verify_outputs
+from corpusmill.workflow.receipts.ownership import is_editable
+from corpusmill.workflow.receipts.verification import verify_outputs
 from tests.workflow.corpus import contents, small_project
 
 GRID = "speech/talk/textgrids/john/john-01.TextGrid"

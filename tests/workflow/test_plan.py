@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.records import Clip, Utterance
-from corpusmill.workflow.gpus import own_gpu
-from corpusmill.workflow.plan import make_plan
-from corpusmill.workflow.resources import Requests
-from corpusmill.workflow.shards import cut_shards
+from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.shards import cut_shards
+from corpusmill.workflow.running.gpus import own_gpu
+from corpusmill.workflow.snakemake.resources import Requests
 from tests.support import ROOT, Project, run
 from tests.workflow.corpus import small_project
 

@@ -8,8 +8,8 @@ import pytest
 from corpusmill.config.load import validate_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
-from corpusmill.workflow import plan_cache
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning import plan_cache
+from corpusmill.workflow.planning.plan import make_plan
 from tests.corpora.writing import write, write_audio, write_pair
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from corpusmill.text.mlm import plan as mlm
-from corpusmill.workflow.shards import FIRST_SHARD
+from corpusmill.workflow.planning.shards import FIRST_SHARD
 from tests.support import Project, run
 from tests.workflow.corpus import DEMO, add_utterance, contents
 

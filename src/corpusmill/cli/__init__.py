@@ -29,12 +29,12 @@ def _dispatch(arguments: list[str]) -> None:
     match arguments:
         case ["job", spec, "--threads", threads]:
             gc.disable()  # Imports make many objects and free none.
-            from corpusmill.workflow.conda import switch_to_environment
-            from corpusmill.workflow.handover import hand_over
+            from corpusmill.workflow.running.conda import switch_to_environment
+            from corpusmill.workflow.running.handover import hand_over
 
             switch_to_environment()
             hand_over(spec, int(threads))
-            from corpusmill.workflow.runner import run_job
+            from corpusmill.workflow.running.runner import run_job
 
             run_job(Path(spec), int(threads))
         case ["relabel-egs" | "get-egs" | "splice-feats" as command, *rest]:

@@ -64,7 +64,7 @@ def align(
     snakemake_log
         Show Snakemake's log in place of the progress.
     """
-    from corpusmill.workflow.fork_server import start_server
+    from corpusmill.workflow.running.fork_server import start_server
 
     if not snakemake_log:  # With it, Snakemake replaces this process, and starts its own.
         start_server(["speech"])

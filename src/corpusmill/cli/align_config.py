@@ -9,14 +9,14 @@ import yaml
 
 from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format
-from corpusmill.corpora.walk import check_corpus_path
+from corpusmill.corpora.files.walk import check_corpus_path
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, rebased, write_bytes
 from corpusmill.hashing import file_digest
-from corpusmill.workflow.jobs import RECORDS_KEY
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.plan import load_plan
-from corpusmill.workflow.receipts import read_receipt
+from corpusmill.workflow.planning.jobs import RECORDS_KEY
+from corpusmill.workflow.planning.plan import load_plan
+from corpusmill.workflow.receipts.receipt import read_receipt
 
 _HEADER = "# Written by `corpusmill align`, which overwrites it. Copy it to add your settings.\n"
 _OTHER_FOLDER = "or choose another folder."

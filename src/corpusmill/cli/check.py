@@ -35,8 +35,8 @@ def check(
     from corpusmill.errors import UserError
     from corpusmill.files import refuse_to_replace
     from corpusmill.formats.rejections import is_list_of_rejections
-    from corpusmill.workflow.inputs import paths_read
     from corpusmill.workflow.layout import Layout
+    from corpusmill.workflow.planning.inputs import paths_read
 
     settings = load_config(config)
     if output and not (output.is_file() and is_list_of_rejections(output)):

@@ -19,7 +19,7 @@ def init(path: Path, /, *, output: Path = Path("config.yaml")) -> None:
     output
         The config to write. It must not exist yet.
     """
-    from corpusmill.corpora.starter import write_starter_config
+    from corpusmill.corpora.first_config import write_starter_config
 
     format = write_starter_config(path, output)
     config = shlex.quote(str(output))

@@ -21,9 +21,9 @@ from corpusmill import SNAKEFILE
 from corpusmill.config.load import load_config
 from corpusmill.forks import CAN_FORK
 from corpusmill.stages import TARGETS
-from corpusmill.workflow.fork_server import start_server
-from corpusmill.workflow.internals import postpone_pandas
-from corpusmill.workflow.terminal import MESSAGES_VARIABLE
+from corpusmill.workflow.messages.terminal import MESSAGES_VARIABLE
+from corpusmill.workflow.running.fork_server import start_server
+from corpusmill.workflow.snakemake.internals import postpone_pandas
 
 if TYPE_CHECKING:
     from corpusmill.cli.progress import Progress

@@ -10,7 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from corpusmill.wording import count
-from corpusmill.workflow.receipts import read_receipt
+from corpusmill.workflow.receipts.receipt import read_receipt
 
 _QUIET_S = 60  # In a log file, a long stage gets a line this often.
 _MOST_OF_THE_TIME_POLLING = 0.05

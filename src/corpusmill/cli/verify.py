@@ -18,7 +18,7 @@ def verify(results: Path, /) -> None:
         A config file, or its `output_dir`.
     """
     from corpusmill.config.load import load_config
-    from corpusmill.workflow.verification import verify_outputs
+    from corpusmill.workflow.receipts.verification import verify_outputs
 
     findings = verify_outputs(
         results.absolute() if results.is_dir() else load_config(results).output_dir

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 METHODS = {
     "hmm": None,
-    "ctc": "corpusmill.speech.align.pretrained.ctc",
-    "transducer": "corpusmill.speech.align.pretrained.transducer",
+    "ctc": "corpusmill.speech.align.pretrained.ctc.method",
+    "transducer": "corpusmill.speech.align.pretrained.transducer.method",
     "given": "corpusmill.speech.align.pretrained.given",
 }
 """The module of each method's `METHOD`. The HMM has none, because the others only seed it."""

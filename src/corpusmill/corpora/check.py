@@ -8,14 +8,14 @@ from pathlib import Path
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.decisions import decisions_by_corpus
-from corpusmill.corpora.scan import SpeechScan, scan_speech
-from corpusmill.corpora.splits import assign_splits, describe_splits
-from corpusmill.corpora.text import read_sentences, read_span_lines
-from corpusmill.corpora.text_files import LINE_PATTERNS
-from corpusmill.corpora.text_shards import scan_text_corpora
+from corpusmill.corpora.decisions.applying import decisions_by_corpus
+from corpusmill.corpora.speech.scan import SpeechScan, scan_speech
+from corpusmill.corpora.speech.splits import assign_splits, describe_splits
+from corpusmill.corpora.text.files import LINE_PATTERNS
+from corpusmill.corpora.text.reading import read_sentences, read_span_lines
+from corpusmill.corpora.text.shards import scan_text_corpora
 from corpusmill.files import atomic
-from corpusmill.formats.audio import load_clip
+from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.rejections import RecordError, check_rejected_share, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, TextShard, Utterance

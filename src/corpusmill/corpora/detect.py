@@ -5,12 +5,12 @@ from itertools import islice
 from pathlib import Path
 
 from corpusmill.config.corpora import SPEECH_FORMATS, SpeechFormat, TextFormat
-from corpusmill.corpora.lines import content_suffix
+from corpusmill.corpora.files.lines import content_suffix
+from corpusmill.corpora.files.walk import is_notice, walk
 from corpusmill.corpora.readers import reader_of
-from corpusmill.corpora.text_files import is_data_file, sniff_text
-from corpusmill.corpora.walk import is_notice, walk
+from corpusmill.corpora.text.files import is_data_file, sniff_text
 from corpusmill.errors import UserError
-from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 
 _FILES_TO_SNIFF = 20
 _FOLDERS_TO_SNIFF = 200

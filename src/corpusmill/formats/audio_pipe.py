@@ -15,9 +15,9 @@ from contextlib import suppress
 import numpy as np
 
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import Samples, at_speed, one_channel, read_blocks, resampled
-from corpusmill.formats.audio_files import audio_file
-from corpusmill.formats.embedded import unpacked
+from corpusmill.formats.audio.decoding import Samples, at_speed, one_channel, read_blocks, resampled
+from corpusmill.formats.audio.embedded import unpacked
+from corpusmill.formats.audio.files import audio_file
 from corpusmill.records import Clip
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corpusmill.formats.rejections import RecordError
 from corpusmill.report.listening import Track
 from corpusmill.report.speech import name_of
-from corpusmill.speech.export.pieces import Piece, TimedWord
+from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 log = logging.getLogger(__name__)
 

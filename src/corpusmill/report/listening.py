@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 import soundfile
 
-from corpusmill.formats.audio import Samples, at_speed, one_channel, read_blocks, resampled
-from corpusmill.formats.audio_files import AudioFile, audio_file
-from corpusmill.formats.audio_playback import play_part
-from corpusmill.formats.embedded import unpacked
+from corpusmill.formats.audio.decoding import Samples, at_speed, one_channel, read_blocks, resampled
+from corpusmill.formats.audio.embedded import unpacked
+from corpusmill.formats.audio.files import AudioFile, audio_file
+from corpusmill.formats.audio.playback import play_part
 from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
 from corpusmill.silence import silenced_stderr
-from corpusmill.speech.export.sources import Source
+from corpusmill.speech.segments.sources import Source
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.arrays import offsets_of
+from corpusmill.formats.text.analyses import Analyses
 from corpusmill.text.mlm.item import Item
 from corpusmill.text.mlm.masking import MASKED, REPLACED
 from corpusmill.text.vocab.vocabularies import Vocabularies

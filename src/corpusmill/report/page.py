@@ -17,7 +17,7 @@ from corpusmill.report.rejections import MAX_NAMED
 from corpusmill.report.rendering import render
 from corpusmill.report.resources import usage_by_target
 from corpusmill.report.text import Passage
-from corpusmill.speech.export.pieces import Piece
+from corpusmill.speech.segments.pieces import Piece
 
 DETAILED_CORPORA = 8
 """Of each kind, this many corpora have sections of their own. The others have a table row."""

@@ -2,10 +2,10 @@
 
 from corpusmill.speech.export.plan import audio_root
 from corpusmill.stages import TARGETS
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.planner import Argument, Planner
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
 
 WRITE = Stage("write_report", f"{__package__}.write:write_report", 3, "report")
 

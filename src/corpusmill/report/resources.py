@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.workflow.receipts import read_receipt
+from corpusmill.workflow.receipts.receipt import read_receipt
 
 
 @dataclass

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from corpusmill.corpora.decisions import Decided
+from corpusmill.corpora.decisions.applying import Decided
 from corpusmill.files import read_json, read_records
 from corpusmill.report.alphabet import Alphabet, Character
 from corpusmill.report.rejections import MAX_NAMED, Reason, faults, reasons_of
-from corpusmill.speech.export.pieces import Piece, PieceShard
+from corpusmill.speech.segments.pieces import Piece, PieceShard
 
 _WORST, _TYPICAL = 5, 3
 _LISTED_SPEAKERS = 30

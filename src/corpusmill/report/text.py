@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.files import read_json
-from corpusmill.formats.analyses import Analyses
-from corpusmill.formats.written import repeated_share, spread, written_samples
+from corpusmill.formats.text.analyses import Analyses
+from corpusmill.formats.text.written import repeated_share, spread, written_samples
 from corpusmill.report.direction import Direction, direction_of, runs
 from corpusmill.report.morphemes import Sentences, Word, item_words, joined, text_of
 from corpusmill.report.rejections import Reason, faults, reasons_of

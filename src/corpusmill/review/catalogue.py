@@ -9,7 +9,7 @@ from corpusmill.review.folder import Folder
 from corpusmill.review.listing import Listing
 from corpusmill.review.rows import Row, Timings, rejected_rows
 from corpusmill.review.sources import Sources
-from corpusmill.speech.export.pieces import TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 
 _KEY_DIGITS = 12
 _KEY = re.compile(r"(\d{1,12})-")

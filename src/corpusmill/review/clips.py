@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import soundfile
 
-from corpusmill.corpora.ids import safe_id
+from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import formula_escaped
 from corpusmill.review.catalogue import Catalogue

@@ -10,9 +10,9 @@ from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, rebased
 from corpusmill.records import Clip
-from corpusmill.workflow.jobs import RECORDS_KEY
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.receipts import read_receipt
+from corpusmill.workflow.planning.jobs import RECORDS_KEY
+from corpusmill.workflow.receipts.receipt import read_receipt
 
 _CLIPS = TypeAdapter(list[Clip])
 _WRITERS_OF_TIMINGS = ("export_words", "export_timings")  # The second is the first release's.

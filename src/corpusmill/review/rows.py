@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import DROPPED, SKIPPED_FILE, read_rejections
 from corpusmill.records import Rejection
-from corpusmill.speech.export.pieces import JOINER, TimedWord
+from corpusmill.speech.segments.pieces import JOINER, TimedWord
 
 # Words and phones are nearly all of a line, and parsing them would be most of the time to open.
 # These patterns cannot match inside a JSON string, where every quote is escaped.

@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.clips import ClipMaker
-from corpusmill.corpora.decisions import names_of, untranscribed
-from corpusmill.corpora.entries import Entry, Source
+from corpusmill.corpora.decisions.applying import names_of, untranscribed
 from corpusmill.corpora.readers import reader_of
+from corpusmill.corpora.speech.clips import ClipMaker
+from corpusmill.corpora.speech.entries import Entry, Source
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import audio_mark
 from corpusmill.formats.features import FeatureEntry, FeatureShard

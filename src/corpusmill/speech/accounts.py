@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from corpusmill.corpora.decisions import Decided
+from corpusmill.corpora.decisions.applying import Decided
 from corpusmill.files import write_json
 from corpusmill.formats.rejections import (
     check_rejected_share,
@@ -14,9 +14,9 @@ from corpusmill.formats.rejections import (
     write_rejections,
 )
 from corpusmill.records import Rejection
-from corpusmill.speech.export.pieces import JOINER, read_places
+from corpusmill.speech.segments.pieces import JOINER, read_places
 from corpusmill.wording import percent
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 

@@ -13,21 +13,21 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.limits import MAX_UTTERANCE_HOURS, MAX_UTTERANCE_WORDS
 from corpusmill.devices import DeviceSetting, resolve_device
 from corpusmill.errors import UserError
-from corpusmill.formats.audio import Samples, mono_at
-from corpusmill.formats.encodings import Encoding, mean_row
-from corpusmill.formats.fbank import fbank
+from corpusmill.formats.audio.decoding import Samples, mono_at
+from corpusmill.formats.audio.fbank import fbank
+from corpusmill.formats.encoder_features import Encoding, mean_row
 from corpusmill.normalize import written_words
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner
 from corpusmill.speech.align.hmm import model
 from corpusmill.speech.align.hmm.align import align_recording
-from corpusmill.speech.align.hmm.frontend import hear_alone
-from corpusmill.speech.align.hmm.hearing import Audio
+from corpusmill.speech.align.hmm.features.audio import Audio
+from corpusmill.speech.align.hmm.features.normalization import hear_alone
 from corpusmill.speech.align.hmm.recording import Recording, Scorer
-from corpusmill.speech.align.hmm.transcript import read_script
+from corpusmill.speech.align.hmm.spelling.transcript import read_script
 from corpusmill.speech.align.realignment.publish import saved_networks
-from corpusmill.speech.export.clock import Clock
-from corpusmill.speech.export.parts import parts_of
-from corpusmill.speech.export.pieces import TimedEvent, TimedWord
+from corpusmill.speech.segments.clock import Clock
+from corpusmill.speech.segments.parts import parts_of
+from corpusmill.speech.segments.pieces import TimedEvent, TimedWord
 
 if TYPE_CHECKING:
     from corpusmill.speech.align.encoder.network import Encoder

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from corpusmill.records import TextShard
 from corpusmill.tokenizers.subwords import require_subwords
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.shards import FIRST_SHARD
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.planning.shards import FIRST_SHARD
 
 SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 2, "tokenizers")
 TRAIN = Stage("train_tokenizer", f"{__package__}.train:train_tokenizer", 1, "tokenizers")

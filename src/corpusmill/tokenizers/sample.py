@@ -9,7 +9,7 @@ from pathlib import Path
 
 from corpusmill.config.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
-from corpusmill.corpora.text import read_sentences, read_span_lines
+from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import stable_fraction
 from corpusmill.normalize import normalize

@@ -6,9 +6,9 @@ import subprocess
 import kaldiio
 import numpy as np
 
-from corpusmill.formats.kaldi.block_reader import read_blocks
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.egs.block_reader import read_blocks
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams
 from tests.support import run
 
 

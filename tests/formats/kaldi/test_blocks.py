@@ -6,11 +6,11 @@ import struct
 import pytest
 
 from corpusmill.errors import UserError
-from corpusmill.formats.kaldi import block_reader
-from corpusmill.formats.kaldi.examples import read_example
-from corpusmill.formats.kaldi.reader import read_table
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.egs import block_reader
+from corpusmill.formats.kaldi.egs.examples import read_example
+from corpusmill.formats.kaldi.tables.reader import read_table
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams
 from tests.formats.kaldi.tables import EVERY_FORM, example, frame, hard, mutate, sized
 
 MUTANTS = 100

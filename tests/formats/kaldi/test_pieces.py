@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from corpusmill.errors import UserError
-from corpusmill.formats.kaldi import commands, pieces
-from corpusmill.formats.kaldi.scanning import CLOSING
+from corpusmill.formats.kaldi import commands
+from corpusmill.formats.kaldi.egs import pieces
+from corpusmill.formats.kaldi.egs.scanning import CLOSING
 from tests.formats.kaldi import tables
 
 LENGTHS = {f"u{number}": 20 + number for number in range(12)}

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.formats.kaldi import commands
-from corpusmill.formats.kaldi.examples import unpack_inputs
+from corpusmill.formats.kaldi.egs.examples import unpack_inputs
 from corpusmill.speech.splice.command import splice_feats
 from tests.formats.kaldi.tables import (
     EVERY_FORM,

@@ -7,8 +7,8 @@ import pytest
 from pydantic_core import to_json
 
 from corpusmill.config.load import validate_config
-from corpusmill.corpora.scan import SpeechScan
-from corpusmill.corpora.splits import assign_splits
+from corpusmill.corpora.speech.scan import SpeechScan
+from corpusmill.corpora.speech.splits import assign_splits
 from corpusmill.errors import UserError
 from corpusmill.records import Clip, Utterance
 from tests.workflow.corpus import contents, small_project

@@ -8,7 +8,7 @@ import soundfile
 from corpusmill.config.load import load_config
 from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning.plan import make_plan
 from tests.corpora.writing import write, write_audio
 from tests.speech.datasets.reading import (
     cuts_of,

@@ -18,7 +18,7 @@ from corpusmill.speech.egs.relabel import relabel_egs
 from corpusmill.speech.egs.shuffle import shuffle_egs
 from corpusmill.splice import splice
 from corpusmill.splice.dataset import SplicedFrames
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning.plan import make_plan
 from tests.formats.kaldi.tables import kaldi_output, labels_in, read_examples
 from tests.support import ROOT, Project, run
 

@@ -19,9 +19,9 @@ from corpusmill.speech.export.cuts import export_lhotse
 from corpusmill.speech.export.documents.textgrids import export_textgrids
 from corpusmill.speech.export.kaldi_data import export_kaldi
 from corpusmill.speech.export.nemo import export_nemo
-from corpusmill.speech.export.shard import cut_pieces
 from corpusmill.speech.export.timings import export_ctm, export_words
 from corpusmill.speech.features.extract import extract_features
+from corpusmill.speech.segments.cut import cut_pieces
 
 SETTINGS = FeatureSettings()
 AUDIO_ROOT = Path(tempfile.gettempdir())

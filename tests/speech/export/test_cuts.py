@@ -7,7 +7,7 @@ from lhotse.dataset import DynamicBucketingSampler, K2SpeechRecognitionDataset
 from lhotse.dataset.collation import collate_custom_field
 
 from corpusmill.formats.alignments import Seed, Tokens, Word
-from corpusmill.formats.audio import load_clip
+from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.records import Rejection

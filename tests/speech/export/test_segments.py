@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from corpusmill.config.segments import SegmentSettings
 from corpusmill.formats.alignments import Alignment, Event, Segment, Tokens, Word
-from corpusmill.speech.export.parts import parts_of
+from corpusmill.speech.segments.parts import parts_of
 
 
 def spoken(text, **fields):

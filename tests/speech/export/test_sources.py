@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from lhotse import CutSet, Recording, SupervisionSegment
 
-from corpusmill.formats.audio import load_clip
+from corpusmill.formats.audio.decoding import load_clip
 from tests.corpora.writing import RATE, scan
 from tests.formats.recordings import awkward, chirp, chirps_in, saved
 from tests.speech.export.exporting import Said, export, table_of

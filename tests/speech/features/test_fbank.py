@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from corpusmill.config.features import FeatureSettings
-from corpusmill.formats.fbank import fbank
+from corpusmill.formats.audio.fbank import fbank
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.records import Clip
 from corpusmill.speech.features.extract import extract_features

@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 
 from corpusmill.config.text import TextSettings
-from corpusmill.formats.analyses import write_analyses
 from corpusmill.formats.rejections import write_rejections
-from corpusmill.formats.written import noting_written
+from corpusmill.formats.text.analyses import write_analyses
+from corpusmill.formats.text.written import noting_written
 from corpusmill.records import Analysis, TextShard, TextSpan
 from corpusmill.text.mlm.pack import pack_items
 from corpusmill.text.mlm.store import mask_items

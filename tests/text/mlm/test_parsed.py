@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.errors import UserError
-from corpusmill.formats.fields import FieldIndex, split_fields
 from corpusmill.formats.rejections import read_rejections
+from corpusmill.formats.text.fields import FieldIndex, split_fields
 from corpusmill.mlm import MlmDataset, collate
 from corpusmill.text.vocab.export import export_parsed
 from corpusmill.vocab import write_tfidf
@@ -76,7 +76,7 @@ def test_a_malformed_line_is_rejected_and_is_no_separator(tmp_path, bad):
 
 
 def test_line_numbers_and_documents_are_right_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("corpusmill.formats.parsed._BLOCK_CHARACTERS", 9)
+    monkeypatch.setattr("corpusmill.formats.text.parsed._BLOCK_CHARACTERS", 9)
     mill(tmp_path, CLEAN * 3 + "oops\n" + CLEAN)
     assert read_rejections(tmp_path / "rejected.tsv")[0].source.endswith(":13")
     assert exported(tmp_path) == CLEAN * 4 + "\n"

@@ -11,7 +11,7 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.mlm import MlmDataset, collate
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning.plan import make_plan
 from tests.support import ROOT, Project
 from tests.text.mlm.support import stem_names
 

@@ -4,8 +4,8 @@ import pytest
 
 from corpusmill.config.analyzer import AnalyzerSettings
 from corpusmill.errors import UserError
-from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.rejections import read_rejections
+from corpusmill.formats.text.analyses import Analyses
 from corpusmill.morphology import Analysis, Analyzer
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.analyse import analyse_text

@@ -7,7 +7,7 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
 from corpusmill.mlm import MlmDataset
 from corpusmill.morphology import load_analyzer
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning.plan import make_plan
 from tests.support import ROOT, Project
 from tests.text.morphology.languages import NOUNS, sentences
 from tests.text.morphology.test_treebank import SPANISH

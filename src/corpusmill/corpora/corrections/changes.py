@@ -8,8 +8,8 @@ from corpusmill.corpora.corrections.entries import as_one, runs_of_entries
 from corpusmill.corpora.corrections.matching import Matcher, Place
 from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.corpora.matching import spelling
-from corpusmill.formats.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
-from corpusmill.formats.tiers import Interval
+from corpusmill.formats.annotations.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
+from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.normalize import written_words
 from corpusmill.records import Correction, Utterance
 from corpusmill.wording import clock, count, first_few

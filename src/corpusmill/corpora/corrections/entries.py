@@ -6,7 +6,7 @@ That happens in scripts without spaces, where a word is all that stands between 
 from collections.abc import Sequence
 
 from corpusmill.corpora.documents.timings import TierWord
-from corpusmill.formats.tiers import Interval
+from corpusmill.formats.annotations.tiers import Interval
 
 _MIN_CUT_LETTERS = 20  # A shorter word fits in one segment.
 

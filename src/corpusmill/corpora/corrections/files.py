@@ -19,7 +19,7 @@ from corpusmill.corpora.corrections.recordings import Recording, Recordings, ste
 from corpusmill.corpora.documents.reading import ELAN, TEXTGRID, TIER_SUFFIXES
 from corpusmill.errors import UserError
 from corpusmill.files import files_under, read_versioned
-from corpusmill.formats.baselines import VERSION, Baseline, read_baselines
+from corpusmill.formats.annotations.baselines import VERSION, Baseline, read_baselines
 from corpusmill.hashing import file_digest
 
 FOLDER = "corrections"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.formats.audio import probe_audio
+from corpusmill.formats.audio.decoding import probe_audio
 from corpusmill.records import Clip, Correction, Utterance
 
 _MARGIN_S = 0.05

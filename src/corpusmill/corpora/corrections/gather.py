@@ -20,8 +20,8 @@ from corpusmill.corpora.corrections.reading import Timings, read_timings
 from corpusmill.corpora.corrections.recordings import Recording, Recordings
 from corpusmill.corpora.documents.reading import TIER_SUFFIXES
 from corpusmill.corpora.documents.turns import Document
-from corpusmill.corpora.scan import SpeechScan
-from corpusmill.formats.baselines import Baseline, Mark, text_digest, whole_ms
+from corpusmill.corpora.speech.scan import SpeechScan
+from corpusmill.formats.annotations.baselines import Baseline, Mark, text_digest, whole_ms
 from corpusmill.records import Correction
 from corpusmill.wording import count, first_few
 

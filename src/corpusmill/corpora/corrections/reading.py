@@ -9,10 +9,10 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.documents.reading import read_tiers
 from corpusmill.corpora.documents.roles import role_of
 from corpusmill.corpora.documents.timings import TierWord, timed_tiers, words_with_phones
-from corpusmill.formats.baselines import Mark, mark_of
-from corpusmill.formats.elan.media import Link, origin_of
+from corpusmill.formats.annotations.baselines import Mark, mark_of
+from corpusmill.formats.annotations.elan.media import Link, origin_of
+from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.formats.rejections import RecordError
-from corpusmill.formats.tiers import Interval
 from corpusmill.hashing import digest, file_digest
 
 

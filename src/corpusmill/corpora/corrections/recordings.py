@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from corpusmill.corpora.scan import SpeechScan
+from corpusmill.corpora.speech.scan import SpeechScan
 from corpusmill.errors import UserError
 from corpusmill.records import Utterance
 from corpusmill.wording import first_few

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.entries import Entry
-from corpusmill.formats.audio_files import AudioFile, audio_file
+from corpusmill.corpora.speech.entries import Entry
+from corpusmill.formats.audio.files import AudioFile, audio_file
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest
 

@@ -11,8 +11,8 @@ from corpusmill.corpora.documents.roles import ancestors, role_of
 from corpusmill.corpora.documents.timings import timed_tiers
 from corpusmill.corpora.documents.turns import Turn
 from corpusmill.corpora.matching import spelling
+from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.formats.rejections import RecordError
-from corpusmill.formats.tiers import Interval, Tier, TierName
 from corpusmill.normalize import fold
 
 UNCLEAR = "unclear_tiers"

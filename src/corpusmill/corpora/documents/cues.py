@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from corpusmill.corpora.documents.turns import Turn
-from corpusmill.formats.subtitles import Cue, CueWord
+from corpusmill.formats.annotations.subtitles import Cue, CueWord
 from corpusmill.normalize import written_words
 
 MARGIN_S = 1.5

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from corpusmill.corpora.documents.reading import SUBTITLE_SUFFIXES
 from corpusmill.corpora.documents.turns import Reading
-from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 
 _LANGUAGE = re.compile(r"\.[a-z]{2,3}(?:[-_]\w+)*$")  # As in talk.en-GB.vtt.
 

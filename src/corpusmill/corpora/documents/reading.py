@@ -8,12 +8,12 @@ from corpusmill.corpora.documents.cues import turns_of_cues
 from corpusmill.corpora.documents.roles import speaker_of
 from corpusmill.corpora.documents.turns import Reading
 from corpusmill.corpora.limits import MAX_DOCUMENT_MB
-from corpusmill.formats.elan.media import Link, media_links
-from corpusmill.formats.elan.reading import elan_tiers, read_elan
+from corpusmill.formats.annotations.elan.media import Link, media_links
+from corpusmill.formats.annotations.elan.reading import elan_tiers, read_elan
+from corpusmill.formats.annotations.subtitles import read_subtitles
+from corpusmill.formats.annotations.textgrid import read_textgrid
+from corpusmill.formats.annotations.tiers import Tier
 from corpusmill.formats.rejections import RecordError
-from corpusmill.formats.subtitles import read_subtitles
-from corpusmill.formats.textgrid import read_textgrid
-from corpusmill.formats.tiers import Tier
 from corpusmill.hashing import file_digest
 
 TEXTGRID, ELAN = TIER_SUFFIXES = (".textgrid", ".eaf")

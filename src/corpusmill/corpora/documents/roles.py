@@ -4,7 +4,7 @@ from typing import Literal
 
 import regex
 
-from corpusmill.formats.tiers import Tier, TierName
+from corpusmill.formats.annotations.tiers import Tier, TierName
 
 Role = Literal["other", "phones", "words", "speech", "unknown"]
 

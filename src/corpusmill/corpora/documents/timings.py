@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from corpusmill.corpora.documents.roles import role_of, speaker_of
-from corpusmill.formats.tiers import Interval, Tier, TierName
+from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 
 
 class TierWord(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from corpusmill.formats.elan.media import Link
+from corpusmill.formats.annotations.elan.media import Link
 from corpusmill.records import Voices
 
 

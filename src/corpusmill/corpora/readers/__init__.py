@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from corpusmill.config.corpora import SPEECH_FORMATS
-from corpusmill.corpora.entries import Listing, Source
+from corpusmill.corpora.speech.entries import Listing, Source
 
 ALLOW_COMMANDS = "allow_commands: false  # true runs the corpus's shell commands, if you trust it"
 COLUMNS = "columns: {}  # for unusual names, such as {audio: Recording, text: Said}"

@@ -1,10 +1,10 @@
 """Audio with no transcripts, such as MUSAN's noise and music: every audio file below a folder."""
 
-from corpusmill.corpora.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.files.walk import best_files
 from corpusmill.corpora.readers import Reader
-from corpusmill.corpora.walk import best_files
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
 from corpusmill.errors import UserError
-from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 

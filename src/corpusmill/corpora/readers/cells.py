@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from corpusmill.corpora.files.lines import Line
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
-from corpusmill.corpora.lines import Line
-from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
 
 _MAX_LINES_IN_A_ROW = 1000

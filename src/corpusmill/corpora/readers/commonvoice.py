@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from corpusmill.corpora.entries import Entry, Listing, Source
 from corpusmill.corpora.readers import Reader
 from corpusmill.corpora.readers.table import read_table_file, sniff_header
+from corpusmill.corpora.speech.entries import Entry, Listing, Source
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
 

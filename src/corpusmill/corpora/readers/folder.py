@@ -12,19 +12,19 @@ from corpusmill.corpora.documents.links import Recordings
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, ELAN, TEXTGRID
 from corpusmill.corpora.documents.summary import describe_tiers, refuse_unclear
 from corpusmill.corpora.documents.turns import Document, Reading, Turn
-from corpusmill.corpora.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.files.walk import best_files, is_notice
 from corpusmill.corpora.readers import Reader
-from corpusmill.corpora.transcripts import (
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.speech.transcript_files import (
     TRANSCRIPT_SUFFIXES,
     UNREAD_SUFFIXES,
     Content,
     preferred_suffixes,
     read_transcripts,
 )
-from corpusmill.corpora.walk import best_files, is_notice
 from corpusmill.errors import UserError
-from corpusmill.formats.audio_files import AUDIO_SUFFIXES
-from corpusmill.formats.elan.media import origin_of
+from corpusmill.formats.annotations.elan.media import origin_of
+from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import SKIPPED_FILE, RecordError
 from corpusmill.records import Rejection
 from corpusmill.wording import count, first_few

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from pydantic_core import from_json
 
-from corpusmill.corpora.lines import (
+from corpusmill.corpora.files.lines import (
     READ_ERRORS,
     content_suffix,
     encoding_advice,

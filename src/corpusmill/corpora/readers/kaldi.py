@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
-from corpusmill.corpora.entries import Entry, Listing, Source, seconds
-from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
 from corpusmill.corpora.readers.keyed import Keyed, read_keyed
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection

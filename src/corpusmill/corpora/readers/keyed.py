@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.corpora.lines import read_lines
+from corpusmill.corpora.files.lines import read_lines
 from corpusmill.records import Rejection
 
 

@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from corpusmill.corpora.entries import Entry, Listing, Source, seconds
-from corpusmill.corpora.lines import content_suffix
-from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.files.lines import content_suffix
+from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES, read_objects
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection

@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from corpusmill.config.corpora import Columns
-from corpusmill.corpora.entries import Entry, Listing, Source
-from corpusmill.corpora.lines import content_suffix
-from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.files.lines import content_suffix
+from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, read_objects
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
-from corpusmill.corpora.transcripts import read_transcripts
+from corpusmill.corpora.speech.entries import Entry, Listing, Source
+from corpusmill.corpora.speech.transcript_files import read_transcripts
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection

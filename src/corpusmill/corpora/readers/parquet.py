@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from corpusmill.config.corpora import Columns
-from corpusmill.corpora.clips import learn_audio
-from corpusmill.corpora.entries import Entry, Listing, Source, lost_folders
 from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
-from corpusmill.corpora.split_names import split_named
+from corpusmill.corpora.speech.clips import learn_audio
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.speech.split_names import split_named
 from corpusmill.errors import UserError
-from corpusmill.formats.embedded import content_of, open_parquet, read_rows, save_audio
+from corpusmill.formats.audio.embedded import content_of, open_parquet, read_rows, save_audio
 from corpusmill.records import Rejection
 
 _SUFFIX = ".parquet"

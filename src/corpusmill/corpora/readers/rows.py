@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.config.corpora import Columns
-from corpusmill.corpora.entries import Entry, seconds
-from corpusmill.corpora.paths import Finder
-from corpusmill.formats.audio_files import AUDIO_SUFFIXES
+from corpusmill.corpora.files.paths import Finder
+from corpusmill.corpora.speech.entries import Entry, seconds
+from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 

@@ -7,14 +7,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from corpusmill.config.corpora import Columns
-from corpusmill.corpora.entries import Entry, Listing, Source
-from corpusmill.corpora.lines import Line, check_decoded, content_suffix, read_lines
-from corpusmill.corpora.paths import Finder
+from corpusmill.corpora.files.lines import Line, check_decoded, content_suffix, read_lines
+from corpusmill.corpora.files.paths import Finder
+from corpusmill.corpora.files.walk import lost_links
 from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.cells import read_rows, split_quoted
 from corpusmill.corpora.readers.nemo import is_manifest, read_manifest
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
-from corpusmill.corpora.walk import lost_links
+from corpusmill.corpora.speech.entries import Entry, Listing, Source
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection

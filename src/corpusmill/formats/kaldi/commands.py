@@ -6,20 +6,20 @@ from contextlib import suppress
 
 from corpusmill.errors import UserError
 from corpusmill.forks import relay
-from corpusmill.formats.kaldi.block_reader import read_blocks
-from corpusmill.formats.kaldi.blocks import Block, write_block
-from corpusmill.formats.kaldi.compression import Floats
-from corpusmill.formats.kaldi.cursor import shown
-from corpusmill.formats.kaldi.cutting import Cutter, LabelledUtterance
-from corpusmill.formats.kaldi.htk import read_htk_matrix
-from corpusmill.formats.kaldi.labels import Labels, frame_count, read_alignment, read_posterior
-from corpusmill.formats.kaldi.matrices import read_features
-from corpusmill.formats.kaldi.pieces import open_pieces
-from corpusmill.formats.kaldi.reader import Lookup, read_table, unique
-from corpusmill.formats.kaldi.relabelling import Relabeller, Tally
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier, WriteSpecifier
-from corpusmill.formats.kaldi.streams import Streams, describe
-from corpusmill.formats.kaldi.writer import TableWriter
+from corpusmill.formats.kaldi.egs.block_reader import read_blocks
+from corpusmill.formats.kaldi.egs.blocks import Block, write_block
+from corpusmill.formats.kaldi.egs.cutting import Cutter, LabelledUtterance
+from corpusmill.formats.kaldi.egs.labels import Labels, frame_count, read_alignment, read_posterior
+from corpusmill.formats.kaldi.egs.pieces import open_pieces
+from corpusmill.formats.kaldi.egs.relabelling import Relabeller, Tally
+from corpusmill.formats.kaldi.tables.compression import Floats
+from corpusmill.formats.kaldi.tables.cursor import shown
+from corpusmill.formats.kaldi.tables.htk import read_htk_matrix
+from corpusmill.formats.kaldi.tables.matrices import read_features
+from corpusmill.formats.kaldi.tables.reader import Lookup, read_table, unique
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier, WriteSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams, describe
+from corpusmill.formats.kaldi.tables.writer import TableWriter
 
 _NAMED_IN_A_SUMMARY = 5
 _PROCESSES = 2  # Recipes run several commands at once, and only one process can write at a time.

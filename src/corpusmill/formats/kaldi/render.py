@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.formats.kaldi.cursor import SIZED_INT, Cursor
-from corpusmill.formats.kaldi.examples import Example, read_example, unpack_inputs
-from corpusmill.formats.kaldi.labels import (
+from corpusmill.formats.kaldi.egs.examples import Example, read_example, unpack_inputs
+from corpusmill.formats.kaldi.egs.labels import (
     MAX_FRAMES,
     Labels,
     as_array,
@@ -20,10 +19,11 @@ from corpusmill.formats.kaldi.labels import (
     read_soft,
     simplify,
 )
-from corpusmill.formats.kaldi.matrices import PLAIN_VECTORS, read_matrix, read_vector
-from corpusmill.formats.kaldi.reader import read_table
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.tables.cursor import SIZED_INT, Cursor
+from corpusmill.formats.kaldi.tables.matrices import PLAIN_VECTORS, read_matrix, read_vector
+from corpusmill.formats.kaldi.tables.reader import read_table
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams
 
 _MAX_LABEL_RUNS = 40
 _TEXT_LOOKAHEAD_BYTES = 64

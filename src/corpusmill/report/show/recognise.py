@@ -5,7 +5,7 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.formats.kaldi.render import render_table
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier
 from corpusmill.report.show import Records
 from corpusmill.report.show.speech import shard_records, utterance_records
 from corpusmill.report.show.text import item_records, sentence_records

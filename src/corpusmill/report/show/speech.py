@@ -12,7 +12,7 @@ from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.report.show import Records
 from corpusmill.report.show.printing import paragraph
-from corpusmill.speech.export.pieces import TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 
 
 @dataclass(frozen=True)

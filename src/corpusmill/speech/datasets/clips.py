@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import soundfile
 
-from corpusmill.formats.audio import load_clip
-from corpusmill.formats.embedded import unpacked
+from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.formats.audio.embedded import unpacked
 from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip

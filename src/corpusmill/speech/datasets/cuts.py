@@ -22,8 +22,8 @@ from corpusmill.hashing import stable_int
 from corpusmill.records import Clip, Split
 from corpusmill.speech.datasets.examples import Example, read_timed_examples
 from corpusmill.speech.export.cuts import Manifest, cut_manifest, gzipped
-from corpusmill.speech.export.pieces import JOINER, Piece, TimedWord
-from corpusmill.speech.export.sources import source_of
+from corpusmill.speech.segments.pieces import JOINER, Piece, TimedWord
+from corpusmill.speech.segments.sources import source_of
 
 _FOLDER = "cuts"
 """As the rule names the output, which is written under another name."""

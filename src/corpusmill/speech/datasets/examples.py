@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from corpusmill.files import read_records
 from corpusmill.records import Split
-from corpusmill.speech.export.pieces import TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 
 _EXAMPLES, _WORDS = "examples.jsonl", "words.jsonl"
 LEFT_OUT = "left_out.tsv"

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from corpusmill.config.datasets import FilterSettings
 from corpusmill.config.speech import SpeechSettings
-from corpusmill.corpora.ids import safe_id
+from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.errors import UserError
 from corpusmill.formats.features import name_at_speed
 from corpusmill.records import SPLITS, Split
-from corpusmill.speech.export.pieces import JOINER
 from corpusmill.speech.features.plan import EXTRACT, audio_of, extraction_cost
-from corpusmill.workflow.costs import PER_LISTED_UTTERANCE, Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.shards import SpeechShard
+from corpusmill.speech.segments.pieces import JOINER
+from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.planning.shards import SpeechShard
 
 
 def _stage(rule: str, function: str, holds_paths: bool = False, version: int = 1) -> Stage:

@@ -13,8 +13,8 @@ from corpusmill.formats.features import FRAME_SHIFT_S, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Clip, Rejection, Split, Transcript
 from corpusmill.speech.datasets.examples import LEFT_OUT, Example, write_examples
-from corpusmill.speech.export.pieces import JOINER, Piece, PieceShard
 from corpusmill.speech.export.said import is_said, said_in_text, said_in_words
+from corpusmill.speech.segments.pieces import JOINER, Piece, PieceShard
 
 log = logging.getLogger(__name__)
 

@@ -19,9 +19,9 @@ from corpusmill.formats.rejections import (
 from corpusmill.normalize import caseless, tokens
 from corpusmill.records import SPLITS, Rejection, Split
 from corpusmill.speech.datasets.examples import LEFT_OUT, Example, read_examples
-from corpusmill.speech.export.pieces import JOINER
+from corpusmill.speech.segments.pieces import JOINER
 from corpusmill.wording import count, duration, first_few
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.formats.features import FeatureShard
-from corpusmill.formats.kaldi.cmvn import statistics
-from corpusmill.formats.kaldi.matrices import read_matrix
-from corpusmill.formats.kaldi.reader import read_table
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier, WriteSpecifier
-from corpusmill.formats.kaldi.streams import Streams
-from corpusmill.formats.kaldi.writer import TableWriter
+from corpusmill.formats.kaldi.tables.cmvn import statistics
+from corpusmill.formats.kaldi.tables.matrices import read_matrix
+from corpusmill.formats.kaldi.tables.reader import read_table
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier, WriteSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams
+from corpusmill.formats.kaldi.tables.writer import TableWriter
 from corpusmill.formats.scp import write_scp
 
 log = logging.getLogger(__name__)

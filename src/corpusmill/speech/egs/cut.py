@@ -7,7 +7,7 @@ from pathlib import Path
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.formats.features import FeatureShard
-from corpusmill.formats.kaldi.cutting import Cutter, LabelledUtterance
+from corpusmill.formats.kaldi.egs.cutting import Cutter, LabelledUtterance
 from corpusmill.speech.egs.shard import EgsEntry, write_shard
 
 log = logging.getLogger(__name__)

@@ -13,17 +13,17 @@ from torch.utils.data import Dataset
 
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
-from corpusmill.formats.kaldi.block_reader import read_blocks
-from corpusmill.formats.kaldi.compression import TOKENS, Shape
-from corpusmill.formats.kaldi.cursor import BINARY_MARK, Cursor, FormatError
-from corpusmill.formats.kaldi.examples import Layout, read_example, unpack_inputs
-from corpusmill.formats.kaldi.labels import LABEL_BYTES
-from corpusmill.formats.kaldi.mapped import MappedArchives, groups
-from corpusmill.formats.kaldi.reader import read_script
-from corpusmill.formats.kaldi.scanning import LABELS_AT, measure
-from corpusmill.formats.kaldi.spans import Bytes
-from corpusmill.formats.kaldi.specifiers import Location, ReadSpecifier
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.egs.block_reader import read_blocks
+from corpusmill.formats.kaldi.egs.examples import Layout, read_example, unpack_inputs
+from corpusmill.formats.kaldi.egs.labels import LABEL_BYTES
+from corpusmill.formats.kaldi.egs.scanning import LABELS_AT, measure
+from corpusmill.formats.kaldi.tables.compression import TOKENS, Shape
+from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK, Cursor, FormatError
+from corpusmill.formats.kaldi.tables.mapped import MappedArchives, groups
+from corpusmill.formats.kaldi.tables.reader import read_script
+from corpusmill.formats.kaldi.tables.spans import Bytes
+from corpusmill.formats.kaldi.tables.specifiers import Location, ReadSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams
 from corpusmill.speech.splice.frames import frame_indices
 
 __all__ = ["EgsDataset"]

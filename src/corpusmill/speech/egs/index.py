@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Alignment, read_alignments
-from corpusmill.formats.kaldi.reader import read_index
+from corpusmill.formats.kaldi.tables.reader import read_index
 from corpusmill.formats.scp import write_scp
 from corpusmill.records import Verdict, Verdicts
 from corpusmill.speech.egs.shard import EgsShard

@@ -3,15 +3,15 @@
 from functools import cache
 
 from corpusmill.config.speech import SpeechSettings
-from corpusmill.corpora.ids import safe_id
+from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
 from corpusmill.records import Split
 from corpusmill.speech.features.plan import FRAMES_PER_HOUR, feature_mb_per_hour, listing_cost
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
-from corpusmill.workflow.shards import SpeechShard
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.planning.shards import SpeechShard
 
 
 def _index(rule: str, module: str = "index") -> Stage:

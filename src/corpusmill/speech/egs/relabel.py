@@ -6,8 +6,8 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import read_alignments, read_pdfs
-from corpusmill.formats.kaldi.blocks import Block
-from corpusmill.formats.kaldi.relabelling import Relabeller, Tally, keep_utterances
+from corpusmill.formats.kaldi.egs.blocks import Block
+from corpusmill.formats.kaldi.egs.relabelling import Relabeller, Tally, keep_utterances
 from corpusmill.speech.egs.shard import EgsShard, write_shard
 
 log = logging.getLogger(__name__)

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.files import read_records, write_records
-from corpusmill.formats.kaldi.block_reader import read_blocks
-from corpusmill.formats.kaldi.blocks import Block
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.egs.block_reader import read_blocks
+from corpusmill.formats.kaldi.egs.blocks import Block
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams
 
 _OFFSET = np.dtype("<i8")
 

@@ -13,8 +13,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
-from corpusmill.formats.kaldi.blocks import Block
-from corpusmill.formats.kaldi.relabelling import keep_utterances
+from corpusmill.formats.kaldi.egs.blocks import Block
+from corpusmill.formats.kaldi.egs.relabelling import keep_utterances
 from corpusmill.hashing import stable_int
 from corpusmill.records import Verdicts
 from corpusmill.speech.egs.index import SHUFFLED_INDEX, listed_alignments, training_utterances

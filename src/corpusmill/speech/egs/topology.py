@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from corpusmill.formats.symbols import write_symbols
+from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, STATES, Inventory
 from corpusmill.speech.align.hmm.header import read_header
-from corpusmill.speech.align.hmm.inventory import SHARED_PDFS, STATES, Inventory
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from corpusmill.corpora.documents.reading import ELAN, TEXTGRID, read_tiers
 from corpusmill.corpora.documents.timings import timed_tiers, words_with_phones
 from corpusmill.errors import UserError
 from corpusmill.files import files_under
-from corpusmill.formats.elan.media import origin_of
+from corpusmill.formats.annotations.elan.media import origin_of
+from corpusmill.formats.annotations.tiers import Interval, Tier
 from corpusmill.formats.rejections import RecordError
-from corpusmill.formats.tiers import Interval, Tier
 from corpusmill.speech.evaluate.scoring import Span, TimedFile
 
 

@@ -15,9 +15,9 @@ from pydantic_core import to_json
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.records import Split
-from corpusmill.speech.export.pieces import Piece
-from corpusmill.speech.export.recordings import read_recordings
-from corpusmill.speech.export.sources import Source, lhotse_source
+from corpusmill.speech.segments.pieces import Piece
+from corpusmill.speech.segments.recordings import read_recordings
+from corpusmill.speech.segments.sources import Source, lhotse_source
 
 Manifest = dict[str, Any]
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import regex
 
 from corpusmill.config.datasets import NormalizeSettings
-from corpusmill.corpora.ids import safe_id
+from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.records import Split
-from corpusmill.speech.export.pieces import JOINER, PieceShard, Place
-from corpusmill.speech.export.recordings import Recording, read_recordings
 from corpusmill.speech.export.said import trained_text
-from corpusmill.speech.export.sources import Source, kaldi_wav
+from corpusmill.speech.segments.pieces import JOINER, PieceShard, Place
+from corpusmill.speech.segments.recordings import Recording, read_recordings
+from corpusmill.speech.segments.sources import Source, kaldi_wav
 
 # validate_data_dir.sh refuses these, and finds the symbols with `grep -w`, even inside punctuation.
 _RESERVED = regex.compile(r"(?<!\w)(</?s>|#0)(?!\w)", regex.ASCII)

@@ -8,8 +8,8 @@ from typing import Any
 from corpusmill.config.datasets import NormalizeSettings
 from corpusmill.files import write_records
 from corpusmill.records import Split
-from corpusmill.speech.export.recordings import Recording, read_recordings
 from corpusmill.speech.export.said import trained_text
+from corpusmill.speech.segments.recordings import Recording, read_recordings
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from corpusmill.speech.features.plan import listing_cost, origins_of
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner, without_path
-from corpusmill.workflow.shards import SpeechShard
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner, without_path
+from corpusmill.workflow.planning.shards import SpeechShard
 
-CUT = Stage("cut_pieces", f"{__package__}.shard:cut_pieces", 6, "words")
+CUT = Stage("cut_pieces", "corpusmill.speech.segments.cut:cut_pieces", 6, "words")
 WORDS = Stage("export_words", f"{__package__}.timings:export_words", 3, "words")
 CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 1, "words")
 LHOTSE = Stage("export_lhotse", f"{__package__}.cuts:export_lhotse", 3, "words", holds_paths=True)

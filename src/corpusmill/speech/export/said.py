@@ -6,7 +6,7 @@ import regex
 
 from corpusmill.config.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
-from corpusmill.speech.export.pieces import Piece, TimedWord
+from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 _MAY_BE_MARKED = regex.compile(r"[\[{<【:：]")
 
@@ -39,8 +39,8 @@ def said_in_text(text: str, settings: NormalizeSettings) -> str:
 def _unmarked(text: str) -> list[tuple[str, str | None]]:
     """Each written word without its markup, and its role."""
     # Imported late: few transcripts need them, and a job starts for every shard.
-    from corpusmill.speech.align.hmm.spelling import Speller
-    from corpusmill.speech.align.hmm.transcript import read_script
+    from corpusmill.speech.align.hmm.spelling.speller import Speller
+    from corpusmill.speech.align.hmm.spelling.transcript import read_script
 
     terms = read_script(text, Speller(), in_parts=False).terms
     return [(term.written if term.role else term.spoken, term.role) for term in terms]

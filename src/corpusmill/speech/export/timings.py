@@ -7,8 +7,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from corpusmill.records import Split
-from corpusmill.speech.export.pieces import Piece, TimedWord
-from corpusmill.speech.export.recordings import read_recordings
+from corpusmill.speech.segments.pieces import Piece, TimedWord
+from corpusmill.speech.segments.recordings import read_recordings
 
 
 def export_words(

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.files import write_records
-from corpusmill.formats.audio import load_clip
-from corpusmill.formats.embedded import unpacked
-from corpusmill.formats.fbank import PRESETS, fbank
+from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.formats.audio.embedded import unpacked
+from corpusmill.formats.audio.fbank import PRESETS, fbank
 from corpusmill.formats.features import FeatureEntry, append_matrix, name_at_speed
 from corpusmill.formats.rejections import RecordError, reason_to_retry, write_rejections
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Rejection
 from corpusmill.wording import count, first_few
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import check_rejected_share, describe_account, read_rejections
 from corpusmill.formats.scp import write_scp
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 
 def index_features(

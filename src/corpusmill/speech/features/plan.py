@@ -5,10 +5,10 @@ from dataclasses import replace
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.features import FLOAT_BYTES
 from corpusmill.speech.align.hmm.header import read_header
-from corpusmill.workflow.costs import PER_LISTED_UTTERANCE, Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
-from corpusmill.workflow.shards import SpeechShard
+from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.shards import SpeechShard
 
 EXTRACT = Stage("extract_features", f"{__package__}.extract:extract_features", 2, "features")
 FOR_ALIGNER = replace(EXTRACT, rule="extract_aligner_features", target="words")

@@ -3,13 +3,13 @@
 import logging
 
 from corpusmill.errors import UserError
-from corpusmill.formats.kaldi.cursor import shown
-from corpusmill.formats.kaldi.htk import read_htk_matrix
-from corpusmill.formats.kaldi.matrices import read_features
-from corpusmill.formats.kaldi.reader import read_table
-from corpusmill.formats.kaldi.specifiers import ReadSpecifier, WriteSpecifier
-from corpusmill.formats.kaldi.streams import Streams, describe
-from corpusmill.formats.kaldi.writer import TableWriter
+from corpusmill.formats.kaldi.tables.cursor import shown
+from corpusmill.formats.kaldi.tables.htk import read_htk_matrix
+from corpusmill.formats.kaldi.tables.matrices import read_features
+from corpusmill.formats.kaldi.tables.reader import read_table
+from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier, WriteSpecifier
+from corpusmill.formats.kaldi.tables.streams import Streams, describe
+from corpusmill.formats.kaldi.tables.writer import TableWriter
 from corpusmill.speech.splice.frames import context_for, splice
 
 log = logging.getLogger(__name__)

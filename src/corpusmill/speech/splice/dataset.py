@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
 from corpusmill.errors import UserError
-from corpusmill.formats.kaldi.cmvn import Normalization, read_normalization
-from corpusmill.formats.kaldi.cursor import shown
-from corpusmill.formats.kaldi.labels import as_array, read_alignment
-from corpusmill.formats.kaldi.reader import Fetcher, by_key, read_index, read_pairs
-from corpusmill.formats.kaldi.specifiers import Location
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.egs.labels import as_array, read_alignment
+from corpusmill.formats.kaldi.tables.cmvn import Normalization, read_normalization
+from corpusmill.formats.kaldi.tables.cursor import shown
+from corpusmill.formats.kaldi.tables.reader import Fetcher, by_key, read_index, read_pairs
+from corpusmill.formats.kaldi.tables.specifiers import Location
+from corpusmill.formats.kaldi.tables.streams import Streams
 from corpusmill.speech.splice.class_ids import class_id_type
 from corpusmill.speech.splice.frames import frame_indices, window_rows
 from corpusmill.speech.splice.stored import StoredMatrices

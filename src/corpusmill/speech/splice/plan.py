@@ -5,9 +5,9 @@ from corpusmill.config.speech import SpeechSettings
 from corpusmill.errors import UserError
 from corpusmill.speech.features.plan import feature_mb_per_hour, listing_cost
 from corpusmill.speech.splice.frames import context_for
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
 
 SPLICE = Stage("splice_features", f"{__package__}.stage:splice_features", 1, "splice")
 INDEX = Stage("index_spliced", f"{__package__}.stage:index_spliced", 1, "splice", holds_paths=True)

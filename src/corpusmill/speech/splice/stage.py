@@ -8,8 +8,8 @@ from pathlib import Path
 
 from corpusmill.files import read_json, write_json
 from corpusmill.formats.features import FeatureShard
-from corpusmill.formats.kaldi.cursor import BINARY_MARK
-from corpusmill.formats.kaldi.matrices import matrix_header
+from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK
+from corpusmill.formats.kaldi.tables.matrices import matrix_header
 from corpusmill.formats.scp import write_scp
 from corpusmill.speech.splice.frames import splice
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.errors import UserError
-from corpusmill.formats.kaldi import compression
-from corpusmill.formats.kaldi.compression import Floats, Shape
-from corpusmill.formats.kaldi.cursor import Cursor, FormatError, shown
-from corpusmill.formats.kaldi.mapped import MappedArchives, groups
-from corpusmill.formats.kaldi.matrices import PLAIN_MATRICES, read_shape
-from corpusmill.formats.kaldi.reader import Fetcher, matrix_part
-from corpusmill.formats.kaldi.specifiers import Location
-from corpusmill.formats.kaldi.streams import Streams
+from corpusmill.formats.kaldi.tables import compression
+from corpusmill.formats.kaldi.tables.compression import Floats, Shape
+from corpusmill.formats.kaldi.tables.cursor import Cursor, FormatError, shown
+from corpusmill.formats.kaldi.tables.mapped import MappedArchives, groups
+from corpusmill.formats.kaldi.tables.matrices import PLAIN_MATRICES, read_shape
+from corpusmill.formats.kaldi.tables.reader import Fetcher, matrix_part
+from corpusmill.formats.kaldi.tables.specifiers import Location
+from corpusmill.formats.kaldi.tables.streams import Streams
 
 _TOKENS = (*PLAIN_MATRICES, *compression.TOKENS)
 _LINEAR_CODES = {b"CM2": "<u2", b"CM3": "u1"}

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.errors import UserError
-from corpusmill.formats.analyses import gather_analyses
 from corpusmill.formats.arrays import offsets_of, ranges
+from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.records import Analysis
 from corpusmill.text.mlm.item import Item, cut_item
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, NO_MASK, Mask

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.arrays import Ints, narrow, offsets_of
+from corpusmill.formats.text.analyses import Analyses
 from corpusmill.text.mlm.positions import Positions, TypeTable
 from corpusmill.text.sifting.parts import KEPT, Parts
 from corpusmill.text.vocab.snapshot import load_snapshot

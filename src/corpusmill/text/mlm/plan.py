@@ -1,9 +1,9 @@
 """Planning masked-LM shards."""
 
 from corpusmill.text.vocab.plan import million_positions, vocabulary_cost
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
 
 PACK = Stage("pack_items", f"{__package__}.pack:pack_items", 2, "mlm")
 MASK = Stage("mask_items", f"{__package__}.store:mask_items", 1, "mlm")

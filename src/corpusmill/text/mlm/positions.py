@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.formats.analyses import BLOCK_WORDS, Analyses
 from corpusmill.formats.arrays import (
     Ints,
     map_arrays,
@@ -18,6 +17,7 @@ from corpusmill.formats.arrays import (
     split_rows,
     take_rows,
 )
+from corpusmill.formats.text.analyses import BLOCK_WORDS, Analyses
 from corpusmill.text.vocab.affix_sets import NO_AFFIXES
 from corpusmill.text.vocab.vocabularies import Vocabularies
 from corpusmill.text.vocab.vocabulary import SEP

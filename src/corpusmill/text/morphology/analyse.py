@@ -8,11 +8,11 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from corpusmill.corpora.text import read_sentences
+from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.errors import UserError
-from corpusmill.formats.analyses import write_analyses
 from corpusmill.formats.rejections import portable, write_rejections
-from corpusmill.formats.written import Sentence, noting_written
+from corpusmill.formats.text.analyses import write_analyses
+from corpusmill.formats.text.written import Sentence, noting_written
 from corpusmill.records import Analysis, Rejection, TextShard
 from corpusmill.text.morphology.analyzer import Analyzer
 from corpusmill.text.morphology.loading import open_analyzer

@@ -11,9 +11,9 @@ from corpusmill.text.morphology.header import HEADER, check_saved
 from corpusmill.text.morphology.loading import source_files
 from corpusmill.text.sifting.plan import sieve_argument
 from corpusmill.tokenizers.subwords import require_subwords
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
 
 COUNT = Stage("count_words", f"{__package__}.train:count_words", 2, "vocab")
 TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpusmill.config.analyzer import LearningSettings
-from corpusmill.corpora.text import read_sentences
+from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.counts import WordCounts

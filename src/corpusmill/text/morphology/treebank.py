@@ -11,8 +11,8 @@ from itertools import groupby
 from conllu.exceptions import ParseException
 from conllu.parser import parse_dict_value, parse_id_value
 
-from corpusmill.corpora.text import read_span_lines
-from corpusmill.formats.written import Sentence
+from corpusmill.corpora.text.reading import read_span_lines
+from corpusmill.formats.text.written import Sentence
 from corpusmill.normalize import fold, normalize
 from corpusmill.records import Analysis, Rejection, TextShard, TextSpan
 

@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from corpusmill.corpora.lines import READ_ERRORS, open_bytes
+from corpusmill.corpora.files.lines import READ_ERRORS, open_bytes
 from corpusmill.errors import UserError
 from corpusmill.files import refuse_to_replace, write_bytes
 from corpusmill.normalize import fold, tokens, written_words

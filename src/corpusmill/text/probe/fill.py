@@ -17,7 +17,7 @@ from corpusmill.text.morphology.loading import load_analyzer, open_analyzer
 from corpusmill.text.probe.model import TwoTierModel
 from corpusmill.text.vocab.vocabularies import Vocabularies
 from corpusmill.text.vocab.vocabulary import MSK, UNK
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 
 @dataclass(frozen=True)

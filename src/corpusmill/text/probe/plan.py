@@ -2,9 +2,9 @@
 
 from corpusmill.text.morphology.plan import given_analyzer
 from corpusmill.text.vocab.plan import vocabulary_cost
-from corpusmill.workflow.costs import TORCH, Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planning.costs import TORCH, Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
 
 TRAIN = Stage("train_probe", f"{__package__}.train:train_probe", 1, "probe", runs_network=True)
 FILL = Stage("fill_masks", f"{__package__}.fill:fill_masks", 1, "probe")

@@ -1,9 +1,9 @@
 """Planning the sifting of sentences."""
 
 from corpusmill.config.root import Config
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
 
 SIFT = Stage("sift_sentences", f"{__package__}.sift:sift_sentences", 2, "vocab")
 

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from corpusmill.errors import UserError
-from corpusmill.formats.analyses import BLOCK_WORDS, Analyses
 from corpusmill.formats.arrays import Ints, offsets_of, ranges
-from corpusmill.formats.written import written_hashes
+from corpusmill.formats.text.analyses import BLOCK_WORDS, Analyses
+from corpusmill.formats.text.written import written_hashes
 from corpusmill.hashing import stable_int
 from corpusmill.text.randomness import Keys, nth
 from corpusmill.text.sifting.parts import create_fates, shard_of

@@ -14,7 +14,7 @@ from corpusmill.config.text import VocabSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.arrays import Ints
-from corpusmill.formats.counts import KINDS, Counts
+from corpusmill.formats.text.counts import KINDS, Counts
 from corpusmill.text.vocab.affix_sets import AffixSets
 from corpusmill.text.vocab.reduction import StemReduction
 from corpusmill.text.vocab.snapshot import save_snapshot

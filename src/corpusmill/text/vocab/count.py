@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from corpusmill.formats.analyses import count_names
-from corpusmill.formats.counts import Counts
 from corpusmill.formats.rejections import (
     check_rejected_share,
     describe_account,
@@ -11,11 +9,13 @@ from corpusmill.formats.rejections import (
     read_rejections,
     write_rejections,
 )
+from corpusmill.formats.text.analyses import count_names
+from corpusmill.formats.text.counts import Counts
 from corpusmill.records import Rejection
 from corpusmill.text.sifting.parts import KEPT, Parts
 from corpusmill.text.sifting.sieve import Fate
 from corpusmill.wording import count
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 
 def merge_counts(

@@ -14,9 +14,14 @@ from numpy.typing import NDArray
 
 from corpusmill.errors import UserError
 from corpusmill.files import atomic
-from corpusmill.formats.analyses import Analyses
 from corpusmill.formats.arrays import Ints, offsets_of, split_rows
-from corpusmill.formats.parsed import ParsedReader, blocks_of_lines, format_numbers, format_types
+from corpusmill.formats.text.analyses import Analyses
+from corpusmill.formats.text.parsed import (
+    ParsedReader,
+    blocks_of_lines,
+    format_numbers,
+    format_types,
+)
 from corpusmill.text.sifting.parts import KEPT, Parts
 from corpusmill.text.vocab.vocabularies import Vocabularies
 

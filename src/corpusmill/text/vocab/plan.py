@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.text.vocab.tables import find_tables
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
 
 READ = Stage("read_parsed", f"{__package__}.read:read_parsed", 1, "vocab")
 LIST = Stage("list_text_rejections", f"{__package__}.count:list_text_rejections", 1, "vocab")

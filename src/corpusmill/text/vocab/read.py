@@ -4,9 +4,9 @@ import io
 import logging
 from pathlib import Path
 
-from corpusmill.corpora.text import open_span
-from corpusmill.formats.parsed import ParsedReader, blocks_of_lines
+from corpusmill.corpora.text.reading import open_span
 from corpusmill.formats.rejections import portable, write_rejections
+from corpusmill.formats.text.parsed import ParsedReader, blocks_of_lines
 from corpusmill.records import Rejection, TextShard
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from corpusmill.formats.counts import KINDS
+from corpusmill.formats.text.counts import KINDS
 from corpusmill.text.vocab.affix_sets import AffixSets
 from corpusmill.text.vocab.vocabularies import Vocabularies
 from corpusmill.text.vocab.vocabulary import Vocabulary

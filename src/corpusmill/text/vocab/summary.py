@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpusmill.formats.arrays import Ints
-from corpusmill.formats.counts import KINDS
+from corpusmill.formats.text.counts import KINDS
 from corpusmill.text.vocab.vocabularies import Vocabularies
 from corpusmill.text.vocab.vocabulary import UNK
 

@@ -7,7 +7,7 @@ import soundfile
 import transformers
 
 from corpusmill.errors import UserError
-from corpusmill.formats.encodings import EncodedShard
+from corpusmill.formats.encoder_features import EncodedShard
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard

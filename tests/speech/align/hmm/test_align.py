@@ -12,10 +12,10 @@ from corpusmill.files import write_records
 from corpusmill.formats.alignments import Seed, Tokens, Word, read_pdfs, read_symbols
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
-from corpusmill.speech.align.hmm.frontend import NormalizedShard
-from corpusmill.speech.align.hmm.inventory import SILENCE
+from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE
+from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.model import Aligner
-from corpusmill.speech.export.parts import parts_of
+from corpusmill.speech.segments.parts import parts_of
 from tests.speech.align.hmm.voices import (
     RATE,
     Shard,
@@ -45,7 +45,7 @@ def test_new_speech_is_aligned_by_a_model_trained_from_nothing(tone_aligner, tmp
 
 
 def test_threads_do_not_change_a_byte(lessons, tone_aligner, monkeypatch):
-    monkeypatch.setattr("corpusmill.speech.align.hmm.expectation.MIN_FORKED_FRAMES", 1)
+    monkeypatch.setattr("corpusmill.speech.align.hmm.training.expectation.MIN_FORKED_FRAMES", 1)
     again = lessons.train("again", threads=3)
     for file in tone_aligner.iterdir():
         assert (again / file.name).read_bytes() == file.read_bytes()
@@ -54,7 +54,9 @@ def test_threads_do_not_change_a_byte(lessons, tone_aligner, monkeypatch):
 @pytest.mark.parametrize("threads", [2, 3])
 def test_workers_do_not_change_a_byte(lessons, tone_aligner, monkeypatch, threads):
     monkeypatch.setattr("corpusmill.speech.align.hmm.align.MIN_FORKED_FRAMES", 1)
-    monkeypatch.setattr("corpusmill.speech.align.hmm.frontend._KEPT_FRAMES", 1000 * threads)
+    monkeypatch.setattr(
+        "corpusmill.speech.align.hmm.features.normalization._KEPT_FRAMES", 1000 * threads
+    )
     folders = [lessons.features.with_name(f"{count} of {threads}") for count in (1, threads)]
     lessons.align(tone_aligner, folders[0].name)
     lessons.align(tone_aligner, folders[1].name, threads=threads)

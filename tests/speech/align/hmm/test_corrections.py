@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from corpusmill.formats.alignments import read_pdfs
 from corpusmill.records import Correction
-from corpusmill.speech.align.hmm.inventory import SHARED_PDFS
+from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS
 from corpusmill.speech.align.hmm.model import Aligner
 from tests.speech.align.hmm.voices import RATE, Shard, joined, spans, speak, utterances
 

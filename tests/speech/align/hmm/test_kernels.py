@@ -2,9 +2,14 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
 
-from corpusmill.speech.align.hmm.convolution import Layer
-from corpusmill.speech.align.hmm.inventory import SILENCE, SPEECH
-from corpusmill.speech.align.hmm.odds import add_shares, below_best, log_sum_exp, weigh_witnesses
+from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
+from corpusmill.speech.align.hmm.acoustics.odds import (
+    add_shares,
+    below_best,
+    log_sum_exp,
+    weigh_witnesses,
+)
+from corpusmill.speech.align.hmm.features.convolution import Layer
 
 
 def normal(*shape, scale=1):

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from corpusmill.formats.alignments import read_alignments, read_pdfs
+from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE
 from corpusmill.speech.align.hmm.align import realign_shard
-from corpusmill.speech.align.hmm.inventory import SILENCE
-from corpusmill.speech.align.hmm.islands import Track
+from corpusmill.speech.align.hmm.decoding.islands import Track
+from corpusmill.speech.align.hmm.decoding.stretches import cut_stretches
 from corpusmill.speech.align.hmm.model import Aligner
-from corpusmill.speech.align.hmm.sample import ShardSample
-from corpusmill.speech.align.hmm.stretches import cut_stretches
+from corpusmill.speech.align.hmm.training.sample import ShardSample
 from corpusmill.speech.align.realignment import train
 from tests.speech.align.hmm.voices import (
     RATE,

@@ -4,14 +4,20 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.speech.align.hmm.confidence import Judge
-from corpusmill.speech.align.hmm.em import untrained
-from corpusmill.speech.align.hmm.frontend import CEPSTRAL_FEATURES
-from corpusmill.speech.align.hmm.graph import build_graph, min_frames
-from corpusmill.speech.align.hmm.inventory import Inventory
-from corpusmill.speech.align.hmm.search import Arcs, Band, best_path, posteriors, total_probability
-from corpusmill.speech.align.hmm.spelling import Speller
-from corpusmill.speech.align.hmm.writing import Style
+from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
+from corpusmill.speech.align.hmm.decoding.graph import build_graph, min_frames
+from corpusmill.speech.align.hmm.decoding.search import (
+    Arcs,
+    Band,
+    best_path,
+    posteriors,
+    total_probability,
+)
+from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
+from corpusmill.speech.align.hmm.spelling.speller import Speller
+from corpusmill.speech.align.hmm.spelling.writing import Style
+from corpusmill.speech.align.hmm.timings.confidence import Judge
+from corpusmill.speech.align.hmm.training.em import untrained
 
 
 @st.composite

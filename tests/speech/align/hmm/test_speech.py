@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from benchmarks.alignment_cases import KINDS, Said, joined
-from corpusmill.speech.align.hmm import islands
+from corpusmill.speech.align.hmm.decoding import islands
 from tests.speech.align.hmm.voices import RATE, Shard, Speech, spans
 from tests.speech.export.exporting import lines_of
 from tests.support import ROOT, Project

@@ -1,11 +1,11 @@
 import pytest
 
 from corpusmill.errors import UserError
-from corpusmill.speech.align.hmm.graphemes import read_graphemes
-from corpusmill.speech.align.hmm.lexicon import read_lexicon
-from corpusmill.speech.align.hmm.spelling import Speller
-from corpusmill.speech.align.hmm.transcript import read_script
-from corpusmill.speech.align.hmm.writing import Style
+from corpusmill.speech.align.hmm.spelling.graphemes import read_graphemes
+from corpusmill.speech.align.hmm.spelling.lexicon import read_lexicon
+from corpusmill.speech.align.hmm.spelling.speller import Speller
+from corpusmill.speech.align.hmm.spelling.transcript import read_script
+from corpusmill.speech.align.hmm.spelling.writing import Style
 
 
 def letters(word):

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from corpusmill.formats.alignments import Event, Segment, Word
 from corpusmill.normalize import written_words
-from corpusmill.speech.align.hmm.between import fit_unspoken
-from corpusmill.speech.align.hmm.spelling import Speller, is_sounded
-from corpusmill.speech.align.hmm.transcript import read_script
+from corpusmill.speech.align.hmm.spelling.speller import Speller, is_sounded
+from corpusmill.speech.align.hmm.spelling.transcript import read_script
+from corpusmill.speech.align.hmm.timings.between import fit_unspoken
 
 
 def reading(text):

@@ -3,7 +3,7 @@ import pytest
 from corpusmill.config.load import load_config
 from corpusmill.errors import UserError
 from corpusmill.records import Clip, Utterance
-from corpusmill.speech.align.hmm import sample
+from corpusmill.speech.align.hmm.training import sample
 from tests.support import Project
 
 

@@ -9,8 +9,8 @@ from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.alignments import read_alignments
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.hmm.align import align_shard
-from corpusmill.speech.align.hmm.sample import ShardSample
-from corpusmill.speech.align.hmm.train import train_aligner
+from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.train import train_aligner
 from corpusmill.speech.features.extract import extract_features
 
 RATE = 16000

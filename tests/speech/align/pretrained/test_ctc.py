@@ -52,7 +52,7 @@ def save_model(folder, family, vocabulary=VOCABULARY, head="ForCTC", **options):
 
 
 def load(folder, device="cpu"):
-    from corpusmill.speech.align.pretrained.ctc_model import CtcModel
+    from corpusmill.speech.align.pretrained.ctc.model import CtcModel
 
     return CtcModel(str(folder), torch.device(device))
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import written_words
-from corpusmill.speech.align.pretrained.ctc_words import CtcLayout, align_ctc
+from corpusmill.speech.align.pretrained.ctc.words import CtcLayout, align_ctc
 from corpusmill.speech.align.pretrained.spelling import Speller, Target
 from corpusmill.speech.align.pretrained.windows import windows
 from tests.speech.align.pretrained.helpers import check_words

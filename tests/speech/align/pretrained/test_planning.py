@@ -10,7 +10,7 @@ from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
 from corpusmill.speech.align.pretrained.plan import SEED
 from corpusmill.tokenizers import train_subwords
-from corpusmill.workflow.plan import make_plan
+from corpusmill.workflow.planning.plan import make_plan
 from tests.speech.align.pretrained.helpers import RATE, task
 from tests.support import Project, run
 

@@ -13,9 +13,9 @@ import torch
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.speech.align.pretrained.spelling import Spelling, Target
-from corpusmill.speech.align.pretrained.transducer_files import find_transducer
-from corpusmill.speech.align.pretrained.transducer_script import ScriptTransducer
-from corpusmill.speech.align.pretrained.transducer_words import Transducer
+from corpusmill.speech.align.pretrained.transducer.files import find_transducer
+from corpusmill.speech.align.pretrained.transducer.script import ScriptTransducer
+from corpusmill.speech.align.pretrained.transducer.words import Transducer
 from corpusmill.tokenizers import load_subwords, train_subwords
 from tests.speech.align.pretrained import tiny_transducer as tiny
 from tests.speech.align.pretrained.helpers import RATE, seed, task
@@ -164,7 +164,7 @@ def test_threads_do_not_share_a_scripts_state(tmp_path):
 )
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_onnx_says_when_it_leaves_the_gpu_idle(exports, monkeypatch, caplog, providers, warning):
-    from corpusmill.speech.align.pretrained import transducer_onnx as onnx
+    from corpusmill.speech.align.pretrained.transducer import onnx
 
     if "CUDAExecutionProvider" in onnx.onnxruntime.get_available_providers():
         pytest.skip("this ONNX Runtime can use a GPU")
@@ -176,7 +176,7 @@ def test_onnx_says_when_it_leaves_the_gpu_idle(exports, monkeypatch, caplog, pro
 
 def test_the_search_matches_running_the_model_on_every_path(tmp_path):
     pytest.importorskip("onnxruntime")
-    from corpusmill.speech.align.pretrained.transducer_onnx import OnnxTransducer
+    from corpusmill.speech.align.pretrained.transducer.onnx import OnnxTransducer
 
     model, ids = tiny.Transducer(6).eval(), (3, 3, 5)
     model.export_script(tmp_path / "jit.pt", tiny.StatelessJoiner)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch.nn.functional import gelu, layer_norm
 
 from corpusmill.errors import UserError
-from corpusmill.formats.encodings import DTYPE, EncoderInfo
+from corpusmill.formats.encoder_features import DTYPE, EncoderInfo
 from corpusmill.speech.align.weights import warn_of_missing_weights
 
 Samples = NDArray[np.float32]

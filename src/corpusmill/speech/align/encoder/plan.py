@@ -2,9 +2,9 @@
 
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner, resolve
 from corpusmill.speech.features.plan import audio_of
-from corpusmill.workflow.costs import TORCH, Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
+from corpusmill.workflow.planning.costs import TORCH, Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
 
 ENCODE = Stage("encode_audio", f"{__package__}.encode:encode_shard", 1, "words", runs_network=True)
 

@@ -17,11 +17,11 @@ from corpusmill.formats.symbols import write_symbols
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
 from corpusmill.speech.align.hmm.arrays import Ints
-from corpusmill.speech.align.hmm.expectation import MIN_FORKED_FRAMES
-from corpusmill.speech.align.hmm.frontend import NormalizedShard
+from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.model import Aligner
 from corpusmill.speech.align.hmm.recording import Recording, Scorer, read_recordings
-from corpusmill.speech.align.hmm.timing import Timer
+from corpusmill.speech.align.hmm.timings.aligning import Timer
+from corpusmill.speech.align.hmm.training.expectation import MIN_FORKED_FRAMES
 
 log = logging.getLogger(__name__)
 

@@ -24,20 +24,25 @@ from safetensors.numpy import load_file, save
 from corpusmill.config.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, write_json
-from corpusmill.formats.encodings import EncoderInfo
+from corpusmill.formats.encoder_features import EncoderInfo
 from corpusmill.formats.symbols import write_symbols
-from corpusmill.speech.align.hmm.acoustics import GAUSSIAN_WEIGHT, STARTER_WEIGHT, Acoustics, Frames
-from corpusmill.speech.align.hmm.confidence import FOLDS, LONG_PASS_MARK, Judge
-from corpusmill.speech.align.hmm.edges import Habits
-from corpusmill.speech.align.hmm.em import untrained
-from corpusmill.speech.align.hmm.frontend import CEPSTRAL_FEATURES
-from corpusmill.speech.align.hmm.gmm import Mixtures
-from corpusmill.speech.align.hmm.graph import Words, build_graph
+from corpusmill.speech.align.hmm.acoustics.gmm import Mixtures
+from corpusmill.speech.align.hmm.acoustics.inventory import SPEECH, Inventory
+from corpusmill.speech.align.hmm.acoustics.model import (
+    GAUSSIAN_WEIGHT,
+    STARTER_WEIGHT,
+    Acoustics,
+    Frames,
+)
+from corpusmill.speech.align.hmm.decoding.graph import Words, build_graph
+from corpusmill.speech.align.hmm.features.audio import Ear
+from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
+from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.align.hmm.header import HEADER, VERSION, read_header
-from corpusmill.speech.align.hmm.hearing import Ear
-from corpusmill.speech.align.hmm.inventory import SPEECH, Inventory
-from corpusmill.speech.align.hmm.spelling import Speller
-from corpusmill.speech.align.hmm.starter import Starter
+from corpusmill.speech.align.hmm.spelling.speller import Speller
+from corpusmill.speech.align.hmm.timings.confidence import FOLDS, LONG_PASS_MARK, Judge
+from corpusmill.speech.align.hmm.timings.edges import Habits
+from corpusmill.speech.align.hmm.training.em import untrained
 
 _ARRAYS = "aligner.safetensors"
 _Arrays = dict[str, np.ndarray]

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.speech.align.hmm.header import check_features
-from corpusmill.speech.align.hmm.sample import SAMPLE_S, choose_sample
+from corpusmill.speech.align.hmm.training.sample import SAMPLE_S, choose_sample
 from corpusmill.speech.features.plan import aligner_features
-from corpusmill.workflow.costs import NUMBA, Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
+from corpusmill.workflow.planning.costs import NUMBA, Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
 
-TRAIN = Stage("train_aligner", f"{__package__}.train:train_aligner", 6, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 6, "words")
 ALIGN = Stage("align", f"{__package__}.align:align_shard", 6, "words")
 
 _SPELLING_KEYS = ("lexicon", "graphemes")

@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.formats.alignments import Seed, read_seeds
-from corpusmill.formats.encodings import EncodedShard
+from corpusmill.formats.encoder_features import EncodedShard
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import lazy
 from corpusmill.records import Rejection, Transcript
-from corpusmill.speech.align.hmm.acoustics import Acoustics
+from corpusmill.speech.align.hmm.acoustics.model import Acoustics
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
-from corpusmill.speech.align.hmm.confidence import FOLDS
-from corpusmill.speech.align.hmm.frontend import LONG_FRAMES, NormalizedShard
-from corpusmill.speech.align.hmm.graph import Anchors, Words, min_frames
-from corpusmill.speech.align.hmm.hearing import Audio, Ear
-from corpusmill.speech.align.hmm.islands import Track, locate
-from corpusmill.speech.align.hmm.pins import Pins
-from corpusmill.speech.align.hmm.spelling import Speller, is_sounded
-from corpusmill.speech.align.hmm.stretches import Stretch, cut_stretches
-from corpusmill.speech.align.hmm.transcript import Script, read_script
+from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames
+from corpusmill.speech.align.hmm.decoding.islands import Track, locate
+from corpusmill.speech.align.hmm.decoding.pins import Pins
+from corpusmill.speech.align.hmm.decoding.stretches import Stretch, cut_stretches
+from corpusmill.speech.align.hmm.features.audio import Audio, Ear
+from corpusmill.speech.align.hmm.features.normalization import LONG_FRAMES, NormalizedShard
+from corpusmill.speech.align.hmm.spelling.speller import Speller, is_sounded
+from corpusmill.speech.align.hmm.spelling.transcript import Script, read_script
+from corpusmill.speech.align.hmm.timings.confidence import FOLDS
 
 Scorer = Callable[[Floats, int, int], Floats]
 """From an utterance's normalised filterbanks, each pdf's log-likelihood in a range of frames."""

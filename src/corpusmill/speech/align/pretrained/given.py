@@ -7,7 +7,7 @@ from corpusmill.records import Utterance
 from corpusmill.speech.align.pretrained.method import Method, Request, Results
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
 from corpusmill.tokenizers.sentence_piece import load_processor
-from corpusmill.workflow.costs import Cost
+from corpusmill.workflow.planning.costs import Cost
 
 _MODEL = "the SentencePiece model of the cuts' `token_alignment`"
 

@@ -14,7 +14,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
 from corpusmill.records import GivenAlignment, Rejection, Utterance
 from corpusmill.speech.align.pretrained.tasks import Task
-from corpusmill.workflow.costs import NOTHING, Cost
+from corpusmill.workflow.planning.costs import NOTHING, Cost
 
 Results = tuple[Sequence[str], Iterable[Seed | Rejection]]
 """A model's symbols, and one result for each task in any order."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 from corpusmill.config.methods import seeding_method
 from corpusmill.speech.align.pretrained.method import Method
 from corpusmill.speech.align.pretrained.tasks import Task
-from corpusmill.workflow.costs import Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
-from corpusmill.workflow.shards import SpeechShard
+from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.shards import SpeechShard
 
 SEED = Stage("seed_words", f"{__package__}.shard:seed_words", 3, "words")
 

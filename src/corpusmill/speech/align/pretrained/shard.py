@@ -12,7 +12,7 @@ from corpusmill.formats.symbols import write_symbols
 from corpusmill.records import Rejection
 from corpusmill.speech.align.pretrained.method import Request
 from corpusmill.speech.align.pretrained.tasks import Task
-from corpusmill.workflow.jobs import Outcome
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from corpusmill.hashing import stable_int
 from corpusmill.speech.align.hmm.plan import training_hours, training_sample
 from corpusmill.speech.align.realignment.publish import network_folder, saved_networks
-from corpusmill.workflow.costs import NUMBA, TORCH, Cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Planner
+from corpusmill.workflow.planning.costs import NUMBA, TORCH, Cost
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Planner
 
 TRAIN = Stage("train_network", f"{__package__}.train:train_network", 3, "words", runs_network=True)
 REALIGN = Stage("realign", f"{__package__}.realign:realign", 5, "words", runs_network=True)

@@ -18,9 +18,9 @@ from corpusmill.files import write_json
 from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.align.hmm.arrays import Flags
-from corpusmill.speech.align.hmm.frontend import NormalizedShard
+from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.model import Aligner
-from corpusmill.speech.align.hmm.sample import ShardSample
+from corpusmill.speech.align.hmm.training.sample import ShardSample
 from corpusmill.speech.align.realignment.network import CONTEXT, FrameClassifier
 from corpusmill.speech.splice.dataset import Location, SplicedFrames, StoredUtterance
 

@@ -3,10 +3,15 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from corpusmill.formats.baselines import baseline_line, whole_ms
-from corpusmill.formats.elan.media import media_links, origin_of, relink
-from corpusmill.formats.elan.reading import read_elan
-from corpusmill.formats.elan.writing import add_alignment, new_elan, our_tiers, save_elan
+from corpusmill.formats.annotations.baselines import baseline_line, whole_ms
+from corpusmill.formats.annotations.elan.media import media_links, origin_of, relink
+from corpusmill.formats.annotations.elan.reading import read_elan
+from corpusmill.formats.annotations.elan.writing import (
+    add_alignment,
+    new_elan,
+    our_tiers,
+    save_elan,
+)
 from corpusmill.speech.export.documents.files import Originals, new_file, recordings_to_write
 from corpusmill.speech.export.documents.tiers import alignment_tiers, baseline_of
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from corpusmill.corpora.documents.turns import Document
 from corpusmill.errors import ChangedInputError
 from corpusmill.hashing import file_digest
-from corpusmill.speech.export.pieces import Piece
-from corpusmill.speech.export.recordings import Names, Recording, read_recordings
+from corpusmill.speech.segments.pieces import Piece
+from corpusmill.speech.segments.recordings import Names, Recording, read_recordings
 
 _MAX_STEM_BYTES = 235  # Leaves room for a number and the extension in a name of 255 bytes.
 

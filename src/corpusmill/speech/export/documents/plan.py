@@ -5,8 +5,8 @@ from pathlib import Path
 from corpusmill.corpora.documents.reading import ELAN, SUBTITLE_SUFFIXES, TEXTGRID, TIER_SUFFIXES
 from corpusmill.speech.export.documents.files import Original, Originals
 from corpusmill.speech.export.plan import WORDS, export_cost
-from corpusmill.workflow.jobs import Stage
-from corpusmill.workflow.planner import Argument, Planner
+from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument, Planner
 
 TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 4, "words")
 ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 2, "words", holds_paths=True)

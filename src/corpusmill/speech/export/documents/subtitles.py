@@ -10,11 +10,17 @@ import regex
 
 from corpusmill.corpora.documents.cues import spoken_cues
 from corpusmill.corpora.matching import compare_words
-from corpusmill.formats.baselines import whole_ms
-from corpusmill.formats.subtitles import Cue, Subtitles, escaped, read_subtitles, timestamp
+from corpusmill.formats.annotations.baselines import whole_ms
+from corpusmill.formats.annotations.subtitles import (
+    Cue,
+    Subtitles,
+    escaped,
+    read_subtitles,
+    timestamp,
+)
 from corpusmill.normalize import UNSPACED, written_words
 from corpusmill.speech.export.documents.files import Originals, new_file, recordings_to_write
-from corpusmill.speech.export.pieces import Piece, TimedWord
+from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 _MAX_CUE_CHARACTERS = 84  # Two lines of the usual 42.
 _MAX_CUE_S = 7.0

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from corpusmill.formats.baselines import baseline_line
-from corpusmill.formats.textgrid import TextGrid, read_textgrid
+from corpusmill.formats.annotations.baselines import baseline_line
+from corpusmill.formats.annotations.textgrid import TextGrid, read_textgrid
 from corpusmill.speech.export.documents.files import Originals, new_file, recordings_to_write
 from corpusmill.speech.export.documents.tiers import alignment_tiers, baseline_of
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 
-from corpusmill.formats.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
-from corpusmill.formats.tiers import Interval, Tier, TierName
+from corpusmill.formats.annotations.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
+from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.speech.export.documents.files import Original
-from corpusmill.speech.export.pieces import Piece
+from corpusmill.speech.segments.pieces import Piece
 
 
 def alignment_tiers(

@@ -1,0 +1,1 @@
+"""Finding and opening a corpus's files."""

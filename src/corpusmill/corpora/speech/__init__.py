@@ -1,0 +1,1 @@
+"""From a speech corpus's records to utterances with ids, splits and shards."""

@@ -1,0 +1,1 @@
+"""Reading a text corpus, and cutting it into shards."""

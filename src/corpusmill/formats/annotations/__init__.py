@@ -1,0 +1,1 @@
+"""Timed text as people edit it: TextGrids, ELAN files and subtitles."""

@@ -1,0 +1,1 @@
+"""Audio files, commands that print audio, and filterbanks."""

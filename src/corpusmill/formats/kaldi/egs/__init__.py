@@ -1,0 +1,1 @@
+"""nnet2 examples: reading, cutting and relabelling them."""

@@ -1,0 +1,1 @@
+"""Archives and script files, and the matrices in them."""

@@ -1,0 +1,111 @@
+"""How well each pdf explains each frame.
+
+Two witnesses are heard. The starter knows speech in general, and to it a pdf is a blend of its
+classes. The Gaussians know only the corpus. Each gives a ratio to the likelihood of any speech, so
+a score of zero means the same in every recording.
+"""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import logsumexp
+
+from corpusmill.speech.align.hmm.acoustics.gmm import Mixtures, powers
+from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH, Inventory
+from corpusmill.speech.align.hmm.acoustics.odds import weigh_witnesses
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
+from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
+from corpusmill.speech.align.hmm.spelling.phonetics import (
+    CLASSES,
+    FIRST_PHONE,
+    NOISE,
+    QUIET,
+    expected_classes,
+)
+
+# Neighbouring frames repeat each other's evidence, so each counts for less than one.
+GAUSSIAN_WEIGHT = 0.1
+STARTER_WEIGHT = 0.3
+
+_SILENCE_BLEND = 0.9, 0.1
+_QUIET_IN_LETTERS, _NOISE_IN_LETTERS = 0.005, 0.001
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Audio as the aligner hears it, with a row for each 10 ms."""
+
+    features: Floats
+    """Cepstra with their slopes and curvatures, and then any pretrained encoder's output."""
+    classes: Floats
+    """The likelihood of each of the starter's classes: its posterior divided by its prior."""
+    noise: Floats
+    """The starter's posterior of noise."""
+    speech: Flags
+    """Loud enough that somebody may be speaking."""
+
+    def __len__(self) -> int:
+        return len(self.speech)
+
+    def __getitem__(self, rows: slice | Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+@dataclass(frozen=True)
+class Acoustics:
+    """What training estimates. Arrays have a row for each pdf."""
+
+    inventory: Inventory
+    projection: Floats
+    """From a frame's features to what the Gaussians describe."""
+    mixtures: Mixtures
+    blends: Reals
+    """The share of each of the starter's classes."""
+    transitions: Reals
+    """The probability of each of `graph.MOVES`."""
+    gaussian_weight: float
+    starter_weight: float
+
+    def score(self, frames: Frames) -> Floats:
+        """Evidence for every pdf, by frame."""
+        log_likelihoods, _ = self.mixtures.score(self.powers(frames))
+        return self.weigh(frames, log_likelihoods, self.blended(frames))
+
+    def powers(self, frames: Frames) -> Floats:
+        """Of what the Gaussians describe."""
+        is_identity = len(self.projection) == CEPSTRAL_FEATURES
+        return powers(frames.features if is_identity else frames.features @ self.projection)
+
+    def weigh(self, frames: Frames, log_likelihoods: Floats, blended: Floats) -> Floats:
+        """Evidence from the Gaussians and the starter, for pdfs that start with the shared ones."""
+        scores = np.empty_like(blended)
+        weights = np.float32(self.gaussian_weight), np.float32(self.starter_weight)
+        weigh_witnesses(log_likelihoods, blended, frames.noise, frames.speech, *weights, scores)
+        return scores
+
+    def weigh_network(self, frames: Frames, log_likelihoods: Floats) -> Floats:
+        """With a round's network in place of the Gaussians. Any speech is a random letter to it."""
+        scores = np.array(log_likelihoods, np.float32, order="C")
+        scores[:, SPEECH] = logsumexp(scores[:, SPEECH:], axis=1) - np.log(scores.shape[1] - SPEECH)
+        return self.weigh(frames, scores, self.blended(frames))
+
+    def blended(self, frames: Frames, pdfs: Ints | slice = slice(None)) -> Floats:
+        """The starter's likelihoods, by frame and pdf."""
+        return frames.classes @ self._blends32[pdfs].T
+
+    @cached_property
+    def _blends32(self) -> Floats:
+        return self.blends.astype(np.float32)
+
+
+def expected_blends(inventory: Inventory) -> Reals:
+    """The share of each class in each pdf, before anything is known of the corpus."""
+    shared = np.zeros((2, len(CLASSES)))
+    shared[SPEECH, FIRST_PHONE:] = 1 / (len(CLASSES) - FIRST_PHONE)
+    shares = np.vstack([shared, *map(expected_classes, inventory.allophones)])
+    shares[:, [QUIET, NOISE]] = _QUIET_IN_LETTERS, _NOISE_IN_LETTERS
+    shares[SILENCE] = 0.01 * shares[SPEECH]
+    shares[SILENCE, [QUIET, NOISE]] = _SILENCE_BLEND
+    return shares

@@ -1,0 +1,1 @@
+"""Searching for a transcript's words in the audio."""

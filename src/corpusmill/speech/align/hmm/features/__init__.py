@@ -1,0 +1,1 @@
+"""From stored filterbanks to the features that the acoustic model scores."""

@@ -1,0 +1,82 @@
+"""Everything that the aligner hears in one utterance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+from corpusmill.config.features import FeatureSettings
+from corpusmill.formats.encoder_features import Encoding
+from corpusmill.parallel import lazy
+from corpusmill.speech.align.hmm.acoustics.model import Frames
+from corpusmill.speech.align.hmm.acoustics.odds import row_maxima
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, percentiles, sliding
+from corpusmill.speech.align.hmm.features.normalization import Heard, with_deltas
+from corpusmill.speech.align.hmm.features.starter import Starter
+from corpusmill.speech.align.hmm.spelling.phonetics import NOISE, QUIET
+
+_SMOOTHING_REACH = 3
+_LOUD_NATS = 3.5  # 15 dB.
+_ECHO_FRAMES = 10
+_BLOCK_FRAMES = 10_000
+
+
+@dataclass(frozen=True)
+class Ear:
+    """The starter, and the kind of filterbanks that it is given."""
+
+    starter: Starter
+    settings: FeatureSettings
+
+
+@dataclass(frozen=True)
+class Audio:
+    """Features are put together on request, because an hour of them all would be too big."""
+
+    ear: Ear
+    stored: Floats
+    """Filterbanks, as they are stored."""
+    heard: Heard
+    encoding: Encoding | None
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def frames(self, rows: slice) -> Frames:
+        parts = [self._cepstra[rows]]
+        if self.encoding:
+            parts.append(self.encoding.frames(np.arange(*rows.indices(len(self)))))
+        posteriors = self.ear.starter.posteriors(self._embeddings[rows])
+        likelihoods = posteriors / self.ear.starter.priors
+        noise = posteriors[:, NOISE].copy()
+        return Frames(np.hstack(parts), likelihoods, noise, self.heard.speech[rows])
+
+    @lazy
+    def voiced(self) -> Flags:
+        """Frames that stand out from the room, and that the starter takes for speech."""
+        return self.heard.speech & (self._kinds.sum(axis=1) < 0.5)
+
+    def noisy(self, in_words: Flags) -> Flags:
+        """Frames that the starter takes for noise, or that are nearly as loud as the words."""
+        peaks = row_maxima(self.stored)
+        spoken = np.median(peaks[in_words]) if in_words.any() else np.inf
+        room = percentiles(peaks[peaks > 0], 5)[0] if peaks.max() > 0 else 0
+        loud = peaks > max(spoken - _LOUD_NATS, (spoken + room) / 2)
+        # A word's own sound dies away slowly.
+        echoing = sliding(maximum_filter1d, in_words, _ECHO_FRAMES)
+        return (self._kinds[:, NOISE] > 0.5) | (loud & ~echoing)
+
+    @lazy
+    def _kinds(self) -> Floats:
+        """The probability of `QUIET` and of `NOISE`."""
+        blocks = np.array_split(self._embeddings, 1 + len(self) // _BLOCK_FRAMES)
+        kinds = np.vstack([self.ear.starter.posteriors(b)[:, [QUIET, NOISE]] for b in blocks])
+        return sliding(uniform_filter1d, kinds, _SMOOTHING_REACH, "reflect")
+
+    @lazy
+    def _cepstra(self) -> Floats:
+        return with_deltas(self.heard.cepstra)
+
+    @lazy
+    def _embeddings(self) -> Floats:
+        return self.ear.starter.embed(self.stored, self.ear.settings)

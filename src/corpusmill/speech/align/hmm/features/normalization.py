@@ -1,0 +1,221 @@
+"""From stored filterbanks to what the aligner hears, whatever the speaker and the microphone."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+
+from corpusmill.formats.features import FeatureShard
+from corpusmill.records import Transcript
+from corpusmill.speech.align.hmm.acoustics.odds import row_maxima
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, padded, percentiles, runs, sliding
+
+LONG_FRAMES = 3000
+"""A longer recording is normalised in a sliding window, and cut into segments."""
+CEPSTRA = 13
+CEPSTRAL_FEATURES = 3 * CEPSTRA
+"""With their slopes and curvatures."""
+
+_NATS_PER_DB = np.log(10) / 10
+_RANGE_DB = 50  # What is this far below the speech is silence, however it differs.
+_EMPTY_BAND_DB = 33  # Below the median band. A dull microphone reaches about 25.
+_MIN_RISE_DB = 2
+_SPEECH_SHARE = 0.15  # Of the way from the noise up to the loud frames, in decibels.
+_NOISE_REACH = 100
+_SYLLABLE_REACH = 14
+_SHAPE_CEPSTRA = 8
+_MAX_NOISE_SPREAD = 30  # Gaussian noise has about 6 in 40 bands. A run of clicks has far more.
+_HELD_SOUND_DB = 6  # A steady sound this near the loud frames may be a vowel.
+_BELOW_ONE_BIT = 0.0  # In log energy of 16-bit samples.
+_WINDOW_OVERLAP = 2
+_MIN_PAUSE_FRAMES = 20  # Longer than the closure of a stop.
+_MIN_DEVIATION = 0.1
+_PRIOR_FRAMES = 100  # The weight of a long recording's moments in those of a window.
+_KEPT_FRAMES = 200_000  # 42 MB.
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One utterance, normalised."""
+
+    fbank: Floats
+    cepstra: Floats
+    speech: Flags
+    """Where the sound alone, without the transcript, says that somebody may be speaking."""
+
+
+class _Analysis(NamedTuple):
+    values: Floats
+    """Filterbanks beside their cepstra."""
+    speech: Flags
+    is_narrowband: bool
+
+
+class NormalizedShard:
+    """A feature shard in which each speaker's speech has zero mean and unit variance."""
+
+    def __init__(self, folder: Path, transcripts: Iterable[Transcript]) -> None:
+        self.stored = FeatureShard(folder)
+        self.transcripts = [t for t in transcripts if t.id in self.stored]
+        self._speakers = {t.id: t.speaker for t in self.transcripts}
+        self._short: dict[str, list[str]] = defaultdict(list)
+        for utterance, speaker in self._speakers.items():
+            if self.stored.entries[utterance].frames <= LONG_FRAMES:
+                self._short[speaker].append(utterance)
+        self._moments: dict[str, dict[bool, NDArray[np.float64]]] = {}
+        # A speaker's moments need all of their utterances, which are then asked for in turn.
+        self._kept: dict[str, _Analysis] = {}
+
+    def __contains__(self, utterance: str) -> bool:
+        return utterance in self._speakers
+
+    def __getitem__(self, utterance: str) -> Floats:
+        """Normalised filterbanks, a row for each frame."""
+        return self.hear(utterance).fbank
+
+    def hear(self, utterance: str) -> Heard:
+        if self.stored.entries[utterance].frames > LONG_FRAMES:
+            return hear_alone(self.stored[utterance])
+        moments = self._speaker_moments(self._speakers[utterance])
+        found = self._kept.pop(utterance, None) or _analyse(self.stored[utterance])
+        return _heard(_standardize(found.values, moments[found.is_narrowband]), found.speech)
+
+    def _speaker_moments(self, speaker: str) -> dict[bool, NDArray[np.float64]]:
+        """Of their narrowband utterances, and of the others."""
+        if speaker not in self._moments:
+            sums: dict[bool, Any] = {True: 0, False: 0}
+            self._kept, frames = {}, 0
+            for utterance in self._short[speaker]:
+                found = _analyse(self.stored[utterance])
+                sums[found.is_narrowband] += _moments(found)
+                if (frames := frames + len(found.speech)) <= _KEPT_FRAMES:
+                    self._kept[utterance] = found
+            self._moments[speaker] = sums
+        return self._moments[speaker]
+
+
+def hear_alone(fbank: Floats) -> Heard:
+    """With no other utterance of its speaker."""
+    if len(fbank) > LONG_FRAMES:
+        return _heard(*_normalize_sliding(fbank))
+    found = _analyse(fbank)
+    return _heard(_standardize(found.values, _moments(found)), found.speech)
+
+
+def _heard(values: Floats, speech: Flags) -> Heard:
+    return Heard(values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _bridge_dips(speech))
+
+
+def with_deltas(cepstra: Floats) -> Floats:
+    """Append each coefficient's slope and curvature."""
+    slope = _slope(cepstra)
+    return np.hstack([cepstra, slope, _slope(slope)])
+
+
+def _analyse(fbank: Floats) -> _Analysis:
+    live, power = _is_live(fbank), np.exp(fbank)
+    rows = slice(None) if live.all() else live  # A slice copies nothing.
+    noise, loud = percentiles(power[rows], 20, 95)
+    floor = loud * np.float32(10 ** (-_RANGE_DB / 10))
+    power += floor
+    # Each band counts against its own noise, so that a hiss counts like a vowel.
+    level = sliding(uniform_filter1d, np.log(power[rows] @ (1 / (noise + floor)) / len(noise)), 1)
+    if rows is live:
+        # Digital silence takes the sound of the recording's own quiet, lest its edge pass for a
+        # word. Constant frames would not do: the model of silence would fit them and nothing else.
+        room = power[live][level <= percentiles(level, 10)]
+        power[~live] = np.resize(room, power[~live].shape)
+    fbank = np.log(power, out=power)
+    speech = live.copy()
+    speech[rows] = _stands_out(level, _is_steady_noise(fbank[rows]))
+    values = np.hstack([fbank, fbank @ _cosines(fbank.shape[1])])
+    return _Analysis(values, speech, _is_narrowband(np.log(loud + floor)))
+
+
+def _is_narrowband(loud: Floats) -> bool:
+    """Whether the top of the spectrum is empty, as it is in audio that was sampled more slowly."""
+    top = loud[-(len(loud) // 6) : -1].mean()
+    return bool(np.median(loud) - top > _EMPTY_BAND_DB * _NATS_PER_DB)
+
+
+def _is_live(fbank: Floats) -> Flags:
+    """Frames clear of digital silence or, if there are none, all."""
+    digital = sliding(maximum_filter1d, row_maxima(fbank) < _BELOW_ONE_BIT, _WINDOW_OVERLAP)
+    return digital if digital.all() else ~digital
+
+
+def _stands_out(level: Floats, steady: Flags) -> Flags:
+    """Frames louder than the room, and than any steady noise beside them."""
+    # The highest of the nearby minima follows a change in the room's noise, but not the speech.
+    room = sliding(maximum_filter1d, sliding(minimum_filter1d, level, _NOISE_REACH), _NOISE_REACH)
+    plateaus = np.where(steady, sliding(uniform_filter1d, level, _SYLLABLE_REACH), -np.inf)
+    noise = np.maximum(room, sliding(maximum_filter1d, plateaus, _SYLLABLE_REACH))
+    rise = _SPEECH_SHARE * (percentiles(level, 95) - room)
+    return level > np.maximum(room + rise, noise + _MIN_RISE_DB * _NATS_PER_DB)
+
+
+def _is_steady_noise(fbank: Floats) -> Flags:
+    """Noise differs from one frame to the next as much as over a syllable, and speech does not."""
+    shape = (fbank @ _cosines(fbank.shape[1])[:, :_SHAPE_CEPSTRA]).astype(float)
+    mean = sliding(uniform_filter1d, shape, _SYLLABLE_REACH)
+    spread = sliding(uniform_filter1d, (shape**2).sum(axis=1), _SYLLABLE_REACH) - (mean**2).sum(
+        axis=1
+    )
+    steps = (np.diff(shape, axis=0, prepend=shape[:1]) ** 2).sum(axis=1)
+    peak = row_maxima(fbank)
+    soft = peak < percentiles(peak, 95) - _HELD_SOUND_DB * _NATS_PER_DB
+    return soft & (
+        spread < np.minimum(sliding(uniform_filter1d, steps, _SYLLABLE_REACH), _MAX_NOISE_SPREAD)
+    )
+
+
+def _normalize_sliding(fbank: Floats) -> tuple[Floats, Flags]:
+    """Each block by the speech in it and around it, since speakers and rooms change."""
+    live = np.flatnonzero(_is_live(fbank))
+    parts = np.array_split(live, max(1, len(live) // (LONG_FRAMES // 2)))
+    blocks = [_analyse(block) for block in np.split(fbank, [part[0] for part in parts[1:]])]
+    moments = np.array([_moments(block) for block in blocks])
+    prior = _PRIOR_FRAMES * moments.sum(axis=0) / moments[:, 0].sum(axis=0)
+    values = [
+        _standardize(block.values, prior + moments[max(0, i - 1) : i + 2].sum(axis=0))
+        for i, block in enumerate(blocks)
+    ]
+    return np.vstack(values), np.concatenate([block.speech for block in blocks])
+
+
+def _moments(found: _Analysis) -> NDArray[np.float64]:
+    """Of the speech. The other frames count only where a speaker has none."""
+    weights, values64 = np.where(found.speech, 1, 1e-9), found.values.astype(np.float64)
+    total = np.full(values64.shape[1], weights.sum())
+    return np.array([total, weights @ values64, weights @ (values64 * values64)])
+
+
+def _standardize(values: Floats, moments: NDArray[np.float64]) -> Floats:
+    mean, square = moments[1:] / moments[0]
+    deviation = np.sqrt(np.maximum(square - mean**2, _MIN_DEVIATION**2))
+    return (values - mean.astype(np.float32)) / deviation.astype(np.float32)
+
+
+def _bridge_dips(loud: Flags) -> Flags:
+    """Count short dips as speech."""
+    speech = loud.copy()
+    for start, end in runs(~loud):
+        speech[start:end] = end - start < _MIN_PAUSE_FRAMES and start > 0 and end < len(loud)
+    return speech
+
+
+def _slope(values: Floats) -> Floats:
+    wide = padded(values, 2)
+    return (wide[3:-1] - wide[1:-3] + 2 * (wide[4:] - wide[:-4])) / 4
+
+
+@cache
+def _cosines(bins: int) -> Floats:
+    angles = np.outer(np.arange(bins) + 0.5, np.arange(CEPSTRA)) * np.pi / bins
+    return (np.cos(angles) * np.sqrt(2 / bins)).astype(np.float32)

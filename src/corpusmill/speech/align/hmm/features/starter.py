@@ -1,0 +1,109 @@
+"""The starter: a small network that tells speech sounds, silence and noise apart in any language.
+
+It ships with the package, and `python -m starter` in a checkout trains it. A trained aligner keeps
+a copy, because it has learned what that network makes of each letter.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+from scipy.ndimage import uniform_filter1d
+
+from corpusmill.config.features import FeatureSettings
+from corpusmill.speech.align.hmm.acoustics.odds import below_best
+from corpusmill.speech.align.hmm.arrays import Floats, padded, sliding
+from corpusmill.speech.align.hmm.features.convolution import Layer
+
+FILE = "starter.safetensors"
+FEATURES = FeatureSettings(sample_rate=16000, num_mel_bins=40)
+"""What it was trained on. Other filterbanks are interpolated to these."""
+DILATIONS = (1, 2, 4, 6, 9)
+"""Of its convolutions, each of which reads three frames."""
+
+_RANGE_DB = 55  # What lies this far below the sound around it is all alike.
+_LEVEL_REACH = 300
+_BLOCK_FRAMES = 2000
+_LOW_HZ = 20
+
+
+@dataclass(frozen=True)
+class Starter:
+    arrays: dict[str, Floats]
+
+    @classmethod
+    def load(cls, folder: Path = Path(__file__).parent) -> "Starter":
+        return cls({name: a.astype(np.float32) for name, a in load_file(folder / FILE).items()})
+
+    def save(self, folder: Path) -> None:
+        halved = {name: np.ascontiguousarray(a, np.float16) for name, a in self.arrays.items()}
+        (folder / FILE).write_bytes(save(halved))
+
+    def embed(self, fbank: Floats, settings: FeatureSettings) -> Floats:
+        """A row for each frame of unnormalised filterbanks."""
+        reach = sum(DILATIONS)
+        inputs = padded(levelled(_converted(fbank, settings)), reach)
+        starts = range(0, len(fbank), _BLOCK_FRAMES)
+        return np.vstack([self._embed(inputs[s : s + _BLOCK_FRAMES + 2 * reach]) for s in starts])
+
+    def posteriors(self, embeddings: Floats) -> Floats:
+        """The probability of each of `phonetics.CLASSES`, at each frame."""
+        odds, _ = below_best(self._affine("classes", embeddings))
+        odds /= odds @ np.ones((odds.shape[1], 1), np.float32)  # Faster than `sum`, for short rows.
+        return odds
+
+    @property
+    def priors(self) -> Floats:
+        """The share of each class in its training."""
+        return np.exp(self.arrays["log_priors"])
+
+    @cached_property
+    def _layers(self) -> list[Layer]:
+        return [
+            Layer.of(self.arrays[f"layer{n}.weight"], self.arrays[f"layer{n}.bias"], dilation)
+            for n, dilation in enumerate(DILATIONS)
+        ]
+
+    def _embed(self, hidden: Floats) -> Floats:
+        for layer in self._layers:
+            hidden = layer(hidden)
+        return self._affine("embedding", hidden)
+
+    def _affine(self, name: str, inputs: Floats) -> Floats:
+        outputs = inputs @ self.arrays[f"{name}.weight"]
+        outputs += self.arrays[f"{name}.bias"]
+        return outputs
+
+
+def levelled(fbank: Floats) -> Floats:
+    """Each band less its mean over the loud frames nearby, which removes gain and microphone."""
+    power = np.exp(fbank - fbank.max())
+    amplitude = np.sqrt(power.mean(axis=1, keepdims=True)) + 1e-4
+    total = _nearby(amplitude)
+    floor = (_nearby(amplitude**2) / total) ** 2 * 10 ** (-_RANGE_DB / 10)
+    logs = np.log(power + floor)
+    return ((logs - _nearby(amplitude * logs) / total) / 3).astype(np.float32, copy=False)
+
+
+def _nearby(values: np.ndarray) -> np.ndarray:
+    return sliding(uniform_filter1d, values, _LEVEL_REACH, "constant")
+
+
+def _converted(fbank: Floats, settings: FeatureSettings) -> Floats:
+    """Bands above the audio's highest are left empty, as they are in upsampled audio."""
+    given, wanted = (_centres(s.sample_rate, s.num_mel_bins) for s in (settings, FEATURES))
+    if np.array_equal(given, wanted):
+        return fbank
+    weights = np.array([np.interp(wanted, given, row) for row in np.eye(len(given))])
+    converted = np.log(np.exp(fbank) @ weights).astype(np.float32)
+    converted[:, wanted > 2 * given[-1] - given[-2]] = fbank.min() - 10
+    return converted
+
+
+@cache
+def _centres(sample_rate: int, bins: int) -> np.ndarray:
+    """Of the bands, on the mel scale."""
+    low, high = np.log1p(np.array([_LOW_HZ, sample_rate / 2]) / 700)
+    return np.linspace(low, high, bins + 2)[1:-1]

@@ -1,0 +1,1 @@
+"""From a transcript to the letters or phones of its words."""

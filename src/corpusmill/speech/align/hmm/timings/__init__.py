@@ -1,0 +1,1 @@
+"""From a path through the HMM to the times and scores of words."""

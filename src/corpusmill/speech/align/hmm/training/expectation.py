@@ -1,0 +1,151 @@
+"""A pass over the training speech: what a model expects each pdf to have emitted."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusmill.compiled import vector_kernel
+from corpusmill.forks import crew
+from corpusmill.parallel import lazy
+from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
+from corpusmill.speech.align.hmm.acoustics.model import Acoustics, Frames
+from corpusmill.speech.align.hmm.acoustics.odds import add_shares
+from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
+from corpusmill.speech.align.hmm.decoding.decode import soft_path
+from corpusmill.speech.align.hmm.decoding.graph import Anchors, Graph, Words, build_graph
+from corpusmill.speech.align.hmm.decoding.search import NEGLIGIBLE
+from corpusmill.speech.align.hmm.decoding.trellis import Band
+from corpusmill.speech.align.hmm.timings.confidence import FOLDS
+from corpusmill.speech.align.hmm.training.counts import Counts
+
+MIN_FORKED_FRAMES = 10_000
+"""Fewer do not repay a process."""
+
+_BATCHES = 4  # Of each fold, whatever the number of processes, so that sums keep their order.
+
+
+@dataclass(frozen=True)
+class Example:
+    frames: Frames
+    words: Words
+    fold: int
+    """The judge that does not learn from it."""
+    anchors: Anchors | None = None
+    slack: int = 0
+    """How many frames a path may stray from the anchors."""
+    is_excerpt: bool = False
+    """The audio stops somewhere before the words do."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """An example, with what every pass over it needs for one inventory."""
+
+    example: Example
+    inventory: Inventory
+
+    @lazy
+    def graph(self) -> Graph:
+        return build_graph(self.example.words, self.inventory)
+
+    def bands(self) -> Iterator[Band]:
+        yield self._narrowest
+        yield from islice(self._bands(), 1, None)
+
+    @lazy
+    def _narrowest(self) -> Band:
+        return next(self._bands())
+
+    def _bands(self) -> Iterator[Band]:
+        return self.graph.bands(len(self.example.frames), self.example.anchors, self.example.slack)
+
+
+class Expectation(NamedTuple):
+    folds: list[Counts]
+    log_likelihood: float
+    """Of the Gaussians."""
+    states: list[Ints | None]
+    """Of each lesson, at each frame."""
+
+
+Expect = Callable[[Acoustics], Expectation]
+_Path = tuple[Ints | None, float]
+"""A lesson's part of an `Expectation`: its states and its log-likelihood."""
+
+
+def as_lessons(examples: Iterable[Example], inventory: Inventory) -> list[Lesson]:
+    return [Lesson(example, inventory) for example in examples]
+
+
+@contextmanager
+def passes_over(lessons: Sequence[Lesson], threads: int) -> Iterator[Expect]:
+    """Yields what makes a pass. Each process keeps its lessons' graphs from one to the next."""
+    batches = _batches(lessons)
+
+    def expect(acoustics: Acoustics) -> Expectation:
+        folds = [Counts.zeros(*acoustics.mixtures.means.shape) for _ in range(FOLDS)]
+        paths: dict[int, _Path] = {}
+        for batch, (counts, found) in zip(batches, count_batches(acoustics), strict=True):
+            folds[lessons[batch[0]].example.fold] += counts
+            paths |= zip(batch, found, strict=True)
+        states = [paths[number][0] for number in range(len(lessons))]
+        return Expectation(folds, sum(more for _, more in paths.values()), states)
+
+    frames = sum(len(lesson.example.frames) for lesson in lessons)
+    dealt = [[lessons[number] for number in batch] for batch in batches]
+    with crew(_count, dealt, min(threads, frames // MIN_FORKED_FRAMES)) as count_batches:
+        yield expect
+
+
+def _batches(lessons: Sequence[Lesson]) -> list[list[int]]:
+    """The lessons' numbers, dealt so that a fold's batches are about equally long."""
+    by_length = sorted(range(len(lessons)), key=lambda n: -len(lessons[n].example.frames))
+    folds = ([n for n in by_length if lessons[n].example.fold == fold] for fold in range(FOLDS))
+    return [fold[first::_BATCHES] for fold in folds for first in range(min(len(fold), _BATCHES))]
+
+
+def _count(lessons: list[Lesson], acoustics: Acoustics) -> tuple[Counts, list[_Path]]:
+    counts = Counts.zeros(*acoustics.mixtures.means.shape)
+    paths = [_add_lesson(acoustics, lesson, counts) for lesson in lessons]
+    return replace(counts, classes=counts.classes * acoustics.blends), paths
+
+
+def _add_lesson(acoustics: Acoustics, lesson: Lesson, counts: Counts) -> _Path:
+    """What it adds to `counts.classes` is still to be multiplied by the blends."""
+    graph, frames = lesson.graph, lesson.example.frames
+    (pdfs, columns), projected = graph.used, acoustics.powers(frames)
+    log_likelihoods, terms = acoustics.mixtures.score(projected, pdfs)
+    blended = acoustics.blended(frames, pdfs)
+    arcs = graph.arcs(acoustics.transitions, early_end=lesson.example.is_excerpt)
+    scores = acoustics.weigh(frames, log_likelihoods, blended)
+    if not (found := soft_path(arcs, columns, scores, lesson.bands())):
+        return None, 0.0
+    occupancy = found.occupancy
+    _add_moves(graph.transitions, found.arc_counts, counts.moves.ravel())
+    add_shares(occupancy, pdfs, terms, log_likelihoods, projected, NEGLIGIBLE, counts.powers)
+    _add_classes(occupancy, pdfs, blended, frames.classes, counts.classes)
+    return found.medians, float(np.vdot(occupancy, log_likelihoods))
+
+
+@vector_kernel
+def _add_moves(transitions: Ints, arc_counts: Reals, moves: Reals) -> None:
+    for arc in range(len(transitions)):
+        if transitions[arc] >= 0:
+            moves[transitions[arc]] += arc_counts[arc]
+
+
+@vector_kernel
+def _add_classes(
+    occupancy: Floats, pdfs: Ints, blended: Floats, classes: Floats, sums: Reals
+) -> None:
+    """Share each frame of a pdf among the starter's classes. Few pdfs have any of a frame."""
+    for t in range(len(occupancy)):
+        for column in range(len(pdfs)):
+            if occupancy[t, column]:
+                pdf, weight = pdfs[column], occupancy[t, column] / blended[t, column]
+                for n in range(classes.shape[1]):
+                    sums[pdf, n] += weight * classes[t, n]

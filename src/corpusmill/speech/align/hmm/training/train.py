@@ -1,0 +1,218 @@
+"""Training the aligner on the sample that the planner chose."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from corpusmill.config.features import FeatureSettings
+from corpusmill.errors import UserError
+from corpusmill.files import write_json
+from corpusmill.formats.encoder_features import read_encoder_info
+from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.hashing import stable_int
+from corpusmill.parallel import ordered_map
+from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
+from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, Acoustics
+from corpusmill.speech.align.hmm.decoding.graph import min_frames
+from corpusmill.speech.align.hmm.features.audio import Ear
+from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
+from corpusmill.speech.align.hmm.features.starter import Starter
+from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.recording import Recording, read_recordings
+from corpusmill.speech.align.hmm.spelling.graphemes import read_graphemes
+from corpusmill.speech.align.hmm.spelling.lexicon import read_lexicon
+from corpusmill.speech.align.hmm.spelling.speller import NOTE, UNKNOWN, Speller, Unit, is_sounded
+from corpusmill.speech.align.hmm.training.em import untrained
+from corpusmill.speech.align.hmm.training.examples import make_examples, opening
+from corpusmill.speech.align.hmm.training.expectation import Example, Lesson, as_lessons
+from corpusmill.speech.align.hmm.training.habits import learn_habits
+from corpusmill.speech.align.hmm.training.recipe import Trainer
+from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.wording import first_few
+
+log = logging.getLogger(__name__)
+
+BLANK = "<blk>"
+_MIN_VOICED_SHARE = 0.3  # Of the loud frames. With fewer, this is no speech that the starter knows.
+_MIN_FOUND_SHARE = 0.1  # Of the words. With fewer, islands are no way into the long recordings.
+_MAX_OPENINGS = 4
+_MIN_LEXICON_COVERAGE = 0.5
+_ENOUGH_SPEECH_S = 60
+_MOST_NAMED = 20
+
+
+def train_aligner(
+    samples: list[ShardSample],
+    settings: FeatureSettings,
+    lexicon: Path | None,
+    features: list[Path],
+    seeds: list[Path],
+    output: Path,
+    threads: int = 1,
+    encoded: list[Path] = [],  # noqa: B006 - only read
+    graphemes: Path | None = None,
+) -> None:
+    """Write an aligner's folder. Each list has an item for each shard, or is empty."""
+    speller = Speller(
+        read_lexicon(lexicon) if lexicon else {}, read_graphemes(graphemes) if graphemes else {}
+    )
+    ear = Ear(Starter.load(), settings)
+    recordings = _listen(_read_sample(samples, features, seeds, encoded, ear, speller), threads)
+    if lexicon:
+        _check_coverage(lexicon, recordings)
+    if graphemes:
+        _check_graphemes(graphemes, recordings)
+    units, trainer = _units(recordings, speller), Trainer(threads)
+    start = _untrained(Inventory.of(unit.sound for unit in units), recordings)
+    examples = _cut_examples(trainer, start, recordings, speller)
+    lessons = as_lessons(examples, start.inventory)
+    done = trainer.train_letters(start, lessons)
+    trusted = trainer.trusted(done, lessons)
+    done = trainer.train_contexts(done.acoustics, trusted)
+    judges = trainer.judges(done, examples)
+    encoder = read_encoder_info(encoded[0]) if encoded else None
+    symbols = _symbols(units, speller)
+    habits = learn_habits(done.acoustics, recordings)
+    Aligner(done.acoustics, judges, symbols, speller, ear, encoder, habits).save(output)
+    iterations = [asdict(iteration) for iteration in trainer.history]
+    write_json(output / "history.json", {"version": 1, "iterations": iterations})
+    _report(done.acoustics, examples, trusted)
+
+
+def _read_sample(
+    samples: list[ShardSample],
+    features: list[Path],
+    seeds: list[Path],
+    encoded: Sequence[Path],
+    ear: Ear,
+    speller: Speller,
+) -> Iterator[Recording]:
+    if not any(sample.chosen for sample in samples):
+        raise UserError(
+            "The aligner learns only from `train`, and no speech corpus has that `split`. Add one, "
+            "or set speech.align.model to a saved aligner."
+        )
+    has_any, rejection = False, None
+    for number, (sample, folder) in enumerate(zip(samples, features, strict=True)):
+        if not (ids := set(sample.chosen)):
+            continue
+        shard = NormalizedShard(folder, sample.transcripts)
+        chosen = [transcript for transcript in sample.transcripts if transcript.id in ids]
+        seeded, encodings = (folders[number] if folders else None for folders in (seeds, encoded))
+        for recording in read_recordings(shard, chosen, seeded, encodings, ear, speller):
+            if recording.rejection:
+                rejection = recording.rejection
+            else:
+                has_any = True
+                yield recording
+    if not has_any:
+        cause = (
+            f"In {rejection.id}, for one, {rejection.detail}. Check the transcripts."
+            if rejection
+            else f"Every one was rejected; see rejected.tsv in {(seeds or features)[0]}."
+        )
+        raise UserError(f"There is no utterance to train the aligner on. {cause}")
+
+
+def _listen(recordings: Iterable[Recording], threads: int) -> list[Recording]:
+    """The corrected ones first. The rest are in hash order, so that any first few are fair."""
+
+    def listen(recording: Recording) -> Recording:
+        _ = recording.audio.voiced  # The starter runs while the next recordings are read.
+        return recording
+
+    heard = ordered_map(listen, recordings, threads)
+    return sorted(heard, key=lambda r: (not r.pins, stable_int("order", r.id)))
+
+
+def _units(recordings: Sequence[Recording], speller: Speller) -> set[Unit]:
+    """The phones and the letters of every word."""
+    spellings = {
+        spelling
+        for script in (recording.script for recording in recordings)
+        for term in script.terms
+        for spelling in (*term.variants, speller.letters(term.spoken, script.style))
+    }
+    return {unit for spelling in spellings - {NOTE} for unit in spelling}
+
+
+def _symbols(units: set[Unit], speller: Speller) -> list[str]:
+    symbols = {unit.symbol for unit in units}
+    symbols |= {phone for word in speller.lexicon.values() for phones in word for phone in phones}
+    symbols |= {sound for sounds in speller.graphemes.values() for sound in sounds}
+    return [BLANK, UNKNOWN.symbol, *sorted(symbols - {BLANK, UNKNOWN.symbol})]
+
+
+def _untrained(inventory: Inventory, recordings: Sequence[Recording]) -> Acoustics:
+    """The starter has no say about sounds that it does not take for speech, such as whistling."""
+    voiced = sum(recording.audio.voiced.sum() for recording in recordings)
+    loud = sum(recording.audio.heard.speech.sum() for recording in recordings)
+    needed = sum(min_frames(recording.words) for recording in recordings)
+    is_familiar = voiced >= min(_MIN_VOICED_SHARE * loud, 2 * needed)
+    features = recordings[0].audio.frames(slice(0, 1)).features.shape[1]
+    return untrained(inventory, features, STARTER_WEIGHT * is_familiar)
+
+
+def _cut_examples(
+    trainer: Trainer, start: Acoustics, recordings: list[Recording], speller: Speller
+) -> list[Example]:
+    """Long recordings are cut twice: by the starter, and by letters learned from what it found."""
+    uncut = [recording for recording in recordings if recording.is_long and not recording.seed]
+    is_cut = [r for r in recordings if start.starter_weight or r.seed or not r.is_long]
+    examples = make_examples(is_cut, start, speller, trainer.threads)
+    if not uncut:
+        return examples
+    found, written = (sum(len(item.words) for item in items) for items in (examples, recordings))
+    if found < _MIN_FOUND_SHARE * written:
+        examples += map(opening, uncut[:_MAX_OPENINGS])
+    letters = trainer.train_letters(start, as_lessons(examples, start.inventory)).acoustics
+    examples = make_examples(recordings, letters, speller, trainer.threads)
+    if not examples:
+        raise UserError(
+            f"The aligner could not find the words of {recordings[0].id} in its audio. Check that "
+            "the transcript is that recording's. If it is, add a few minutes of utterances "
+            "shorter than 30 s, or set speech.align.model to a saved aligner."
+        )
+    return examples
+
+
+def _report(acoustics: Acoustics, examples: Sequence[Example], trusted: Sequence[Lesson]) -> None:
+    log.info(
+        "Trained %d pdfs on %d stretches of speech; left out %d whose transcripts look wrong.",
+        *(acoustics.inventory.num_pdfs, len(trusted), len(examples) - len(trusted)),
+    )
+    speech_s = FRAME_SHIFT_S * sum(lesson.example.frames.speech.sum() for lesson in trusted)
+    if speech_s < _ENOUGH_SPEECH_S:
+        log.warning(
+            "The aligner had only %.0f s of speech to learn from, which is too little to judge "
+            "transcripts well. Listen to the timings, add recordings, or use a saved aligner.",
+            speech_s,
+        )
+
+
+def _check_coverage(lexicon: Path, recordings: Sequence[Recording]) -> None:
+    spoken = [
+        (term.written, term.variants[0][0].is_phone)
+        for recording in recordings
+        for term in recording.script.terms
+        if is_sounded(term.variants)
+    ]
+    missing = [word for word, is_listed in spoken if not is_listed]
+    if missing:
+        is_poor = len(missing) > (1 - _MIN_LEXICON_COVERAGE) * len(spoken)
+        log.log(
+            logging.WARNING if is_poor else logging.INFO,
+            "%s lacks %d of the %d words trained on, such as %r. Their letters stand in.",
+            *(lexicon, len(missing), len(spoken), missing[0]),
+        )
+
+
+def _check_graphemes(graphemes: Path, recordings: Sequence[Recording]) -> None:
+    units = (u for r in recordings for term in r.script.terms for u in term.variants[0])
+    missing = {u.symbol for u in units if not u.is_phone and u.sound != UNKNOWN.sound}
+    if missing:
+        log.warning(
+            "%s lacks these letters, so each is taken for a sound of its own: %s.",
+            *(graphemes, first_few(sorted(missing), _MOST_NAMED)),
+        )

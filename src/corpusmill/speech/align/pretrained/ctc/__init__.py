@@ -1,0 +1,1 @@
+"""Seeds from a Hugging Face CTC model."""

@@ -1,0 +1,1 @@
+"""Seeds from an icefall stateless transducer."""

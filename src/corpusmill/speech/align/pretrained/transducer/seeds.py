@@ -1,0 +1,76 @@
+"""Loading an icefall transducer, and giving it a shard's audio."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from corpusmill.devices import Device, resolve_device
+from corpusmill.errors import UserError
+from corpusmill.formats.alignments import Seed
+from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.formats.audio.fbank import fbank
+from corpusmill.formats.rejections import RecordError
+from corpusmill.parallel import ordered_map
+from corpusmill.records import Rejection
+from corpusmill.speech.align.pretrained.spelling import Target
+from corpusmill.speech.align.pretrained.subwords import SubwordTable
+from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.speech.align.pretrained.transducer.files import TransducerFiles, find_transducer
+from corpusmill.speech.align.pretrained.transducer.words import Network, Transducer
+from corpusmill.tokenizers.sentence_piece import load_processor
+
+# icefall's features are Lhotse's defaults, with samples from -1 to 1.
+_SAMPLE_RATE = 16_000
+_HIGH_HZ = -400.0
+
+
+def load_transducer(folder: Path, device: Device) -> tuple[Transducer, SubwordTable]:
+    files = find_transducer(folder)
+    pieces = SubwordTable(load_processor(files.sentencepiece))
+    try:
+        transducer = Transducer(_load_network(files, device), pieces.blank)
+    except (UserError, MemoryError):
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower class.
+        names = ", ".join(file.name for file in files.networks)
+        cause = str(error).strip().rpartition("\n")[2]
+        raise UserError(
+            f"{folder}: cannot run {names} as an icefall transducer: "
+            f"{cause}\n"
+            "Export it with icefall's export-onnx.py, or with export.py --jit 1."
+        ) from error
+    if transducer.vocab_size != len(pieces.symbols):
+        raise UserError(
+            f"The transducer in {folder} has {transducer.vocab_size} outputs, but "
+            f"{files.sentencepiece} has {len(pieces.symbols)} pieces. Supply the SentencePiece "
+            "model that it was trained with."
+        )
+    return transducer, pieces
+
+
+def seed_with_transducer(
+    transducer: Transducer, pieces: SubwordTable, tasks: Sequence[Task], threads: int = 1
+) -> Iterator[Seed | Rejection]:
+    """One result for each task."""
+
+    def seed(task: Task) -> Seed | Rejection:
+        try:
+            samples = load_clip(task.clip, _SAMPLE_RATE).samples
+            bins = transducer.network.mel_bins
+            features = fbank(samples, _SAMPLE_RATE, bins, scale=1.0, high_hz=_HIGH_HZ)
+            target = Target.of(task.words, pieces.speller.spell)
+            words, tokens = transducer.align(features, target, len(samples) / _SAMPLE_RATE)
+        except RecordError as error:
+            return error.rejection(task.clip.id)
+        return Seed(task.clip.id, words, tokens, has_ends=False)
+
+    return ordered_map(seed, tasks, threads)
+
+
+def _load_network(files: TransducerFiles, device: Device) -> Network:
+    if files.is_onnx:
+        from corpusmill.speech.align.pretrained.transducer.onnx import OnnxTransducer
+
+        return OnnxTransducer(files.networks, device)
+    from corpusmill.speech.align.pretrained.transducer.script import ScriptTransducer
+
+    return ScriptTransducer(files.networks[0], resolve_device(device))

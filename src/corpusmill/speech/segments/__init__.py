@@ -1,0 +1,1 @@
+"""Timing words in their audio files, and cutting long recordings into segments."""

@@ -1,0 +1,1 @@
+"""What a build says to its user."""

@@ -1,0 +1,64 @@
+"""What a build says before its first job."""
+
+import shutil
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from corpusmill.formats.rejections import SKIPPED_FILE
+from corpusmill.stages import TARGETS
+from corpusmill.wording import count, duration, size
+from corpusmill.workflow.planning.jobs import Job
+from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.receipts.receipt import Receipt
+
+
+def describe_corpora(planner: Planner) -> list[str]:
+    """Each corpus's size, and the disk that each of the config's targets will take."""
+    lines = []
+    for name, scan in planner.audio_scans.items():
+        length = duration(3600 * planner.hours(name))
+        speakers = len({utterance.speaker for utterance in scan.utterances})
+        rejected = sum(row.reason != SKIPPED_FILE for row in scan.rejections)
+        lines.append(
+            f"Speech corpus {name}: {count(len(scan.utterances), 'utterance')}, {length}, "
+            f"{count(speakers, 'speaker')}, {count(len(planner.audio_shards[name]), 'shard')}, "
+            f"{rejected:,} rejected so far" + (f", {scan.decided.tally}" if scan.decided else "")
+        )
+        lines += [f"  {note}" for note in scan.notes]
+        if scan.decided and scan.decided.not_applied:
+            lines.append(f"Warning: {scan.decided.warning}")
+    for name, shards in planner.text_shards.items():
+        length = size(sum(shard.size_bytes for shard in shards))
+        lines.append(f"Text corpus {name}: {length}, {count(len(shards), 'shard')}")
+    asked = planner.config.targets or TARGETS
+    wanted = {*asked}.union(*(TARGETS[t].brings + TARGETS[t].shown_with for t in asked))
+    jobs = [job for job in planner.jobs if job.stage.target in wanted] or planner.jobs
+    return [*lines, f"Estimated disk use: {_disk_by_target(jobs)}"]
+
+
+def describe_orphans(orphans: list[Receipt]) -> str:
+    rules = Counter(receipt.job.partition("/")[0] for receipt in orphans)
+    listed = ", ".join(f"{rule} ({number:,})" for rule, number in rules.items())
+    return f"To be removed, as the config no longer has them: the outputs of {listed}"
+
+
+def disk_warning(jobs: list[Job], receipts: dict[str, Receipt], output_dir: Path) -> str | None:
+    """A warning and not a refusal, because an estimate can be too high."""
+    replaced_mb = sum(receipts[job.name].disk_mb for job in jobs if job.name in receipts)
+    needed_mb = sum(job.cost.disk_mb for job in jobs) - replaced_mb
+    folder = next(filter(Path.exists, (output_dir, *output_dir.parents)))
+    free_mb = shutil.disk_usage(folder).free / 1e6
+    if needed_mb <= free_mb:
+        return None
+    return (
+        f"Warning: this build needs about {size(1e6 * needed_mb)} more of disk "
+        f"({_disk_by_target(jobs)}), and {folder} has {size(1e6 * free_mb)} free. "
+        "Free some space, name fewer targets, or choose another `output_dir`."
+    )
+
+
+def _disk_by_target(jobs: list[Job]) -> str:
+    disk_mb: dict[str, float] = defaultdict(float)
+    for job in jobs:
+        disk_mb[job.stage.target] += job.cost.disk_mb
+    return ", ".join(f"{target} {size(1e6 * mb)}" for target, mb in disk_mb.items())

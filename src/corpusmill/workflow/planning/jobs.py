@@ -1,0 +1,59 @@
+"""A job: one call of a stage's function, described in full before anything runs."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from corpusmill.workflow.planning.costs import Cost
+
+RECORDS_KEY = "$records"
+"""Marks a value that is stored in a file of its own, named by its digest."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    rule: str
+    """The Snakemake rule that runs it."""
+    function: str
+    """`module:function`, imported only inside the job."""
+    version: int
+    """Raise it whenever the same inputs would give other outputs."""
+    target: str
+    """The first target that needs it, under which its time and disk use are counted."""
+    holds_paths: bool = False
+    """Its outputs point into `output_dir`, so it runs again when that folder moves."""
+    runs_network: bool = False
+    """It may ask for a GPU, and its function takes a `device`."""
+    stands_in_for: str | None = None
+    """A later rule. Until it has run, its output is a copy of this stage's, as a first version."""
+
+
+@dataclass
+class Job:
+    name: str
+    """The rule and the wildcards' values, with slashes between."""
+    stage: Stage
+    wildcards: dict[str, str]
+    arguments: dict[str, Any]
+    identity: dict[str, Any]
+    """What decides its result, apart from other jobs' outputs. It is stale when this changes."""
+    cost: Cost
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    """Absolute paths, by name. These last three fields come from its rule."""
+    outputs: dict[str, str] = field(default_factory=dict)
+    """Paths relative to `output_dir`, by name."""
+    after: list[str] = field(default_factory=list)
+    """The jobs whose outputs it reads."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a stage's function may return, for its receipt."""
+
+    tally: str = ""
+    """A line for the end of the build."""
+    retry: str = ""
+    """Why the next build should run the job again, if the machine kept it from doing it all."""
+
+
+def job_name(rule: str, wildcards: dict[str, str]) -> str:
+    return "/".join([rule, *wildcards.values()])

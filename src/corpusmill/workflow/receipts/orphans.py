@@ -1,0 +1,48 @@
+"""What jobs that are no longer planned have left in `output_dir`."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from corpusmill.workflow.planning.inputs import folders_of_inputs
+from corpusmill.workflow.planning.plan import Plan
+from corpusmill.workflow.receipts.ownership import Ownership
+from corpusmill.workflow.receipts.receipt import Receipt
+
+_SHARD = re.compile("/[0-9a-f]{16}")
+
+
+def find_orphans(
+    plan: Plan, receipts: dict[str, Receipt], config_file: Path, rerun: Collection[str] = ()
+) -> list[Receipt]:
+    """The jobs that the config no longer has, and whose outputs nothing needs.
+
+    A stale `egs.scp` still points into its old shards, so they stay until it is among the jobs
+    in `rerun`. An output that the config now reads, such as a saved aligner, stays too.
+    """
+    planned = {job.name for job in plan.jobs}
+    sharded = {_SHARD.sub("", name) for name in planned}
+
+    def is_abandoned(receipt: Receipt) -> bool:
+        # Two configs in one folder share `output_dir`, and neither may erase the other's targets.
+        maker = Path(receipt.config_file)
+        has_moved_here = maker.name == config_file.name and not maker.exists()
+        return maker == config_file or has_moved_here or _SHARD.sub("", receipt.job) in sharded
+
+    orphans = {name: r for name, r in receipts.items() if name not in planned and is_abandoned(r)}
+    kept = [r for name, r in receipts.items() if name not in orphans and name not in rerun]
+    for receipt in kept:  # It grows, with what the kept jobs were made from.
+        kept += [orphans.pop(name) for name in receipt.after if name in orphans]
+    inputs = folders_of_inputs(plan.config).keys()
+    root = plan.config.output_dir
+    return [r for r in orphans.values() if inputs.isdisjoint(map(root.joinpath, r.outputs))]
+
+
+def remove_orphans(plan: Plan, orphans: list[Receipt]) -> list[str]:
+    """Remove their outputs and records. Returns the user's own files among them, which stay."""
+    ownership, kept = Ownership(plan.layout, orphans), []
+    for receipt in orphans:
+        for output in receipt.outputs:
+            kept += ownership.remove(output)
+        plan.layout.forget(receipt.job)
+    return kept

@@ -1,0 +1,149 @@
+"""Telling a build's files from the user's. A build replaces or deletes only its own.
+
+A file is the build's if a receipt shows that a job wrote it, and it is unchanged since. So is a
+damaged file of a kind that nobody edits by hand, and a correction that has been copied to safety.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from corpusmill.errors import UserError
+from corpusmill.files import remove_empty_parents
+from corpusmill.hashing import file_digest
+from corpusmill.wording import first_few
+from corpusmill.workflow.layout import FOLDER_DATE, Layout, is_working_file
+from corpusmill.workflow.receipts.receipt import Receipt
+
+_BINARY_SUFFIXES = (
+    ".ark",
+    ".bin",
+    ".gz",
+    ".h5",
+    ".model",
+    ".npy",
+    ".npz",
+    ".parquet",
+    ".safetensors",
+)
+# Snakemake and file managers put these into folders, and they hold nobody's work.
+_LITTER = {FOLDER_DATE, ".DS_Store", "Thumbs.db"}
+_INDEX = re.compile(r"speech/[^/]+/[^/]+\.scp")
+# ELAN saves its view and its backups beside any file that it opens.
+_ELANS_OWN = re.compile(r"speech/[^/]+/elan/.+\.(pfsx|eaf\.\d{3})")
+_CORRECTABLE = (".TextGrid", ".eaf")
+_MOST_NAMED = 20
+
+
+def is_editable(file: str) -> bool:
+    """Whether a person might edit this output, named by its path under `output_dir`."""
+    return not is_working_file(file) and not file.endswith(_BINARY_SUFFIXES)
+
+
+def is_edit(root: Path, file: str, written_size: int) -> bool:
+    """Whether an output that has changed is the user's work, as opposed to damage.
+
+    An index of archives must match them. Every text output ends with a line break, and so does a
+    file that Praat has saved, so one that has shrunk and has none was cut short.
+    """
+    if not is_editable(file) or _INDEX.fullmatch(file):
+        return False
+    with (root / file).open("rb") as content:
+        size = content.seek(0, os.SEEK_END)
+        content.seek(max(0, size - 1))
+        return size >= written_size or content.read() == b"\n"
+
+
+def keep_copy(layout: Layout, file: str) -> None:
+    path = layout.output_dir / file
+    copy = layout.damaged / f"{file}.{file_digest(path)[:8]}"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, copy)
+
+
+class Ownership:
+    def __init__(
+        self, layout: Layout, receipts: Iterable[Receipt], saved: Mapping[Path, str] | None = None
+    ) -> None:
+        """`saved` has the digest of each edited output of which corrections/ has a copy."""
+        self._layout, self._saved = layout, saved or {}
+        self._written = {file: facts for r in receipts for file, facts in r.files.items()}
+        self._digests: dict[str, str] = {}
+
+    def claim(self, outputs: Iterable[str], since: float | None = None) -> list[str]:
+        """The files that replacing these outputs would lose; an error if any is the user's.
+
+        With `since`, only those that were touched from then on count.
+        """
+        files = [file for output in outputs for file in self._files_in(output)]
+        if since is not None:
+            files = [file for file in files if self._path(file).lstat().st_ctime >= since]
+        verdicts = {file: self._why_users(file) for file in files}
+        if users := [f"{self._path(file)} ({why})" for file, why in verdicts.items() if why]:
+            named = first_few(users, _MOST_NAMED, "\n  ")
+            can_count = any(file.endswith(_CORRECTABLE) for file, why in verdicts.items() if why)
+            raise UserError(
+                f"This build would replace files that are yours:\n  {named}\n"
+                "Move them elsewhere, or delete them, and build again. "
+                "Or choose another `output_dir`."
+                + f" Times count if the file is in {self._path('corrections')}."
+                * can_count
+            )
+        return files
+
+    def set_damaged_aside(self, files: Iterable[str]) -> list[str]:
+        """Keep a copy of each text file that is not as a build wrote it, as it may be an edit."""
+        changed = [file for file in files if is_editable(file) and self._would_be_lost(file)]
+        for file in changed:
+            keep_copy(self._layout, file)
+        return changed
+
+    def remove(self, output: str) -> list[str]:
+        """Delete the build's files there, and the folders this empties. Returns the user's."""
+        kept = []
+        for file in list(self._files_in(output, litter=True)):
+            is_own = self._is_written(file) and not (is_editable(file) and self._has_changed(file))
+            if is_own or Path(file).name in _LITTER:
+                self._path(file).unlink()
+            else:
+                kept.append(file)
+        for folder, _, _ in os.walk(self._path(output), topdown=False):
+            with suppress(OSError):
+                Path(folder).rmdir()
+        remove_empty_parents(self._path(output), self._layout.output_dir)
+        return kept
+
+    def _why_users(self, file: str) -> str | None:
+        if not self._is_written(file):
+            return None if _ELANS_OWN.fullmatch(file) else "no build wrote it"
+        may_be_edit = is_edit(self._layout.output_dir, file, self._written[file][0])
+        return "changed since it was written" if may_be_edit and self._would_be_lost(file) else None
+
+    def _would_be_lost(self, file: str) -> bool:
+        if file not in self._written:
+            return True
+        return self._has_changed(file) and self._digests[file] != self._saved.get(self._path(file))
+
+    def _is_written(self, file: str) -> bool:
+        return file in self._written and not self._path(file).is_symlink()
+
+    def _has_changed(self, file: str) -> bool:
+        if file not in self._digests:
+            self._digests[file] = file_digest(self._path(file))
+        return self._digests[file] != self._written[file][1]
+
+    def _files_in(self, output: str, litter: bool = False) -> Iterator[str]:
+        """Links count as files, and are not followed."""
+        path = self._path(output)
+        if path.is_dir() and not path.is_symlink():
+            for name in sorted(entry.name for entry in path.iterdir()):
+                if litter or name not in _LITTER:
+                    yield from self._files_in(f"{output}/{name}", litter)
+        elif os.path.lexists(path):
+            yield output
+
+    def _path(self, file: str) -> Path:
+        return self._layout.output_dir / file

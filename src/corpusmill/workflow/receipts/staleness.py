@@ -1,0 +1,61 @@
+"""Which jobs must run, and why. Receipts decide, and never the dates of files."""
+
+import os
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from corpusmill.wording import first_few
+from corpusmill.workflow.planning.jobs import Job
+from corpusmill.workflow.planning.plan import Plan
+from corpusmill.workflow.receipts.changes import describe_changes
+from corpusmill.workflow.receipts.ownership import is_edit
+from corpusmill.workflow.receipts.receipt import Receipt
+
+
+class Staleness:
+    def __init__(self, plan: Plan, receipts: dict[str, Receipt]) -> None:
+        self._plan, self._receipts = plan, receipts
+        self.reasons: dict[str, str] = {}
+        """Why each stale job must run, in words."""
+        self.edited: list[str] = []
+        """Outputs that are as good as new but for the user's changes, which are kept."""
+        jobs = {job.name: job for job in plan.jobs}
+        for name in TopologicalSorter({job.name: job.after for job in plan.jobs}).static_order():
+            if reason := self._reason(jobs[name], receipts.get(name)):
+                self.reasons[name] = reason
+
+    def _reason(self, job: Job, receipt: Receipt | None) -> str | None:
+        if receipt is None or not receipt.identity:
+            return "not built yet"
+        if not receipt.finished:
+            return "it failed last time" if receipt.error else "it was interrupted"
+        if receipt.identity != job.identity:
+            return describe_changes(receipt.identity, job.identity, self._plan)
+        return receipt.retry or self._changed_inputs(job, receipt) or self._lost_outputs(receipt)
+
+    def _changed_inputs(self, job: Job, receipt: Receipt) -> str | None:
+        renewed = [
+            name
+            for name in job.after
+            if name in self.reasons or receipt.after.get(name) != self._receipts[name].run
+        ]
+        if renewed:
+            return f"follows {first_few(dict.fromkeys(n.partition('/')[0] for n in renewed))}"
+        dropped = sorted(receipt.after.keys() - set(job.after))
+        return f"no longer follows {first_few(dropped)}" if dropped else None
+
+    def _lost_outputs(self, receipt: Receipt) -> str | None:
+        root = str(self._plan.config.output_dir)  # A Path for each TextGrid would take seconds.
+        for output in receipt.outputs:
+            if not Path(root, output).exists():
+                return f"{output} is missing"
+        for file, (size, _) in receipt.files.items():
+            try:
+                if os.stat(f"{root}/{file}").st_size == size:  # noqa: PTH116
+                    continue
+            except (FileNotFoundError, NotADirectoryError):
+                return f"{file} is missing"
+            if not is_edit(Path(root), file, size):
+                return f"{file} is damaged"
+            self.edited.append(file)
+        return None

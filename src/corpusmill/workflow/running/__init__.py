@@ -1,0 +1,1 @@
+"""Running one job, on this machine or on a cluster's node."""

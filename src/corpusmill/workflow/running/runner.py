@@ -1,0 +1,159 @@
+"""Running one job: `corpusmill job SPEC --threads N`.
+
+The stage's function gets the planner's arguments and the rule's inputs, by name, converted to its
+annotated types. The rule's one output is `output`, and each of several is `NAME_out`. Those are
+draft paths, which become the real ones only when the function returns. So a function must never
+store the path that it writes to.
+"""
+
+import faulthandler
+import gc
+import inspect
+import logging
+import os
+import resource
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, get_origin
+
+from pydantic import validate_call
+
+from corpusmill.allocator import keep_freed_memory
+from corpusmill.errors import UserError
+from corpusmill.files import atomic, files_under, read_json
+from corpusmill.hashing import file_digest
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.planning.jobs import RECORDS_KEY, Outcome
+from corpusmill.workflow.receipts.receipt import Receipt
+from corpusmill.workflow.running.fork_server import ONE_THREAD
+from corpusmill.workflow.running.specs import Spec, read_spec
+
+_ONLY_WAITED_FOR = "after"
+"""The name of a rule's input that its function does not take."""
+
+log = logging.getLogger("corpusmill")
+
+
+def run_job(spec_file: Path, threads: int) -> None:
+    """Run the job, and leave a receipt of its success or its failure."""
+    started = time.monotonic()
+    os.environ.update(ONE_THREAD)
+    spec = read_spec(spec_file)
+    warnings = _start_log(spec.layout.log(spec.receipt.job))
+    spec.receipt.save(spec.layout)
+    try:
+        receipt = _call_and_publish(spec, threads)
+    except (Exception, KeyboardInterrupt) as error:
+        expected = isinstance(error, UserError | OSError)
+        log.info("%s", error, exc_info=not expected)  # The command line shows it in the terminal.
+        if spec.is_latest():
+            replace(spec.receipt, error=str(error) if expected else repr(error)).save(spec.layout)
+        raise
+    seconds, peak_mem_mb = round(time.monotonic() - started, 2), round(_peak_memory_bytes() / 1e6)
+    usage: dict[str, Any] = {"seconds": seconds, "peak_mem_mb": peak_mem_mb}
+    replace(receipt, finished=True, warnings=warnings, **usage).save(spec.layout)
+
+
+def _call_and_publish(spec: Spec, threads: int) -> Receipt:
+    layout, function = spec.layout, resolve_name(spec.function)
+    gc.freeze()  # The command line turned collection off, to get through the imports.
+    gc.enable()
+    keep_freed_memory()
+    with ExitStack() as stack:
+        if spec.device not in (None, "cpu"):
+            from corpusmill.workflow.running.gpus import own_gpu
+
+            stack.enter_context(own_gpu(layout.drafts))
+
+        def draft_of(output: str) -> Path:
+            path = layout.output_dir / output
+            return stack.enter_context(atomic(path, _folder_for_draft(path, layout)))
+
+        drafts = {output: draft_of(output) for output in spec.outputs.values()}
+        outcome = (
+            validate_call(function)(**_arguments(spec, function, drafts, threads)) or Outcome()
+        )
+        if not spec.is_latest():
+            raise UserError("A later build has replaced this job, so its result is dropped.")
+        # Receipts come first, so that no kill leaves a file that would pass for the user's.
+        receipt = replace(spec.receipt, files=_written(drafts), **vars(outcome))
+        receipt.save(layout)
+        if later := spec.stands_in_for:
+            [own], [output] = drafts.values(), later.outputs
+            copy = shutil.copyfile(own, draft_of(output))
+            (layout.output_dir / output).unlink(missing_ok=True)
+            replace(later, files=_written({output: copy})).save(layout)
+    return receipt
+
+
+def _arguments(
+    spec: Spec, function: Callable[..., Any], drafts: dict[str, Path], threads: int
+) -> dict[str, Any]:
+    """An input that was not planned is an empty list, or None where one path is expected."""
+    parameters = inspect.signature(function, eval_str=True).parameters
+    arguments: dict[str, Any] = {
+        key: paths if get_origin(parameters[key].annotation) is list else next(iter(paths), None)
+        for key, paths in spec.inputs.items()
+        if key != _ONLY_WAITED_FOR
+    }
+    arguments |= {key: _fetch(value, spec.layout) for key, value in spec.arguments.items()}
+    for key, output in spec.outputs.items():
+        arguments["output" if len(drafts) == 1 else f"{key}_out"] = drafts[output]
+    offered = {"threads": threads, "device": spec.device}
+    return arguments | {key: value for key, value in offered.items() if value and key in parameters}
+
+
+def _written(drafts: dict[str, Path]) -> dict[str, tuple[int, str]]:
+    return {
+        output + str(file).removeprefix(str(draft)): (file.stat().st_size, file_digest(file))
+        for output, draft in drafts.items()
+        for file in files_under(draft, hidden=True)
+    }
+
+
+def _folder_for_draft(output: Path, layout: Layout) -> Path | None:
+    """A folder of outputs may be a link to another disk, which no file can be renamed to."""
+    on_same_disk = output.parent.stat().st_dev == layout.provenance.stat().st_dev
+    return layout.drafts if on_same_disk else None
+
+
+def _fetch(argument: Any, layout: Layout) -> Any:
+    if isinstance(argument, dict) and RECORDS_KEY in argument:
+        return read_json(layout.records(argument[RECORDS_KEY]))
+    return argument
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+        print(f"Warning: {record.getMessage()}", file=sys.stderr)
+
+
+def _start_log(path: Path) -> list[str]:
+    """Returns the list that gathers the job's warnings, for the end of the build."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("w", encoding="utf-8", errors="backslashreplace")
+    to_file = logging.StreamHandler(file)
+    to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    faulthandler.enable(file)
+    warnings = _Warnings()
+    log.setLevel(logging.INFO)
+    log.handlers, log.propagate = [to_file, warnings], False
+    return warnings.messages
+
+
+def _peak_memory_bytes() -> int:
+    if sys.platform == "linux":  # There, ru_maxrss starts at the size of the parent, Snakemake.
+        status = Path("/proc/self/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
