@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.speech.align.hmm.acoustics.phonetics import CLASSES, QUIET
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
-from corpusmill.speech.align.hmm.spelling.phonetics import CLASSES, QUIET
 
 UNLABELLED = -100
 """PyTorch's losses ignore frames with this label."""

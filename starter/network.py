@@ -7,8 +7,8 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 
+from corpusmill.speech.align.hmm.acoustics.phonetics import CLASSES
 from corpusmill.speech.align.hmm.features.starter import DILATIONS, FEATURES, Starter
-from corpusmill.speech.align.hmm.spelling.phonetics import CLASSES
 from starter.scenes import Studio
 
 _WIDTH, _EMBEDDING = 128, 40

@@ -6,9 +6,9 @@ import numpy as np
 import scipy.signal
 from numpy.random import Generator
 
+from corpusmill.speech.align.hmm.acoustics.phonetics import NOISE, QUIET
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 from corpusmill.speech.align.hmm.features.starter import FEATURES, levelled
-from corpusmill.speech.align.hmm.spelling.phonetics import NOISE, QUIET
 from starter import sounds
 from starter.labels import Labelled
 

@@ -9,9 +9,9 @@ import numpy as np
 import soxr
 
 from corpusmill.formats.audio.fbank import fbank
+from corpusmill.speech.align.hmm.acoustics.phonetics import PHONES
 from corpusmill.speech.align.hmm.arrays import Floats
 from corpusmill.speech.align.hmm.features.starter import FEATURES
-from corpusmill.speech.align.hmm.spelling.phonetics import PHONES
 from starter.labels import Labelled, frame_labels
 
 _LANGUAGES = "it es fi tr pl cs hu id sw ro de fr pt nl sv hr lt eu ca cy sq et"

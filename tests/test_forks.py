@@ -7,7 +7,7 @@ import time
 import pytest
 
 from corpusmill.errors import UserError
-from corpusmill.forks import crew, forked_map, relay
+from corpusmill.forks import deliver_in_order, forked_map, worker_pool
 
 
 def test_results_keep_their_order_and_processes_keep_their_items():
@@ -15,7 +15,7 @@ def test_results_keep_their_order_and_processes_keep_their_items():
         seen.append(bytes(size))
         return os.getpid(), seen
 
-    with crew(add, [[number] for number in range(5)], 3) as make_pass:
+    with worker_pool(add, [[number] for number in range(5)], 3) as make_pass:
         make_pass(10**6)
         processes, found = zip(*make_pass(2), strict=True)
     assert found == tuple([number, bytes(10**6), bytes(2)] for number in range(5))
@@ -52,8 +52,8 @@ def test_no_worker_outlives_an_error():
 def test_no_worker_outlives_a_killed_parent():
     program = """
 import os
-from corpusmill.forks import crew, relay
-with crew(abs, [1, 2, 3], 3) as make_pass:
+from corpusmill.forks import worker_pool, relay
+with worker_pool(abs, [1, 2, 3], 3) as make_pass:
     print(make_pass(), flush=True)
     os.kill(os.getpid(), 9)
 """
@@ -70,11 +70,11 @@ def test_a_relay_delivers_in_order_until_something_is_none(tmp_path, processes, 
         return letter.upper()
 
     (tmp_path / "out").touch()
-    results = relay(lambda n: None if n == stop else "abcdefg"[n], deliver, 7, processes)
+    results = deliver_in_order(lambda n: None if n == stop else "abcdefg"[n], deliver, 7, processes)
     assert (tmp_path / "out").read_text() == "abcdefg"[:stop]
     assert results == list("ABCDEFG"[:stop])
 
 
 def test_a_relay_ends_when_a_runner_dies():
     with pytest.raises(ChildProcessError, match="status 3"):
-        relay(lambda number: os._exit(3) if number == 3 else number, str, 8, 2)
+        deliver_in_order(lambda number: os._exit(3) if number == 3 else number, str, 8, 2)

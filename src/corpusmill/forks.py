@@ -19,7 +19,7 @@ CAN_FORK = sys.platform == "linux"
 
 
 @contextmanager
-def crew(
+def worker_pool(
     function: Callable[..., R], items: Sequence[Any], processes: int
 ) -> Iterator[Callable[..., list[R]]]:
     """Deal the items to this process and its forks, which keep them from one pass to the next.
@@ -44,11 +44,11 @@ def crew(
 
 
 def forked_map(function: Callable[[T], R], items: Sequence[T], processes: int) -> list[R]:
-    with crew(function, items, processes) as make_pass:
+    with worker_pool(function, items, processes) as make_pass:
         return make_pass()
 
 
-def relay(
+def deliver_in_order(
     make: Callable[[int], T | None], deliver: Callable[[T], R], count: int, processes: int
 ) -> list[R]:
     """Make `count` things side by side, and deliver them in order, each where it was made.
@@ -64,7 +64,7 @@ def relay(
             other.close()  # So that however a runner ends, the next finds its pipe closed.
         with give:
             for number in range(first, count, runners):
-                if (made := make(number)) is None or (number and not _receive_baton(take)):
+                if (made := make(number)) is None or (number and not _wait_for_turn(take)):
                     break
                 results.append(deliver(made))
                 give.send_bytes(b"")
@@ -77,7 +77,7 @@ def relay(
     return [shares[n % runners][n // runners] for n in range(sum(map(len, shares)))]
 
 
-def _receive_baton(pipe: Connection) -> bool:
+def _wait_for_turn(pipe: Connection) -> bool:
     with suppress(EOFError):
         return pipe.recv_bytes() == b""
     return False

@@ -18,25 +18,25 @@ from corpusmill.formats.audio.fbank import fbank
 from corpusmill.formats.encoder_features import Encoding, mean_row
 from corpusmill.normalize import written_words
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner
-from corpusmill.speech.align.hmm import model
-from corpusmill.speech.align.hmm.align import align_recording
-from corpusmill.speech.align.hmm.features.audio import Audio
-from corpusmill.speech.align.hmm.features.normalization import hear_alone
-from corpusmill.speech.align.hmm.recording import Recording, Scorer
+from corpusmill.speech.align.hmm.align import align_utterance
+from corpusmill.speech.align.hmm.features.front_end import AudioFeatures
+from corpusmill.speech.align.hmm.features.normalization import normalize_alone
+from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.spelling.transcript import read_script
+from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer
 from corpusmill.speech.align.realignment.publish import saved_networks
 from corpusmill.speech.segments.clock import Clock
 from corpusmill.speech.segments.parts import parts_of
 from corpusmill.speech.segments.pieces import TimedEvent, TimedWord
 
 if TYPE_CHECKING:
-    from corpusmill.speech.align.encoder.network import Encoder
+    from corpusmill.speech.align.encoder.network import SpeechEncoder
 
 _MIN_RATE, _MAX_RATE, _MAX_CHANNELS = 1000, 768_000, 64
 
 
 @dataclass(frozen=True)
-class Segment:
+class TimedSegment:
     """What a line of words.jsonl says of the audio. Times are seconds from the first sample."""
 
     start: float
@@ -48,7 +48,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class Timings:
-    segments: list[Segment]
+    segments: list[TimedSegment]
     """One, unless the audio is long."""
     events: list[TimedEvent]
 
@@ -76,14 +76,14 @@ class Aligner:
         encoder: str | os.PathLike[str] | None = None,
     ) -> None:
         folder = Path(folder)
-        self._model = model.Aligner.load(folder)
+        self._model = AlignerModel.load(folder)
         self._scorers = [_scorer(network, device) for network in saved_networks(folder)]
-        self._encoder: Encoder | None = None
+        self._encoder: SpeechEncoder | None = None
         moved = os.fspath(Path(encoder).resolve()) if encoder else None
         if chosen := of_saved_aligner(ScanCache(), folder, moved):
             from corpusmill.speech.align.encoder import network
 
-            self._encoder = network.Encoder(*chosen, resolve_device(device))
+            self._encoder = network.SpeechEncoder(*chosen, resolve_device(device))
 
     def align(self, samples: ArrayLike, sample_rate: int, text: str) -> Timings:
         """Find the words of `text`, or raise `UserError` where a build would reject them.
@@ -91,31 +91,35 @@ class Aligner:
         `samples` are floats from -1 to 1, or signed integers. Several channels are mixed.
         """
         frames = _as_frames(samples, sample_rate)
-        recording = self._recording(frames, sample_rate, text)
-        if rejection := recording.rejection:
+        utterance = self._utterance(frames, sample_rate, text)
+        if rejection := utterance.rejection:
             raise UserError(f"Cannot align the text: {rejection.detail}.")
-        found, _ = align_recording(self._model, recording)
+        found, _ = align_utterance(self._model, utterance)
         for scorer in self._scorers:
-            found, _ = align_recording(self._model, recording, scorer=scorer, previous=found)
-        clock = Clock(0, 0, min(recording.duration_s, len(frames) / sample_rate))
+            found, _ = align_utterance(self._model, utterance, scorer=scorer, previous=found)
+        clock = Clock(0, 0, min(utterance.duration_s, len(frames) / sample_rate))
         return Timings(
             [
-                Segment(p.start_s, p.end_s, p.score, p.suspect, list(map(clock.word, p.words)))
-                for p in parts_of(found, recording.duration_s, SegmentSettings())
+                TimedSegment(p.start_s, p.end_s, p.score, p.suspect, list(map(clock.word, p.words)))
+                for p in parts_of(found, utterance.duration_s, SegmentSettings())
             ],
             [TimedEvent(e.kind, clock(e.start_s), clock(e.end_s)) for e in found.events],
         )
 
-    def _recording(self, frames: Samples, sample_rate: int, text: str) -> Recording:
+    def _utterance(self, frames: Samples, sample_rate: int, text: str) -> PreparedUtterance:
         if not 0 < len(written_words(text)) <= MAX_UTTERANCE_WORDS:
             raise UserError(f"The text must have from 1 to {MAX_UTTERANCE_WORDS:,} words.")
-        ear = self._model.ear
-        rate = ear.settings.sample_rate
+        front_end = self._model.front_end
+        rate = front_end.settings.sample_rate
         mono = mono_at(frames, sample_rate, rate)
-        if not len(features := fbank(mono, rate, ear.settings.num_mel_bins)):
+        if not len(features := fbank(mono, rate, front_end.settings.num_mel_bins)):
             raise UserError("The audio is shorter than one frame.")
-        audio = Audio(ear, features, hear_alone(features), self._encoding(frames, sample_rate))
-        return Recording("", len(mono) / rate, audio, read_script(text, self._model.speller))
+        audio = AudioFeatures(
+            front_end, features, normalize_alone(features), self._encoding(frames, sample_rate)
+        )
+        return PreparedUtterance(
+            "", len(mono) / rate, audio, read_script(text, self._model.speller)
+        )
 
     def _encoding(self, frames: Samples, sample_rate: int) -> Encoding | None:
         if not (encoder := self._encoder):

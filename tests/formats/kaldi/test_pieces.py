@@ -39,10 +39,10 @@ def egs(tmp_path, monkeypatch):
 def both_ways(monkeypatch, caplog):
     """Checks that they agree, and returns the outcome and how many pieces were delivered."""
     caplog.set_level(logging.INFO)
-    delivered, relay = [], commands.relay
+    delivered, deliver_in_order = [], commands.deliver_in_order
 
     def counting(*arguments):
-        delivered.extend(results := relay(*arguments))
+        delivered.extend(results := deliver_in_order(*arguments))
         return results
 
     def outcome(table, least_pieces):
@@ -62,7 +62,7 @@ def both_ways(monkeypatch, caplog):
         assert outcome(table, 1) == in_order
         return in_order, len(delivered)
 
-    monkeypatch.setattr(commands, "relay", counting)
+    monkeypatch.setattr(commands, "deliver_in_order", counting)
     return compare
 
 

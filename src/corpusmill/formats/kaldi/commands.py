@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from corpusmill.errors import UserError
-from corpusmill.forks import relay
+from corpusmill.forks import deliver_in_order
 from corpusmill.formats.kaldi.egs.block_reader import read_blocks
 from corpusmill.formats.kaldi.egs.blocks import Block, write_block
 from corpusmill.formats.kaldi.egs.cutting import Cutter, LabelledUtterance
@@ -144,7 +144,7 @@ def _relabel_pieces(
     with open_pieces(streams, source) as pieces:
         if not pieces or len(pieces) < _PIECES_WORTH_A_FORK:
             return 0
-        tallies = relay(relabel, write, len(pieces), _PROCESSES)
+        tallies = deliver_in_order(relabel, write, len(pieces), _PROCESSES)
         for own in tallies:
             tally.add(own)
         return pieces.start(len(tallies))

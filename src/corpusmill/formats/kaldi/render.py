@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.formats.kaldi.egs.examples import Example, read_example, unpack_inputs
+from corpusmill.formats.kaldi.egs.examples import NnetExample, read_example, unpack_inputs
 from corpusmill.formats.kaldi.egs.labels import (
     MAX_FRAMES,
     Labels,
@@ -45,7 +45,7 @@ def render_table(
         yield key.decode(errors="replace"), _render(value)
 
 
-def _read_any(cursor: Cursor, binary: bool) -> Example | Labels | NDArray[Any] | str:
+def _read_any(cursor: Cursor, binary: bool) -> NnetExample | Labels | NDArray[Any] | str:
     ahead = cursor.peek(_TEXT_LOOKAHEAD_BYTES)
     if ahead.startswith(b"<Nnet"):
         return read_example(cursor, binary)
@@ -57,11 +57,11 @@ def _read_any(cursor: Cursor, binary: bool) -> Example | Labels | NDArray[Any] |
     return _read_labels(cursor) if ahead.startswith(b"\4") else read_matrix(cursor, binary)
 
 
-def _render(value: Example | Labels | NDArray[Any] | str) -> str:
+def _render(value: NnetExample | Labels | NDArray[Any] | str) -> str:
     match value:
         case str():
             return value
-        case Example():
+        case NnetExample():
             return _example(value)
         case np.ndarray(ndim=1):
             return f"vector of {len(value)}\n{_values(value)}"
@@ -82,7 +82,7 @@ def _read_labels(cursor: Cursor) -> Labels:
     return read_cells(cursor, frames)
 
 
-def _example(example: Example) -> str:
+def _example(example: NnetExample) -> str:
     labels, inputs, layout = example
     (frames,), (speaker,) = unpack_inputs(np.frombuffer(inputs, layout.dtype))
     count = frame_count(labels)

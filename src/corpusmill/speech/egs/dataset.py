@@ -14,7 +14,7 @@ from torch.utils.data import Dataset
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.kaldi.egs.block_reader import read_blocks
-from corpusmill.formats.kaldi.egs.examples import Layout, read_example, unpack_inputs
+from corpusmill.formats.kaldi.egs.examples import InputLayout, read_example, unpack_inputs
 from corpusmill.formats.kaldi.egs.labels import LABEL_BYTES
 from corpusmill.formats.kaldi.egs.scanning import LABELS_AT, measure
 from corpusmill.formats.kaldi.tables.compression import TOKENS, Shape
@@ -32,7 +32,7 @@ _MEASURED_AT_ONCE = 2**16
 _SOFT_LABELS = "the example has soft labels; `corpusmill relabel-egs` makes hard ones"
 _OLD_FORM = "the example is not in today's binary form; `corpusmill relabel-egs` rewrites it"
 
-_Form = tuple[int, Layout]
+_Form = tuple[int, InputLayout]
 """The number of labelled frames, and the layout of the inputs."""
 
 
@@ -126,7 +126,7 @@ def _forms(content: Bytes, offsets: Ints, name: str) -> Iterator[tuple[_Form, In
     rows = np.column_stack([*facts, found.speaker_dims])
     for _, alike in groups(rows.view(f"V{rows[0].nbytes}").ravel()):
         frames, token, *size, left_context, speaker_dim = rows[alike[0]].tolist()
-        yield (frames, Layout(Shape(TOKENS[token], *size), left_context, speaker_dim)), alike
+        yield (frames, InputLayout(Shape(TOKENS[token], *size), left_context, speaker_dim)), alike
 
 
 def _unusable(location: Location) -> UserError:

@@ -41,7 +41,7 @@ class _Word:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _WordsLine:
     """The fields of words.jsonl that scoring needs."""
 
     id: str
@@ -143,7 +143,7 @@ def _ctm_entry(line: str) -> tuple[str, Span]:
 
 
 def _read_jsonl(paths: list[Path]) -> list[TimedFile]:
-    adapter = TypeAdapter(_Line)
+    adapter = TypeAdapter(_WordsLine)
     spans: dict[str, list[Span]] = defaultdict(list)
     aliases = defaultdict(set)
     for path in paths:

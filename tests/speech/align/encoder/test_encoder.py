@@ -11,7 +11,7 @@ from corpusmill.formats.encoder_features import EncodedShard
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard
-from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.model import AlignerModel
 from tests.speech.align.encoder.tiny_encoder import drop_weights, save_encoder
 from tests.speech.align.hmm.voices import RATE, Shard, utterances
 from tests.speech.export.exporting import lines_of
@@ -102,7 +102,7 @@ def test_the_encoder_is_a_cached_stage_that_a_saved_aligner_remembers(tmp_path, 
     assert np.abs(found - np.vstack([s.spans for s in shard.speeches])).mean() < 0.02
     saved = shutil.copytree(project.results / "speech/aligner", tmp_path / "saved")
     assert json.loads((saved / "aligner.json").read_text())["encoder"]["name"] == model
-    assert Aligner.load(saved).acoustics.projection[-16:].any()
+    assert AlignerModel.load(saved).acoustic_model.projection[-16:].any()
 
     speech["align"] = {"model": "saved"}
     jobs = project.build("words")

@@ -14,7 +14,7 @@ from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
-from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.segments.parts import parts_of
 from tests.speech.align.hmm.voices import (
     RATE,
@@ -81,7 +81,7 @@ def test_a_pause_unlike_the_room_is_not_speech(tmp_path, loudness):
     filling = loudness * random.standard_normal(RATE)
     parts = [said, Speech("", filling, np.empty((0, 2))), said]
     shard = Shard(tmp_path, [joined(parts)])
-    speech = NormalizedShard(shard.features, shard.transcripts).hear("u00").speech
+    speech = NormalizedShard(shard.features, shard.transcripts).normalize("u00").speech
     start = 100 * len(said.samples) // RATE
     assert not speech[start + 5 : start + 95].any()
     assert all(speech[first + 2 : end - 2].all() for first, end in (100 * said.spans).astype(int))
@@ -194,4 +194,4 @@ def test_a_damaged_aligner_is_refused(tone_aligner, tmp_path):
     copy = shutil.copytree(tone_aligner, tmp_path / "copy")
     (copy / "aligner.safetensors").write_bytes(b"half")
     with pytest.raises(UserError, match="damaged"):
-        Aligner.load(copy)
+        AlignerModel.load(copy)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from corpusmill.formats.alignments import read_pdfs
 from corpusmill.records import Correction
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS
-from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.model import AlignerModel
 from tests.speech.align.hmm.voices import RATE, Shard, joined, spans, speak, utterances
 
 
@@ -42,7 +42,7 @@ def test_corrected_phones_are_kept_and_label_their_frames(tone_aligner, tmp_path
     correct(shard, 0, Correction(0, start_s, end_s, phones))
     (alignment,) = shard.align(tone_aligner)
     assert [(p.phone, p.start_s, p.end_s) for p in alignment.words[0].phones] == list(phones)
-    sounds = Aligner.load(tone_aligner).acoustics.inventory.allophones
+    sounds = AlignerModel.load(tone_aligner).acoustic_model.inventory.allophones
     pdfs = read_pdfs(tmp_path / "round0", alignment.offset)[round(100 * start_s) :]
     assert [sounds[(pdf - SHARED_PDFS) // 3] for pdf in pdfs[:8]] == list("kkkaaass")
 

@@ -3,13 +3,13 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
-from corpusmill.speech.align.hmm.acoustics.odds import (
+from corpusmill.speech.align.hmm.acoustics.kernels import (
     add_shares,
     below_best,
+    combine_streams,
     log_sum_exp,
-    weigh_witnesses,
 )
-from corpusmill.speech.align.hmm.features.convolution import Layer
+from corpusmill.speech.align.hmm.features.convolution import TdnnLayer
 
 
 def normal(*shape, scale=1):
@@ -23,7 +23,7 @@ def test_a_layer_is_a_plain_convolution(dilation, frames, width):
     inputs, weight, bias = normal(frames + 2 * dilation, width), normal(3 * width, 40), normal(40)
     taps = [inputs[n * dilation :][:frames] for n in range(3)]
     expected = np.maximum(np.hstack(taps) @ weight + bias, 0) + (taps[1] if width == 40 else 0)
-    assert np.allclose(Layer.of(weight, bias, dilation)(inputs), expected, atol=1e-3)
+    assert np.allclose(TdnnLayer.of(weight, bias, dilation)(inputs), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("terms", [1, 4])
@@ -46,7 +46,7 @@ def test_witnesses_are_weighed_against_any_speech():
     gaussians, logs = normal(20, 43, scale=20), normal(20, 44, scale=9)[:, 1:]
     noise, speech = np.linspace(0, 1, 20, dtype=np.float32), np.arange(20) % 2 == 0
     scores = np.empty_like(gaussians)
-    weigh_witnesses(gaussians, np.exp(logs), noise, speech, *np.float32([0.1, 0.3]), scores)
+    combine_streams(gaussians, np.exp(logs), noise, speech, *np.float32([0.1, 0.3]), scores)
     ratios = np.maximum(gaussians - gaussians[:, [SPEECH]], -25)
     ratios[:, SILENCE] += noise * np.maximum(-ratios[:, SILENCE], 0)
     expected = 0.1 * ratios + 0.3 * (logs - logs[:, [SPEECH]])

@@ -7,9 +7,9 @@ import pytest
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE
 from corpusmill.speech.align.hmm.align import realign_shard
-from corpusmill.speech.align.hmm.decoding.islands import Track
+from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment
 from corpusmill.speech.align.hmm.decoding.stretches import cut_stretches
-from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.training.sample import ShardSample
 from corpusmill.speech.align.realignment import train
 from tests.speech.align.hmm.voices import (
@@ -76,7 +76,7 @@ def test_a_skipped_and_an_added_sentence_spoil_nothing_else(
 @pytest.mark.parametrize("at", [200, 400])
 def test_unheard_words_leave_their_neighbours_a_margin(at):
     spans = np.array([(100, 200), (at, at), (400, 500)])
-    track = Track(spans, np.array([True, False, True]), np.zeros(600, bool))
+    track = CoarseAlignment(spans, np.array([True, False, True]), np.zeros(600, bool))
     before, _, after = cut_stretches(track, np.ones(3, bool), [])
     assert (before.frames, after.frames) == (slice(70, 230), slice(370, 530))
 
@@ -122,7 +122,7 @@ def test_a_later_round_keeps_cuts_and_scores_and_asks_for_short_stretches(
     partly_wrong, tone_aligner, tmp_path
 ):
     shard, before = partly_wrong
-    asked, pdfs = [], Aligner.load(tone_aligner).num_pdfs
+    asked, pdfs = [], AlignerModel.load(tone_aligner).num_pdfs
 
     def deaf(features, start, end):
         asked.append(end - start)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import written_words
 from corpusmill.speech.align.pretrained.ctc.words import CtcLayout, align_ctc
-from corpusmill.speech.align.pretrained.spelling import Speller, Target
+from corpusmill.speech.align.pretrained.spelling import TargetTokens, WordTokenizer
 from corpusmill.speech.align.pretrained.windows import windows
 from tests.speech.align.pretrained.helpers import check_words
 
@@ -18,13 +18,15 @@ SYMBOLS = ".|'" + string.ascii_uppercase
 
 
 def speller(symbols=SYMBOLS):
-    return Speller(lambda text: [symbols.find(c) for c in text.replace(" ", "|")], lambda i: i > 0)
+    return WordTokenizer(
+        lambda text: [symbols.find(c) for c in text.replace(" ", "|")], lambda i: i > 0
+    )
 
 
 def align(frames, text):
     log_probs = np.full((len(frames), len(SYMBOLS)), -12, np.float32)
     log_probs[range(len(frames)), [SYMBOLS.index(c) for c in frames]] = 0
-    target = Target.of(written_words(text), speller().spell, delimiter=1)
+    target = TargetTokens.of(written_words(text), speller().spell, delimiter=1)
     words, tokens = align_ctc([log_probs], target, CtcLayout(0.02, 0, 1), len(frames) / 50)
     check_words(words, text, len(frames) / 50)
     return words, tokens

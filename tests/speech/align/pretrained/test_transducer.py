@@ -12,7 +12,7 @@ import torch
 
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
-from corpusmill.speech.align.pretrained.spelling import Spelling, Target
+from corpusmill.speech.align.pretrained.spelling import TargetTokens, WordTokens
 from corpusmill.speech.align.pretrained.transducer.files import find_transducer
 from corpusmill.speech.align.pretrained.transducer.script import ScriptTransducer
 from corpusmill.speech.align.pretrained.transducer.words import Transducer
@@ -196,7 +196,7 @@ def test_the_search_matches_running_the_model_on_every_path(tmp_path):
         return total
 
     best = max(combinations(range(len(frames)), 3), key=score)
-    target = Target.of(["word"], lambda _: Spelling(ids))
+    target = TargetTokens.of(["word"], lambda _: WordTokens(ids))
     script = ScriptTransducer(tmp_path / "jit.pt", torch.device("cpu"))
     for network in (script, OnnxTransducer(parts, "cpu")):
         _, tokens = Transducer(network, blank=0).align(features.numpy(), target, 0.5)
@@ -230,7 +230,7 @@ def test_a_bad_model_is_explained(exports, tmp_path, interface, damage, message)
 def test_torchscript_on_cuda_agrees_with_the_cpu(tmp_path, joiner):
     tiny.Transducer(8).eval().export_script(tmp_path / "jit.pt", joiner)
     features = np.random.default_rng(0).normal(0, 20, (300, 80)).astype(np.float32)
-    target = Target.of(["a", "b", "c"], lambda _: Spelling((3, 7, 5)))
+    target = TargetTokens.of(["a", "b", "c"], lambda _: WordTokens((3, 7, 5)))
 
     (cpu_words, cpu_tokens), (cuda_words, cuda_tokens) = (
         Transducer(ScriptTransducer(tmp_path / "jit.pt", torch.device(device)), 0).align(

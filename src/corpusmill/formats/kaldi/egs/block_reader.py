@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.kaldi.egs.blocks import Block
-from corpusmill.formats.kaldi.egs.examples import Example, read_example
+from corpusmill.formats.kaldi.egs.examples import NnetExample, read_example
 from corpusmill.formats.kaldi.egs.scanning import measure, scan
 from corpusmill.formats.kaldi.tables.cursor import MAX_WORD_BYTES, Cursor, FormatError
 from corpusmill.formats.kaldi.tables.mapped import groups
 from corpusmill.formats.kaldi.tables.reader import Fetcher, open_archive, parse_pairs, read_record
-from corpusmill.formats.kaldi.tables.spans import Spans, concatenate
+from corpusmill.formats.kaldi.tables.spans import ByteSpans, concatenate
 from corpusmill.formats.kaldi.tables.specifiers import Location, ReadSpecifier
 from corpusmill.formats.kaldi.tables.streams import Streams, is_file
 
@@ -56,7 +56,7 @@ def _read_archive(streams: Streams, table: ReadSpecifier, start: int) -> Iterato
                 yield from _in_blocks(_parse_until(cursor, read_to))
 
 
-def _parse_until(cursor: Cursor, offset: int) -> Iterator[tuple[bytes, Example]]:
+def _parse_until(cursor: Cursor, offset: int) -> Iterator[tuple[bytes, NnetExample]]:
     while cursor.offset < offset and not cursor.at_end():
         yield read_record(cursor, read_example)
 
@@ -98,32 +98,38 @@ def fetch_block(streams: Streams, lines: bytes, reach: int) -> Block | None:
     if not (found.whole & (found.ends <= limits)).all():
         return None
     listed = np.concatenate(order).argsort()
-    return Block.join(keys, [Spans(data, starts, found.ends).take(listed)], found.frames[listed])
+    return Block.join(
+        keys, [ByteSpans(data, starts, found.ends).take(listed)], found.frames[listed]
+    )
 
 
-def _parse_plain(lines: bytes) -> tuple[Spans, NDArray[np.bytes_], Ints] | None:
+def _parse_plain(lines: bytes) -> tuple[ByteSpans, NDArray[np.bytes_], Ints] | None:
     """The keys with their spaces, the files and the offsets, if each line is `key file:offset`."""
     text = lines.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
-    data, starts, ends = Spans.ending_with(b"\n", text)
-    heads, offsets = Spans(data, starts, ends - 1).split_number(b":", _MAX_OFFSET_DIGITS)
+    data, starts, ends = ByteSpans.ending_with(b"\n", text)
+    heads, offsets = ByteSpans(data, starts, ends - 1).split_number(b":", _MAX_OFFSET_DIGITS)
     blanks = np.flatnonzero(data <= ord(" "))
     spaces = blanks[blanks.searchsorted(starts)]
     plain = (offsets >= 0) & (data[spaces] == ord(" ")) & (starts < spaces) & (spaces < heads.ends)
     if not plain.all() or b"\0" in text or b"\r" in text or (ends - starts).max() > MAX_WORD_BYTES:
         return None
-    return Spans(data, starts, spaces + 1), Spans(data, spaces + 1, heads.ends).strings(), offsets
+    return (
+        ByteSpans(data, starts, spaces + 1),
+        ByteSpans(data, spaces + 1, heads.ends).strings(),
+        offsets,
+    )
 
 
-def _read_at(descriptor: int, offsets: Ints, reach: int) -> Spans:
+def _read_at(descriptor: int, offsets: Ints, reach: int) -> ByteSpans:
     """What follows each of these rising offsets: in one read, if they lie close together."""
     if (size := offsets[-1] + reach - offsets[0]) > _MAX_SPREAD * reach * len(offsets):
-        return Spans.of([os.pread(descriptor, reach, offset) for offset in offsets.tolist()])
+        return ByteSpans.of([os.pread(descriptor, reach, offset) for offset in offsets.tolist()])
     data = np.frombuffer(os.pread(descriptor, size, offsets[0]), np.uint8)
-    return Spans(data, offsets - offsets[0], np.full(len(offsets), len(data)))
+    return ByteSpans(data, offsets - offsets[0], np.full(len(offsets), len(data)))
 
 
-def _in_blocks(examples: Iterable[tuple[bytes, Example]]) -> Iterator[Block]:
-    waiting: list[tuple[bytes, Example]] = []
+def _in_blocks(examples: Iterable[tuple[bytes, NnetExample]]) -> Iterator[Block]:
+    waiting: list[tuple[bytes, NnetExample]] = []
     size = 0
     try:
         for key, example in examples:

@@ -11,11 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.formats.arrays import Ints
-from corpusmill.formats.kaldi.egs.examples import Example, example_text, labels_binary, read_example
+from corpusmill.formats.kaldi.egs.examples import (
+    NnetExample,
+    example_text,
+    labels_binary,
+    read_example,
+)
 from corpusmill.formats.kaldi.egs.labels import frame_count
 from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK, Cursor
 from corpusmill.formats.kaldi.tables.reader import read_record
-from corpusmill.formats.kaldi.tables.spans import Bytes, Spans, interleave
+from corpusmill.formats.kaldi.tables.spans import Bytes, ByteSpans, interleave
 from corpusmill.formats.kaldi.tables.writer import TableWriter
 
 
@@ -31,22 +36,22 @@ class Block:
     """How many of each example's frames are labelled."""
 
     @classmethod
-    def join(cls, keys: Spans, parts: Sequence[Spans], frames: Ints) -> Self:
+    def join(cls, keys: ByteSpans, parts: Sequence[ByteSpans], frames: Ints) -> Self:
         """Each key has its space. The parts make up the examples, from the binary mark on."""
         data, starts, ends = interleave(keys, *parts)
         return cls(data, starts + keys.sizes, ends, frames)
 
     @classmethod
-    def of(cls, records: Sequence[tuple[bytes, Example]]) -> Self:
-        keys = Spans.of([key + b" " for key, _ in records])
+    def of(cls, records: Sequence[tuple[bytes, NnetExample]]) -> Self:
+        keys = ByteSpans.of([key + b" " for key, _ in records])
         examples = [BINARY_MARK + labels_binary(e.labels) + e.inputs for _, e in records]
         frames = np.array([frame_count(example.labels) for _, example in records])
-        return cls.join(keys, [Spans.of(examples)], frames)
+        return cls.join(keys, [ByteSpans.of(examples)], frames)
 
     def __len__(self) -> int:
         return len(self.offsets)
 
-    def __iter__(self) -> Iterator[tuple[bytes, Example]]:
+    def __iter__(self) -> Iterator[tuple[bytes, NnetExample]]:
         cursor = Cursor(io.BytesIO(self.data.data))
         return (read_record(cursor, read_example) for _ in range(len(self)))
 
@@ -57,7 +62,7 @@ class Block:
 
     @cached_property
     def keys(self) -> list[bytes]:
-        return Spans(self.data, self.starts, self.offsets - 1).strings().tolist()
+        return ByteSpans(self.data, self.starts, self.offsets - 1).strings().tolist()
 
     def records(self) -> Iterator[memoryview]:
         """Each record, from its key to its end."""
@@ -67,8 +72,8 @@ class Block:
     def select(self, wanted: NDArray[np.bool_]) -> "Block":
         if wanted.all():
             return self
-        keys = Spans(self.data, self.starts, self.offsets).take(wanted)
-        examples = Spans(self.data, self.offsets, self.ends).take(wanted)
+        keys = ByteSpans(self.data, self.starts, self.offsets).take(wanted)
+        examples = ByteSpans(self.data, self.offsets, self.ends).take(wanted)
         return Block.join(keys, [examples], self.frames[wanted])
 
 

@@ -14,7 +14,7 @@ from corpusmill.formats.kaldi.egs.labels import LABEL_BYTES, Labels, cut
 from corpusmill.formats.kaldi.tables.compression import Floats
 from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK, FormatError, shown
 from corpusmill.formats.kaldi.tables.mapped import groups
-from corpusmill.formats.kaldi.tables.spans import Spans, concatenate
+from corpusmill.formats.kaldi.tables.spans import ByteSpans, concatenate
 from corpusmill.parallel import ordered_map
 
 _VALUES_IN_BLOCK = 2**21
@@ -74,7 +74,7 @@ class Cutter:
             )
 
     def _cut_batch(self, batch: list[_Stretch]) -> Block:
-        keys = Spans.ending_with(b" ", b"".join(map(_keys, batch)))
+        keys = ByteSpans.ending_with(b" ", b"".join(map(_keys, batch)))
         features, firsts, lengths = self._lay_out(batch)
         if not np.isfinite(features).all():
             _refuse_non_numbers(stretch.utterance for stretch in batch)
@@ -91,7 +91,7 @@ class Cutter:
         packed = concatenate(inputs).take(np.concatenate(order).argsort(kind="stable"))
         return Block.join(keys, [*self._cut_labels(batch, lengths), packed], lengths)
 
-    def _cut_labels(self, batch: list[_Stretch], lengths: Ints) -> list[Spans]:
+    def _cut_labels(self, batch: list[_Stretch], lengths: Ints) -> list[ByteSpans]:
         """The parts that make up each example as far as its inputs."""
         count = self.frames_per_eg
         hard = [
@@ -101,9 +101,12 @@ class Cutter:
         ]
         if len(hard) == len(batch):
             bounds = offsets_of(lengths) * LABEL_BYTES
-            return [hard_openings(lengths), Spans(Spans.of(hard).data, bounds[:-1], bounds[1:])]
+            return [
+                hard_openings(lengths),
+                ByteSpans(ByteSpans.of(hard).data, bounds[:-1], bounds[1:]),
+            ]
         cuts = [cut(labels, t, t + count) for (_, _, labels), starts in batch for t in starts]
-        return [Spans.of([BINARY_MARK + labels_binary(labels) for labels in cuts])]
+        return [ByteSpans.of([BINARY_MARK + labels_binary(labels) for labels in cuts])]
 
     def _lay_out(self, batch: list[_Stretch]) -> tuple[Floats, Ints, Ints]:
         """The batch's frames with their context, and each example's first row and label count."""
@@ -124,14 +127,14 @@ class Cutter:
         firsts = offsets_of(sizes)[:-1].repeat(counts) + steps
         return padded, firsts, np.minimum(self.frames_per_eg, remaining.repeat(counts) - steps)
 
-    def _pack(self, varying: Floats, constant: Floats, firsts: Ints, rows: int) -> Spans:
+    def _pack(self, varying: Floats, constant: Floats, firsts: Ints, rows: int) -> ByteSpans:
         totals = np.zeros((len(firsts), self.speaker_dim))
         for row in range(rows if self.speaker_dim else 0):
             totals += constant[firsts + row]
         speakers = (totals / rows).astype(np.float32)
         packed, layout = pack_inputs(varying, firsts, rows, self.left_context, speakers)
         bounds = np.arange(len(firsts) + 1) * layout.size
-        return Spans(packed.view(np.uint8), bounds[:-1], bounds[1:])
+        return ByteSpans(packed.view(np.uint8), bounds[:-1], bounds[1:])
 
     def _rows(self, labelled_frames: int) -> int:
         return self.left_context + labelled_frames + self.right_context

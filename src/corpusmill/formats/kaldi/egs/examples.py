@@ -44,7 +44,7 @@ from corpusmill.formats.kaldi.tables.matrices import (
     read_vector,
     vector_text,
 )
-from corpusmill.formats.kaldi.tables.spans import Spans
+from corpusmill.formats.kaldi.tables.spans import ByteSpans
 
 _HARD_START, _SOFT_START = b"<NnetExample> <Lab1> ", b"<NnetExample> <Lab2> "
 _END = b"</NnetExample> "
@@ -52,7 +52,7 @@ _MAX_MATRIX_VALUES = 2**25  # Two hours of 40 dimensions
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputLayout:
     """All that fixes the bytes of an example's inputs, other than their values."""
 
     shape: Shape
@@ -80,15 +80,15 @@ class Layout:
         return np.dtype([before, ("matrix", self.shape.dtype), between, speaker, after])
 
 
-class Example(NamedTuple):
+class NnetExample(NamedTuple):
     labels: Labels
     inputs: bytes
-    layout: Layout
+    layout: InputLayout
 
 
 def pack_inputs(
     features: Floats, firsts: Ints, rows: int, left_context: int, speakers: Floats
-) -> tuple[NDArray[np.void], Layout]:
+) -> tuple[NDArray[np.void], InputLayout]:
     """The inputs of examples that have `rows` rows from `firsts[i]` on, and `speakers[i]`."""
     from corpusmill.formats.kaldi.tables.compressor import (
         compress,  # Relabelling starts without numba.
@@ -105,11 +105,11 @@ def pack_inputs(
 
 
 def unpack_inputs(inputs: NDArray[np.void]) -> tuple[Floats, Floats]:
-    """The frames and the speaker vectors in an array of some `Layout.dtype`."""
+    """The frames and the speaker vectors in an array of some `InputLayout.dtype`."""
     return compression.decompress(inputs["matrix"]), inputs["speaker"]
 
 
-def read_example(cursor: Cursor, binary: bool) -> Example:
+def read_example(cursor: Cursor, binary: bool) -> NnetExample:
     """Read any form, and give the binary one that Kaldi would write back."""
     labels = _read_labels(cursor, binary)
     inputs, layout = _read_inputs(cursor, binary)
@@ -118,7 +118,7 @@ def read_example(cursor: Cursor, binary: bool) -> Example:
             f"{frames} labelled frames after a left context of {layout.left_context} do not make "
             f"an example with {layout.shape.rows} input frames"
         )
-    return Example(labels, inputs, layout)
+    return NnetExample(labels, inputs, layout)
 
 
 def labels_binary(labels: Labels) -> bytes:
@@ -128,14 +128,14 @@ def labels_binary(labels: Labels) -> bytes:
     return b"".join([_SOFT_START, sized_int(len(labels)), *labels])
 
 
-def hard_openings(frames: Ints) -> Spans:
+def hard_openings(frames: Ints) -> ByteSpans:
     """What lies between the key and the labels of examples with so many hard labels."""
     distinct, which = np.unique(frames, return_inverse=True)
     openings = [BINARY_MARK + _HARD_START + sized_int(count) for count in distinct.tolist()]
-    return Spans.of(openings).take(which)
+    return ByteSpans.of(openings).take(which)
 
 
-def example_text(example: Example) -> bytes:
+def example_text(example: NnetExample) -> bytes:
     frames, speakers = unpack_inputs(np.frombuffer(example.inputs, example.layout.dtype))
     return b"%b<InputFrames> %b<LeftContext> %d <SpkInfo> %b%b" % (
         b"".join(_labels_text(example.labels)),
@@ -146,7 +146,7 @@ def example_text(example: Example) -> bytes:
     )
 
 
-_layout = lru_cache(maxsize=1024)(Layout)
+_layout = lru_cache(maxsize=1024)(InputLayout)
 
 
 def _labels_text(labels: Labels) -> Iterator[bytes]:
@@ -176,7 +176,7 @@ def _read_labels(cursor: Cursor, binary: bool) -> Labels:
     return simplify(read_soft(cursor, binary, frames))
 
 
-def _read_inputs(cursor: Cursor, binary: bool) -> tuple[bytes, Layout]:
+def _read_inputs(cursor: Cursor, binary: bool) -> tuple[bytes, InputLayout]:
     cursor.expect(b"<InputFrames>")
     matrix = _read_input_frames(cursor, binary)
     cursor.expect(b"<LeftContext>")

@@ -15,7 +15,7 @@ from corpusmill.formats.kaldi.egs.labels import LABEL_BYTES, Hard
 from corpusmill.formats.kaldi.egs.scanning import HARD, KIND_AT, LABELS_AT, SOFT, heaviest_labels
 from corpusmill.formats.kaldi.tables.cursor import shown
 from corpusmill.formats.kaldi.tables.mapped import at_every_byte
-from corpusmill.formats.kaldi.tables.spans import Spans, interleave
+from corpusmill.formats.kaldi.tables.spans import ByteSpans, interleave
 
 _MAX_FRAME_DIGITS = 10
 _MISSING = -1
@@ -86,7 +86,7 @@ def keep_utterances(block: Block, wanted: Container[bytes]) -> Block:
 
 def split_keys(block: Block) -> tuple[list[bytes], Ints]:
     """The utterance and the first frame of each `utterance-frame`."""
-    keys = Spans(block.data, block.starts, block.offsets - 1)
+    keys = ByteSpans(block.data, block.starts, block.offsets - 1)
     utterances, frames = keys.split_number(b"-", _MAX_FRAME_DIGITS)
     if (invalid := frames < 0).any():
         key = shown(block.keys[int(invalid.argmax())])
@@ -102,7 +102,7 @@ def _flatten(block: Block, soft: NDArray[np.bool_]) -> Block:
     at_every_byte(block.data, "<i4")[_label_places(block, soft)] = labels
     kept, resumed = block.ends.copy(), block.ends.copy()
     kept[soft], resumed[soft] = starts + frames * LABEL_BYTES, ends
-    parts = Spans(block.data, block.starts, kept), Spans(block.data, resumed, block.ends)
+    parts = ByteSpans(block.data, block.starts, kept), ByteSpans(block.data, resumed, block.ends)
     data, new_starts, new_ends = interleave(*parts)
     return Block(data, new_starts + block.offsets - block.starts, new_ends, block.frames)
 

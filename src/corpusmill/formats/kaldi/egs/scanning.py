@@ -16,7 +16,7 @@ from corpusmill.formats.kaldi.egs.labels import LABEL_BYTES
 from corpusmill.formats.kaldi.tables import compression
 from corpusmill.formats.kaldi.tables.cursor import MAX_WORD_BYTES
 from corpusmill.formats.kaldi.tables.mapped import at_every_byte
-from corpusmill.formats.kaldi.tables.spans import Bytes, Spans
+from corpusmill.formats.kaldi.tables.spans import Bytes, ByteSpans
 
 _OPENING = b"\0B<NnetExample> <Lab"
 CLOSING = b"</NnetExample> "
@@ -90,11 +90,11 @@ def scan(data: Bytes) -> tuple[Ints, Ints, Ints]:
     starts = np.concatenate([[0], found.ends])[:-1]
     key_bytes = offsets - 1 - starts
     count = _leading(found.whole & (key_bytes > 0) & (key_bytes <= MAX_WORD_BYTES))
-    count = _leading(are_keys(Spans(data, starts[:count], offsets[:count] - 1)))
+    count = _leading(are_keys(ByteSpans(data, starts[:count], offsets[:count] - 1)))
     return offsets[:count], found.ends[:count], found.frames[:count]
 
 
-def are_keys(spans: Spans) -> NDArray[np.bool_]:
+def are_keys(spans: ByteSpans) -> NDArray[np.bool_]:
     """Whether each span has only printable bytes."""
     strings = spans.strings()
     printable = strings.view(np.uint8) > ord(" ")

@@ -14,7 +14,7 @@ Bytes = NDArray[np.uint8]
 _CACHED_BYTES = 2**17
 
 
-class Spans(NamedTuple):
+class ByteSpans(NamedTuple):
     data: Bytes
     starts: Ints
     ends: Ints
@@ -36,8 +36,8 @@ class Spans(NamedTuple):
     def sizes(self) -> Ints:
         return self.ends - self.starts
 
-    def take(self, chosen: Ints | NDArray[np.bool_]) -> "Spans":
-        return Spans(self.data, self.starts[chosen], self.ends[chosen])
+    def take(self, chosen: Ints | NDArray[np.bool_]) -> "ByteSpans":
+        return ByteSpans(self.data, self.starts[chosen], self.ends[chosen])
 
     def strings(self) -> NDArray[np.bytes_]:
         """The spans as an array of byte strings, which drops any zero bytes that end one."""
@@ -47,7 +47,7 @@ class Spans(NamedTuple):
         return strings
 
     def copy_to(self, target: Bytes, places: Ints) -> None:
-        """Spans of one size are items of one type, which NumPy moves whole."""
+        """ByteSpans of one size are items of one type, which NumPy moves whole."""
         for size, alike in groups(narrow(self.sizes)):
             if not size:
                 continue
@@ -56,7 +56,7 @@ class Spans(NamedTuple):
             for some in (alike[first : first + step] for first in range(0, len(alike), step)):
                 slots[places[some]] = items[self.starts[some]]
 
-    def split_number(self, separator: bytes, max_digits: int) -> tuple["Spans", Ints]:
+    def split_number(self, separator: bytes, max_digits: int) -> tuple["ByteSpans", Ints]:
         """Part each `text`, separator and number. For a span of another form, the number is -1."""
         at, numbers = self.ends - 1, np.zeros(len(self.ends), np.int64)
         for place in range(max_digits):
@@ -67,20 +67,20 @@ class Spans(NamedTuple):
             at -= more
         found = self.data.take(at, mode="clip") == ord(separator)
         numbers[~(found & (self.starts < at) & (at < self.ends - 1))] = -1
-        return Spans(self.data, self.starts, at), numbers
+        return ByteSpans(self.data, self.starts, at), numbers
 
 
-def concatenate(parts: Sequence[Spans]) -> Spans:
+def concatenate(parts: Sequence[ByteSpans]) -> ByteSpans:
     """The spans of one part after those of another."""
     if len(parts) == 1:
         return parts[0]
     data, starts, ends = map(np.concatenate, zip(*parts, strict=True))
     origins = offsets_of([len(part.data) for part in parts])[:-1]
     shifts = origins.repeat([len(part.starts) for part in parts])
-    return Spans(data, starts + shifts, ends + shifts)
+    return ByteSpans(data, starts + shifts, ends + shifts)
 
 
-def interleave(*parts: Spans) -> Spans:
+def interleave(*parts: ByteSpans) -> ByteSpans:
     """New spans, end to end. The first joins the first of each part, and so on."""
     sizes = np.sum([part.sizes for part in parts], axis=0)
     ends = sizes.cumsum()
@@ -88,4 +88,4 @@ def interleave(*parts: Spans) -> Spans:
     for part in parts:
         part.copy_to(data, places)
         places += part.sizes
-    return Spans(data, ends - sizes, ends)
+    return ByteSpans(data, ends - sizes, ends)

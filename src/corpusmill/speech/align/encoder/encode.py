@@ -17,7 +17,7 @@ from corpusmill.formats.encoder_features import DTYPE, HEADER, INDEX, ROWS, VERS
 from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
-from corpusmill.speech.align.encoder.network import Encoder, Samples
+from corpusmill.speech.align.encoder.network import Samples, SpeechEncoder
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def encode_shard(
     threads: int = 1,
 ) -> None:
     """Write the folder that `formats.encodings` describes."""
-    encoder = Encoder(name, revision, resolve_device(device))
+    encoder = SpeechEncoder(name, revision, resolve_device(device))
     on_gpu = encoder.device.type == "cuda"
     entries: list[EncodingEntry] = []
     budget = encoder.shift * (_CUDA_BATCH_ROWS if on_gpu else _CPU_BATCH_ROWS)
@@ -65,14 +65,14 @@ def encode_shard(
     log.info("Encoded %d utterances with %s, on %s.", len(entries), name, encoder.device)
 
 
-def encode_samples(encoder: Encoder, samples: Samples) -> NDArray[np.float16]:
+def encode_samples(encoder: SpeechEncoder, samples: Samples) -> NDArray[np.float16]:
     """The rows that `encode_shard` would store for this audio."""
     windows = _windows(samples, encoder.shift, 0)
     return np.vstack([encoder.encode([window.samples])[0, window.kept] for window in windows])
 
 
 def _shards_windows(
-    clips: list[Clip], encoder: Encoder, entries: list[EncodingEntry]
+    clips: list[Clip], encoder: SpeechEncoder, entries: list[EncodingEntry]
 ) -> Iterator[_Window]:
     """Also appends an entry for each clip. The feature stage reports those that cannot be read."""
     written = 0

@@ -20,7 +20,7 @@ from corpusmill.speech.align.weights import warn_of_missing_weights
 Samples = NDArray[np.float32]
 
 
-class Encoder:
+class SpeechEncoder:
     """`name` is a folder, or a name on the hub that is loaded at the commit `revision`."""
 
     def __init__(self, name: str, revision: str, device: torch.device) -> None:

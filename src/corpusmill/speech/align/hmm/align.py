@@ -18,10 +18,10 @@ from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
 from corpusmill.speech.align.hmm.arrays import Ints
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
-from corpusmill.speech.align.hmm.model import Aligner
-from corpusmill.speech.align.hmm.recording import Recording, Scorer, read_recordings
-from corpusmill.speech.align.hmm.timings.aligning import Timer
+from corpusmill.speech.align.hmm.model import AlignerModel
+from corpusmill.speech.align.hmm.timings.aligning import UtteranceAligner
 from corpusmill.speech.align.hmm.training.expectation import MIN_FORKED_FRAMES
+from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer, prepare_utterances
 
 log = logging.getLogger(__name__)
 
@@ -71,20 +71,25 @@ def realign_shard(
     encoded: Path | None = None,
 ) -> None:
     """Align with `scorer` in place of the Gaussians, keeping `previous`'s segments and scores."""
-    model = Aligner.load(aligner)
+    model = AlignerModel.load(aligner)
     earlier = (
         {alignment.id: alignment for alignment in read_alignments(previous)} if previous else {}
     )
 
-    def align(recording: Recording) -> _Result:
-        if recording.rejection:
-            return recording.rejection
-        found, pdfs = align_recording(model, recording, refine, scorer, earlier.get(recording.id))
+    def align(utterance: PreparedUtterance) -> _Result:
+        if utterance.rejection:
+            return utterance.rejection
+        found, pdfs = align_utterance(model, utterance, refine, scorer, earlier.get(utterance.id))
         return _Encoded(found.id, found.suspect, to_json(found), encode_pdfs(pdfs))
 
     def align_part(part: list[Transcript]) -> list[_Result]:
         shard = NormalizedShard(features, transcripts)
-        return [*map(align, read_recordings(shard, part, seeds, encoded, model.ear, model.speller))]
+        return [
+            *map(
+                align,
+                prepare_utterances(shard, part, seeds, encoded, model.front_end, model.speller),
+            )
+        ]
 
     output.mkdir()
     parts = _even_parts(transcripts, FeatureShard(features), threads)
@@ -94,30 +99,30 @@ def realign_shard(
     write_symbols(output / "tokens.txt", model.symbols)
 
 
-def align_recording(
-    model: Aligner,
-    recording: Recording,
+def align_utterance(
+    model: AlignerModel,
+    utterance: PreparedUtterance,
     refine: bool = True,
     scorer: Scorer | None = None,
     previous: Alignment | None = None,
 ) -> tuple[Alignment, Ints]:
-    found = Timer(model, recording, refine, scorer, previous).align()
-    if scorer or not recording.is_long or found[0].score >= _GOOD_SCORE:
+    found = UtteranceAligner(model, utterance, refine, scorer, previous).align()
+    if scorer or not utterance.is_long or found[0].score >= _GOOD_SCORE:
         return found
     # A model of other voices or another language can be worse than none. Only long
     # recordings hold enough evidence for a second try not to pass by chance.
-    return max(found, Timer(model.unadapted, recording, refine).align(), key=_score)
+    return max(found, UtteranceAligner(model.unadapted, utterance, refine).align(), key=_score)
 
 
 def _even_parts(
     transcripts: list[Transcript], shard: FeatureShard, most: int
 ) -> list[list[Transcript]]:
     """In order, so that few speakers are normalised in more than one."""
-    heard = [transcript for transcript in transcripts if transcript.id in shard]
-    costs = np.array([shard.entries[t.id].frames + _OVERHEAD_FRAMES for t in heard])
+    present = [transcript for transcript in transcripts if transcript.id in shard]
+    costs = np.array([shard.entries[t.id].frames + _OVERHEAD_FRAMES for t in present])
     count = min(most, costs.sum() // MIN_FORKED_FRAMES)
     numbers = (costs.cumsum() - costs / 2) * count // costs.sum()
-    groups = groupby(zip(numbers, heard, strict=True), lambda pair: pair[0])
+    groups = groupby(zip(numbers, present, strict=True), lambda pair: pair[0])
     return [[transcript for _, transcript in group] for _, group in groups]
 
 

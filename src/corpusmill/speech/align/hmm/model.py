@@ -31,17 +31,17 @@ from corpusmill.speech.align.hmm.acoustics.inventory import SPEECH, Inventory
 from corpusmill.speech.align.hmm.acoustics.model import (
     GAUSSIAN_WEIGHT,
     STARTER_WEIGHT,
-    Acoustics,
+    AcousticModel,
     Frames,
 )
 from corpusmill.speech.align.hmm.decoding.graph import Words, build_graph
-from corpusmill.speech.align.hmm.features.audio import Ear
+from corpusmill.speech.align.hmm.features.front_end import FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
 from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.align.hmm.header import HEADER, VERSION, read_header
 from corpusmill.speech.align.hmm.spelling.speller import Speller
-from corpusmill.speech.align.hmm.timings.confidence import FOLDS, LONG_PASS_MARK, Judge
-from corpusmill.speech.align.hmm.timings.edges import Habits
+from corpusmill.speech.align.hmm.timings.confidence import FOLDS, LONG_THRESHOLD, ConfidenceModel
+from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets
 from corpusmill.speech.align.hmm.training.em import untrained
 
 _ARRAYS = "aligner.safetensors"
@@ -49,67 +49,75 @@ _Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Aligner:
-    acoustics: Acoustics
-    judges: list[Judge]
+class AlignerModel:
+    acoustic_model: AcousticModel
+    confidence_models: list[ConfidenceModel]
     """One for each fold."""
     symbols: list[str]
     """Of token alignments, by id."""
     speller: Speller
-    ear: Ear
+    front_end: FrontEnd
     encoder: EncoderInfo | None
-    habits: Habits
-    original: Judge | None = None
+    boundary_offsets: BoundaryOffsets
+    original: ConfidenceModel | None = None
     """For version 1, the model as it was saved."""
 
-    def acoustics_for(self, words: Words, frames: Frames) -> Acoustics:
+    def acoustics_for(self, words: Words, frames: Frames) -> AcousticModel:
         """Version 1 keeps its timings on speech that it knows. Elsewhere the starter helps it."""
-        if judge := self.original:
-            graph = build_graph(words, judge.acoustics.inventory)
-            return judge.acoustics if judge.gain(words, graph, frames) > 0 else self.acoustics
-        return self.acoustics
+        if confidence_model := self.original:
+            graph = build_graph(words, confidence_model.model.inventory)
+            return (
+                confidence_model.model
+                if confidence_model.gain(words, graph, frames) > 0
+                else self.acoustic_model
+            )
+        return self.acoustic_model
 
     @property
     def num_pdfs(self) -> int:
-        return self.acoustics.inventory.num_pdfs
+        return self.acoustic_model.inventory.num_pdfs
 
     @cached_property
     def symbol_ids(self) -> dict[str, int]:
         return {symbol: number for number, symbol in enumerate(self.symbols)}
 
     @cached_property
-    def unadapted(self) -> "Aligner":
+    def unadapted(self) -> "AlignerModel":
         """With the same pdfs, but knowing only what the starter does."""
-        features = len(self.acoustics.projection)
-        acoustics = untrained(self.acoustics.inventory, features, STARTER_WEIGHT)
-        judges = [Judge(acoustics, LONG_PASS_MARK)] * FOLDS
-        return replace(self, acoustics=acoustics, judges=judges, original=None)
+        features = len(self.acoustic_model.projection)
+        acoustic_model = untrained(self.acoustic_model.inventory, features, STARTER_WEIGHT)
+        confidence_models = [ConfidenceModel(acoustic_model, LONG_THRESHOLD)] * FOLDS
+        return replace(
+            self, acoustic_model=acoustic_model, confidence_models=confidence_models, original=None
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        inventory = self.acoustics.inventory
+        inventory = self.acoustic_model.inventory
         header = {
             "version": VERSION,
-            "features": self.ear.settings.model_dump(),
+            "features": self.front_end.settings.model_dump(),
             "encoder": self.encoder and asdict(self.encoder),
-            "pass_mark": self.judges[0].pass_mark,
-            "habits": self.habits._asdict(),
+            "pass_mark": self.confidence_models[0].threshold,
+            "habits": self.boundary_offsets._asdict(),
             "symbols": self.symbols,
             "graphemes": self.speller.graphemes,
             "inventory": asdict(inventory),
         }
         write_json(folder / HEADER, header)
-        arrays = {"projection": self.acoustics.projection} | _flattened(self.acoustics, "")
-        for number, judge in enumerate(self.judges):
-            arrays |= _flattened(judge.acoustics, f"judge{number}.")
+        arrays = {"projection": self.acoustic_model.projection} | _flattened(
+            self.acoustic_model, ""
+        )
+        for number, confidence_model in enumerate(self.confidence_models):
+            arrays |= _flattened(confidence_model.model, f"judge{number}.")
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         (folder / _ARRAYS).write_bytes(save(contiguous))
-        self.ear.starter.save(folder)
+        self.front_end.starter.save(folder)
         (folder / "lexicon.json").write_bytes(to_json(self.speller.lexicon))
         write_symbols(folder / "pdfs.txt", inventory.pdf_names)
 
     @classmethod
-    def load(cls, folder: Path) -> "Aligner":
+    def load(cls, folder: Path) -> "AlignerModel":
         header = read_header(folder)
         try:
             return cls._read(folder, header)
@@ -119,38 +127,49 @@ class Aligner:
             ) from error
 
     @classmethod
-    def _read(cls, folder: Path, header: dict[str, Any]) -> "Aligner":
+    def _read(cls, folder: Path, header: dict[str, Any]) -> "AlignerModel":
         arrays = load_file(folder / _ARRAYS)
         inventory = TypeAdapter(Inventory).validate_python(header["inventory"])
         original = None
         if header["version"] == 1:
-            starter, acoustics = Starter.load(), _upgraded(arrays, inventory)
-            judges, original = (
-                [Judge(acoustics)] * FOLDS,
-                Judge(replace(acoustics, starter_weight=0)),
+            starter, acoustic_model = Starter.load(), _upgraded(arrays, inventory)
+            confidence_models, original = (
+                [ConfidenceModel(acoustic_model)] * FOLDS,
+                ConfidenceModel(replace(acoustic_model, starter_weight=0)),
             )
         else:
-            starter, acoustics = Starter.load(folder), _restored(arrays, "", inventory)
+            starter, acoustic_model = Starter.load(folder), _restored(arrays, "", inventory)
             models = [_restored(arrays, f"judge{n}.", inventory) for n in range(FOLDS)]
-            judges = [Judge(model, header["pass_mark"]) for model in models]
-        ear = Ear(starter, FeatureSettings(**header["features"]))
+            confidence_models = [ConfidenceModel(model, header["pass_mark"]) for model in models]
+        front_end = FrontEnd(starter, FeatureSettings(**header["features"]))
         encoder = TypeAdapter(EncoderInfo | None).validate_python(header.get("encoder"))
         speller = Speller(read_json(folder / "lexicon.json"), header.get("graphemes", {}))
-        habits = Habits(**header.get("habits", {}))
-        return cls(acoustics, judges, header["symbols"], speller, ear, encoder, habits, original)
+        boundary_offsets = BoundaryOffsets(**header.get("habits", {}))
+        return cls(
+            acoustic_model,
+            confidence_models,
+            header["symbols"],
+            speller,
+            front_end,
+            encoder,
+            boundary_offsets,
+            original,
+        )
 
 
-def _flattened(acoustics: Acoustics, prefix: str) -> _Arrays:
-    arrays = asdict(acoustics.mixtures) | {
-        "blends": acoustics.blends,
-        "transitions": acoustics.transitions,
-        "witnesses": np.array([acoustics.gaussian_weight, acoustics.starter_weight], float),
+def _flattened(acoustic_model: AcousticModel, prefix: str) -> _Arrays:
+    arrays = asdict(acoustic_model.mixtures) | {
+        "blends": acoustic_model.blends,
+        "transitions": acoustic_model.transitions,
+        "witnesses": np.array(
+            [acoustic_model.gaussian_weight, acoustic_model.starter_weight], float
+        ),
     }
     return {prefix + name: array for name, array in arrays.items()}
 
 
-def _restored(arrays: _Arrays, prefix: str, inventory: Inventory) -> Acoustics:
-    return Acoustics(
+def _restored(arrays: _Arrays, prefix: str, inventory: Inventory) -> AcousticModel:
+    return AcousticModel(
         inventory,
         arrays["projection"],
         _mixtures(arrays, prefix),
@@ -164,7 +183,7 @@ def _mixtures(arrays: _Arrays, prefix: str) -> Mixtures:
     return Mixtures(*(arrays[prefix + name] for name in ("weights", "means", "variances")))
 
 
-def _upgraded(arrays: _Arrays, inventory: Inventory) -> Acoustics:
+def _upgraded(arrays: _Arrays, inventory: Inventory) -> AcousticModel:
     start = untrained(inventory, CEPSTRAL_FEATURES, STARTER_WEIGHT)
     mixtures, transitions = _mixtures(arrays, ""), arrays["transitions"].copy()
     transitions[SPEECH] = start.transitions[SPEECH]

@@ -12,8 +12,8 @@ from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed, Tokens
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
-from corpusmill.speech.align.pretrained.spans import Span, check_frames, words_from_starts
-from corpusmill.speech.align.pretrained.spelling import Target
+from corpusmill.speech.align.pretrained.spans import ScoredSpan, check_frames, words_from_starts
+from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
 from corpusmill.speech.align.pretrained.tasks import Task
 
@@ -44,7 +44,9 @@ def _seed(task: Task, given: GivenAlignment, pieces: SubwordTable) -> Seed:
             f"its tokens run to {starts_s[-1]:.2f} s, past its {duration_s:.2f} s of audio"
         )
     check_frames(len(frames), len(frames), len(own), duration_s)
-    words = words_from_starts(target, (Span(s, s + shift_s, 1.0) for s in starts_s), duration_s)
+    words = words_from_starts(
+        target, (ScoredSpan(s, s + shift_s, 1.0) for s in starts_s), duration_s
+    )
     # A token just outside the supervision moves to the nearest free frame inside it.
     earliest = np.arange(len(frames))
     inside = np.clip(np.array(frames, int) - first, earliest, earliest + len(own) - len(frames))
@@ -72,7 +74,7 @@ def _load(given: GivenAlignment) -> tuple[TemporalArray, NDArray[np.int64]]:
 
 def _match(
     symbols: NDArray[np.int64], own: range, words: list[str], pieces: SubwordTable
-) -> tuple[list[int], Target]:
+) -> tuple[list[int], TargetTokens]:
     """Match all of the tokens; or, as a cut may have several utterances, those in `own` frames."""
     frames, ids = pieces.emitted(symbols)
     try:

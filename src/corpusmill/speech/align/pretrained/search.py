@@ -17,7 +17,7 @@ _BLOCK_FRAMES = 256
 _MAX_KEPT_MOVES = 64_000_000
 
 
-class Lattice(Protocol):
+class SearchLattice(Protocol):
     """Paths start in state 0, and move on by at most `max_move` states at each frame."""
 
     frames: int
@@ -43,7 +43,7 @@ class _Block:
     """None once too many are held. The way back computes the few that it needs again."""
 
 
-def best_path(lattice: Lattice) -> NDArray[np.int64]:
+def best_path(lattice: SearchLattice) -> NDArray[np.int64]:
     """The state after each frame. The lattice must have at least `frames_needed[0]` frames."""
     # A block is short enough that the best path cannot run out of the band within it.
     step = max(1, min(_BLOCK_FRAMES, lattice.band // (2 * lattice.max_move)))
@@ -61,7 +61,9 @@ def best_path(lattice: Lattice) -> NDArray[np.int64]:
     return _trace_back(lattice, blocks, first_state + int(scores.argmax()))
 
 
-def _viable(lattice: Lattice, first_state: int, scores: Scores, frame: int) -> tuple[int, Scores]:
+def _viable(
+    lattice: SearchLattice, first_state: int, scores: Scores, frame: int
+) -> tuple[int, Scores]:
     """Drop the states from which the end can no longer be reached."""
     needed = lattice.frames_needed[first_state : first_state + len(scores)]
     late = int(np.count_nonzero(needed > lattice.frames - frame))
@@ -69,7 +71,7 @@ def _viable(lattice: Lattice, first_state: int, scores: Scores, frame: int) -> t
 
 
 def _move_band(
-    lattice: Lattice, first_state: int, scores: Scores, start: int, end: int
+    lattice: SearchLattice, first_state: int, scores: Scores, start: int, end: int
 ) -> tuple[int, Scores]:
     """The states to search from frame `start` to `end`: the first, and the scores of all."""
     states = len(lattice.frames_needed)
@@ -81,7 +83,7 @@ def _move_band(
     return low, np.pad(scores, (0, width - len(scores)), constant_values=-np.inf)
 
 
-def _trace_back(lattice: Lattice, blocks: list[_Block], state: int) -> NDArray[np.int64]:
+def _trace_back(lattice: SearchLattice, blocks: list[_Block], state: int) -> NDArray[np.int64]:
     path = np.empty(lattice.frames, np.int64)
     for block in reversed(blocks):
         low, moves = block.first_state, block.moves

@@ -6,14 +6,14 @@ from statistics import fmean
 
 from corpusmill.formats.alignments import Word
 from corpusmill.formats.rejections import RecordError
-from corpusmill.speech.align.pretrained.spelling import NO_WORD, Target
+from corpusmill.speech.align.pretrained.spelling import NO_WORD, TargetTokens
 
 MIN_WORD_S = 0.01
 _DIGITS = 6  # Enough for any frame shift; it only hides the noise of floating point.
 
 
 @dataclass(slots=True)
-class Span:
+class ScoredSpan:
     start_s: float
     end_s: float
     score: float = 0.0
@@ -28,29 +28,35 @@ def check_frames(tokens: int, needed: int, frames: int, duration_s: float) -> No
         )
 
 
-def token_spans(target: Target, tokens: Iterable[Span]) -> list[Span | None]:
+def token_spans(target: TargetTokens, tokens: Iterable[ScoredSpan]) -> list[ScoredSpan | None]:
     """Each word's span, from its first token to its last; None if it has no tokens."""
-    by_word: list[list[Span]] = [[] for _ in target.words]
+    by_word: list[list[ScoredSpan]] = [[] for _ in target.words]
     for owner, token in zip(target.owners, tokens, strict=True):
         if owner != NO_WORD:
             by_word[owner].append(token)
     return [
-        Span(own[0].start_s, own[-1].end_s, fmean(token.score for token in own)) if own else None
+        ScoredSpan(own[0].start_s, own[-1].end_s, fmean(token.score for token in own))
+        if own
+        else None
         for own in by_word
     ]
 
 
-def words_from_starts(target: Target, tokens: Iterable[Span], duration_s: float) -> list[Word]:
+def words_from_starts(
+    target: TargetTokens, tokens: Iterable[ScoredSpan], duration_s: float
+) -> list[Word]:
     """Words that each run up to the next. One without tokens lies just before the next word."""
     spans, next_start_s = [], duration_s
     for span in reversed(token_spans(target, tokens)):
         start_s, score = (span.start_s, span.score) if span else (next_start_s, 0.0)
-        spans.append(Span(start_s, next_start_s, score))
+        spans.append(ScoredSpan(start_s, next_start_s, score))
         next_start_s = start_s
     return settled_words(target, spans[::-1], duration_s)
 
 
-def settled_words(target: Target, spans: Sequence[Span], duration_s: float) -> list[Word]:
+def settled_words(
+    target: TargetTokens, spans: Sequence[ScoredSpan], duration_s: float
+) -> list[Word]:
     """The words, ordered, apart, inside the audio and never empty.
 
     Room is taken from the word before if it can be, so that found starts stay where they are.

@@ -21,13 +21,13 @@ _WORD_MARKS = str.maketrans("|▁", "  ")
 
 
 @dataclass(frozen=True, slots=True)
-class Spelling:
+class WordTokens:
     ids: tuple[int, ...] = ()
     guessed: bool = True
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class TargetTokens:
     """A transcript's tokens, and the word that each belongs to."""
 
     words: Sequence[str]
@@ -38,7 +38,7 @@ class Target:
 
     @classmethod
     def of(
-        cls, words: Sequence[str], spell: Callable[[str], Spelling], delimiter: int | None = None
+        cls, words: Sequence[str], spell: Callable[[str], WordTokens], delimiter: int | None = None
     ) -> Self:
         target = cls(words, [], [], [])
         for index, spelling in enumerate(map(spell, words)):
@@ -56,7 +56,7 @@ def is_spoken(word: str) -> bool:
     return bool(_SPOKEN.search(word)) and not _MARKUP.fullmatch(word)
 
 
-class Speller:
+class WordTokenizer:
     """Matches words to the case and the alphabet of a model.
 
     `encode` is the model's tokenizer, and `is_usable` says if an id stands for a sound.
@@ -71,14 +71,14 @@ class Speller:
     ) -> None:
         self._encode = encode
         self._is_usable = is_usable
-        self._stand_in = Spelling(tuple(stand_in))
+        self._stand_in = WordTokens(tuple(stand_in))
         self._substitute = cache(self._find_substitute)
         self.spell = cache(self._spell)
 
-    def _spell(self, word: str) -> Spelling:
+    def _spell(self, word: str) -> WordTokens:
         text = normalize(word.translate(_WORD_MARKS))
         if _MARKUP.fullmatch(text):
-            return Spelling()
+            return WordTokens()
         parts, guessed = [], not is_spoken(text)
         for character in text:
             part = self._substitute(character)
@@ -91,7 +91,7 @@ class Speller:
         ids = list(filter(self._is_usable, self._encode(spelled)))
         if not ids and is_spoken(text):
             return self._stand_in
-        return Spelling(tuple(ids), guessed)
+        return WordTokens(tuple(ids), guessed)
 
     def _find_substitute(self, character: str) -> str:
         """The nearest text that the model can spell; "" if there is none."""

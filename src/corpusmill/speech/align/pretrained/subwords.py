@@ -9,7 +9,12 @@ from sentencepiece import SentencePieceProcessor
 
 from corpusmill.errors import UserError
 from corpusmill.normalize import written_words
-from corpusmill.speech.align.pretrained.spelling import Speller, Spelling, Target, is_spoken
+from corpusmill.speech.align.pretrained.spelling import (
+    TargetTokens,
+    WordTokenizer,
+    WordTokens,
+    is_spoken,
+)
 from corpusmill.tokenizers.sentence_piece import load_processor, symbols_of
 
 _WORD_START = "▁"
@@ -47,7 +52,7 @@ class SubwordTable:
         self._silent = {self.blank, model.unk_id(), model["<sos/eos>"]}
         # What icefall's own training makes of a word that the model cannot spell.
         unknown_word = [i for i in (model[_WORD_START], model.unk_id()) if i != self.blank]
-        self.speller = Speller(model.encode, lambda i: i not in self._silent, unknown_word)
+        self.speller = WordTokenizer(model.encode, lambda i: i not in self._silent, unknown_word)
 
     def starts_word(self, token: int) -> bool:
         return self.symbols[token].startswith(_WORD_START)
@@ -65,32 +70,32 @@ class SubwordTable:
                 )
         return frames, ids
 
-    def match(self, ids: list[int], words: Sequence[str]) -> Target:
+    def match(self, ids: list[int], words: Sequence[str]) -> TargetTokens:
         """Say which word each id belongs to, or raise `UserError` if they spell something else."""
         spellers = [self._as_written(case) for case in (str, str.upper, str.lower)]
         spellers.append(self.speller.spell)
         for spell in spellers:
-            target = Target.of(words, spell)
+            target = TargetTokens.of(words, spell)
             if target.ids == ids:
                 return target
         return self._match_by_count(ids, words)
 
-    def _as_written(self, case: Callable[[str], str]) -> Callable[[str], Spelling]:
-        def spell(word: str) -> Spelling:
+    def _as_written(self, case: Callable[[str], str]) -> Callable[[str], WordTokens]:
+        def spell(word: str) -> WordTokens:
             ids = tuple(i for i in self._model.encode(case(word)) if i != self.blank)
             heard = (i not in self._silent and is_spoken(self.symbols[i]) for i in ids)
-            return Spelling(ids, guessed=not (is_spoken(word) and any(heard)))
+            return WordTokens(ids, guessed=not (is_spoken(word) and any(heard)))
 
         return spell
 
-    def _match_by_count(self, ids: list[int], words: Sequence[str]) -> Target:
+    def _match_by_count(self, ids: list[int], words: Sequence[str]) -> TargetTokens:
         """For a transcript that was cleaned, or cut into other pieces, before it was aligned."""
         opens = [n == 0 or self.starts_word(i) for n, i in enumerate(ids)]
         spoken = [n for n, word in enumerate(words) if is_spoken(word)]
         for chosen in (range(len(words)), spoken):
             if len(chosen) == sum(opens):
                 owners = [chosen[count - 1] for count in accumulate(opens)]
-                return Target(words, [not is_spoken(word) for word in words], ids, owners)
+                return TargetTokens(words, [not is_spoken(word) for word in words], ids, owners)
         raise UserError(
             f"the transcript has {len(words)} words, but its token alignment has {sum(opens)}: "
             f"{self._model.decode(ids)[:_QUOTED_CHARACTERS]!r}"

@@ -19,7 +19,7 @@ from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.align.hmm.arrays import Flags
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
-from corpusmill.speech.align.hmm.model import Aligner
+from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.training.sample import ShardSample
 from corpusmill.speech.align.realignment.network import CONTEXT, FrameClassifier
 from corpusmill.speech.splice.dataset import Location, SplicedFrames, StoredUtterance
@@ -56,7 +56,7 @@ def train_network(
     chosen = np.flatnonzero(trusted | ~trusted.any())
 
     torch.manual_seed(seed)
-    network = FrameClassifier(frames.dim, Aligner.load(aligner).num_pdfs)
+    network = FrameClassifier(frames.dim, AlignerModel.load(aligner).num_pdfs)
     history = fit(network.to(target), frames, chosen, seed)
     network.cpu().save(output)
     write_json(output / "history.json", {"epochs": history})

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.compiled import kernel
-from corpusmill.speech.align.hmm.acoustics.odds import log_sum_exp
+from corpusmill.speech.align.hmm.acoustics.kernels import log_sum_exp
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 
 # A Gaussian's variance leans this much on its pdf's, and a pdf's on that of all frames.

@@ -14,16 +14,16 @@ from scipy.special import logsumexp
 
 from corpusmill.speech.align.hmm.acoustics.gmm import Mixtures, powers
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH, Inventory
-from corpusmill.speech.align.hmm.acoustics.odds import weigh_witnesses
-from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
-from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
-from corpusmill.speech.align.hmm.spelling.phonetics import (
+from corpusmill.speech.align.hmm.acoustics.kernels import combine_streams
+from corpusmill.speech.align.hmm.acoustics.phonetics import (
     CLASSES,
     FIRST_PHONE,
     NOISE,
     QUIET,
     expected_classes,
 )
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
+from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
 
 # Neighbouring frames repeat each other's evidence, so each counts for less than one.
 GAUSSIAN_WEIGHT = 0.1
@@ -54,7 +54,7 @@ class Frames:
 
 
 @dataclass(frozen=True)
-class Acoustics:
+class AcousticModel:
     """What training estimates. Arrays have a row for each pdf."""
 
     inventory: Inventory
@@ -82,7 +82,7 @@ class Acoustics:
         """Evidence from the Gaussians and the starter, for pdfs that start with the shared ones."""
         scores = np.empty_like(blended)
         weights = np.float32(self.gaussian_weight), np.float32(self.starter_weight)
-        weigh_witnesses(log_likelihoods, blended, frames.noise, frames.speech, *weights, scores)
+        combine_streams(log_likelihoods, blended, frames.noise, frames.speech, *weights, scores)
         return scores
 
     def weigh_network(self, frames: Frames, log_likelihoods: Floats) -> Floats:

@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, SPEECH, STATES
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics, Frames
-from corpusmill.speech.align.hmm.acoustics.odds import below_best, row_maxima
+from corpusmill.speech.align.hmm.acoustics.kernels import below_best, row_maxima
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, Frames
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints
 from corpusmill.speech.align.hmm.decoding.graph import (
     ANY_PHONE,
@@ -28,7 +28,7 @@ from corpusmill.speech.align.hmm.decoding.search import (
 )
 from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band
 from corpusmill.speech.align.hmm.spelling.transcript import Script, Term
-from corpusmill.speech.align.hmm.timings.edges import Habits, settle_edges
+from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets, settle_edges
 
 _FAVOUR = 0.35  # Of the way from any speech to the best letter.
 _MAX_LETTER_FRAMES, _MAX_DRAWL_FRAMES = 25, 80
@@ -40,7 +40,7 @@ class Placement:
     graph: Graph
     states: Ints
     """At each frame."""
-    heard: Ints
+    raw_states: Ints
     """The same before the words' edges were settled, and so with no echo in a word."""
 
 
@@ -62,11 +62,11 @@ def hard_path(arcs: Arcs, columns: Ints, scores: Floats, bands: Iterable[Band]) 
 
 
 def place_words(
-    acoustics: Acoustics,
+    model: AcousticModel,
     words: Words,
-    heard: Frames,
+    audio: Frames,
     scores: Floats,
-    habits: Habits,
+    offsets: BoundaryOffsets,
     anchors: Anchors | None = None,
     slack: int | None = 0,
 ) -> Placement:
@@ -75,8 +75,8 @@ def place_words(
     The states are the best path through those boundaries, which lie within `slack` frames of the
     anchors'. With None they are the anchors' own.
     """
-    graph = build_graph(words, acoustics.inventory)
-    arcs, frames = graph.arcs(acoustics.transitions), len(scores)
+    graph = build_graph(words, model.inventory)
+    arcs, frames = graph.arcs(model.transitions), len(scores)
     scores = _favouring_any_speech(scores, np.ones(frames, bool))
     found, first_try = None, []
     for _ in range(0 if slack is None else _MAX_TRIES):
@@ -85,7 +85,7 @@ def place_words(
             break
         scores = _favouring_any_speech(scores, stretched)
     if found:
-        spans = settle_edges(graph.spans(found.medians), words, heard.features[:, 0], habits)
+        spans = settle_edges(graph.spans(found.medians), words, audio.features[:, 0], offsets)
         free = Anchors.at(spans, frames)
         # With no slack the anchors are corrections, which no edge may leave.
         anchors = free.within(anchors) if anchors and not slack else free
@@ -120,7 +120,7 @@ def _stretched(graph: Graph, states: Ints) -> Flags:
     return (lengths > _MAX_DRAWL_FRAMES + _MAX_LETTER_FRAMES * letters)[blocks]
 
 
-def settle_doubts(acoustics: Acoustics, script: Script, scores: Floats) -> list[Term]:
+def settle_doubts(model: AcousticModel, script: Script, scores: Floats) -> list[Term]:
     """The terms as they were spoken. Words in doubt are speech if they make the audio likelier."""
 
     scores = _favouring_any_speech(scores, np.ones(len(scores), bool))
@@ -129,8 +129,8 @@ def settle_doubts(acoustics: Acoustics, script: Script, scores: Floats) -> list[
         words = [term.variants for term in terms]
         if min_frames(words) > len(scores):
             return -np.inf
-        graph = build_graph(words, acoustics.inventory)
-        return log_likelihood(graph.arcs(acoustics.transitions), graph.pdfs, scores)
+        graph = build_graph(words, model.inventory)
+        return log_likelihood(graph.arcs(model.transitions), graph.pdfs, scores)
 
     unspoken = script.doubts
     best = fit(script.without(unspoken)) if unspoken else 0.0

@@ -31,12 +31,12 @@ _DECOY_WINDOWS, _DECOY_STEPS, _DECOY_STATES = 12, 400, 3000
 _MARGIN_SHARE = 0.02  # Of the way from any speech to the best letter.
 _UNKNOWN = PAUSE + 1  # The column of unknown sounds. Those of the allophones follow it.
 _PACE_RANGE, _SLACK_FRAMES = 2.0, 100  # How far speech between islands may be from their pace.
-_MIN_JUDGED_UNITS = 20  # Fewer letters are too little evidence to judge by themselves.
+_MIN_SCORED_UNITS = 20  # Fewer letters are too little evidence to judge by themselves.
 _MIN_OMITTED_UNITS = 12  # Fewer were more likely mumbled than left out.
 
 
 @dataclass(frozen=True)
-class Track:
+class CoarseAlignment:
     spans: Ints
     """The first frame and the end of each word."""
     found: Flags
@@ -49,24 +49,26 @@ class Track:
 
 def locate(
     inventory: Inventory, words: Words, optional: Flags, evidence: Evidence, voiced: Flags
-) -> Track:
+) -> CoarseAlignment:
     """`optional` words need not have been spoken. `voiced` frames seem to be speech."""
     frames = len(voiced)
     text, owners = _text(inventory, words)
     if not len(owners):
-        return Track(np.zeros((len(words), 2), np.int64), np.ones(len(words), bool), voiced)
+        return CoarseAlignment(
+            np.zeros((len(words), 2), np.int64), np.ones(len(words), bool), voiced
+        )
     blocks = range(0, frames, _BLOCK_FRAMES)
     scores = np.vstack([_coarse(evidence(slice(start, start + _BLOCK_FRAMES))) for start in blocks])
-    _price_the_unwritten(text, scores)
+    _set_garbage_scores(text, scores)
     states = np.repeat(_search(text, scores), _STEP_FRAMES)[:frames]
     pieces, spoken = text.pieces[states], text.columns[states] > PAUSE
     reached = 2 * np.append(owners, len(words))[pieces] + spoken
     edges = np.searchsorted(np.maximum.accumulate(reached), np.arange(1, 2 * len(words) + 1))
     units = np.array([len(variants[0]) for variants in words])
     found = np.bincount(owners[pieces[spoken]], minlength=len(words)) > 0
-    track = Track(edges.reshape(-1, 2), found, voiced & (text.columns[states] == LOST))
-    _bridge(track, units * (found | ~optional), voiced)
-    return track
+    coarse = CoarseAlignment(edges.reshape(-1, 2), found, voiced & (text.columns[states] == LOST))
+    _bridge(coarse, units * (found | ~optional), voiced)
+    return coarse
 
 
 def _text(inventory: Inventory, words: Words) -> tuple[Text, Ints]:
@@ -89,7 +91,7 @@ def _coarse(scores: Floats) -> Floats:
     return np.add.reduceat(table, np.arange(0, len(table), _STEP_FRAMES))
 
 
-def _price_the_unwritten(text: Text, scores: Floats) -> None:
+def _set_garbage_scores(text: Text, scores: Floats) -> None:
     """Set the scores of being lost and of unknown words to a little more than wrong text gets.
 
     That depends on the model and the recording, so it is measured, with the text backwards.
@@ -136,12 +138,12 @@ def _probe(text: Text, scores: Floats) -> tuple[int, int] | None:
     return None
 
 
-def _bridge(track: Track, units: Ints, voiced: Flags) -> None:
+def _bridge(coarse: CoarseAlignment, units: Ints, voiced: Flags) -> None:
     """Count words between islands as found if they are few, or about as much speech lies there.
 
     They are spread over that speech, for the fine search to place and the judge to check.
     """
-    spans, found = track.spans, track.found
+    spans, found = coarse.spans, coarse.found
     if not found.any():
         return
     spoken = np.append(0, np.cumsum(voiced))
@@ -149,12 +151,12 @@ def _bridge(track: Track, units: Ints, voiced: Flags) -> None:
     for first, end in runs(~found):
         start = spans[first - 1, 1] if first else 0
         stop = spans[end, 0] if end < len(spans) else len(voiced)
-        letters, heard = units[first:end].sum(), spoken[stop] - spoken[start]
+        letters, speech_frames = units[first:end].sum(), spoken[stop] - spoken[start]
         needed = int(pace * letters)
-        if needed and needed / _PACE_RANGE <= heard <= needed * _PACE_RANGE + _SLACK_FRAMES:
+        if needed and needed / _PACE_RANGE <= speech_frames <= needed * _PACE_RANGE + _SLACK_FRAMES:
             spans[first:end] = start + _spread(units[first:end], voiced[start:stop])
-            found[first:end], track.aside[start:stop] = True, False
-            track.seams.extend([first, end] if letters >= _MIN_JUDGED_UNITS else [])
+            found[first:end], coarse.aside[start:stop] = True, False
+            coarse.seams.extend([first, end] if letters >= _MIN_SCORED_UNITS else [])
         elif letters < _MIN_OMITTED_UNITS:
             # Where two islands lie far apart, there is no telling which of them these join.
             is_wide = stop - start > needed + _SLACK_FRAMES

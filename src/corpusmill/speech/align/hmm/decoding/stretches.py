@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.speech.align.hmm.arrays import Flags, Ints, runs
-from corpusmill.speech.align.hmm.decoding.islands import Track
+from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment
 from corpusmill.speech.align.hmm.features.normalization import LONG_FRAMES
 
 _MARGIN_FRAMES = 30  # Of the pause on either side.
@@ -35,20 +35,20 @@ class Stretch(NamedTuple):
         return slice(self.first_word, self.end_word)
 
 
-def cut_stretches(track: Track, sounded: Flags, turns: list[int]) -> list[Stretch]:
+def cut_stretches(coarse: CoarseAlignment, sounded: Flags, turns: list[int]) -> list[Stretch]:
     """Stretches in order, which hold every word and do not overlap. One starts at each of `turns`.
 
     Words that are not `sounded` go with the word before them or, at the start of a turn, after.
     """
-    spans, found, frames = track.spans[sounded], track.found[sounded], len(track.aside)
+    spans, found, frames = coarse.spans[sounded], coarse.found[sounded], len(coarse.aside)
     if not len(spans):
         return [Stretch(0, min(frames, LONG_FRAMES), 0, len(sounded))]
     _keep_clear(spans, found, frames)
     firsts = np.append(np.flatnonzero(sounded), len(sounded))
-    turning, seams = np.searchsorted(firsts, turns), np.searchsorted(firsts, track.seams)
+    turning, seams = np.searchsorted(firsts, turns), np.searchsorted(firsts, coarse.seams)
     firsts[turning[turning < len(spans)]] = np.array(turns, int)[turning < len(spans)]
     firsts[0] = 0
-    talk = np.append(0, np.cumsum(track.aside))
+    talk = np.append(0, np.cumsum(coarse.aside))
     gaps, asides = spans[1:, 0] - spans[:-1, 1], talk[spans[1:, 0]] - talk[spans[:-1, 1]]
     breaks = np.diff(found) | (gaps >= _ALWAYS_CUT_FRAMES) | (asides > _MAX_ASIDE_FRAMES)
     cuts = np.r_[0, np.flatnonzero(breaks) + 1, turning, seams, len(spans)]

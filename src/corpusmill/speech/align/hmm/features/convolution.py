@@ -34,7 +34,7 @@ _OUTPUT_MIX = np.array(
 
 
 @dataclass(frozen=True)
-class Layer:
+class TdnnLayer:
     """A convolution of three frames and a rectifier. It adds its input, if that is as wide."""
 
     filters: Floats

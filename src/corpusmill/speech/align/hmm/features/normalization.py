@@ -13,7 +13,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from corpusmill.formats.features import FeatureShard
 from corpusmill.records import Transcript
-from corpusmill.speech.align.hmm.acoustics.odds import row_maxima
+from corpusmill.speech.align.hmm.acoustics.kernels import row_maxima
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, padded, percentiles, runs, sliding
 
 LONG_FRAMES = 3000
@@ -41,7 +41,7 @@ _KEPT_FRAMES = 200_000  # 42 MB.
 
 
 @dataclass(frozen=True)
-class Heard:
+class NormalizedFeatures:
     """One utterance, normalised."""
 
     fbank: Floats
@@ -77,14 +77,14 @@ class NormalizedShard:
 
     def __getitem__(self, utterance: str) -> Floats:
         """Normalised filterbanks, a row for each frame."""
-        return self.hear(utterance).fbank
+        return self.normalize(utterance).fbank
 
-    def hear(self, utterance: str) -> Heard:
+    def normalize(self, utterance: str) -> NormalizedFeatures:
         if self.stored.entries[utterance].frames > LONG_FRAMES:
-            return hear_alone(self.stored[utterance])
+            return normalize_alone(self.stored[utterance])
         moments = self._speaker_moments(self._speakers[utterance])
         found = self._kept.pop(utterance, None) or _analyse(self.stored[utterance])
-        return _heard(_standardize(found.values, moments[found.is_narrowband]), found.speech)
+        return _normalized(_standardize(found.values, moments[found.is_narrowband]), found.speech)
 
     def _speaker_moments(self, speaker: str) -> dict[bool, NDArray[np.float64]]:
         """Of their narrowband utterances, and of the others."""
@@ -100,16 +100,18 @@ class NormalizedShard:
         return self._moments[speaker]
 
 
-def hear_alone(fbank: Floats) -> Heard:
+def normalize_alone(fbank: Floats) -> NormalizedFeatures:
     """With no other utterance of its speaker."""
     if len(fbank) > LONG_FRAMES:
-        return _heard(*_normalize_sliding(fbank))
+        return _normalized(*_normalize_sliding(fbank))
     found = _analyse(fbank)
-    return _heard(_standardize(found.values, _moments(found)), found.speech)
+    return _normalized(_standardize(found.values, _moments(found)), found.speech)
 
 
-def _heard(values: Floats, speech: Flags) -> Heard:
-    return Heard(values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _bridge_dips(speech))
+def _normalized(values: Floats, speech: Flags) -> NormalizedFeatures:
+    return NormalizedFeatures(
+        values[:, :-CEPSTRA].copy(), values[:, -CEPSTRA:].copy(), _bridge_dips(speech)
+    )
 
 
 def with_deltas(cepstra: Floats) -> Floats:

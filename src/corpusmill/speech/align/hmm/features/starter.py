@@ -13,9 +13,9 @@ from safetensors.numpy import load_file, save
 from scipy.ndimage import uniform_filter1d
 
 from corpusmill.config.features import FeatureSettings
-from corpusmill.speech.align.hmm.acoustics.odds import below_best
+from corpusmill.speech.align.hmm.acoustics.kernels import below_best
 from corpusmill.speech.align.hmm.arrays import Floats, padded, sliding
-from corpusmill.speech.align.hmm.features.convolution import Layer
+from corpusmill.speech.align.hmm.features.convolution import TdnnLayer
 
 FILE = "starter.safetensors"
 FEATURES = FeatureSettings(sample_rate=16000, num_mel_bins=40)
@@ -60,9 +60,9 @@ class Starter:
         return np.exp(self.arrays["log_priors"])
 
     @cached_property
-    def _layers(self) -> list[Layer]:
+    def _layers(self) -> list[TdnnLayer]:
         return [
-            Layer.of(self.arrays[f"layer{n}.weight"], self.arrays[f"layer{n}.bias"], dilation)
+            TdnnLayer.of(self.arrays[f"layer{n}.weight"], self.arrays[f"layer{n}.bias"], dilation)
             for n, dilation in enumerate(DILATIONS)
         ]
 

@@ -19,16 +19,16 @@ from corpusmill.formats.alignments import (
 )
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics, Frames
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, Frames
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 from corpusmill.speech.align.hmm.decoding.decode import Placement, place_words, settle_doubts
 from corpusmill.speech.align.hmm.decoding.stretches import Stretch
-from corpusmill.speech.align.hmm.model import Aligner
-from corpusmill.speech.align.hmm.recording import Recording, Scorer
+from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.spelling.speller import UNKNOWN, is_sounded
 from corpusmill.speech.align.hmm.spelling.transcript import Term
 from corpusmill.speech.align.hmm.timings.between import find_events, fit_unspoken, moved
-from corpusmill.speech.align.hmm.timings.confidence import Verdict
+from corpusmill.speech.align.hmm.timings.confidence import Confidence
+from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer
 
 _MAX_SUSPECT_SHARE = 0.5  # Of a long recording's words.
 _FRAMES_PER_S = round(1 / FRAME_SHIFT_S)
@@ -47,49 +47,49 @@ class _Mark(NamedTuple):
     """Counted within the stretch."""
 
 
-class Timer:
+class UtteranceAligner:
     """Aligns a recording stretch by stretch. With `previous`, its cuts and its scores are kept."""
 
     def __init__(
         self,
-        aligner: Aligner,
-        recording: Recording,
+        aligner: AlignerModel,
+        utterance: PreparedUtterance,
         refine: bool,
         scorer: Scorer | None = None,
         previous: Alignment | None = None,
     ) -> None:
         self.aligner = aligner
-        self.recording = recording
+        self.utterance = utterance
         self.refine = refine
         self.scorer = scorer
         self.previous = previous
-        audio = recording.audio
-        voiced = audio.voiced if aligner.acoustics.starter_weight else audio.heard.speech
+        audio = utterance.audio
+        voiced = audio.voiced if aligner.acoustic_model.starter_weight else audio.normalized.speech
         self.pdfs = np.where(voiced, SPEECH, SILENCE)
-        self.in_words = np.zeros(recording.frames, bool)
+        self.in_words = np.zeros(utterance.frames, bool)
         self.marks: list[_Mark] = []
         self.words: list[Word] = []
 
     def align(self) -> tuple[Alignment, Ints]:
         """The alignment, whose `offset` is still to be set, and the pdf of each frame."""
-        recording = self.recording
+        utterance = self.utterance
         segments = [self._add_stretch(stretch) for stretch in self._stretches()]
-        if recording.is_long and not recording.seed:
+        if utterance.is_long and not utterance.seed:
             segments = self._without_chance_matches(segments)
         sizes = [segment.end_word - segment.first_word for segment in segments]
         score = round(float(np.average([s.score for s in segments], weights=sizes)), 3)
         suspect = np.average([s.suspect for s in segments], weights=sizes) > _MAX_SUSPECT_SHARE
         events = self._events()
         words = [w for s in segments for w in fit_unspoken(self.words, s, events)]
-        if recording.seed and not self.refine:
-            words = _as_seeded(words, recording.seed)
-        if recording.pins:
-            words = recording.pins.applied(words)
+        if utterance.seed and not self.refine:
+            words = _as_seeded(words, utterance.seed)
+        if utterance.pins:
+            words = utterance.pins.applied(words)
         segments = [_around(segment, words) for segment in segments]
-        words = _with_speakers(words, recording.script.names)
-        cuts = tuple(segments) if recording.is_long else ()
+        words = _with_speakers(words, utterance.script.names)
+        cuts = tuple(segments) if utterance.is_long else ()
         found = Alignment(
-            recording.id, 0, score, bool(suspect), words, self._tokens(), cuts, events
+            utterance.id, 0, score, bool(suspect), words, self._tokens(), cuts, events
         )
         return _with_scores_of(self.previous, found) if self.previous else found, self.pdfs
 
@@ -111,26 +111,26 @@ class Timer:
         return [s if s.suspect or s.score >= _CLEAR_SCORE else doubted(s) for s in segments]
 
     def _events(self) -> tuple[Event, ...]:
-        audio, unwritten = self.recording.audio, self.pdfs == SPEECH
+        audio, unwritten = self.utterance.audio, self.pdfs == SPEECH
         talk, noise = unwritten & audio.voiced, unwritten | audio.noisy(self.in_words)
-        return find_events(talk, noise, self.in_words, self.recording.duration_s)
+        return find_events(talk, noise, self.in_words, self.utterance.duration_s)
 
     def _stretches(self) -> list[Stretch]:
-        if self.previous and not self.recording.seed:
+        if self.previous and not self.utterance.seed:
             return [_stretch(segment) for segment in self.previous.segments] or [
-                self.recording.whole
+                self.utterance.whole
             ]
-        return self.recording.stretches(self.aligner.acoustics)
+        return self.utterance.stretches(self.aligner.acoustic_model)
 
     def _add_stretch(self, stretch: Stretch) -> Segment:
         score = (
-            self._add_heard(stretch) if self.recording.fits(stretch) else self._add_unheard(stretch)
+            self._add_found(stretch) if self.utterance.fits(stretch) else self._add_missing(stretch)
         )
         times_s = self._seconds(stretch.start), self._seconds(stretch.end)
         return Segment(*times_s, stretch.first_word, stretch.end_word, score, score < SUSPECT_BELOW)
 
-    def _add_unheard(self, stretch: Stretch) -> float:
-        terms = self.recording.script.terms[stretch.words]
+    def _add_missing(self, stretch: Stretch) -> float:
+        terms = self.utterance.script.terms[stretch.words]
         edges = np.linspace(
             self._seconds(stretch.start), self._seconds(stretch.end), len(terms) + 1
         )
@@ -142,39 +142,38 @@ class Timer:
             self.words.append(_word(term, start_s, end_s, True, phones))
         return 0.0
 
-    def _add_heard(self, stretch: Stretch) -> float:
-        recording, frames = self.recording, self.recording.audio.frames(stretch.frames)
-        acoustics = self.aligner.acoustics_for(recording.words[stretch.words], frames)
-        scores = self._evidence(acoustics, stretch, frames)
-        terms = settle_doubts(acoustics, recording.script.part(stretch.words), scores)
+    def _add_found(self, stretch: Stretch) -> float:
+        utterance, frames = self.utterance, self.utterance.audio.frames(stretch.frames)
+        model = self.aligner.acoustics_for(utterance.words[stretch.words], frames)
+        scores = self._evidence(model, stretch, frames)
+        terms = settle_doubts(model, utterance.script.part(stretch.words), scores)
         words = [term.variants for term in terms]
-        slack = recording.slack(_SEED_SLACK_FRAMES) if self.refine or not recording.seed else None
-        habits, anchors = self.aligner.habits, recording.anchors(stretch)
-        placed = place_words(acoustics, words, frames, scores, habits, anchors, slack)
+        slack = utterance.slack(_SEED_SLACK_FRAMES) if self.refine or not utterance.seed else None
+        offsets, anchors = self.aligner.boundary_offsets, utterance.anchors(stretch)
+        placed = place_words(model, words, frames, scores, offsets, anchors, slack)
         self.pdfs[stretch.frames] = placed.graph.pdfs[placed.states]
         self.in_words[stretch.frames] = placed.graph.blocks[placed.states] % 2 == 1
-        verdict = Verdict(1.0, [1.0] * len(words), [0.0] * len(words))
+        confidence = Confidence(1.0, [1.0] * len(words), [0.0] * len(words))
         if not self.previous:
-            judge = self.aligner.judges[recording.fold(stretch)]
+            confidence_model = self.aligner.confidence_models[utterance.fold(stretch)]
             placements = [placed]
             if anchors:  # A person's times are no evidence against the transcript.
-                placements.append(
-                    place_words(acoustics, words, frames, scores, habits, None, slack)
-                )
-            verdict = max(
-                judge.verdict(words, frames, p, not recording.is_long) for p in placements
+                placements.append(place_words(model, words, frames, scores, offsets, None, slack))
+            confidence = max(
+                confidence_model.confidence(words, frames, p, not utterance.is_long)
+                for p in placements
             )
-        self._add_words(stretch, terms, placed, verdict)
-        return verdict.score
+        self._add_words(stretch, terms, placed, confidence)
+        return confidence.score
 
-    def _evidence(self, acoustics: Acoustics, stretch: Stretch, frames: Frames) -> Floats:
+    def _evidence(self, model: AcousticModel, stretch: Stretch, frames: Frames) -> Floats:
         if not self.scorer:
-            return acoustics.score(frames)
-        scores = self.scorer(self.recording.audio.heard.fbank, stretch.start, stretch.end)
-        return acoustics.weigh_network(frames, scores)
+            return model.score(frames)
+        scores = self.scorer(self.utterance.audio.normalized.fbank, stretch.start, stretch.end)
+        return model.weigh_network(frames, scores)
 
     def _add_words(
-        self, stretch: Stretch, terms: list[Term], placed: Placement, verdict: Verdict
+        self, stretch: Stretch, terms: list[Term], placed: Placement, confidence: Confidence
     ) -> None:
         graph, states, marks = placed.graph, placed.states, _marks(placed, stretch.start)
         self.marks += marks
@@ -194,7 +193,9 @@ class Timer:
             start_s, end_s = map(self._seconds, span)
             guessed = 2 * i + 1 in unknown or not is_sounded(term.variants)
             word = _word(term, start_s, end_s, guessed, phones[i])
-            self.words.append(replace(word, score=verdict.word_scores[i], loss=verdict.losses[i]))
+            self.words.append(
+                replace(word, score=confidence.word_scores[i], loss=confidence.losses[i])
+            )
 
     def _tokens(self) -> Tokens:
         ids = self.aligner.symbol_ids
@@ -202,7 +203,7 @@ class Timer:
         return Tokens(FRAME_SHIFT_S, len(self.pdfs), [mark.start for mark in self.marks], symbols)
 
     def _seconds(self, frame: int) -> float:
-        return min(int(frame) / _FRAMES_PER_S, self.recording.duration_s)
+        return min(int(frame) / _FRAMES_PER_S, self.utterance.duration_s)
 
 
 def _word(term: Term, start_s: float, end_s: float, guessed: bool, phones: list[Phone]) -> Word:

@@ -18,15 +18,15 @@ _BORROWED_S = 0.001  # An entry needs some length, even where there is no pause 
 
 def find_events(talk: Flags, noise: Flags, in_words: Flags, duration_s: float) -> tuple[Event, ...]:
     """From the frames outside words that hold speech, and those that hold other sounds."""
-    heard = (talk | noise) & ~in_words
-    joined = heard.copy()
-    for start, end in runs(~heard):
-        is_dip = start > 0 and end < len(heard) and end - start < _MAX_GAP_FRAMES
+    sound = (talk | noise) & ~in_words
+    joined = sound.copy()
+    for start, end in runs(~sound):
+        is_dip = start > 0 and end < len(sound) and end - start < _MAX_GAP_FRAMES
         joined[start:end] = is_dip and not in_words[start:end].any()
     return tuple(
         Event(
             "speech"
-            if talk[start:end].sum() >= _MIN_SPEECH_SHARE * heard[start:end].sum()
+            if talk[start:end].sum() >= _MIN_SPEECH_SHARE * sound[start:end].sum()
             else "noise",
             round(start * FRAME_SHIFT_S, 6),
             min(round(end * FRAME_SHIFT_S, 6), duration_s),

@@ -15,8 +15,8 @@ from scipy.special import expit
 from corpusmill.compiled import vector_kernel
 from corpusmill.formats.alignments import SUSPECT_BELOW
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, SILENCE, SPEECH, STATES
-from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, Acoustics, Frames
-from corpusmill.speech.align.hmm.acoustics.odds import below_best
+from corpusmill.speech.align.hmm.acoustics.kernels import below_best
+from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, AcousticModel, Frames
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, Reals, runs
 from corpusmill.speech.align.hmm.decoding.decode import Placement, log_likelihood
 from corpusmill.speech.align.hmm.decoding.graph import ASIDE_PROBABILITY, Graph, Words
@@ -25,13 +25,13 @@ from corpusmill.speech.align.hmm.spelling.speller import NOTE, is_sounded
 
 FOLDS = 4
 """The speech is dealt into this many parts, and each has a judge that learned from the others."""
-PASS_MARK = -1.2
+THRESHOLD = -1.2
 """The gain that scores 0.5. It is below zero because real speech strays from its spelling."""
-LONG_PASS_MARK = -0.3
+LONG_THRESHOLD = -0.3
 """Chance evens out over many letters, so the mark rises towards this one."""
 
 _CHANCE_NATS = 6.5  # Divided by the root of the number of letters.
-_STRICT_PASS_MARK = 0.5
+_STRICT_THRESHOLD = 0.5
 _NO_CONTRAST, _CLEAR_CONTRAST = 0.5, 1.0  # Of transcripts over their decoys, in nats a letter.
 _ODDS_PER_NAT = 1.7  # A typical right transcript then scores about 0.97.
 _WORD_ODDS_PER_NAT, _WORD_PRIOR_FRAMES = 8.0, 10  # A word's advantage is in nats a frame.
@@ -50,16 +50,16 @@ def decoy(words: Words) -> Words:
     return [[spelling[::-1] for spelling in variants] for variants in reversed(words)]
 
 
-def pass_mark(contrast: float) -> float:
+def threshold(contrast: float) -> float:
     """A judge that hardly tells its corpus's transcripts from decoys gives no benefit of doubt.
 
     It has learned from wrong transcripts, so to it one text fits about as well as another.
     """
-    marks = _STRICT_PASS_MARK, PASS_MARK
+    marks = _STRICT_THRESHOLD, THRESHOLD
     return round(float(np.interp(contrast, (_NO_CONTRAST, _CLEAR_CONTRAST), marks)), 3)
 
 
-class Verdict(NamedTuple):
+class Confidence(NamedTuple):
     score: float
     word_scores: list[float]
     """None is above the whole's."""
@@ -68,23 +68,25 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
-    acoustics: Acoustics
-    pass_mark: float = PASS_MARK
+class ConfidenceModel:
+    model: AcousticModel
+    threshold: float = THRESHOLD
 
     def gain(self, words: Words, graph: Graph, frames: Frames) -> float:
         """NaN if the words have no known letter."""
         return self._gain(words, graph, self._advantages(frames))
 
-    def verdict(self, words: Words, frames: Frames, placed: Placement, is_clip: bool) -> Verdict:
+    def confidence(
+        self, words: Words, frames: Frames, placed: Placement, is_clip: bool
+    ) -> Confidence:
         """The edges of a clip are all that it has. A long recording's stretch has neighbours."""
         advantages, graph = self._advantages(frames), placed.graph
-        pdfs, blocks = graph.pdfs[placed.heard], graph.blocks[placed.heard]
+        pdfs, blocks = graph.pdfs[placed.raw_states], graph.blocks[placed.raw_states]
         margins, known = advantages[np.arange(len(pdfs)), pdfs], pdfs >= SHARED_PDFS
         size = 2 * len(words) + 1
         sums, counts = (np.bincount(blocks, x, size)[1::2] for x in (margins * known, known))
-        by_chance = LONG_PASS_MARK - _CHANCE_NATS / np.sqrt(1 + len(graph.contexts))
-        lead = self._gain(words, graph, advantages) - max(self.pass_mark, by_chance)
+        by_chance = LONG_THRESHOLD - _CHANCE_NATS / np.sqrt(1 + len(graph.contexts))
+        lead = self._gain(words, graph, advantages) - max(self.threshold, by_chance)
         # Many right words must not hide a wrong phrase among them.
         totals = np.cumsum([0, *sums])
         worst_run = (np.maximum.accumulate(totals) - totals).max()
@@ -97,7 +99,7 @@ class Judge:
             np.minimum(blocks // 2, len(words) - 1), margins * unwritten, len(sums)
         )
         losses = np.maximum(-sums, 0) + np.maximum(-beside, 0)
-        return Verdict(whole, [min(whole, _score(x)) for x in odds], losses.round(1).tolist())
+        return Confidence(whole, [min(whole, _score(x)) for x in odds], losses.round(1).tolist())
 
     def _gain(self, words: Words, graph: Graph, advantages: Floats) -> float:
         unit_pdfs = graph.pdfs[graph.units >= 0]
@@ -106,15 +108,15 @@ class Judge:
         excused = advantages.copy()
         excused[:, SPEECH] *= 0 if is_admitted else _UNWRITTEN_COST_SHARE
         letters = np.count_nonzero(unit_pdfs != SPEECH) // STATES
-        arcs = graph.arcs(self.acoustics.transitions, _PAUSE_PER_WORD)
+        arcs = graph.arcs(self.model.transitions, _PAUSE_PER_WORD)
         return log_likelihood(arcs, graph.pdfs, excused) / letters if letters else np.nan
 
     def _advantages(self, frames: Frames) -> Floats:
         """Of each pdf over the loop, by frame."""
         scores = _SHARPNESS * self._strict.score(frames)
-        return scores - self._rivals(scores)[:, None].astype(np.float32)
+        return scores - self._loop_scores(scores)[:, None].astype(np.float32)
 
-    def _rivals(self, scores: Floats) -> Reals:
+    def _loop_scores(self, scores: Floats) -> Reals:
         """What each frame adds to the log-likelihood of the loop."""
         (entries, moves), (likelihoods, best) = self._loop, below_best(scores)
         totals = np.empty(len(scores))
@@ -122,23 +124,23 @@ class Judge:
         return np.log(totals) + best
 
     @cached_property
-    def _strict(self) -> Acoustics:
+    def _strict(self) -> AcousticModel:
         """The starter keeps its whole weight here, since no wrong transcript has taught it."""
-        acoustics = self.acoustics
-        share = _SHARE_WITH_ENCODER if acoustics.projection.shape[1] > CEPSTRAL_FEATURES else 1
+        model = self.model
+        share = _SHARE_WITH_ENCODER if model.projection.shape[1] > CEPSTRAL_FEATURES else 1
         return replace(
-            acoustics,
-            gaussian_weight=acoustics.gaussian_weight * share,
-            starter_weight=STARTER_WEIGHT * (acoustics.starter_weight > 0),
+            model,
+            gaussian_weight=model.gaussian_weight * share,
+            starter_weight=STARTER_WEIGHT * (model.starter_weight > 0),
         )
 
     @cached_property
     def _loop(self) -> tuple[Reals, Reals]:
         """For each pdf, the probability of entering there, and those of its four ways on."""
-        stay, step, skip = self.acoustics.transitions.T
+        stay, step, skip = self.model.transitions.T
         places = np.arange(-SHARED_PDFS, len(stay) - SHARED_PDFS) % STATES
         places[:SHARED_PDFS] = STATES - 1
-        entries = (places == 0) / max(1, len(self.acoustics.inventory.allophones))
+        entries = (places == 0) / max(1, len(self.model.inventory.allophones))
         entries[[SILENCE, SPEECH]] = _PAUSE_PER_LETTER, ASIDE_PROBABILITY
         is_last = places == STATES - 1
         return entries, np.array([stay, step * ~is_last, skip * (places == 0), step * is_last])

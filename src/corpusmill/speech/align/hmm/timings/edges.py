@@ -13,7 +13,7 @@ _MAX_TAIL_FRAMES, _LOOK_AHEAD_FRAMES = 20, 10
 _AUDIBLE, _FALL, _RISE = 0.5, 0.03, 0.1
 
 
-class Habits(NamedTuple):
+class BoundaryOffsets(NamedTuple):
     """How many frames later than the aligner a person puts each kind of edge."""
 
     before_word: int = 0
@@ -22,12 +22,12 @@ class Habits(NamedTuple):
 
 
 def edge_kinds(spans: Ints, frames: int) -> Ints:
-    """The field of `Habits` for the start and the end of words that take time."""
+    """The field of `BoundaryOffsets` for the start and the end of words that take time."""
     pauses = np.diff(np.r_[0, spans.ravel(), frames])[::2] >= MIN_PAUSE_FRAMES
     return np.c_[1 - pauses[:-1], 1 + pauses[1:]]
 
 
-def settle_edges(spans: Ints, words: Words, loudness: Floats, habits: Habits) -> Ints:
+def settle_edges(spans: Ints, words: Words, loudness: Floats, offsets: BoundaryOffsets) -> Ints:
     """Words that take no time get the span (0, 0), which leaves them at the end of the last."""
     sounded = np.flatnonzero(spans[:, 1] > spans[:, 0])
     settled, edges = np.zeros_like(spans), spans[sounded]
@@ -42,7 +42,7 @@ def settle_edges(spans: Ints, words: Words, loudness: Floats, habits: Habits) ->
     level = _between_room_and_words(loudness, edges)
     for number in np.flatnonzero(kinds[:, 1] == 2):
         edges[number, 1] += _tail(level[edges[number, 1] - 1 : limits[number]])
-    shifted = (edges + np.array(habits)[kinds]).clip(0, len(loudness))
+    shifted = (edges + np.array(offsets)[kinds]).clip(0, len(loudness))
     settled[sounded] = np.minimum.accumulate(shifted.ravel()[::-1])[::-1].reshape(-1, 2)
     return settled
 

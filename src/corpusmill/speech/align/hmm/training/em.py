@@ -17,92 +17,96 @@ from corpusmill.speech.align.hmm.acoustics.inventory import (
     Context,
     Inventory,
 )
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics, expected_blends
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, expected_blends
+from corpusmill.speech.align.hmm.acoustics.phonetics import timbre
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.graph import Graph
 from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
-from corpusmill.speech.align.hmm.features.projection import discriminants
-from corpusmill.speech.align.hmm.spelling.phonetics import timbre
-from corpusmill.speech.align.hmm.timings.confidence import FOLDS, Judge
-from corpusmill.speech.align.hmm.training.counts import Counts
-from corpusmill.speech.align.hmm.training.expectation import Example, Expect, Lesson
+from corpusmill.speech.align.hmm.timings.confidence import FOLDS, ConfidenceModel
+from corpusmill.speech.align.hmm.training.accumulators import Accumulators
+from corpusmill.speech.align.hmm.training.expectation import (
+    CompiledExample,
+    Expect,
+    TrainingExample,
+)
+from corpusmill.speech.align.hmm.training.lda import discriminants
 from corpusmill.speech.align.hmm.training.tying import grow_trees
 
 
 @dataclass(frozen=True)
 class Pass:
-    acoustics: Acoustics
-    folds: list[Counts]
+    model: AcousticModel
+    folds: list[Accumulators]
     log_likelihood: float
     """Of the Gaussians, per frame, before the update."""
     states: list[Ints | None]
     """Of each example, at each frame."""
 
-    def judges(self) -> list[Judge]:
+    def confidence_models(self) -> list[ConfidenceModel]:
         """For each fold, a model of one Gaussian to a pdf that learned from the other folds."""
         others = [_total(self.folds[:n] + self.folds[n + 1 :]) for n in range(FOLDS)]
-        return [Judge(counts.pooled().estimate(self.acoustics)) for counts in others]
+        return [ConfidenceModel(counts.pooled().estimate(self.model)) for counts in others]
 
 
-def untrained(inventory: Inventory, features: int, starter_weight: float) -> Acoustics:
+def untrained(inventory: Inventory, features: int, starter_weight: float) -> AcousticModel:
     """The model that knows only what the starter does. Its Gaussians are to describe cepstra."""
-    counts = Counts.zeros(1, inventory.num_pdfs, CEPSTRAL_FEATURES)
+    counts = Accumulators.zeros(1, inventory.num_pdfs, CEPSTRAL_FEATURES)
     projection = np.eye(features, CEPSTRAL_FEATURES, dtype=np.float32)
     mixtures, blends = counts.mixtures(), expected_blends(inventory)
-    blank = Acoustics(inventory, projection, mixtures, blends, counts.moves, 0, starter_weight)
+    blank = AcousticModel(inventory, projection, mixtures, blends, counts.moves, 0, starter_weight)
     return counts.estimate(blank)
 
 
-def flat_start(start: Acoustics, examples: Sequence[Example]) -> Acoustics:
+def flat_start(start: AcousticModel, examples: Sequence[TrainingExample]) -> AcousticModel:
     """Silence is the mean of the quiet frames, and every sound is near the mean of the rest."""
-    counts = Counts.zeros(*start.mixtures.means.shape)
+    counts = Accumulators.zeros(*start.mixtures.means.shape)
     for example in examples:
         frames, speech = start.powers(example.frames), example.frames.speech.astype(np.int64)
         quiet, loud = _sums(frames, speech, 2)
         counts.powers[0, SILENCE] += quiet
         counts.powers[0, SPEECH:] += loud
-    acoustics = counts.estimate(start)
+    model = counts.estimate(start)
     timbres = np.reshape([timbre(sound) for sound in start.inventory.allophones], (-1, 2))
-    acoustics.mixtures.means[0, SHARED_PDFS:, :2] += np.repeat(timbres, STATES, axis=0)
-    return replace(acoustics, gaussian_weight=0) if start.starter_weight else acoustics
+    model.mixtures.means[0, SHARED_PDFS:, :2] += np.repeat(timbres, STATES, axis=0)
+    return replace(model, gaussian_weight=0) if start.starter_weight else model
 
 
-def reestimate(acoustics: Acoustics, expect: Expect) -> Pass:
-    folds, log_likelihood, states = expect(acoustics)
+def reestimate(model: AcousticModel, expect: Expect) -> Pass:
+    folds, log_likelihood, states = expect(model)
     total = _total(folds)
     per_frame = log_likelihood / max(1, total.occupancy.sum())
-    return Pass(total.estimate(acoustics), folds, per_frame, states)
+    return Pass(total.estimate(model), folds, per_frame, states)
 
 
-def split_gaussians(done: Pass) -> Acoustics:
-    mixtures = done.acoustics.mixtures.split(_total(done.folds).occupancy)
-    return replace(done.acoustics, mixtures=mixtures)
+def split_gaussians(done: Pass) -> AcousticModel:
+    mixtures = done.model.mixtures.split(_total(done.folds).occupancy)
+    return replace(done.model, mixtures=mixtures)
 
 
-def add_encoder(done: Pass, lessons: Sequence[Lesson]) -> Acoustics:
+def add_encoder(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticModel:
     """Start the Gaussians again, on the cepstra and what of any encoder best tells pdfs apart."""
-    has_encoder = len(done.acoustics.projection) > CEPSTRAL_FEATURES
-    if not has_encoder or not (aligned := list(_aligned(done, lessons))):
-        return done.acoustics
+    has_encoder = len(done.model.projection) > CEPSTRAL_FEATURES
+    if not has_encoder or not (aligned := list(_aligned(done, compiled))):
+        return done.model
     features = [example.frames.features for example, _, _ in aligned]
     pdfs = [graph.pdfs[states] for _, graph, states in aligned]
-    count = done.acoustics.inventory.num_pdfs
+    count = done.model.inventory.num_pdfs
     encoded = discriminants([rows[:, CEPSTRAL_FEATURES:] for rows in features], pdfs, count)
     projection = block_diag(np.eye(CEPSTRAL_FEATURES, dtype=np.float32), encoded)
     sums = np.zeros((count, 1 + 2 * projection.shape[1]))
     for rows, labels in zip(features, pdfs, strict=True):
         sums += _sums(powers(rows @ projection), labels, count)
     counts = replace(_total(done.folds), powers=sums[None])
-    return counts.estimate(replace(done.acoustics, projection=projection))
+    return counts.estimate(replace(done.model, projection=projection))
 
 
-def tie_contexts(done: Pass, lessons: Sequence[Lesson]) -> Acoustics:
+def tie_contexts(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticModel:
     """Start again with pdfs for each class of context that the pass shows, of one Gaussian each."""
-    before = done.acoustics
+    before = done.model
     size = 1 + 2 * before.projection.shape[1]
     sums: dict[Context, Reals] = defaultdict(lambda: np.zeros((STATES, size)))
     shared = np.zeros((SHARED_PDFS, size))
-    for example, graph, states in _aligned(done, lessons):
+    for example, graph, states in _aligned(done, compiled):
         frames = before.powers(example.frames)
         by_state = _sums(frames, states, len(graph.pdfs))
         shared[SILENCE] += by_state[graph.pdfs == SILENCE].sum(axis=0)
@@ -112,16 +116,18 @@ def tie_contexts(done: Pass, lessons: Sequence[Lesson]) -> Acoustics:
     inventory, leaves = grow_trees(sums, list(before.inventory.trees), size)
     parents = inventory.pdfs_without_context
     total = _total(done.folds)
-    counts = Counts(
+    counts = Accumulators(
         np.vstack([shared, *leaves])[None], total.classes[parents], total.moves[parents]
     )
     return counts.estimate(replace(before, inventory=inventory))
 
 
-def _aligned(done: Pass, lessons: Sequence[Lesson]) -> Iterator[tuple[Example, Graph, Ints]]:
-    for lesson, states in zip(lessons, done.states, strict=True):
+def _aligned(
+    done: Pass, compiled: Sequence[CompiledExample]
+) -> Iterator[tuple[TrainingExample, Graph, Ints]]:
+    for item, states in zip(compiled, done.states, strict=True):
         if states is not None:
-            yield lesson.example, lesson.graph, states
+            yield item.example, item.graph, states
 
 
 def _sums(rows: Floats, labels: Ints, count: int) -> Reals:
@@ -131,7 +137,7 @@ def _sums(rows: Floats, labels: Ints, count: int) -> Reals:
     return sums
 
 
-def _total(counts: Sequence[Counts]) -> Counts:
+def _total(counts: Sequence[Accumulators]) -> Accumulators:
     return sum(counts[1:], counts[0])
 
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.compiled import vector_kernel
-from corpusmill.forks import crew
+from corpusmill.forks import worker_pool
 from corpusmill.parallel import lazy
 from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics, Frames
-from corpusmill.speech.align.hmm.acoustics.odds import add_shares
+from corpusmill.speech.align.hmm.acoustics.kernels import add_shares
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, Frames
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.decode import soft_path
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Graph, Words, build_graph
 from corpusmill.speech.align.hmm.decoding.search import NEGLIGIBLE
 from corpusmill.speech.align.hmm.decoding.trellis import Band
 from corpusmill.speech.align.hmm.timings.confidence import FOLDS
-from corpusmill.speech.align.hmm.training.counts import Counts
+from corpusmill.speech.align.hmm.training.accumulators import Accumulators
 
 MIN_FORKED_FRAMES = 10_000
 """Fewer do not repay a process."""
@@ -29,7 +29,7 @@ _BATCHES = 4  # Of each fold, whatever the number of processes, so that sums kee
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingExample:
     frames: Frames
     words: Words
     fold: int
@@ -42,10 +42,10 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class CompiledExample:
     """An example, with what every pass over it needs for one inventory."""
 
-    example: Example
+    example: TrainingExample
     inventory: Inventory
 
     @lazy
@@ -65,64 +65,68 @@ class Lesson:
 
 
 class Expectation(NamedTuple):
-    folds: list[Counts]
+    folds: list[Accumulators]
     log_likelihood: float
     """Of the Gaussians."""
     states: list[Ints | None]
     """Of each lesson, at each frame."""
 
 
-Expect = Callable[[Acoustics], Expectation]
+Expect = Callable[[AcousticModel], Expectation]
 _Path = tuple[Ints | None, float]
 """A lesson's part of an `Expectation`: its states and its log-likelihood."""
 
 
-def as_lessons(examples: Iterable[Example], inventory: Inventory) -> list[Lesson]:
-    return [Lesson(example, inventory) for example in examples]
+def compile_examples(
+    examples: Iterable[TrainingExample], inventory: Inventory
+) -> list[CompiledExample]:
+    return [CompiledExample(example, inventory) for example in examples]
 
 
 @contextmanager
-def passes_over(lessons: Sequence[Lesson], threads: int) -> Iterator[Expect]:
+def passes_over(compiled: Sequence[CompiledExample], threads: int) -> Iterator[Expect]:
     """Yields what makes a pass. Each process keeps its lessons' graphs from one to the next."""
-    batches = _batches(lessons)
+    batches = _batches(compiled)
 
-    def expect(acoustics: Acoustics) -> Expectation:
-        folds = [Counts.zeros(*acoustics.mixtures.means.shape) for _ in range(FOLDS)]
+    def expect(model: AcousticModel) -> Expectation:
+        folds = [Accumulators.zeros(*model.mixtures.means.shape) for _ in range(FOLDS)]
         paths: dict[int, _Path] = {}
-        for batch, (counts, found) in zip(batches, count_batches(acoustics), strict=True):
-            folds[lessons[batch[0]].example.fold] += counts
+        for batch, (counts, found) in zip(batches, count_batches(model), strict=True):
+            folds[compiled[batch[0]].example.fold] += counts
             paths |= zip(batch, found, strict=True)
-        states = [paths[number][0] for number in range(len(lessons))]
+        states = [paths[number][0] for number in range(len(compiled))]
         return Expectation(folds, sum(more for _, more in paths.values()), states)
 
-    frames = sum(len(lesson.example.frames) for lesson in lessons)
-    dealt = [[lessons[number] for number in batch] for batch in batches]
-    with crew(_count, dealt, min(threads, frames // MIN_FORKED_FRAMES)) as count_batches:
+    frames = sum(len(item.example.frames) for item in compiled)
+    dealt = [[compiled[number] for number in batch] for batch in batches]
+    with worker_pool(_count, dealt, min(threads, frames // MIN_FORKED_FRAMES)) as count_batches:
         yield expect
 
 
-def _batches(lessons: Sequence[Lesson]) -> list[list[int]]:
+def _batches(compiled: Sequence[CompiledExample]) -> list[list[int]]:
     """The lessons' numbers, dealt so that a fold's batches are about equally long."""
-    by_length = sorted(range(len(lessons)), key=lambda n: -len(lessons[n].example.frames))
-    folds = ([n for n in by_length if lessons[n].example.fold == fold] for fold in range(FOLDS))
+    by_length = sorted(range(len(compiled)), key=lambda n: -len(compiled[n].example.frames))
+    folds = ([n for n in by_length if compiled[n].example.fold == fold] for fold in range(FOLDS))
     return [fold[first::_BATCHES] for fold in folds for first in range(min(len(fold), _BATCHES))]
 
 
-def _count(lessons: list[Lesson], acoustics: Acoustics) -> tuple[Counts, list[_Path]]:
-    counts = Counts.zeros(*acoustics.mixtures.means.shape)
-    paths = [_add_lesson(acoustics, lesson, counts) for lesson in lessons]
-    return replace(counts, classes=counts.classes * acoustics.blends), paths
+def _count(
+    compiled: list[CompiledExample], model: AcousticModel
+) -> tuple[Accumulators, list[_Path]]:
+    counts = Accumulators.zeros(*model.mixtures.means.shape)
+    paths = [_add_example(model, item, counts) for item in compiled]
+    return replace(counts, classes=counts.classes * model.blends), paths
 
 
-def _add_lesson(acoustics: Acoustics, lesson: Lesson, counts: Counts) -> _Path:
+def _add_example(model: AcousticModel, item: CompiledExample, counts: Accumulators) -> _Path:
     """What it adds to `counts.classes` is still to be multiplied by the blends."""
-    graph, frames = lesson.graph, lesson.example.frames
-    (pdfs, columns), projected = graph.used, acoustics.powers(frames)
-    log_likelihoods, terms = acoustics.mixtures.score(projected, pdfs)
-    blended = acoustics.blended(frames, pdfs)
-    arcs = graph.arcs(acoustics.transitions, early_end=lesson.example.is_excerpt)
-    scores = acoustics.weigh(frames, log_likelihoods, blended)
-    if not (found := soft_path(arcs, columns, scores, lesson.bands())):
+    graph, frames = item.graph, item.example.frames
+    (pdfs, columns), projected = graph.used, model.powers(frames)
+    log_likelihoods, terms = model.mixtures.score(projected, pdfs)
+    blended = model.blended(frames, pdfs)
+    arcs = graph.arcs(model.transitions, early_end=item.example.is_excerpt)
+    scores = model.weigh(frames, log_likelihoods, blended)
+    if not (found := soft_path(arcs, columns, scores, item.bands())):
         return None, 0.0
     occupancy = found.occupancy
     _add_moves(graph.transitions, found.arc_counts, counts.moves.ravel())

@@ -6,17 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corpusmill.parallel import ordered_map
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Ints, Reals
 from corpusmill.speech.align.hmm.decoding.graph import Anchors
-from corpusmill.speech.align.hmm.timings.confidence import PASS_MARK, Judge, decoy, pass_mark
+from corpusmill.speech.align.hmm.timings.confidence import (
+    THRESHOLD,
+    ConfidenceModel,
+    decoy,
+    threshold,
+)
 from corpusmill.speech.align.hmm.training import em
 from corpusmill.speech.align.hmm.training.em import Pass
 from corpusmill.speech.align.hmm.training.expectation import (
-    Example,
+    CompiledExample,
     Expect,
-    Lesson,
-    as_lessons,
+    TrainingExample,
+    compile_examples,
     passes_over,
 )
 
@@ -45,77 +50,84 @@ class Trainer:
         self.threads = threads
         self.history: list[Iteration] = []
 
-    def train_letters(self, start: Acoustics, lessons: Sequence[Lesson]) -> Pass:
+    def train_letters(self, start: AcousticModel, compiled: Sequence[CompiledExample]) -> Pass:
         """On cepstra alone."""
-        first = lessons[: _enough([lesson.example for lesson in lessons], _LETTER_FRAMES)]
+        first = compiled[: _enough([item.example for item in compiled], _LETTER_FRAMES)]
         passes = _LETTER_PASSES if start.starter_weight else _UNAIDED_PASSES
-        flat = em.flat_start(start, [lesson.example for lesson in first])
+        flat = em.flat_start(start, [item.example for item in first])
         with passes_over(first, self.threads) as expect:
             return self._grow(flat, expect, passes)
 
-    def train_contexts(self, letters: Acoustics, lessons: Sequence[Lesson]) -> Pass:
-        with passes_over(lessons, self.threads) as expect:
+    def train_contexts(self, letters: AcousticModel, compiled: Sequence[CompiledExample]) -> Pass:
+        with passes_over(compiled, self.threads) as expect:
             done = self._pass(letters, expect)
-        tied = em.tie_contexts(done, lessons)
-        anchored = as_lessons(map(_anchored, lessons, done.states), tied.inventory)
+        tied = em.tie_contexts(done, compiled)
+        anchored = compile_examples(map(_anchored, compiled, done.states), tied.inventory)
         with passes_over(anchored, self.threads) as expect:
             done = self._pass(tied, expect)
             return self._grow(em.add_encoder(done, anchored), expect, _CONTEXT_PASSES)
 
-    def trusted(self, done: Pass, lessons: Sequence[Lesson]) -> list[Lesson]:
+    def trusted(self, done: Pass, compiled: Sequence[CompiledExample]) -> list[CompiledExample]:
         """Those whose transcripts look right or, if the judges doubt most, the better half."""
-        gains = np.nan_to_num(self._gains(done.judges(), lessons), nan=PASS_MARK)
-        least = min(PASS_MARK, np.median(gains))
-        return [lesson for lesson, gain in zip(lessons, gains, strict=True) if gain >= least]
+        gains = np.nan_to_num(self._gains(done.confidence_models(), compiled), nan=THRESHOLD)
+        least = min(THRESHOLD, np.median(gains))
+        return [item for item, gain in zip(compiled, gains, strict=True) if gain >= least]
 
-    def judges(self, done: Pass, examples: Sequence[Example]) -> list[Judge]:
+    def confidence_models(
+        self, done: Pass, examples: Sequence[TrainingExample]
+    ) -> list[ConfidenceModel]:
         """With the pass mark that they earn on `examples`."""
-        judges, first = done.judges(), examples[: _enough(examples, _CONTRAST_FRAMES)]
+        confidence_models, first = (
+            done.confidence_models(),
+            examples[: _enough(examples, _CONTRAST_FRAMES)],
+        )
         decoys = [replace(example, words=decoy(example.words)) for example in first]
-        right, wrong = (as_lessons(some, done.acoustics.inventory) for some in (first, decoys))
-        contrasts = self._gains(judges, right) - self._gains(judges, wrong)
+        right, wrong = (compile_examples(some, done.model.inventory) for some in (first, decoys))
+        contrasts = self._gains(confidence_models, right) - self._gains(confidence_models, wrong)
         known = contrasts[np.isfinite(contrasts)]
-        mark = pass_mark(float(known.mean())) if len(known) else PASS_MARK
-        return [replace(judge, pass_mark=mark) for judge in judges]
+        mark = threshold(float(known.mean())) if len(known) else THRESHOLD
+        return [replace(confidence_model, threshold=mark) for confidence_model in confidence_models]
 
-    def _gains(self, judges: Sequence[Judge], lessons: Sequence[Lesson]) -> Reals:
-        def gain(lesson: Lesson) -> float:
-            example = lesson.example
-            return judges[example.fold].gain(example.words, lesson.graph, example.frames)
+    def _gains(
+        self, confidence_models: Sequence[ConfidenceModel], compiled: Sequence[CompiledExample]
+    ) -> Reals:
+        def gain(item: CompiledExample) -> float:
+            example = item.example
+            return confidence_models[example.fold].gain(example.words, item.graph, example.frames)
 
-        return np.array([*ordered_map(gain, lessons, self.threads)])
+        return np.array([*ordered_map(gain, compiled, self.threads)])
 
-    def _grow(self, acoustics: Acoustics, expect: Expect, passes: Sequence[int]) -> Pass:
+    def _grow(self, model: AcousticModel, expect: Expect, passes: Sequence[int]) -> Pass:
         for count in passes:
             for _ in range(count):
-                done = self._pass(acoustics, expect)
-                acoustics = done.acoustics
-            acoustics = em.split_gaussians(done)
+                done = self._pass(model, expect)
+                model = done.model
+            model = em.split_gaussians(done)
         return done
 
-    def _pass(self, acoustics: Acoustics, expect: Expect) -> Pass:
-        done = em.reestimate(acoustics, expect)
+    def _pass(self, model: AcousticModel, expect: Expect) -> Pass:
+        done = em.reestimate(model, expect)
         self.history.append(
             Iteration(
                 iteration=len(self.history) + 1,
                 log_likelihood=round(done.log_likelihood, 4),
-                pdfs=acoustics.inventory.num_pdfs,
-                gaussians=int(np.count_nonzero(acoustics.mixtures.weights)),
+                pdfs=model.inventory.num_pdfs,
+                gaussians=int(np.count_nonzero(model.mixtures.weights)),
                 utterances=len(done.states),
             )
         )
         return done
 
 
-def _enough(examples: Sequence[Example], frames: int) -> int:
+def _enough(examples: Sequence[TrainingExample], frames: int) -> int:
     """How many of them it takes to have so many frames."""
     ends = np.cumsum([len(example.frames) for example in examples])
     return int(np.searchsorted(ends, frames)) + 1
 
 
-def _anchored(lesson: Lesson, states: Ints | None) -> Example:
+def _anchored(item: CompiledExample, states: Ints | None) -> TrainingExample:
     """Later passes search only near this path, so that their cost is linear in its length."""
-    if states is None or lesson.example.anchors:
-        return lesson.example
-    anchors = Anchors.at(lesson.graph.spans(states), len(states))
-    return replace(lesson.example, anchors=anchors, slack=_SLACK_FRAMES)
+    if states is None or item.example.anchors:
+        return item.example
+    anchors = Anchors.at(item.graph.spans(states), len(states))
+    return replace(item.example, anchors=anchors, slack=_SLACK_FRAMES)

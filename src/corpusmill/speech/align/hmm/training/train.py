@@ -13,22 +13,26 @@ from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import ordered_map
 from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
-from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, Acoustics
+from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, AcousticModel
 from corpusmill.speech.align.hmm.decoding.graph import min_frames
-from corpusmill.speech.align.hmm.features.audio import Ear
+from corpusmill.speech.align.hmm.features.front_end import FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.features.starter import Starter
-from corpusmill.speech.align.hmm.model import Aligner
-from corpusmill.speech.align.hmm.recording import Recording, read_recordings
+from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.spelling.graphemes import read_graphemes
 from corpusmill.speech.align.hmm.spelling.lexicon import read_lexicon
 from corpusmill.speech.align.hmm.spelling.speller import NOTE, UNKNOWN, Speller, Unit, is_sounded
 from corpusmill.speech.align.hmm.training.em import untrained
 from corpusmill.speech.align.hmm.training.examples import make_examples, opening
-from corpusmill.speech.align.hmm.training.expectation import Example, Lesson, as_lessons
-from corpusmill.speech.align.hmm.training.habits import learn_habits
+from corpusmill.speech.align.hmm.training.expectation import (
+    CompiledExample,
+    TrainingExample,
+    compile_examples,
+)
+from corpusmill.speech.align.hmm.training.offsets import estimate_offsets
 from corpusmill.speech.align.hmm.training.recipe import Trainer
 from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.utterance import PreparedUtterance, prepare_utterances
 from corpusmill.wording import first_few
 
 log = logging.getLogger(__name__)
@@ -57,27 +61,31 @@ def train_aligner(
     speller = Speller(
         read_lexicon(lexicon) if lexicon else {}, read_graphemes(graphemes) if graphemes else {}
     )
-    ear = Ear(Starter.load(), settings)
-    recordings = _listen(_read_sample(samples, features, seeds, encoded, ear, speller), threads)
+    front_end = FrontEnd(Starter.load(), settings)
+    utterances = _with_embeddings(
+        _read_sample(samples, features, seeds, encoded, front_end, speller), threads
+    )
     if lexicon:
-        _check_coverage(lexicon, recordings)
+        _check_coverage(lexicon, utterances)
     if graphemes:
-        _check_graphemes(graphemes, recordings)
-    units, trainer = _units(recordings, speller), Trainer(threads)
-    start = _untrained(Inventory.of(unit.sound for unit in units), recordings)
-    examples = _cut_examples(trainer, start, recordings, speller)
-    lessons = as_lessons(examples, start.inventory)
-    done = trainer.train_letters(start, lessons)
-    trusted = trainer.trusted(done, lessons)
-    done = trainer.train_contexts(done.acoustics, trusted)
-    judges = trainer.judges(done, examples)
+        _check_graphemes(graphemes, utterances)
+    units, trainer = _units(utterances, speller), Trainer(threads)
+    start = _untrained(Inventory.of(unit.sound for unit in units), utterances)
+    examples = _cut_examples(trainer, start, utterances, speller)
+    compiled = compile_examples(examples, start.inventory)
+    done = trainer.train_letters(start, compiled)
+    trusted = trainer.trusted(done, compiled)
+    done = trainer.train_contexts(done.model, trusted)
+    confidence_models = trainer.confidence_models(done, examples)
     encoder = read_encoder_info(encoded[0]) if encoded else None
     symbols = _symbols(units, speller)
-    habits = learn_habits(done.acoustics, recordings)
-    Aligner(done.acoustics, judges, symbols, speller, ear, encoder, habits).save(output)
+    offsets = estimate_offsets(done.model, utterances)
+    AlignerModel(done.model, confidence_models, symbols, speller, front_end, encoder, offsets).save(
+        output
+    )
     iterations = [asdict(iteration) for iteration in trainer.history]
     write_json(output / "history.json", {"version": 1, "iterations": iterations})
-    _report(done.acoustics, examples, trusted)
+    _report(done.model, examples, trusted)
 
 
 def _read_sample(
@@ -85,9 +93,9 @@ def _read_sample(
     features: list[Path],
     seeds: list[Path],
     encoded: Sequence[Path],
-    ear: Ear,
+    front_end: FrontEnd,
     speller: Speller,
-) -> Iterator[Recording]:
+) -> Iterator[PreparedUtterance]:
     if not any(sample.chosen for sample in samples):
         raise UserError(
             "The aligner learns only from `train`, and no speech corpus has that `split`. Add one, "
@@ -100,12 +108,12 @@ def _read_sample(
         shard = NormalizedShard(folder, sample.transcripts)
         chosen = [transcript for transcript in sample.transcripts if transcript.id in ids]
         seeded, encodings = (folders[number] if folders else None for folders in (seeds, encoded))
-        for recording in read_recordings(shard, chosen, seeded, encodings, ear, speller):
-            if recording.rejection:
-                rejection = recording.rejection
+        for utterance in prepare_utterances(shard, chosen, seeded, encodings, front_end, speller):
+            if utterance.rejection:
+                rejection = utterance.rejection
             else:
                 has_any = True
-                yield recording
+                yield utterance
     if not has_any:
         cause = (
             f"In {rejection.id}, for one, {rejection.detail}. Check the transcripts."
@@ -115,22 +123,24 @@ def _read_sample(
         raise UserError(f"There is no utterance to train the aligner on. {cause}")
 
 
-def _listen(recordings: Iterable[Recording], threads: int) -> list[Recording]:
+def _with_embeddings(
+    utterances: Iterable[PreparedUtterance], threads: int
+) -> list[PreparedUtterance]:
     """The corrected ones first. The rest are in hash order, so that any first few are fair."""
 
-    def listen(recording: Recording) -> Recording:
-        _ = recording.audio.voiced  # The starter runs while the next recordings are read.
-        return recording
+    def embed(utterance: PreparedUtterance) -> PreparedUtterance:
+        _ = utterance.audio.voiced  # The starter runs while the next recordings are read.
+        return utterance
 
-    heard = ordered_map(listen, recordings, threads)
-    return sorted(heard, key=lambda r: (not r.pins, stable_int("order", r.id)))
+    embedded = ordered_map(embed, utterances, threads)
+    return sorted(embedded, key=lambda r: (not r.pins, stable_int("order", r.id)))
 
 
-def _units(recordings: Sequence[Recording], speller: Speller) -> set[Unit]:
+def _units(utterances: Sequence[PreparedUtterance], speller: Speller) -> set[Unit]:
     """The phones and the letters of every word."""
     spellings = {
         spelling
-        for script in (recording.script for recording in recordings)
+        for script in (utterance.script for utterance in utterances)
         for term in script.terms
         for spelling in (*term.variants, speller.letters(term.spoken, script.style))
     }
@@ -144,45 +154,47 @@ def _symbols(units: set[Unit], speller: Speller) -> list[str]:
     return [BLANK, UNKNOWN.symbol, *sorted(symbols - {BLANK, UNKNOWN.symbol})]
 
 
-def _untrained(inventory: Inventory, recordings: Sequence[Recording]) -> Acoustics:
+def _untrained(inventory: Inventory, utterances: Sequence[PreparedUtterance]) -> AcousticModel:
     """The starter has no say about sounds that it does not take for speech, such as whistling."""
-    voiced = sum(recording.audio.voiced.sum() for recording in recordings)
-    loud = sum(recording.audio.heard.speech.sum() for recording in recordings)
-    needed = sum(min_frames(recording.words) for recording in recordings)
+    voiced = sum(utterance.audio.voiced.sum() for utterance in utterances)
+    loud = sum(utterance.audio.normalized.speech.sum() for utterance in utterances)
+    needed = sum(min_frames(utterance.words) for utterance in utterances)
     is_familiar = voiced >= min(_MIN_VOICED_SHARE * loud, 2 * needed)
-    features = recordings[0].audio.frames(slice(0, 1)).features.shape[1]
+    features = utterances[0].audio.frames(slice(0, 1)).features.shape[1]
     return untrained(inventory, features, STARTER_WEIGHT * is_familiar)
 
 
 def _cut_examples(
-    trainer: Trainer, start: Acoustics, recordings: list[Recording], speller: Speller
-) -> list[Example]:
+    trainer: Trainer, start: AcousticModel, utterances: list[PreparedUtterance], speller: Speller
+) -> list[TrainingExample]:
     """Long recordings are cut twice: by the starter, and by letters learned from what it found."""
-    uncut = [recording for recording in recordings if recording.is_long and not recording.seed]
-    is_cut = [r for r in recordings if start.starter_weight or r.seed or not r.is_long]
+    uncut = [utterance for utterance in utterances if utterance.is_long and not utterance.seed]
+    is_cut = [r for r in utterances if start.starter_weight or r.seed or not r.is_long]
     examples = make_examples(is_cut, start, speller, trainer.threads)
     if not uncut:
         return examples
-    found, written = (sum(len(item.words) for item in items) for items in (examples, recordings))
+    found, written = (sum(len(item.words) for item in items) for items in (examples, utterances))
     if found < _MIN_FOUND_SHARE * written:
         examples += map(opening, uncut[:_MAX_OPENINGS])
-    letters = trainer.train_letters(start, as_lessons(examples, start.inventory)).acoustics
-    examples = make_examples(recordings, letters, speller, trainer.threads)
+    letters = trainer.train_letters(start, compile_examples(examples, start.inventory)).model
+    examples = make_examples(utterances, letters, speller, trainer.threads)
     if not examples:
         raise UserError(
-            f"The aligner could not find the words of {recordings[0].id} in its audio. Check that "
+            f"The aligner could not find the words of {utterances[0].id} in its audio. Check that "
             "the transcript is that recording's. If it is, add a few minutes of utterances "
             "shorter than 30 s, or set speech.align.model to a saved aligner."
         )
     return examples
 
 
-def _report(acoustics: Acoustics, examples: Sequence[Example], trusted: Sequence[Lesson]) -> None:
+def _report(
+    model: AcousticModel, examples: Sequence[TrainingExample], trusted: Sequence[CompiledExample]
+) -> None:
     log.info(
         "Trained %d pdfs on %d stretches of speech; left out %d whose transcripts look wrong.",
-        *(acoustics.inventory.num_pdfs, len(trusted), len(examples) - len(trusted)),
+        *(model.inventory.num_pdfs, len(trusted), len(examples) - len(trusted)),
     )
-    speech_s = FRAME_SHIFT_S * sum(lesson.example.frames.speech.sum() for lesson in trusted)
+    speech_s = FRAME_SHIFT_S * sum(item.example.frames.speech.sum() for item in trusted)
     if speech_s < _ENOUGH_SPEECH_S:
         log.warning(
             "The aligner had only %.0f s of speech to learn from, which is too little to judge "
@@ -191,11 +203,11 @@ def _report(acoustics: Acoustics, examples: Sequence[Example], trusted: Sequence
         )
 
 
-def _check_coverage(lexicon: Path, recordings: Sequence[Recording]) -> None:
+def _check_coverage(lexicon: Path, utterances: Sequence[PreparedUtterance]) -> None:
     spoken = [
         (term.written, term.variants[0][0].is_phone)
-        for recording in recordings
-        for term in recording.script.terms
+        for utterance in utterances
+        for term in utterance.script.terms
         if is_sounded(term.variants)
     ]
     missing = [word for word, is_listed in spoken if not is_listed]
@@ -208,8 +220,8 @@ def _check_coverage(lexicon: Path, recordings: Sequence[Recording]) -> None:
         )
 
 
-def _check_graphemes(graphemes: Path, recordings: Sequence[Recording]) -> None:
-    units = (u for r in recordings for term in r.script.terms for u in term.variants[0])
+def _check_graphemes(graphemes: Path, utterances: Sequence[PreparedUtterance]) -> None:
+    units = (u for r in utterances for term in r.script.terms for u in term.variants[0])
     missing = {u.symbol for u in units if not u.is_phone and u.sound != UNKNOWN.sound}
     if missing:
         log.warning(

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from corpusmill.speech.align.hmm.acoustics.inventory import STATES, Context, Inventory, Question
+from corpusmill.speech.align.hmm.acoustics.phonetics import is_vowel
 from corpusmill.speech.align.hmm.arrays import Reals
-from corpusmill.speech.align.hmm.spelling.phonetics import is_vowel
 
 _FIELDS = Context._fields[1:]
 _MIN_FRAMES = 80

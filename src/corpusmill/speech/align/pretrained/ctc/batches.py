@@ -14,7 +14,7 @@ from corpusmill.records import Rejection
 from corpusmill.speech.align.pretrained.ctc.model import CtcModel, Samples
 from corpusmill.speech.align.pretrained.ctc.words import align_ctc
 from corpusmill.speech.align.pretrained.lattices import LogProbs
-from corpusmill.speech.align.pretrained.spelling import Target
+from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.tasks import Task
 from corpusmill.speech.align.pretrained.windows import windows
 
@@ -44,7 +44,7 @@ def seed_with_ctc(
     workers = min(threads, 2) if model.device.type == "cuda" else threads
     scored = chain.from_iterable(ordered_map(score, batches, workers))
     for (task, duration_s), own in groupby(scored, lambda s: (s[0].task, s[0].duration_s)):
-        target = Target.of(task.words, model.speller.spell, model.layout.delimiter)
+        target = TargetTokens.of(task.words, model.speller.spell, model.layout.delimiter)
         try:
             words, tokens = align_ctc(_kept_frames(own), target, model.layout, duration_s)
             yield Seed(task.clip.id, words, tokens, has_ends=True)

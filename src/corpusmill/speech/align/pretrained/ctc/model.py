@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from corpusmill.errors import UserError
 from corpusmill.speech.align.pretrained.ctc.words import CtcLayout
 from corpusmill.speech.align.pretrained.lattices import LogProbs
-from corpusmill.speech.align.pretrained.spelling import Speller
+from corpusmill.speech.align.pretrained.spelling import WordTokenizer
 from corpusmill.speech.align.weights import warn_of_missing_weights
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class CtcModel:
         by_id = {i: "▁".join(token.split(" ")) for token, i in vocabulary.items()}
         self.symbols = [by_id.get(i, f"<unused{i}>") for i in range(outputs)]
         special = {blank, *map(vocabulary.get, tokenizer.all_special_tokens)} - {delimiter}
-        self.speller = Speller(
+        self.speller = WordTokenizer(
             lambda text: [vocabulary.get(token, blank) for token in tokenizer.tokenize(text)],
             lambda i: i not in special,
         )

@@ -10,8 +10,13 @@ from numpy.typing import NDArray
 from corpusmill.formats.alignments import Tokens, Word
 from corpusmill.speech.align.pretrained.lattices import CtcLattice, LogProbs
 from corpusmill.speech.align.pretrained.search import best_path
-from corpusmill.speech.align.pretrained.spans import Span, check_frames, settled_words, token_spans
-from corpusmill.speech.align.pretrained.spelling import NO_WORD, Target, is_spoken
+from corpusmill.speech.align.pretrained.spans import (
+    ScoredSpan,
+    check_frames,
+    settled_words,
+    token_spans,
+)
+from corpusmill.speech.align.pretrained.spelling import NO_WORD, TargetTokens, is_spoken
 
 # Between words, a frame of any sound costs at most this much log probability. So a number, or a
 # sentence that the transcript lacks, is passed over and does not pull other words onto itself.
@@ -31,7 +36,7 @@ class CtcLayout:
 
 
 def align_ctc(
-    windows: Iterable[LogProbs], target: Target, layout: CtcLayout, duration_s: float
+    windows: Iterable[LogProbs], target: TargetTokens, layout: CtcLayout, duration_s: float
 ) -> tuple[list[Word], Tokens]:
     """Align `target` to consecutive stretches of frames x vocabulary log probabilities."""
     used, token_columns = np.unique(np.array(target.ids, np.int64), return_inverse=True)
@@ -44,7 +49,9 @@ def align_ctc(
     states = np.arange(1, 2 * count, 2)
     starts, ends = np.searchsorted(path, states), np.searchsorted(path, states, "right")
     tokens = (
-        Span(start * shift_s, end * shift_s, float(np.exp(float(scores[start:end, column].max()))))
+        ScoredSpan(
+            start * shift_s, end * shift_s, float(np.exp(float(scores[start:end, column].max())))
+        )
         for start, end, column in zip(starts.tolist(), ends.tolist(), token_columns, strict=True)
     )
     heard_s = np.flatnonzero(heard) * shift_s
@@ -73,7 +80,7 @@ def _compact(
 
 
 def _state_columns(
-    target: Target, token_columns: NDArray[np.int64], blank_column: int
+    target: TargetTokens, token_columns: NDArray[np.int64], blank_column: int
 ) -> NDArray[np.int64]:
     owners = np.array([NO_WORD, *target.owners, NO_WORD])
     inside_word = (owners[:-1] == owners[1:]) & (owners[1:] != NO_WORD)
@@ -84,13 +91,13 @@ def _state_columns(
 
 
 def _fill_in(
-    found: Sequence[Span | None],
+    found: Sequence[ScoredSpan | None],
     words: Sequence[str],
     heard_s: NDArray[np.floating],
     shift_s: float,
-) -> list[Span]:
+) -> list[ScoredSpan]:
     """Give the words without tokens what was heard between their neighbours."""
-    spans: list[Span] = []
+    spans: list[ScoredSpan] = []
     for is_missing, group in groupby(found, lambda span: span is None):
         run = list(group)
         if not is_missing:
@@ -105,20 +112,21 @@ def _fill_in(
             spans.extend(_share(words[first:end], between[0], between[-1] + shift_s))
         else:
             at_s = following.start_s if following and not spans else after_s
-            spans.extend(Span(at_s, at_s) for _ in run)
+            spans.extend(ScoredSpan(at_s, at_s) for _ in run)
     return spans
 
 
-def _share(words: Sequence[str], start_s: float, end_s: float) -> list[Span]:
+def _share(words: Sequence[str], start_s: float, end_s: float) -> list[ScoredSpan]:
     """Divide a stretch by the words' lengths. Marks and notes get a part only if alone."""
     weights = [len(word) * is_spoken(word) for word in words]
     edges = np.cumsum([0, *(weights if any(weights) else [1] * len(words))])
     return [
-        Span(*pair) for pair in pairwise((start_s + (end_s - start_s) * edges / edges[-1]).tolist())
+        ScoredSpan(*pair)
+        for pair in pairwise((start_s + (end_s - start_s) * edges / edges[-1]).tolist())
     ]
 
 
-def _close_short_gaps(spans: Sequence[Span]) -> None:
+def _close_short_gaps(spans: Sequence[ScoredSpan]) -> None:
     sounding = [span for span in spans if span.end_s > span.start_s]
     for left, right in pairwise(sounding):
         if right.start_s - left.end_s < _MIN_PAUSE_S - 1e-9:

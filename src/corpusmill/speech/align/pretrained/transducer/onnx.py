@@ -24,7 +24,7 @@ class OnnxTransducer:
 
     def __init__(self, files: tuple[Path, ...], device: Device) -> None:
         providers = _providers(device)
-        self._encoder, self._decoder, self._joiner = (_Part(file, providers) for file in files)
+        self._encoder, self._decoder, self._joiner = (_Session(file, providers) for file in files)
         if self._encoder.provider != providers[0]:
             log.warning("The transducer runs on the CPU, because ONNX Runtime cannot start CUDA.")
         _, frames, bins = self._encoder.inputs[0].shape
@@ -51,7 +51,7 @@ class OnnxTransducer:
         return logits.reshape(len(frames), len(predictions), -1)
 
 
-class _Part:
+class _Session:
     def __init__(self, file: Path, providers: list[str]) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Threads take whole utterances instead.

@@ -11,7 +11,7 @@ from corpusmill.formats.audio.fbank import fbank
 from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
-from corpusmill.speech.align.pretrained.spelling import Target
+from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
 from corpusmill.speech.align.pretrained.tasks import Task
 from corpusmill.speech.align.pretrained.transducer.files import TransducerFiles, find_transducer
@@ -57,7 +57,7 @@ def seed_with_transducer(
             samples = load_clip(task.clip, _SAMPLE_RATE).samples
             bins = transducer.network.mel_bins
             features = fbank(samples, _SAMPLE_RATE, bins, scale=1.0, high_hz=_HIGH_HZ)
-            target = Target.of(task.words, pieces.speller.spell)
+            target = TargetTokens.of(task.words, pieces.speller.spell)
             words, tokens = transducer.align(features, target, len(samples) / _SAMPLE_RATE)
         except RecordError as error:
             return error.rejection(task.clip.id)

@@ -15,8 +15,8 @@ from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError
 from corpusmill.speech.align.pretrained.lattices import TransducerLattice
 from corpusmill.speech.align.pretrained.search import best_path
-from corpusmill.speech.align.pretrained.spans import Span, check_frames, words_from_starts
-from corpusmill.speech.align.pretrained.spelling import Target
+from corpusmill.speech.align.pretrained.spans import ScoredSpan, check_frames, words_from_starts
+from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.windows import windows
 
 Floats = NDArray[np.float32]
@@ -57,7 +57,7 @@ class Transducer:
         self.vocab_size = network.join(few, self._predictions([])).shape[-1]
 
     def align(
-        self, features: Floats, target: Target, duration_s: float
+        self, features: Floats, target: TargetTokens, duration_s: float
     ) -> tuple[list[Word], Tokens]:
         frames, predictions = self._encode(features), self._predictions(target.ids)
         shift_s, count = self.frame_shift_s, len(target.ids)
@@ -72,7 +72,7 @@ class Transducer:
         tokens = []
         for position, frame in enumerate(starts):
             _, emit = score(slice(frame, frame + 1), slice(position, position + 1))
-            tokens.append(Span(frame * shift_s, (frame + 1) * shift_s, math.exp(emit.item())))
+            tokens.append(ScoredSpan(frame * shift_s, (frame + 1) * shift_s, math.exp(emit.item())))
         framewise = Tokens(shift_s, len(frames), starts, target.ids, self._blank)
         return words_from_starts(target, tokens, duration_s), framewise
 

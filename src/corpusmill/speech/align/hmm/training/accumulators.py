@@ -10,13 +10,13 @@ from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, SILENCE
 from corpusmill.speech.align.hmm.acoustics.model import (
     GAUSSIAN_WEIGHT,
     STARTER_WEIGHT,
-    Acoustics,
+    AcousticModel,
     expected_blends,
 )
+from corpusmill.speech.align.hmm.acoustics.phonetics import CLASSES
 from corpusmill.speech.align.hmm.arrays import Reals
 from corpusmill.speech.align.hmm.decoding.graph import MOVES
 from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
-from corpusmill.speech.align.hmm.spelling.phonetics import CLASSES
 
 # Priors, in frames. With a weaker one, a state that was once skipped learns to be skipped always.
 _PRIOR_MOVES = np.array([30.0, 20.0, 1.0])
@@ -30,7 +30,7 @@ _STARTER_FADE, _STARTER_FADE_WITH_ENCODER = 0.25, 0.5
 
 
 @dataclass(frozen=True)
-class Counts:
+class Accumulators:
     powers: Reals
     """The sum of `gmm.powers`, by Gaussian and pdf."""
     classes: Reals
@@ -57,11 +57,11 @@ class Counts:
         """With one Gaussian for each pdf."""
         return replace(self, powers=self.powers.sum(axis=0, keepdims=True))
 
-    def estimate(self, like: Acoustics) -> Acoustics:
+    def estimate(self, like: AcousticModel) -> AcousticModel:
         """With the inventory and the projection of `like`, and the starter if that has it."""
-        heard = self.occupancy[SHARED_PDFS:].sum()
+        speech_frames = self.occupancy[SHARED_PDFS:].sum()
         is_aided = like.starter_weight > 0
-        trust = heard / (heard + _HALF_TRUST_FRAMES) if is_aided else 1.0
+        trust = speech_frames / (speech_frames + _HALF_TRUST_FRAMES) if is_aided else 1.0
         # An encoder repeats much of what the cepstra say, so together they count no more.
         share = CEPSTRAL_FEATURES / like.projection.shape[1]
         fade = _STARTER_FADE if share == 1 else _STARTER_FADE_WITH_ENCODER

@@ -12,13 +12,13 @@ from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import lazy
 from corpusmill.records import Rejection, Transcript
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames
-from corpusmill.speech.align.hmm.decoding.islands import Track, locate
+from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment, locate
 from corpusmill.speech.align.hmm.decoding.pins import Pins
 from corpusmill.speech.align.hmm.decoding.stretches import Stretch, cut_stretches
-from corpusmill.speech.align.hmm.features.audio import Audio, Ear
+from corpusmill.speech.align.hmm.features.front_end import AudioFeatures, FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import LONG_FRAMES, NormalizedShard
 from corpusmill.speech.align.hmm.spelling.speller import Speller, is_sounded
 from corpusmill.speech.align.hmm.spelling.transcript import Script, read_script
@@ -33,10 +33,10 @@ _MAX_STRETCH_FRAMES = 3 * LONG_FRAMES  # Only a single word is longer, and too b
 
 
 @dataclass(frozen=True)
-class Recording:
+class PreparedUtterance:
     id: str
     duration_s: float
-    audio: Audio
+    audio: AudioFeatures
     script: Script
     seed: Seed | None = None
     pins: Pins | None = None
@@ -80,32 +80,32 @@ class Recording:
         )
         return Rejection(self.id, "", "transcript_too_long", detail)
 
-    def stretches(self, acoustics: Acoustics) -> list[Stretch]:
-        """A long recording is cut where its seed says or, without one, where `acoustics` hears."""
+    def stretches(self, model: AcousticModel) -> list[Stretch]:
+        """A long recording is cut where its seed says or, without one, where `model` hears."""
         if not self.is_long:
             return [self.whole]
-        track = self._seeded_track() if self.seed else self._heard_track(acoustics)
+        coarse = self._coarse_from_seed() if self.seed else self._coarse_from_search(model)
         if self.pins:
-            track.spans[:] = self.pins.spans(track.spans).clip(0, self.frames)
-            track.found[~np.isnan(self.pins.edges_s).all(axis=1)] = True
+            coarse.spans[:] = self.pins.spans(coarse.spans).clip(0, self.frames)
+            coarse.found[~np.isnan(self.pins.edges_s).all(axis=1)] = True
         sounded = np.array([is_sounded(term.variants) for term in self.script.terms])
-        return cut_stretches(track, sounded, self.script.turns())
+        return cut_stretches(coarse, sounded, self.script.turns())
 
-    def _seeded_track(self) -> Track:
+    def _coarse_from_seed(self) -> CoarseAlignment:
         assert self.seed
         spans = self._seed_spans.copy()
         if not self.seed.has_ends:
             spans[:, 1] = np.minimum(spans[:, 1], spans[:, 0] + _MAX_SEEDED_WORD_FRAMES)
-        return Track(spans, np.ones(len(spans), bool), np.zeros(self.frames, bool))
+        return CoarseAlignment(spans, np.ones(len(spans), bool), np.zeros(self.frames, bool))
 
-    def _heard_track(self, acoustics: Acoustics) -> Track:
+    def _coarse_from_search(self, model: AcousticModel) -> CoarseAlignment:
         audio, script = self.audio, self.script
-        voiced = audio.voiced if acoustics.starter_weight else audio.heard.speech
+        voiced = audio.voiced if model.starter_weight else audio.normalized.speech
         return locate(
-            acoustics.inventory,
+            model.inventory,
             [term.variants for term in script.terms],
             np.array([not is_sounded(variants) for variants in self.words]),
-            lambda rows: acoustics.score(audio.frames(rows)),
+            lambda rows: model.score(audio.frames(rows)),
             voiced,
         )
 
@@ -134,14 +134,14 @@ class Recording:
         return self.pins.spans(spans).clip(0, self.frames) if self.pins else spans
 
 
-def read_recordings(
+def prepare_utterances(
     shard: NormalizedShard,
     transcripts: Sequence[Transcript],
     seeds: Path | None,
     encoded: Path | None,
-    ear: Ear,
+    front_end: FrontEnd,
     speller: Speller,
-) -> Iterator[Recording]:
+) -> Iterator[PreparedUtterance]:
     """Those that have features and, if there are seeds, a seed."""
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
     encodings = EncodedShard(encoded, shard.transcripts) if encoded else None
@@ -151,10 +151,10 @@ def read_recordings(
             encoding = encodings[name] if encodings else None
             script = read_script(transcript.text, speller, in_parts=not seeds)
             corrections = transcript.corrections
-            yield Recording(
+            yield PreparedUtterance(
                 name,
                 shard.stored.entries[name].duration_s,
-                Audio(ear, shard.stored[name], shard.hear(name), encoding),
+                AudioFeatures(front_end, shard.stored[name], shard.normalize(name), encoding),
                 script,
                 seeded.get(name),
                 Pins.of(corrections, script.terms) if corrections else None,

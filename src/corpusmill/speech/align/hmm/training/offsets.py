@@ -4,39 +4,43 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corpusmill.speech.align.hmm.acoustics.model import Acoustics
+from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Ints
 from corpusmill.speech.align.hmm.decoding.decode import place_words
-from corpusmill.speech.align.hmm.recording import Recording
-from corpusmill.speech.align.hmm.timings.edges import Habits, edge_kinds
+from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets, edge_kinds
+from corpusmill.speech.align.hmm.utterance import PreparedUtterance
 
 _MIN_EDGES = 10  # Of one kind. Fewer show no habit.
 _MAX_SHIFT_FRAMES = 15
 
 
-def learn_habits(acoustics: Acoustics, recordings: Sequence[Recording]) -> Habits:
+def estimate_offsets(
+    model: AcousticModel, utterances: Sequence[PreparedUtterance]
+) -> BoundaryOffsets:
     """The median of how far each kind of edge was moved.
 
     An edge that was left alone beside corrected ones counts as right, so the mending of a few
     gross errors moves nothing.
     """
-    found = [pair for recording in recordings for pair in _shifts(acoustics, recording)]
+    found = [pair for utterance in utterances for pair in _shifts(model, utterance)]
     kinds, shifts = np.hstack([np.zeros((2, 0), np.int64), *found])
-    by_kind = (shifts[kinds == kind] for kind in range(len(Habits._fields)))
+    by_kind = (shifts[kinds == kind] for kind in range(len(BoundaryOffsets._fields)))
     medians = (np.median(moves) if len(moves) >= _MIN_EDGES else 0 for moves in by_kind)
-    return Habits(*(int(np.clip(m, -_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES)) for m in medians))
+    return BoundaryOffsets(
+        *(int(np.clip(m, -_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES)) for m in medians)
+    )
 
 
-def _shifts(acoustics: Acoustics, recording: Recording) -> Iterator[Ints]:
+def _shifts(model: AcousticModel, utterance: PreparedUtterance) -> Iterator[Ints]:
     """For each stretch with a correction, a row of its edges' kinds and a row of their shifts."""
-    if not recording.pins:
+    if not utterance.pins:
         return
-    for stretch in filter(recording.fits, recording.stretches(acoustics)):
-        pinned = recording.pins.frames(stretch)
+    for stretch in filter(utterance.fits, utterance.stretches(model)):
+        pinned = utterance.pins.frames(stretch)
         if not np.isnan(pinned).all():
-            frames = recording.audio.frames(stretch.frames)
-            words = recording.words[stretch.words]
-            placed = place_words(acoustics, words, frames, acoustics.score(frames), Habits())
+            frames = utterance.audio.frames(stretch.frames)
+            words = utterance.words[stretch.words]
+            placed = place_words(model, words, frames, model.score(frames), BoundaryOffsets())
             spans = placed.graph.spans(placed.states)
             sounded = spans[:, 1] > spans[:, 0]
             shifts = np.nan_to_num(pinned - spans)[sounded].astype(np.int64)

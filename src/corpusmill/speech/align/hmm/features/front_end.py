@@ -8,12 +8,12 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.encoder_features import Encoding
 from corpusmill.parallel import lazy
+from corpusmill.speech.align.hmm.acoustics.kernels import row_maxima
 from corpusmill.speech.align.hmm.acoustics.model import Frames
-from corpusmill.speech.align.hmm.acoustics.odds import row_maxima
+from corpusmill.speech.align.hmm.acoustics.phonetics import NOISE, QUIET
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, percentiles, sliding
-from corpusmill.speech.align.hmm.features.normalization import Heard, with_deltas
+from corpusmill.speech.align.hmm.features.normalization import NormalizedFeatures, with_deltas
 from corpusmill.speech.align.hmm.features.starter import Starter
-from corpusmill.speech.align.hmm.spelling.phonetics import NOISE, QUIET
 
 _SMOOTHING_REACH = 3
 _LOUD_NATS = 3.5  # 15 dB.
@@ -22,7 +22,7 @@ _BLOCK_FRAMES = 10_000
 
 
 @dataclass(frozen=True)
-class Ear:
+class FrontEnd:
     """The starter, and the kind of filterbanks that it is given."""
 
     starter: Starter
@@ -30,13 +30,13 @@ class Ear:
 
 
 @dataclass(frozen=True)
-class Audio:
+class AudioFeatures:
     """Features are put together on request, because an hour of them all would be too big."""
 
-    ear: Ear
+    front_end: FrontEnd
     stored: Floats
     """Filterbanks, as they are stored."""
-    heard: Heard
+    normalized: NormalizedFeatures
     encoding: Encoding | None
 
     def __len__(self) -> int:
@@ -46,15 +46,15 @@ class Audio:
         parts = [self._cepstra[rows]]
         if self.encoding:
             parts.append(self.encoding.frames(np.arange(*rows.indices(len(self)))))
-        posteriors = self.ear.starter.posteriors(self._embeddings[rows])
-        likelihoods = posteriors / self.ear.starter.priors
+        posteriors = self.front_end.starter.posteriors(self._embeddings[rows])
+        likelihoods = posteriors / self.front_end.starter.priors
         noise = posteriors[:, NOISE].copy()
-        return Frames(np.hstack(parts), likelihoods, noise, self.heard.speech[rows])
+        return Frames(np.hstack(parts), likelihoods, noise, self.normalized.speech[rows])
 
     @lazy
     def voiced(self) -> Flags:
         """Frames that stand out from the room, and that the starter takes for speech."""
-        return self.heard.speech & (self._kinds.sum(axis=1) < 0.5)
+        return self.normalized.speech & (self._kinds.sum(axis=1) < 0.5)
 
     def noisy(self, in_words: Flags) -> Flags:
         """Frames that the starter takes for noise, or that are nearly as loud as the words."""
@@ -70,13 +70,13 @@ class Audio:
     def _kinds(self) -> Floats:
         """The probability of `QUIET` and of `NOISE`."""
         blocks = np.array_split(self._embeddings, 1 + len(self) // _BLOCK_FRAMES)
-        kinds = np.vstack([self.ear.starter.posteriors(b)[:, [QUIET, NOISE]] for b in blocks])
+        kinds = np.vstack([self.front_end.starter.posteriors(b)[:, [QUIET, NOISE]] for b in blocks])
         return sliding(uniform_filter1d, kinds, _SMOOTHING_REACH, "reflect")
 
     @lazy
     def _cepstra(self) -> Floats:
-        return with_deltas(self.heard.cepstra)
+        return with_deltas(self.normalized.cepstra)
 
     @lazy
     def _embeddings(self) -> Floats:
-        return self.ear.starter.embed(self.stored, self.ear.settings)
+        return self.front_end.starter.embed(self.stored, self.front_end.settings)

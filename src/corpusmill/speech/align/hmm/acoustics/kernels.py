@@ -48,7 +48,7 @@ def log_sum_exp(scores: Floats) -> Floats:
 
 
 @vector_kernel
-def weigh_witnesses(
+def combine_streams(
     gaussians: Floats,
     starter: Floats,
     noise: Floats,
