@@ -52,7 +52,7 @@ def test_no_worker_outlives_an_error():
 def test_no_worker_outlives_a_killed_parent():
     program = """
 import os
-from corpusmill.forks import worker_pool, relay
+from corpusmill.forks import worker_pool
 with worker_pool(abs, [1, 2, 3], 3) as make_pass:
     print(make_pass(), flush=True)
     os.kill(os.getpid(), 9)
@@ -63,7 +63,7 @@ with worker_pool(abs, [1, 2, 3], 3) as make_pass:
 
 
 @pytest.mark.parametrize(("processes", "stop"), [(1, 9), (2, 9), (3, 9), (3, 4), (2, 0)])
-def test_a_relay_delivers_in_order_until_something_is_none(tmp_path, processes, stop):
+def test_results_are_delivered_in_order_until_something_is_none(tmp_path, processes, stop):
     def deliver(letter):
         with (tmp_path / "out").open("a") as file:
             file.write(letter)
