@@ -60,7 +60,7 @@ def test_the_stored_formats_read_as_they_did(project):
     assert "100" in scored.stdout
 
 
-def test_a_stored_aligner_gives_its_own_timings_again(project):
+def test_a_stored_aligner_aligns_about_as_a_new_one_does(project):
     def edges(results):
         lines = lines_of(results / "speech/demo/words.jsonl")
         return [word[edge] for line in lines for word in line["words"] for edge in ("start", "end")]
@@ -68,7 +68,9 @@ def test_a_stored_aligner_gives_its_own_timings_again(project):
     speech = SETTINGS["speech"] | {"align": {"model": "results/speech/aligner"}}
     reuse = Project(FOLDER, {"output_dir": "reused", "device": "cpu", "speech": speech})
     assert reuse.build("words")["realign"] == 1
-    errors = [abs(a - b) for a, b in zip(edges(reuse.results), edges(project.results), strict=True)]
+    new = Project(FOLDER, reuse.settings | {"output_dir": "new", "speech": speech | {"align": {}}})
+    new.build("words")
+    errors = [abs(a - b) for a, b in zip(edges(reuse.results), edges(new.results), strict=True)]
     assert sum(errors) / len(errors) < 0.02
 
 

@@ -32,9 +32,7 @@ from corpusmill.speech.align.hmm.acoustics.model import (
     GAUSSIAN_WEIGHT,
     STARTER_WEIGHT,
     AcousticModel,
-    Frames,
 )
-from corpusmill.speech.align.hmm.decoding.graph import Words, build_graph
 from corpusmill.speech.align.hmm.features.front_end import FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
 from corpusmill.speech.align.hmm.features.starter import Starter
@@ -59,19 +57,6 @@ class AlignerModel:
     front_end: FrontEnd
     encoder: EncoderInfo | None
     boundary_offsets: BoundaryOffsets
-    original: ConfidenceModel | None = None
-    """For version 1, the model as it was saved."""
-
-    def acoustics_for(self, words: Words, frames: Frames) -> AcousticModel:
-        """Version 1 keeps its timings on speech that it knows. Elsewhere the starter helps it."""
-        if confidence_model := self.original:
-            graph = build_graph(words, confidence_model.model.inventory)
-            return (
-                confidence_model.model
-                if confidence_model.gain(words, graph, frames) > 0
-                else self.acoustic_model
-            )
-        return self.acoustic_model
 
     @property
     def num_pdfs(self) -> int:
@@ -87,9 +72,7 @@ class AlignerModel:
         features = len(self.acoustic_model.projection)
         acoustic_model = untrained(self.acoustic_model.inventory, features, STARTER_WEIGHT)
         confidence_models = [ConfidenceModel(acoustic_model, LONG_THRESHOLD)] * FOLDS
-        return replace(
-            self, acoustic_model=acoustic_model, confidence_models=confidence_models, original=None
-        )
+        return replace(self, acoustic_model=acoustic_model, confidence_models=confidence_models)
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
@@ -130,31 +113,18 @@ class AlignerModel:
     def _read(cls, folder: Path, header: dict[str, Any]) -> "AlignerModel":
         arrays = load_file(folder / _ARRAYS)
         inventory = TypeAdapter(Inventory).validate_python(header["inventory"])
-        original = None
         if header["version"] == 1:
-            starter, acoustic_model = Starter.load(), _upgraded(arrays, inventory)
-            confidence_models, original = (
-                [ConfidenceModel(acoustic_model)] * FOLDS,
-                ConfidenceModel(replace(acoustic_model, starter_weight=0)),
-            )
+            starter, model = Starter.load(), _upgraded(arrays, inventory)
+            held_out = [ConfidenceModel(model)] * FOLDS
         else:
-            starter, acoustic_model = Starter.load(folder), _restored(arrays, "", inventory)
-            models = [_restored(arrays, f"judge{n}.", inventory) for n in range(FOLDS)]
-            confidence_models = [ConfidenceModel(model, header["pass_mark"]) for model in models]
+            starter, model = Starter.load(folder), _restored(arrays, "", inventory)
+            folds = [_restored(arrays, f"judge{n}.", inventory) for n in range(FOLDS)]
+            held_out = [ConfidenceModel(fold, header["pass_mark"]) for fold in folds]
         front_end = FrontEnd(starter, FeatureSettings(**header["features"]))
         encoder = TypeAdapter(EncoderInfo | None).validate_python(header.get("encoder"))
         speller = Speller(read_json(folder / "lexicon.json"), header.get("graphemes", {}))
-        boundary_offsets = BoundaryOffsets(**header.get("habits", {}))
-        return cls(
-            acoustic_model,
-            confidence_models,
-            header["symbols"],
-            speller,
-            front_end,
-            encoder,
-            boundary_offsets,
-            original,
-        )
+        offsets = BoundaryOffsets(**header.get("habits", {}))
+        return cls(model, held_out, header["symbols"], speller, front_end, encoder, offsets)
 
 
 def _flattened(acoustic_model: AcousticModel, prefix: str) -> _Arrays:

@@ -144,7 +144,7 @@ class UtteranceAligner:
 
     def _add_found(self, stretch: Stretch) -> float:
         utterance, frames = self.utterance, self.utterance.audio.frames(stretch.frames)
-        model = self.aligner.acoustics_for(utterance.words[stretch.words], frames)
+        model = self.aligner.acoustic_model
         scores = self._evidence(model, stretch, frames)
         terms = settle_doubts(model, utterance.script.part(stretch.words), scores)
         words = [term.variants for term in terms]
