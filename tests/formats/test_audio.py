@@ -94,8 +94,8 @@ def test_bytes_that_look_like_a_flacs_stated_last_frame_do_not_cut_it_short(tmp_
 
 
 @pytest.mark.parametrize("seconds", [0.1, 4096 / RATE, 40])
-def test_a_sound_flac_is_opened_without_ffmpeg(tmp_path, monkeypatch, seconds):
-    monkeypatch.delattr("corpusmill.formats.audio.playback.list_packets")
+def test_a_sound_flac_is_not_decoded_by_ffmpeg(tmp_path, monkeypatch, seconds):
+    monkeypatch.delattr("corpusmill.formats.audio.playback.play_into")
     path = write_audio(tmp_path / "a.flac", seconds)
     assert probe_audio(str(path)).samples == round(seconds * RATE)
 
