@@ -75,6 +75,6 @@ def test_results_are_delivered_in_order_until_something_is_none(tmp_path, proces
     assert results == list("ABCDEFG"[:stop])
 
 
-def test_a_relay_ends_when_a_runner_dies():
+def test_delivery_ends_when_a_worker_dies():
     with pytest.raises(ChildProcessError, match="status 3"):
         deliver_in_order(lambda number: os._exit(3) if number == 3 else number, str, 8, 2)

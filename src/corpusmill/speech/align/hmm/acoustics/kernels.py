@@ -1,10 +1,7 @@
-"""Kernels that go between scores and probabilities, with a row for each frame.
+"""Compiled loops over scores and likelihoods, with a row for each frame.
 
-Each does in one pass what takes NumPy five to ten. They share this file with `_exp` and `_log`,
-because a cached kernel is compiled again only when its own file changes.
+Whole arrays go through NumPy's `exp` and `log`, which are vectorised where numba's are not.
 """
-
-from math import factorial
 
 import numpy as np
 
@@ -12,22 +9,16 @@ from corpusmill.compiled import larger, vector_kernel
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
 
-_OUTLIER_NATS = np.float32(25)  # No pdf's Gaussians count as worse, since odd frames fit none.
+_OUTLIER_NATS = np.float32(25)  # Limits the Gaussians' penalty, because odd frames fit no pdf.
 _QUIET_BONUS = np.float32(3)  # For silence, in frames that the front end calls a pause.
 _LOG_FLOOR = np.float32(-30)  # Keeps clear of denormal numbers, which are slow.
-
-_ONE, _LN_2, _LOG2_E = np.array([1, np.log(2), np.log2(np.e)], np.float32)
-_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
-_ROOT_OF_A_HALF = np.float32(0.5**0.5).view(np.int32)
-_EXP_SERIES = tuple(np.float32(1 / factorial(n)) for n in range(6, -1, -1))
-_LOG_SERIES = tuple(np.float32(2 / n) for n in (7, 5, 3, 1))
 
 
 def below_best(scores: Floats, softening: float = 1) -> tuple[Floats, Floats]:
     """Likelihoods with each frame's best at one, as the searches need them, and the best scores."""
     likelihoods, best = np.empty(scores.shape, np.float32), row_maxima(scores)
-    _below_best(scores, best, np.float32(1 / softening), likelihoods)
-    return likelihoods, best
+    _subtract_best(scores, best, np.float32(1 / softening), likelihoods)
+    return np.exp(likelihoods, out=likelihoods), best
 
 
 def row_maxima(values: Floats, first: int = 0) -> Floats:
@@ -39,12 +30,12 @@ def row_maxima(values: Floats, first: int = 0) -> Floats:
 
 def log_sum_exp(scores: Floats) -> Floats:
     """Over the middle one of three axes."""
-    frames, terms, columns = scores.shape
-    if terms == 1:
-        return scores.reshape(frames, columns)
-    totals = np.empty((frames, columns), np.float32)
-    _log_sum_exp(scores, np.empty(columns, np.float32), totals)
-    return totals
+    if scores.shape[1] == 1:
+        return scores[:, 0]
+    best, terms = scores[:, 0].copy(), np.empty_like(scores)
+    _subtract_best_term(scores, best, terms)
+    best += np.log(np.einsum("tgp->tp", np.exp(terms, out=terms)))
+    return best
 
 
 @vector_kernel
@@ -57,15 +48,15 @@ def combine_streams(
     starter_weight: np.float32,
     scores: Floats,
 ) -> None:
-    """From log-likelihoods and likelihoods, the weighted sum of their log-ratios to any speech."""
+    """The weighted sum of the two streams' log-likelihoods, each less that of any speech."""
     for t in range(len(scores)):
-        gaussian_base, starter_base = gaussians[t, SPEECH], _log(starter[t, SPEECH])
+        gaussian_base, starter_base = gaussians[t, SPEECH], starter[t, SPEECH]
         for pdf in range(scores.shape[1]):
             ratio = max(gaussians[t, pdf] - gaussian_base, -_OUTLIER_NATS)
-            aid = _log(starter[t, pdf]) - starter_base
-            scores[t, pdf] = gaussian_weight * ratio + starter_weight * aid
+            starter_ratio = starter[t, pdf] - starter_base
+            scores[t, pdf] = gaussian_weight * ratio + starter_weight * starter_ratio
         if starter_weight:
-            # The Gaussians of silence have not heard every noise, so they get no say against one.
+            # Silence's Gaussians do not cover every noise, so in noise their penalty is undone.
             against = min(max(gaussian_base - gaussians[t, SILENCE], 0), _OUTLIER_NATS)
             scores[t, SILENCE] += gaussian_weight * noise[t] * against
         if not speech[t]:
@@ -82,14 +73,15 @@ def add_shares(
     least: float,
     sums: Reals,
 ) -> None:
-    """Add each frame's row to the sums of the Gaussians that explain it, in their shares."""
+    """Accumulate each frame's row for each Gaussian, weighted by the Gaussian's posterior."""
     for t in range(len(occupancy)):
         for column in range(len(pdfs)):
             if not occupancy[t, column]:
                 continue
             pdf = pdfs[column]
             for gaussian in range(len(sums)):
-                share = occupancy[t, column] * _exp(scores[t, gaussian, column] - totals[t, column])
+                log_share = max(scores[t, gaussian, column] - totals[t, column], _LOG_FLOOR)
+                share = occupancy[t, column] * np.exp(log_share)
                 if share > least:
                     for n in range(rows.shape[1]):
                         sums[gaussian, pdf, n] += share * rows[t, n]
@@ -105,50 +97,21 @@ def _row_maxima(values: Floats, first: int, maxima: Floats) -> None:
 
 
 @vector_kernel
-def _below_best(scores: Floats, best: Floats, sharpness: np.float32, likelihoods: Floats) -> None:
+def _subtract_best(scores: Floats, best: Floats, scale: np.float32, differences: Floats) -> None:
     for t in range(len(scores)):
         top = best[t]
         for column in range(scores.shape[1]):
-            likelihoods[t, column] = _exp(max(scores[t, column] - top, _LOG_FLOOR) * sharpness)
+            differences[t, column] = max(scores[t, column] - top, _LOG_FLOOR) * scale
 
 
 @vector_kernel
-def _log_sum_exp(scores: Floats, best: Floats, totals: Floats) -> None:
-    for t in range(len(scores)):
-        for column in range(len(best)):
-            best[column], totals[t, column] = scores[t, 0, column], 0
-        for term in range(1, scores.shape[1]):
-            for column in range(len(best)):
-                best[column] = larger(best[column], scores[t, term, column])
-        for term in range(scores.shape[1]):
-            for column in range(len(best)):
-                totals[t, column] += _exp(scores[t, term, column] - best[column])
-        for column in range(len(best)):
-            totals[t, column] = best[column] + _log(totals[t, column])
-
-
-# A loop that calls the C library's functions takes one number at a time. These are as exact as
-# 32 bits allow, and are plain arithmetic, which the compiler does on eight.
-
-
-@vector_kernel
-def _exp(x: np.float32) -> np.float32:
-    """A power of two, times the Taylor series of what is left. It stops falling at the floor."""
-    x = max(x, _LOG_FLOOR)
-    twos = np.rint(x * _LOG2_E)
-    rest, total = x - twos * _LN_2, _EXP_SERIES[0]
-    for coefficient in _EXP_SERIES[1:]:
-        total = total * rest + coefficient
-    return total * np.int32((np.int32(twos) + _EXPONENT_BIAS) << _MANTISSA_BITS).view(np.float32)
-
-
-@vector_kernel
-def _log(x: np.float32) -> np.float32:
-    """Of a power of two, plus that of a number m near 1, which is 2 artanh((m - 1) / (m + 1))."""
-    bits = np.float32(x).view(np.int32)
-    twos = np.int32(np.int32(bits - _ROOT_OF_A_HALF) >> _MANTISSA_BITS)
-    near_one = np.int32(bits - (twos << _MANTISSA_BITS)).view(np.float32)
-    ratio, total = (near_one - _ONE) / (near_one + _ONE), _LOG_SERIES[0]
-    for coefficient in _LOG_SERIES[1:]:
-        total = total * (ratio * ratio) + coefficient
-    return total * ratio + np.float32(twos) * _LN_2
+def _subtract_best_term(scores: Floats, best: Floats, differences: Floats) -> None:
+    """`best` comes in as the first term, and leaves as the largest."""
+    frames, terms, columns = scores.shape
+    for t in range(frames):
+        for term in range(1, terms):
+            for n in range(columns):
+                best[t, n] = larger(best[t, n], scores[t, term, n])
+        for term in range(terms):
+            for n in range(columns):
+                differences[t, term, n] = max(scores[t, term, n] - best[t, n], _LOG_FLOOR)

@@ -80,9 +80,9 @@ class AcousticModel:
 
     def weigh(self, frames: Frames, log_likelihoods: Floats, blended: Floats) -> Floats:
         """Evidence from the Gaussians and the starter, for pdfs that start with the shared ones."""
-        scores = np.empty_like(blended)
+        scores, starter = np.empty_like(blended), np.log(blended)
         weights = np.float32(self.gaussian_weight), np.float32(self.starter_weight)
-        combine_streams(log_likelihoods, blended, frames.noise, frames.speech, *weights, scores)
+        combine_streams(log_likelihoods, starter, frames.noise, frames.speech, *weights, scores)
         return scores
 
     def weigh_network(self, frames: Frames, log_likelihoods: Floats) -> Floats:
