@@ -40,8 +40,8 @@ class Studio:
         power, labels = self._with_pauses(*self._speech())
         room = np.resize(self._pick(self.rooms), power.shape) * self._gain(-60, -10)
         other = self._other_sounds(labels)
-        heard = other.mean(axis=1) > max(_AUDIBLE * room.mean(), 1e-3)
-        labels = np.where((labels == QUIET) & heard, NOISE, labels)
+        audible = other.mean(axis=1) > max(_AUDIBLE * room.mean(), 1e-3)
+        labels = np.where((labels == QUIET) & audible, NOISE, labels)
         power = self._channel(self._reverberant(power + other) + room)
         if random.random() < 0.1:
             zeros = random.integers(0, 80, 2)

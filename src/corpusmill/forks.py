@@ -22,10 +22,10 @@ CAN_FORK = sys.platform == "linux"
 def worker_pool(
     function: Callable[..., R], items: Sequence[Any], processes: int
 ) -> Iterator[Callable[..., list[R]]]:
-    """Deal the items to this process and its forks, which keep them from one pass to the next.
+    """Divide the items among this process and its forks, which keep them between passes.
 
-    Yields what makes a pass: it gives `function(item, *arguments)` for each item, in order. Only
-    the arguments and the results are pickled.
+    It yields a function that runs one pass, and returns `function(item, *arguments)` for each item
+    in order. Only the arguments and the results are pickled.
     """
     count = max(1, min(processes, len(items))) if CAN_FORK else 1
 
@@ -51,19 +51,20 @@ def forked_map(function: Callable[[T], R], items: Sequence[T], processes: int) -
 def deliver_in_order(
     make: Callable[[int], T | None], deliver: Callable[[T], R], count: int, processes: int
 ) -> list[R]:
-    """Make `count` things side by side, and deliver them in order, each where it was made.
+    """Call `make` on 0 up to `count` in parallel, and `deliver` on the results in that order.
 
-    It stops before the first that is None. Only what `deliver` returns is pickled.
+    Each result is delivered by the worker that made it, so only what `deliver` returns is pickled.
+    The workers pass the turn round a ring of pipes, and stop before the first result that is None.
     """
-    runners = max(1, min(processes, count)) if CAN_FORK else 1
-    takes, gives = zip(*(multiprocessing.Pipe(duplex=False) for _ in range(runners)), strict=True)
+    workers = max(1, min(processes, count)) if CAN_FORK else 1
+    takes, gives = zip(*(multiprocessing.Pipe(duplex=False) for _ in range(workers)), strict=True)
 
     def run(first: int) -> list[R]:
-        take, give, results = takes[first], gives[(first + 1) % runners], []
+        take, give, results = takes[first], gives[(first + 1) % workers], []
         for other in {*gives} - {give}:
-            other.close()  # So that however a runner ends, the next finds its pipe closed.
+            other.close()  # However a worker ends, the next one then finds its pipe closed.
         with give:
-            for number in range(first, count, runners):
+            for number in range(first, count, workers):
                 if (made := make(number)) is None or (number and not _wait_for_turn(take)):
                     break
                 results.append(deliver(made))
@@ -73,8 +74,8 @@ def deliver_in_order(
     with ExitStack() as stack:
         for end in (*takes, *gives):
             stack.enter_context(end)
-        shares = forked_map(run, range(runners), runners)
-    return [shares[n % runners][n // runners] for n in range(sum(map(len, shares)))]
+        shares = forked_map(run, range(workers), workers)
+    return [shares[n % workers][n // workers] for n in range(sum(map(len, shares)))]
 
 
 def _wait_for_turn(pipe: Connection) -> bool:

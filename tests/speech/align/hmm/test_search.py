@@ -96,11 +96,11 @@ def test_min_frames_is_the_shortest_path_and_it_visits_every_letter(written):
 
 
 def test_the_judges_loop_matches_a_dense_matrix():
-    judge = ConfidenceModel(untrained(Inventory.of("abc"), CEPSTRAL_FEATURES, 0))
+    model = ConfidenceModel(untrained(Inventory.of("abc"), CEPSTRAL_FEATURES, 0))
     scores = np.random.default_rng(0).normal(size=(20, 11)).astype(np.float32)
-    entries, (stay, step, skip, leave) = judge._loop
+    entries, (stay, step, skip, leave) = model._loop
     moves = np.diag(stay) + np.diag(step[:-1], -1) + np.diag(skip[:-2], -2)
     mass = entries
     for number, frame in enumerate(np.exp(scores)):
         mass = frame * ((moves + np.outer(entries, leave) * bool(number)) @ mass)
-    assert np.isclose(judge._loop_scores(scores).sum(), np.log(mass.sum()), atol=1e-4)
+    assert np.isclose(model._loop_scores(scores).sum(), np.log(mass.sum()), atol=1e-4)

@@ -1,1 +1,1 @@
-"""A pretrained speech encoder, whose output the HMM hears beside its own features."""
+"""A pretrained speech encoder, whose output the HMM uses beside its cepstra."""

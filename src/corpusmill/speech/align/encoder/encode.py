@@ -44,7 +44,7 @@ def encode_shard(
     device: Device = "auto",
     threads: int = 1,
 ) -> None:
-    """Write the folder that `formats.encodings` describes."""
+    """Write the folder that `formats.encoder_features` describes."""
     encoder = SpeechEncoder(name, revision, resolve_device(device))
     on_gpu = encoder.device.type == "cuda"
     entries: list[EncodingEntry] = []
@@ -91,10 +91,10 @@ def _windows(samples: Samples, shift: int, first_row: int) -> Iterator[_Window]:
     for part in np.array_split(np.arange(rows), -(-rows // _WINDOW_ROWS)):
         first, end = int(part[0]), int(part[-1]) + 1
         start = max(0, first - _CONTEXT_ROWS)
-        heard = samples[start * shift : (end + _CONTEXT_ROWS) * shift]
+        window_samples = samples[start * shift : (end + _CONTEXT_ROWS) * shift]
         # A convolution without padding, as wav2vec2 has, gives one row fewer.
-        steps = (len(heard) // shift + 1) // _STEP_ROWS + 1
-        padded = np.pad(heard, (0, steps * _STEP_ROWS * shift - len(heard)))
+        steps = (len(window_samples) // shift + 1) // _STEP_ROWS + 1
+        padded = np.pad(window_samples, (0, steps * _STEP_ROWS * shift - len(window_samples)))
         yield _Window(padded, slice(first - start, end - start), first_row + first)
 
 

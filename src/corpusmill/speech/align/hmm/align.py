@@ -30,12 +30,12 @@ _OVERHEAD_FRAMES = 150  # An utterance costs as much time as this many more fram
 
 
 class _Encoded(NamedTuple):
-    """An utterance's result as bytes, which wait in little memory and pickle fast."""
+    """An utterance's result as bytes, which take little memory and pickle fast."""
 
     id: str
     suspect: bool
     line: bytes
-    """Of index.jsonl, with an offset of 0."""
+    """Its line of index.jsonl, with an offset of 0."""
     pdfs: bytes
 
 
@@ -84,12 +84,8 @@ def realign_shard(
 
     def align_part(part: list[Transcript]) -> list[_Result]:
         shard = NormalizedShard(features, transcripts)
-        return [
-            *map(
-                align,
-                prepare_utterances(shard, part, seeds, encoded, model.front_end, model.speller),
-            )
-        ]
+        utterances = prepare_utterances(shard, part, seeds, encoded, model.front_end, model.speller)
+        return [*map(align, utterances)]
 
     output.mkdir()
     parts = _even_parts(transcripts, FeatureShard(features), threads)
@@ -117,7 +113,7 @@ def align_utterance(
 def _even_parts(
     transcripts: list[Transcript], shard: FeatureShard, most: int
 ) -> list[list[Transcript]]:
-    """In order, so that few speakers are normalised in more than one."""
+    """Runs of about equal cost. They keep the order, so few speakers are normalised twice."""
     present = [transcript for transcript in transcripts if transcript.id in shard]
     costs = np.array([shard.entries[t.id].frames + _OVERHEAD_FRAMES for t in present])
     count = min(most, costs.sum() // MIN_FORKED_FRAMES)

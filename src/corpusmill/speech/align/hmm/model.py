@@ -1,13 +1,15 @@
 """The aligner, and the folder that holds it.
 
 aligner.json           the inventory, symbols and graphemes, and the features and any encoder
-aligner.safetensors    the arrays of the model and of its judges
+aligner.safetensors    the arrays of the acoustic model and of the confidence models
 starter.safetensors    the starter network that it was trained with
 lexicon.json           the pronunciations, if it was trained with any
 pdfs.txt               `name number` lines
 history.json           the training curve
 
 Version 1 has Gaussians of cepstra, and transitions. The package's starter supplies the rest.
+In the files, `judgeN.` marks fold N's confidence model, `pass_mark` is its threshold, `witnesses`
+are the stream weights and `habits` are the boundary offsets.
 """
 
 from dataclasses import asdict, dataclass, replace
@@ -50,9 +52,9 @@ _Arrays = dict[str, np.ndarray]
 class AlignerModel:
     acoustic_model: AcousticModel
     confidence_models: list[ConfidenceModel]
-    """One for each fold."""
+    """One for each fold, estimated from the other folds."""
     symbols: list[str]
-    """Of token alignments, by id."""
+    """The symbols of token alignments, by id."""
     speller: Speller
     front_end: FrontEnd
     encoder: EncoderInfo | None
@@ -68,15 +70,15 @@ class AlignerModel:
 
     @cached_property
     def unadapted(self) -> "AlignerModel":
-        """With the same pdfs, but knowing only what the starter does."""
+        """With the same pdfs, but scored by the starter alone, as before training."""
         features = len(self.acoustic_model.projection)
-        acoustic_model = untrained(self.acoustic_model.inventory, features, STARTER_WEIGHT)
-        confidence_models = [ConfidenceModel(acoustic_model, LONG_THRESHOLD)] * FOLDS
-        return replace(self, acoustic_model=acoustic_model, confidence_models=confidence_models)
+        model = untrained(self.acoustic_model.inventory, features, STARTER_WEIGHT)
+        held_out = [ConfidenceModel(model, LONG_THRESHOLD)] * FOLDS
+        return replace(self, acoustic_model=model, confidence_models=held_out)
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        inventory = self.acoustic_model.inventory
+        model = self.acoustic_model
         header = {
             "version": VERSION,
             "features": self.front_end.settings.model_dump(),
@@ -85,19 +87,17 @@ class AlignerModel:
             "habits": self.boundary_offsets._asdict(),
             "symbols": self.symbols,
             "graphemes": self.speller.graphemes,
-            "inventory": asdict(inventory),
+            "inventory": asdict(model.inventory),
         }
         write_json(folder / HEADER, header)
-        arrays = {"projection": self.acoustic_model.projection} | _flattened(
-            self.acoustic_model, ""
-        )
+        arrays = {"projection": model.projection} | _flattened(model, "")
         for number, confidence_model in enumerate(self.confidence_models):
             arrays |= _flattened(confidence_model.model, f"judge{number}.")
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         (folder / _ARRAYS).write_bytes(save(contiguous))
         self.front_end.starter.save(folder)
         (folder / "lexicon.json").write_bytes(to_json(self.speller.lexicon))
-        write_symbols(folder / "pdfs.txt", inventory.pdf_names)
+        write_symbols(folder / "pdfs.txt", model.inventory.pdf_names)
 
     @classmethod
     def load(cls, folder: Path) -> "AlignerModel":
@@ -127,13 +127,11 @@ class AlignerModel:
         return cls(model, held_out, header["symbols"], speller, front_end, encoder, offsets)
 
 
-def _flattened(acoustic_model: AcousticModel, prefix: str) -> _Arrays:
-    arrays = asdict(acoustic_model.mixtures) | {
-        "blends": acoustic_model.blends,
-        "transitions": acoustic_model.transitions,
-        "witnesses": np.array(
-            [acoustic_model.gaussian_weight, acoustic_model.starter_weight], float
-        ),
+def _flattened(model: AcousticModel, prefix: str) -> _Arrays:
+    arrays = asdict(model.mixtures) | {
+        "blends": model.blends,
+        "transitions": model.transitions,
+        "witnesses": np.array([model.gaussian_weight, model.starter_weight], float),
     }
     return {prefix + name: array for name, array in arrays.items()}
 

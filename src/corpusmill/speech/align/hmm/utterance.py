@@ -55,11 +55,11 @@ class PreparedUtterance:
 
     @lazy
     def words(self) -> Words:
-        """Those in doubt are taken as unspoken."""
+        """Each word's variants. Words that may be notes or labels are taken as unspoken."""
         return [term.variants for term in self.script.without(self.script.doubts)]
 
     def fold(self, stretch: Stretch) -> int:
-        """By the text, so that a judge has not heard the same sentence from another speaker."""
+        """Chosen by the text, so that a sentence is held out for all of its speakers at once."""
         return (self._text_hash + (stretch.start + stretch.end) // 2 // _FOLD_FRAMES) % FOLDS
 
     @lazy
@@ -81,7 +81,7 @@ class PreparedUtterance:
         return Rejection(self.id, "", "transcript_too_long", detail)
 
     def stretches(self, model: AcousticModel) -> list[Stretch]:
-        """A long recording is cut where its seed says or, without one, where `model` hears."""
+        """A long recording is cut where its seed says or, without one, by a coarse search."""
         if not self.is_long:
             return [self.whole]
         coarse = self._coarse_from_seed() if self.seed else self._coarse_from_search(model)
@@ -142,7 +142,7 @@ def prepare_utterances(
     front_end: FrontEnd,
     speller: Speller,
 ) -> Iterator[PreparedUtterance]:
-    """Those that have features and, if there are seeds, a seed."""
+    """The utterances that have features and, if there are seeds, a seed."""
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
     encodings = EncodedShard(encoded, shard.transcripts) if encoded else None
     for transcript in transcripts:

@@ -83,8 +83,8 @@ class SubwordTable:
     def _as_written(self, case: Callable[[str], str]) -> Callable[[str], WordTokens]:
         def spell(word: str) -> WordTokens:
             ids = tuple(i for i in self._model.encode(case(word)) if i != self.blank)
-            heard = (i not in self._silent and is_spoken(self.symbols[i]) for i in ids)
-            return WordTokens(ids, guessed=not (is_spoken(word) and any(heard)))
+            audible = (i not in self._silent and is_spoken(self.symbols[i]) for i in ids)
+            return WordTokens(ids, guessed=not (is_spoken(word) and any(audible)))
 
         return spell
 

@@ -97,7 +97,7 @@ def fit(
 def _store_normalized(
     sample: ShardSample, features: Path, alignments: Path, archive: BinaryIO
 ) -> Iterator[tuple[StoredUtterance, Flags]]:
-    """Append the sample's features as the aligner hears them, and say which frames to trust."""
+    """Append the sample's normalised features, and say which frames to trust."""
     if not sample.chosen:
         return
     shard, chosen = NormalizedShard(features, sample.transcripts), set(sample.chosen)
@@ -111,7 +111,7 @@ def _store_normalized(
 
 
 def _trusted(alignment: Alignment, frames: int) -> Flags:
-    """A long recording is judged by segment. What lies between its segments has no transcript."""
+    """A long recording is scored by segment. What lies between its segments has no transcript."""
     trusted = np.full(frames, not (alignment.suspect or alignment.segments))
     for segment in alignment.segments:
         start, end = (round(time_s / FRAME_SHIFT_S) for time_s in (segment.start_s, segment.end_s))

@@ -10,7 +10,7 @@ from corpusmill.compiled import kernel
 from corpusmill.speech.align.hmm.acoustics.kernels import log_sum_exp
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 
-# A Gaussian's variance leans this much on its pdf's, and a pdf's on that of all frames.
+# A Gaussian's variance is smoothed towards its pdf's, and a pdf's towards the global one.
 _PRIOR_FRAMES = 10.0
 _MIN_VARIANCE_SHARE = 0.01
 _FRAMES_PER_GAUSSIAN = 40
@@ -35,7 +35,7 @@ class Mixtures:
 
     @classmethod
     def estimate(cls, sums: Reals) -> "Mixtures":
-        """From each Gaussian's sum of `powers`. Scarce data leans on its pdf's, and on all."""
+        """From each Gaussian's sum of `powers`, smoothed towards its pdf's and the global sums."""
         counts = sums[..., :1]
         overall = _mean_and_variance(sums.sum(axis=(0, 1)), 0.0, 1.0)
         per_pdf = _mean_and_variance(sums.sum(axis=0), *overall)
@@ -46,7 +46,7 @@ class Mixtures:
         return cls(weights / weights.sum(axis=0), means, np.maximum(variances, floor))
 
     def split(self, occupancy: Reals) -> "Mixtures":
-        """Halve every Gaussian that has frames enough for two."""
+        """Split every Gaussian that has enough frames for two."""
         chosen = self.weights * occupancy >= 2 * _FRAMES_PER_GAUSSIAN
         signs = np.random.default_rng(len(self.weights)).choice([-1, 1], self.means.shape[-1])
         step = _SPLIT_DEVIATIONS * np.sqrt(self.variances) * signs * chosen[..., None]

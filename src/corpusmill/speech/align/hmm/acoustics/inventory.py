@@ -1,4 +1,4 @@
-"""The pdfs: silence, any speech, and the states of each sound in each class of context."""
+"""The pdfs: silence, a garbage model of "any speech", and each sound's tied states."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ SILENCE, SPEECH = 0, 1
 """The pdfs that belong to no letter."""
 SHARED_PDFS = 2
 STATES = 3
-"""Of each letter or phone."""
+"""The number of HMM states of each letter or phone."""
 
 _CACHED_SPELLINGS = 2**14
 
@@ -40,9 +40,9 @@ class Question:
 @dataclass(frozen=True)
 class Inventory:
     trees: dict[str, Question | int]
-    """For each sound."""
+    """The decision tree of each sound."""
     allophones: list[str]
-    """The sound of each."""
+    """The sound of each leaf. A leaf has `STATES` pdfs."""
 
     @classmethod
     def of(cls, sounds: Iterable[str]) -> "Inventory":
@@ -85,7 +85,7 @@ class Inventory:
         return look_up
 
     def _pdfs(self, context: Context) -> list[int]:
-        """Of a unit's states. An unknown sound is any speech."""
+        """The pdfs of a unit's states. An unknown sound gets the garbage pdf."""
         node = self.trees.get(context.sound)
         if node is None:
             return [SPEECH] * STATES

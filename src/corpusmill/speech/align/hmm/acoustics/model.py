@@ -1,8 +1,8 @@
-"""How well each pdf explains each frame.
+"""The acoustic model, which scores each pdf at each frame.
 
-Two witnesses are heard. The starter knows speech in general, and to it a pdf is a blend of its
-classes. The Gaussians know only the corpus. Each gives a ratio to the likelihood of any speech, so
-a score of zero means the same in every recording.
+A score is a weighted sum of two streams. One is a GMM trained on the corpus. In the other, a pdf is
+a mixture (a blend) of the phone classes of the pretrained starter network. Each stream is a
+log-likelihood ratio to the garbage pdf, `SPEECH`, so that scores compare across recordings.
 """
 
 from dataclasses import dataclass, fields
@@ -25,7 +25,7 @@ from corpusmill.speech.align.hmm.acoustics.phonetics import (
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
 from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
 
-# Neighbouring frames repeat each other's evidence, so each counts for less than one.
+# The stream weights are also acoustic scales: they are under 1 because frames are correlated.
 GAUSSIAN_WEIGHT = 0.1
 STARTER_WEIGHT = 0.3
 
@@ -35,10 +35,10 @@ _QUIET_IN_LETTERS, _NOISE_IN_LETTERS = 0.005, 0.001
 
 @dataclass(frozen=True)
 class Frames:
-    """Audio as the aligner hears it, with a row for each 10 ms."""
+    """The acoustic model's input, with a row for each 10 ms."""
 
     features: Floats
-    """Cepstra with their slopes and curvatures, and then any pretrained encoder's output."""
+    """Cepstra with deltas and delta-deltas, and then any pretrained encoder's output."""
     classes: Floats
     """The likelihood of each of the starter's classes: its posterior divided by its prior."""
     noise: Floats
@@ -59,34 +59,34 @@ class AcousticModel:
 
     inventory: Inventory
     projection: Floats
-    """From a frame's features to what the Gaussians describe."""
+    """The transform from a frame's features to the Gaussians' input."""
     mixtures: Mixtures
     blends: Reals
-    """The share of each of the starter's classes."""
+    """The mixture weight of each of the starter's classes."""
     transitions: Reals
     """The probability of each of `graph.MOVES`."""
     gaussian_weight: float
     starter_weight: float
 
     def score(self, frames: Frames) -> Floats:
-        """Evidence for every pdf, by frame."""
+        """The score of every pdf, by frame."""
         log_likelihoods, _ = self.mixtures.score(self.powers(frames))
         return self.weigh(frames, log_likelihoods, self.blended(frames))
 
     def powers(self, frames: Frames) -> Floats:
-        """Of what the Gaussians describe."""
+        """The `gmm.powers` of the projected features."""
         is_identity = len(self.projection) == CEPSTRAL_FEATURES
         return powers(frames.features if is_identity else frames.features @ self.projection)
 
     def weigh(self, frames: Frames, log_likelihoods: Floats, blended: Floats) -> Floats:
-        """Evidence from the Gaussians and the starter, for pdfs that start with the shared ones."""
+        """Combine the two streams. Their first columns must be `SILENCE` and `SPEECH`."""
         scores, starter = np.empty_like(blended), np.log(blended)
         weights = np.float32(self.gaussian_weight), np.float32(self.starter_weight)
         combine_streams(log_likelihoods, starter, frames.noise, frames.speech, *weights, scores)
         return scores
 
     def weigh_network(self, frames: Frames, log_likelihoods: Floats) -> Floats:
-        """With a round's network in place of the Gaussians. Any speech is a random letter to it."""
+        """With a round's network in place of the GMM. Garbage scores the mean of speech pdfs."""
         scores = np.array(log_likelihoods, np.float32, order="C")
         scores[:, SPEECH] = logsumexp(scores[:, SPEECH:], axis=1) - np.log(scores.shape[1] - SPEECH)
         return self.weigh(frames, scores, self.blended(frames))
@@ -101,7 +101,7 @@ class AcousticModel:
 
 
 def expected_blends(inventory: Inventory) -> Reals:
-    """The share of each class in each pdf, before anything is known of the corpus."""
+    """The prior weight of each of the starter's classes in each pdf."""
     shared = np.zeros((2, len(CLASSES)))
     shared[SPEECH, FIRST_PHONE:] = 1 / (len(CLASSES) - FIRST_PHONE)
     shares = np.vstack([shared, *map(expected_classes, inventory.allophones)])

@@ -1,6 +1,6 @@
 """What a letter or a phone probably sounds like, in any language and script.
 
-This is where training starts. A letter that defies it is corrected by the corpus.
+These are only priors. Training corrects them where the corpus pronounces a letter otherwise.
 """
 
 from functools import cache
@@ -39,7 +39,7 @@ _READINGS = {
     "iu": "u j", "yu": "u j",
 }  # fmt: skip
 _KIND_SHARE, _ANY_SHARE = 0.15, 0.03  # Of the phones of the same kind, and of all phones.
-# A state hears mostly its own third of a phone.
+# Each of a sound's three states mostly covers the same third of a phone.
 _THIRDS = np.array([[0.65, 0.25, 0.1], [0.2, 0.6, 0.2], [0.1, 0.25, 0.65]])
 
 

@@ -18,7 +18,7 @@ _GAP = PAUSE + 1
 _GETTING_LOST_NATS = 25.0  # An island must gain more than this, which chance seldom does.
 _PAUSE_NATS = 2.0
 _SKIP_NATS = 2.0
-_LETTER_NATS = 0.5  # Gained with each letter, so that wrong text cannot fit by dawdling.
+_LETTER_NATS = 0.5  # Gained with each letter, so that wrong text cannot fit by staying in one.
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Text:
     """
 
     columns: Ints
-    """Of the scores, for each state."""
+    """The column of the scores that each state emits."""
 
     @classmethod
     def of(cls, pieces: list[Ints]) -> Self:
@@ -43,7 +43,7 @@ class Text:
 
     @lazy
     def pieces(self) -> Ints:
-        """Of each state."""
+        """The piece that each state belongs to."""
         return np.cumsum(self.columns == LOST) - 1
 
     @lazy
@@ -51,7 +51,7 @@ class Text:
         return np.cumsum(self.columns > PAUSE)
 
     def decoy(self, states: int) -> "Text":
-        """Backwards, and repeated or cut to about so many states."""
+        """A wrong text: this one backwards, repeated or cut to about `states` states."""
         pieces = [self.columns[start + _GAP : end][::-1] for start, end in pairwise(self.starts)]
         count = -(-states * len(pieces) // len(self.columns))
         return Text.of([pieces[-number % len(pieces)] for number in range(count)])

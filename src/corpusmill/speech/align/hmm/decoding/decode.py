@@ -30,8 +30,8 @@ from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band
 from corpusmill.speech.align.hmm.spelling.transcript import Script, Term
 from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets, settle_edges
 
-_FAVOUR = 0.35  # Of the way from any speech to the best letter.
-_MAX_LETTER_FRAMES, _MAX_DRAWL_FRAMES = 25, 80
+_GARBAGE_BOOST = 0.35  # The share of the way from the garbage pdf's score to the best letter's.
+_MAX_LETTER_FRAMES, _MAX_EXTRA_FRAMES = 25, 80
 _MAX_TRIES = 4
 
 
@@ -39,15 +39,15 @@ _MAX_TRIES = 4
 class Placement:
     graph: Graph
     states: Ints
-    """At each frame."""
+    """The state at each frame."""
     raw_states: Ints
-    """The same before the words' edges were settled, and so with no echo in a word."""
+    """The states before `settle_edges`, which adds a word's reverberation to it."""
 
 
 def soft_path(
     arcs: Arcs, columns: Ints, scores: Floats, bands: Iterable[Band]
 ) -> Posteriors | None:
-    """Posteriors in the first band that has any. Scores so bad that they underflow are softened."""
+    """Posteriors in the first band that has a path. Scores that underflow are scaled down."""
     for band in bands:
         for softening in (1, 10):
             if found := posteriors(arcs, columns, below_best(scores, softening)[0], band):
@@ -77,13 +77,13 @@ def place_words(
     """
     graph = build_graph(words, model.inventory)
     arcs, frames = graph.arcs(model.transitions), len(scores)
-    scores = _favouring_any_speech(scores, np.ones(frames, bool))
+    scores = _boost_garbage(scores, np.ones(frames, bool))
     found, first_try = None, []
     for _ in range(0 if slack is None else _MAX_TRIES):
         found = soft_path(arcs, graph.pdfs, scores, graph.bands(frames, anchors, slack or 0))
         if not found or not (stretched := _stretched(graph, found.medians)).any():
             break
-        scores = _favouring_any_speech(scores, stretched)
+        scores = _boost_garbage(scores, stretched)
     if found:
         spans = settle_edges(graph.spans(found.medians), words, audio.features[:, 0], offsets)
         free = Anchors.at(spans, frames)
@@ -105,11 +105,11 @@ def _median_phones(graph: Graph, words: Words, medians: Ints, anchors: Anchors) 
     return np.where(stays, phones, ANY_PHONE)
 
 
-def _favouring_any_speech(scores: Floats, frames: Flags) -> Floats:
-    """One Gaussian can fit a sound worse than wrong letters do, which would then take its time."""
-    favoured = scores.copy()
-    favoured[:, SPEECH] += frames * _FAVOUR * (row_maxima(scores, SPEECH) - scores[:, SPEECH])
-    return favoured
+def _boost_garbage(scores: Floats, frames: Flags) -> Floats:
+    """Raise the garbage score. Its one Gaussian would otherwise lose stray sounds to letters."""
+    boosted = scores.copy()
+    boosted[:, SPEECH] += frames * _GARBAGE_BOOST * (row_maxima(scores, SPEECH) - scores[:, SPEECH])
+    return boosted
 
 
 def _stretched(graph: Graph, states: Ints) -> Flags:
@@ -117,13 +117,13 @@ def _stretched(graph: Graph, states: Ints) -> Flags:
     blocks, size = graph.blocks[states], graph.blocks[-1] + 1
     lengths = np.bincount(blocks, graph.pdfs[states] >= SHARED_PDFS, size)
     letters = np.bincount(graph.blocks, graph.units >= 0, size) / STATES
-    return (lengths > _MAX_DRAWL_FRAMES + _MAX_LETTER_FRAMES * letters)[blocks]
+    return (lengths > _MAX_EXTRA_FRAMES + _MAX_LETTER_FRAMES * letters)[blocks]
 
 
 def settle_doubts(model: AcousticModel, script: Script, scores: Floats) -> list[Term]:
-    """The terms as they were spoken. Words in doubt are speech if they make the audio likelier."""
+    """The terms as spoken. Words that may be notes or labels stay if they raise the likelihood."""
 
-    scores = _favouring_any_speech(scores, np.ones(len(scores), bool))
+    scores = _boost_garbage(scores, np.ones(len(scores), bool))
 
     def fit(terms: list[Term]) -> float:
         words = [term.variants for term in terms]
@@ -142,6 +142,6 @@ def settle_doubts(model: AcousticModel, script: Script, scores: Floats) -> list[
 
 
 def log_likelihood(arcs: Arcs, columns: Ints, scores: Floats) -> float:
-    """Summed over all paths."""
+    """The forward log-likelihood, summed over all paths."""
     likelihoods, best = below_best(scores)
     return total_probability(arcs, columns, likelihoods) + float(best.sum())

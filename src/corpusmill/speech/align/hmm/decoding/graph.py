@@ -27,7 +27,7 @@ MOVES = STAY, NEXT, SKIP = range(3)
 """A pdf's learned transitions. Skipping states lets a silent letter last a single frame."""
 MIN_PAUSE_FRAMES = 6
 ASIDE_PROBABILITY = 1e-5
-"""That a pause between words holds speech that nobody transcribed."""
+"""The probability that a pause between words holds untranscribed speech."""
 ANY_PHONE = -1
 PHONES_PER_BLOCK = 1 << 20
 
@@ -36,7 +36,7 @@ _MAX_WORD_UNITS = 20  # A longer one may pause after any letter.
 _INNER_PAUSE_PROBABILITY = 1e-3
 _EDGE_ASIDE_PROBABILITY = 1e-3  # Clips are often cut a little wide.
 _NOTED_PROBABILITY = 0.02  # Where the transcript has a note.
-# Of untranscribed speech, that which touches a word. A clip seldom opens in mid-phrase.
+# The share of untranscribed speech with no pause beside a word. It is rarer at a clip's edge.
 _UNBROKEN_SHARE, _EDGE_UNBROKEN_SHARE = 0.1, 0.01
 # Words this short skip no state. Otherwise they could shrink and land on the wrong side of a pause.
 _MAX_UNSKIPPED_UNITS = 2

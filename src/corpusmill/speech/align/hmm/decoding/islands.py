@@ -1,7 +1,7 @@
 """Finding a transcript's words anywhere in a long recording.
 
 A coarse search, with one state to a letter, looks for islands: runs of words that explain the audio
-better than any speech does. Between islands a path is lost, and moves freely through both the audio
+better than a garbage model. Between islands a path is `LOST`, and moves freely through the audio
 and the text. What is too big to search at once is first split at an island near its middle.
 """
 
@@ -24,14 +24,14 @@ _BLOCK_FRAMES = 1000 * _STEP_FRAMES
 _PIECE_UNITS = 12  # Longer words, such as sentences without spaces, may pause this often.
 _MAX_CELLS = 100_000_000  # Of steps times states. Each takes a byte.
 _PROBE_STEPS, _MAX_PROBES = 700, 16
-_MIN_PROBE_UNITS = 80  # No island this long is chance.
-_DRIFT_NATS = 5.0  # Against a probe that lands a whole text away, so that repeats stay in order.
+_MIN_PROBE_UNITS = 80  # An island this long does not arise by chance.
+_DRIFT_NATS = 5.0  # The cost of a probe that lands a whole text away. It keeps repeats in order.
 _OMISSION_NATS = 0.1  # For each letter.
 _DECOY_WINDOWS, _DECOY_STEPS, _DECOY_STATES = 12, 400, 3000
-_MARGIN_SHARE = 0.02  # Of the way from any speech to the best letter.
+_MARGIN_SHARE = 0.02  # The share of the way from the garbage pdf's score to the best letter's.
 _UNKNOWN = PAUSE + 1  # The column of unknown sounds. Those of the allophones follow it.
 _PACE_RANGE, _SLACK_FRAMES = 2.0, 100  # How far speech between islands may be from their pace.
-_MIN_SCORED_UNITS = 20  # Fewer letters are too little evidence to judge by themselves.
+_MIN_SCORED_UNITS = 20  # Fewer letters are too little evidence to score by themselves.
 _MIN_OMITTED_UNITS = 12  # Fewer were more likely mumbled than left out.
 
 
@@ -40,11 +40,11 @@ class CoarseAlignment:
     spans: Ints
     """The first frame and the end of each word."""
     found: Flags
-    """For each word."""
+    """Whether each word was found."""
     aside: Flags
-    """For each frame: it is speech that is not in the transcript."""
+    """Whether each frame is speech that is not in the transcript."""
     seams: list[int] = field(default_factory=list)
-    """The words that start and end long runs that were only inferred, to be judged apart."""
+    """The words that start and end long runs that were only inferred, which are scored apart."""
 
 
 def locate(
@@ -92,7 +92,7 @@ def _coarse(scores: Floats) -> Floats:
 
 
 def _set_garbage_scores(text: Text, scores: Floats) -> None:
-    """Set the scores of being lost and of unknown words to a little more than wrong text gets.
+    """Set the scores of `LOST` and of unknown words to a little more than a wrong text gets.
 
     That depends on the model and the recording, so it is measured, with the text backwards.
     """
@@ -141,7 +141,7 @@ def _probe(text: Text, scores: Floats) -> tuple[int, int] | None:
 def _bridge(coarse: CoarseAlignment, units: Ints, voiced: Flags) -> None:
     """Count words between islands as found if they are few, or about as much speech lies there.
 
-    They are spread over that speech, for the fine search to place and the judge to check.
+    They are spread over that speech, where the fine search then places and scores them.
     """
     spans, found = coarse.spans, coarse.found
     if not found.any():

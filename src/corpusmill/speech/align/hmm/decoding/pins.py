@@ -60,7 +60,7 @@ class Pins:
         return Anchors(np.append(0, known + 1)[passed], latest, self._phones_by_frame(stretch))
 
     def _phones_by_frame(self, stretch: Stretch) -> Ints:
-        """Corrected phones teach only where they are as many as the term's own."""
+        """Corrected phones constrain the path only if they are as many as the term's own."""
         numbers = np.full(stretch.end - stretch.start, ANY_PHONE)
         for term, phones in self.phones.items():
             variants = self.terms[term].variants
@@ -100,7 +100,7 @@ def _through(known: Reals, found: Reals | Ints) -> Reals:
 
 
 def _shared(phones: list[Phone], terms: Sequence[Term]) -> list[tuple[Phone, ...]]:
-    """A written word's phones, dealt to its terms in proportion to their own."""
+    """A written word's phones, divided among its terms in proportion to their own."""
     counts = np.cumsum([0, *(max(1, _count(term)) for term in terms)])
     cuts = (counts * len(phones) // counts[-1]).tolist() if phones else []
     return [tuple(phones[first:end]) for first, end in pairwise(cuts)]

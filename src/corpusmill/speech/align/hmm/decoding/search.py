@@ -16,7 +16,7 @@ NEGLIGIBLE = 1e-6
 @dataclass(frozen=True)
 class Posteriors:
     occupancy: NDArray[np.float32]
-    """Of each column of the scores, at each frame."""
+    """The posterior of each column of the scores, at each frame."""
     arc_counts: Reals
     medians: Ints
     """At each frame, the state that half of the probability has reached."""
@@ -72,7 +72,7 @@ def posteriors(
 
 
 def total_probability(arcs: Arcs, columns: Ints, likelihoods: NDArray[np.float32]) -> float:
-    """Of all paths, as a logarithm."""
+    """The log of the summed probability of all paths."""
     band = Band.full(len(likelihoods), len(columns))
     log_scale, ends, _ = forward(arcs, columns, likelihoods, band, np.empty(0))
     return log_scale + float(np.log(ends @ arcs.final + UNDERFLOW))
@@ -137,8 +137,8 @@ def _backward(
     arc_counts: Reals,
     medians: Ints,
 ) -> None:
-    """Hand each state's posterior back along its arcs, in the shares that `forward` gave them."""
-    start, end = low[-1], high[-1]  # Of the few states that were handed any.
+    """Pass each state's posterior back along its arcs, in proportion to their forward mass."""
+    start, end = low[-1], high[-1]  # The range of the few states that have any posterior.
     for t in range(len(occupancy) - 1, -1, -1):
         now, below, states = t % 2, 0.0, range(start, end)
         start, end = len(columns), 0

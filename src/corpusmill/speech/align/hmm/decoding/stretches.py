@@ -24,7 +24,7 @@ class Stretch(NamedTuple):
     first_word: int
     end_word: int
     found: bool = True
-    """False for words that were not heard. They get a few frames where they would have been."""
+    """False for words that were not found. They get a few frames where they would have been."""
 
     @property
     def frames(self) -> slice:
@@ -61,7 +61,7 @@ def cut_stretches(coarse: CoarseAlignment, sounded: Flags, turns: list[int]) -> 
 
 
 def _keep_clear(spans: Ints, found: Flags, frames: int) -> None:
-    """Move unheard words into their pause, so that the words beside them keep their margins."""
+    """Move missing words into their pause, so that the words beside them keep their margins."""
     for first, end in runs(~found):
         start = spans[first - 1, 1] if first else 0
         stop = spans[end, 0] if end < len(spans) else frames

@@ -1,4 +1,4 @@
-"""Everything that the aligner hears in one utterance."""
+"""The front end: from an utterance's filterbanks to the acoustic model's input."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ _BLOCK_FRAMES = 10_000
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """The starter, and the kind of filterbanks that it is given."""
+    """The starter network, and the settings of the filterbanks that it is given."""
 
     starter: Starter
     settings: FeatureSettings
@@ -31,7 +31,7 @@ class FrontEnd:
 
 @dataclass(frozen=True)
 class AudioFeatures:
-    """Features are put together on request, because an hour of them all would be too big."""
+    """One utterance's features. Frames are assembled on request, since an hour would be too big."""
 
     front_end: FrontEnd
     stored: Floats
@@ -53,7 +53,7 @@ class AudioFeatures:
 
     @lazy
     def voiced(self) -> Flags:
-        """Frames that stand out from the room, and that the starter takes for speech."""
+        """Frames above the noise floor that the starter also classifies as speech."""
         return self.normalized.speech & (self._kinds.sum(axis=1) < 0.5)
 
     def noisy(self, in_words: Flags) -> Flags:
@@ -62,7 +62,7 @@ class AudioFeatures:
         spoken = np.median(peaks[in_words]) if in_words.any() else np.inf
         room = percentiles(peaks[peaks > 0], 5)[0] if peaks.max() > 0 else 0
         loud = peaks > max(spoken - _LOUD_NATS, (spoken + room) / 2)
-        # A word's own sound dies away slowly.
+        # Loud frames beside a word are its reverberation.
         echoing = sliding(maximum_filter1d, in_words, _ECHO_FRAMES)
         return (self._kinds[:, NOISE] > 0.5) | (loud & ~echoing)
 

@@ -1,4 +1,4 @@
-"""From stored filterbanks to what the aligner hears, whatever the speaker and the microphone."""
+"""Cepstra, an energy-based voice activity detector, and CMVN over each speaker's speech."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ LONG_FRAMES = 3000
 """A longer recording is normalised in a sliding window, and cut into segments."""
 CEPSTRA = 13
 CEPSTRAL_FEATURES = 3 * CEPSTRA
-"""With their slopes and curvatures."""
+"""With deltas and delta-deltas."""
 
 _NATS_PER_DB = np.log(10) / 10
 _RANGE_DB = 50  # What is this far below the speech is silence, however it differs.
@@ -47,7 +47,7 @@ class NormalizedFeatures:
     fbank: Floats
     cepstra: Floats
     speech: Flags
-    """Where the sound alone, without the transcript, says that somebody may be speaking."""
+    """The frames that the voice activity detector passes."""
 
 
 class _Analysis(NamedTuple):
@@ -87,7 +87,7 @@ class NormalizedShard:
         return _normalized(_standardize(found.values, moments[found.is_narrowband]), found.speech)
 
     def _speaker_moments(self, speaker: str) -> dict[bool, NDArray[np.float64]]:
-        """Of their narrowband utterances, and of the others."""
+        """CMVN statistics, for the speaker's narrowband utterances and for the others."""
         if speaker not in self._moments:
             sums: dict[bool, Any] = {True: 0, False: 0}
             self._kept, frames = {}, 0
@@ -101,7 +101,7 @@ class NormalizedShard:
 
 
 def normalize_alone(fbank: Floats) -> NormalizedFeatures:
-    """With no other utterance of its speaker."""
+    """Normalise an utterance by its own statistics."""
     if len(fbank) > LONG_FRAMES:
         return _normalized(*_normalize_sliding(fbank))
     found = _analyse(fbank)
@@ -115,7 +115,7 @@ def _normalized(values: Floats, speech: Flags) -> NormalizedFeatures:
 
 
 def with_deltas(cepstra: Floats) -> Floats:
-    """Append each coefficient's slope and curvature."""
+    """Append deltas and delta-deltas."""
     slope = _slope(cepstra)
     return np.hstack([cepstra, slope, _slope(slope)])
 
@@ -126,11 +126,11 @@ def _analyse(fbank: Floats) -> _Analysis:
     noise, loud = percentiles(power[rows], 20, 95)
     floor = loud * np.float32(10 ** (-_RANGE_DB / 10))
     power += floor
-    # Each band counts against its own noise, so that a hiss counts like a vowel.
+    # The level is the mean of the bands' SNRs, so that a fricative counts as much as a vowel.
     level = sliding(uniform_filter1d, np.log(power[rows] @ (1 / (noise + floor)) / len(noise)), 1)
     if rows is live:
-        # Digital silence takes the sound of the recording's own quiet, lest its edge pass for a
-        # word. Constant frames would not do: the model of silence would fit them and nothing else.
+        # Digital silence is replaced by the recording's quietest frames, so that its edge is not
+        # taken for a word. With constant frames, the silence model would fit nothing else.
         room = power[live][level <= percentiles(level, 10)]
         power[~live] = np.resize(room, power[~live].shape)
     fbank = np.log(power, out=power)
@@ -147,7 +147,7 @@ def _is_narrowband(loud: Floats) -> bool:
 
 
 def _is_live(fbank: Floats) -> Flags:
-    """Frames clear of digital silence or, if there are none, all."""
+    """The frames away from digital silence, or all frames if there are no such frames."""
     digital = sliding(maximum_filter1d, row_maxima(fbank) < _BELOW_ONE_BIT, _WINDOW_OVERLAP)
     return digital if digital.all() else ~digital
 
@@ -178,7 +178,7 @@ def _is_steady_noise(fbank: Floats) -> Flags:
 
 
 def _normalize_sliding(fbank: Floats) -> tuple[Floats, Flags]:
-    """Each block by the speech in it and around it, since speakers and rooms change."""
+    """Normalise each block by the speech in and around it, since speakers and rooms change."""
     live = np.flatnonzero(_is_live(fbank))
     parts = np.array_split(live, max(1, len(live) // (LONG_FRAMES // 2)))
     blocks = [_analyse(block) for block in np.split(fbank, [part[0] for part in parts[1:]])]
@@ -192,7 +192,7 @@ def _normalize_sliding(fbank: Floats) -> tuple[Floats, Flags]:
 
 
 def _moments(found: _Analysis) -> NDArray[np.float64]:
-    """Of the speech. The other frames count only where a speaker has none."""
+    """CMVN statistics of the speech frames. Other frames count only if there is no speech."""
     weights, values64 = np.where(found.speech, 1, 1e-9), found.values.astype(np.float64)
     total = np.full(values64.shape[1], weights.sum())
     return np.array([total, weights @ values64, weights @ (values64 * values64)])

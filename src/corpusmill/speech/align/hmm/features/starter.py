@@ -1,7 +1,7 @@
 """The starter: a small network that tells speech sounds, silence and noise apart in any language.
 
 It ships with the package, and `python -m starter` in a checkout trains it. A trained aligner keeps
-a copy, because it has learned what that network makes of each letter.
+a copy, because its blends are estimated for that network's outputs.
 """
 
 from dataclasses import dataclass
@@ -19,11 +19,11 @@ from corpusmill.speech.align.hmm.features.convolution import TdnnLayer
 
 FILE = "starter.safetensors"
 FEATURES = FeatureSettings(sample_rate=16000, num_mel_bins=40)
-"""What it was trained on. Other filterbanks are interpolated to these."""
+"""The filterbanks that it was trained on. Others are interpolated to these."""
 DILATIONS = (1, 2, 4, 6, 9)
-"""Of its convolutions, each of which reads three frames."""
+"""The dilation of each convolution. Each reads three frames."""
 
-_RANGE_DB = 55  # What lies this far below the sound around it is all alike.
+_RANGE_DB = 55  # Energies are floored this far below the level around them.
 _LEVEL_REACH = 300
 _BLOCK_FRAMES = 2000
 _LOW_HZ = 20
@@ -104,6 +104,6 @@ def _converted(fbank: Floats, settings: FeatureSettings) -> Floats:
 
 @cache
 def _centres(sample_rate: int, bins: int) -> np.ndarray:
-    """Of the bands, on the mel scale."""
+    """The centres of the bands, on the mel scale."""
     low, high = np.log1p(np.array([_LOW_HZ, sample_rate / 2]) / 700)
     return np.linspace(low, high, bins + 2)[1:-1]

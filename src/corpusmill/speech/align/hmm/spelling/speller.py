@@ -1,4 +1,4 @@
-"""From a written word to the units that the HMM listens for: letters, or a lexicon's phones."""
+"""From a written word to the units that the HMM models: letters, or a lexicon's phones."""
 
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ class Unit(NamedTuple):
     sound: str
     """What it is modelled as: a letter without its accents, or `/phone/` without its stress."""
     label: str = ""
-    """Of the phone that it opens, as the user wrote it. Empty if it goes on with the last one."""
+    """The phone that starts here, as the user wrote it. Empty if the last phone continues."""
 
     @property
     def is_phone(self) -> bool:
@@ -32,7 +32,7 @@ class Unit(NamedTuple):
 Spelling = tuple[Unit, ...]
 
 UNKNOWN = Unit("<unk>", "<unk>")
-"""Any speech."""
+"""The unit of the garbage pdf, which matches any speech."""
 NOTE: Spelling = (Unit("<note>", UNKNOWN.sound),)
 """Takes no time, but makes it likely that some sound lies between the words around it."""
 
@@ -61,7 +61,7 @@ _STRESS = regex.compile(r"(?<=\D)\d+$|(?<=.)[˥-˩]+|^[ˈˌ](?=.)")
 
 @dataclass(frozen=True)
 class Speller:
-    """All that the user has said about how words sound."""
+    """Grapheme-to-phoneme conversion, with the user's lexicon and table of graphemes if any."""
 
     lexicon: Lexicon = field(default_factory=dict)
     graphemes: Graphemes = field(default_factory=dict)
@@ -83,7 +83,7 @@ class Speller:
         return lru_cache(_CACHED_WORDS)(self._letters)
 
     def parts(self, word: str, style: Style) -> list[str]:
-        """Unspaced text falls into the lexicon's words, and otherwise into signs."""
+        """Unspaced text is split into the lexicon's words, and otherwise into signs."""
         if not is_unspaced(word) and len(word) <= _MAX_WORD_SIGNS:
             return [word]
         parts, has_sound = [""], False
@@ -152,7 +152,7 @@ def phone_unit(phone: str) -> Unit:
 
 @lru_cache(_CACHED_WORDS)
 def _sign_units(sign: str, style: Style) -> Spelling:
-    """Hangul falls apart into jamo, and syllabic scripts are romanised."""
+    """Hangul is decomposed into jamo, and syllabic scripts are romanised."""
     # Japanese gives a Han character several readings, and none is the Mandarin one.
     if _READ_OUT.match(sign) or (style.is_japanese and _HAN.match(sign)):
         return _SHORT_WORD

@@ -20,7 +20,7 @@ _MARKUP = regex.compile(
     rf"|<(?:{_TAG_NAMES})(?: \w+=[^<>]*)? ?/?>|\{{\\[^{{}}]*\}}",  # HTML's and SubStation's.
     regex.IGNORECASE,
 )
-# A bracket that is not closed within a few lines is taken for a slip.
+# A bracket that is not closed within a few lines is taken for a typo.
 _BRACKETS = regex.compile(
     r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|<[^<>]{0,300}>|【[^【】]{0,300}】|[♩-♬🎵🎶]+"
     r"|(?P<round>\(\([^()]{0,300}\)\)|\([^()]{0,300}\)|（[^（）]{0,300}）"
@@ -61,7 +61,7 @@ class Doubt(NamedTuple):
 
 class Script(NamedTuple):
     terms: list[Term]
-    """Those in doubt are spelled as if spoken."""
+    """The terms in `doubts` are spelled as if they were spoken."""
     doubts: list[Doubt]
     names: dict[int, str]
     """The speaker that each label names, by the number of its first word."""
@@ -145,7 +145,7 @@ def _bracketed(text: str) -> tuple[list[Doubt], list[Doubt]]:
 def _labels(
     words: list[str], lengths: list[int]
 ) -> tuple[list[Doubt], list[Doubt], dict[int, str]]:
-    """Those that are certain, those that may be speech like "He said:", and the names in both."""
+    """The certain labels, those that may be speech like "He said:", and the names in both."""
     found = list(_openings(words, lengths))
     counts = Counter(name for _, name in found)
     certain, unsure, names = [], [], {}

@@ -96,7 +96,7 @@ class UtteranceAligner:
     def _without_chance_matches(self, segments: list[Segment]) -> list[Segment]:
         """A search through minutes of audio finds passable matches even for a wrong transcript.
 
-        So where most of what was found fits poorly, only the clearest segments are believed.
+        So where most of what was found fits poorly, all but the clearest segments are suspect.
         """
         found = [s.score for s in segments if s.score for _ in range(s.first_word, s.end_word)]
         if not found or np.median(found) >= _FAIR_SCORE:
@@ -145,7 +145,7 @@ class UtteranceAligner:
     def _add_found(self, stretch: Stretch) -> float:
         utterance, frames = self.utterance, self.utterance.audio.frames(stretch.frames)
         model = self.aligner.acoustic_model
-        scores = self._evidence(model, stretch, frames)
+        scores = self._scores(model, stretch, frames)
         terms = settle_doubts(model, utterance.script.part(stretch.words), scores)
         words = [term.variants for term in terms]
         slack = utterance.slack(_SEED_SLACK_FRAMES) if self.refine or not utterance.seed else None
@@ -166,7 +166,7 @@ class UtteranceAligner:
         self._add_words(stretch, terms, placed, confidence)
         return confidence.score
 
-    def _evidence(self, model: AcousticModel, stretch: Stretch, frames: Frames) -> Floats:
+    def _scores(self, model: AcousticModel, stretch: Stretch, frames: Frames) -> Floats:
         if not self.scorer:
             return model.score(frames)
         scores = self.scorer(self.utterance.audio.normalized.fbank, stretch.start, stretch.end)
@@ -243,7 +243,7 @@ def _stretch(segment: Segment) -> Stretch:
 
 
 def _as_seeded(words: Sequence[Word], seed: Seed) -> list[Word]:
-    """The seed's own times. Without ends, a word stops where the HMM hears a pause."""
+    """The seed's own times. Without ends, a word stops where the HMM finds a pause."""
     kept = []
     for word, given in zip(words, seed.words, strict=True):
         start_s, end_s = given.start_s, given.end_s
@@ -262,7 +262,7 @@ def _around(segment: Segment, words: Sequence[Word]) -> Segment:
 
 
 def _with_scores_of(previous: Alignment, found: Alignment) -> Alignment:
-    """A network has been trained on these very transcripts, so it cannot judge them."""
+    """Keep the earlier scores, since a round's network was trained on these very transcripts."""
     words = [
         replace(w, score=old.score, loss=old.loss)
         for w, old in zip(found.words, previous.words, strict=True)

@@ -1,4 +1,4 @@
-"""What lies between the spoken words: sounds that nobody wrote, and writing that nobody said."""
+"""What lies between the spoken words: untranscribed sounds, and unspoken notes and labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace

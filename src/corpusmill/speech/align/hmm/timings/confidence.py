@@ -1,8 +1,8 @@
 """How well a transcript fits its audio.
 
-The transcript competes with all the others that could have been written: a loop of letters in any
-order. Its gain is the log-likelihood ratio between the two, in nats for each letter. The model that
-compares them has not learned from the utterance, and no gain is relative to other utterances.
+A transcript's gain is its log-likelihood ratio to a free loop of letters, in nats for each letter,
+as in goodness of pronunciation. It is cross-validated: the model that computes it was estimated
+without the utterance. No gain is relative to other utterances.
 """
 
 from dataclasses import dataclass, replace
@@ -24,23 +24,23 @@ from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
 from corpusmill.speech.align.hmm.spelling.speller import NOTE, is_sounded
 
 FOLDS = 4
-"""The speech is dealt into this many parts, and each has a judge that learned from the others."""
+"""The number of cross-validation folds. Each is scored by a model estimated from the others."""
 THRESHOLD = -1.2
 """The gain that scores 0.5. It is below zero because real speech strays from its spelling."""
 LONG_THRESHOLD = -0.3
-"""Chance evens out over many letters, so the mark rises towards this one."""
+"""Chance evens out over many letters, so the threshold rises towards this one."""
 
 _CHANCE_NATS = 6.5  # Divided by the root of the number of letters.
 _STRICT_THRESHOLD = 0.5
-_NO_CONTRAST, _CLEAR_CONTRAST = 0.5, 1.0  # Of transcripts over their decoys, in nats a letter.
+_NO_CONTRAST, _CLEAR_CONTRAST = 0.5, 1.0  # The mean gain of transcripts less that of decoys.
 _ODDS_PER_NAT = 1.7  # A typical right transcript then scores about 0.97.
 _WORD_ODDS_PER_NAT, _WORD_PRIOR_FRAMES = 8.0, 10  # A word's advantage is in nats a frame.
 _MAX_RUN_NATS, _RUN_ODDS = 35, 7  # A wrong sentence loses about 50, and a mumbled one 10.
 _MAX_TOUCHING_NATS = 7  # Half a second of clear speech loses about 20, and a hesitation 4.
-# Of what untranscribed speech loses to the loop, since right transcripts leave hesitations out.
+# Untranscribed speech costs only this share of its loss, since right transcripts omit hesitations.
 _UNWRITTEN_COST_SHARE = 0.75
-_SHARPNESS = 0.8  # Times the scores that place words.
-_SHARE_WITH_ENCODER = 0.6  # Its Gaussians are surer, and the marks would be too strict for them.
+_ACOUSTIC_SCALE = 0.8  # Relative to the scores that place words.
+_SHARE_WITH_ENCODER = 0.6  # An encoder sharpens the GMM, which would make the thresholds strict.
 _PAUSE_PER_WORD, _PAUSE_PER_LETTER = 0.1, 0.02  # Probabilities.
 _MIN_SCORE = 0.001  # Zero is kept for words that were not found at all.
 
@@ -50,19 +50,19 @@ def decoy(words: Words) -> Words:
     return [[spelling[::-1] for spelling in variants] for variants in reversed(words)]
 
 
-def threshold(contrast: float) -> float:
-    """A judge that hardly tells its corpus's transcripts from decoys gives no benefit of doubt.
+def threshold_for(contrast: float) -> float:
+    """The threshold is stricter for a model that hardly tells its transcripts from decoys.
 
-    It has learned from wrong transcripts, so to it one text fits about as well as another.
+    Such a model was trained on wrong transcripts, so any text fits it about equally well.
     """
-    marks = _STRICT_THRESHOLD, THRESHOLD
-    return round(float(np.interp(contrast, (_NO_CONTRAST, _CLEAR_CONTRAST), marks)), 3)
+    ends = _STRICT_THRESHOLD, THRESHOLD
+    return round(float(np.interp(contrast, (_NO_CONTRAST, _CLEAR_CONTRAST), ends)), 3)
 
 
 class Confidence(NamedTuple):
     score: float
     word_scores: list[float]
-    """None is above the whole's."""
+    """No word scores above `score`."""
     losses: list[float]
     """See `Word.loss`."""
 
@@ -79,7 +79,7 @@ class ConfidenceModel:
     def confidence(
         self, words: Words, frames: Frames, placed: Placement, is_clip: bool
     ) -> Confidence:
-        """The edges of a clip are all that it has. A long recording's stretch has neighbours."""
+        """Stray speech at the edges counts against a clip, but not a long recording's stretch."""
         advantages, graph = self._advantages(frames), placed.graph
         pdfs, blocks = graph.pdfs[placed.raw_states], graph.blocks[placed.raw_states]
         margins, known = advantages[np.arange(len(pdfs)), pdfs], pdfs >= SHARED_PDFS
@@ -103,7 +103,7 @@ class ConfidenceModel:
 
     def _gain(self, words: Words, graph: Graph, advantages: Floats) -> float:
         unit_pdfs = graph.pdfs[graph.units >= 0]
-        # A transcript with a number or a note admits to sounds that it does not spell.
+        # Garbage costs nothing if the transcript has a number or a note, which may account for it.
         is_admitted = (unit_pdfs == SPEECH).any() or [NOTE] in words
         excused = advantages.copy()
         excused[:, SPEECH] *= 0 if is_admitted else _UNWRITTEN_COST_SHARE
@@ -112,8 +112,8 @@ class ConfidenceModel:
         return log_likelihood(arcs, graph.pdfs, excused) / letters if letters else np.nan
 
     def _advantages(self, frames: Frames) -> Floats:
-        """Of each pdf over the loop, by frame."""
-        scores = _SHARPNESS * self._strict.score(frames)
+        """Each pdf's score less the loop's, by frame."""
+        scores = _ACOUSTIC_SCALE * self._strict.score(frames)
         return scores - self._loop_scores(scores)[:, None].astype(np.float32)
 
     def _loop_scores(self, scores: Floats) -> Reals:
@@ -125,7 +125,7 @@ class ConfidenceModel:
 
     @cached_property
     def _strict(self) -> AcousticModel:
-        """The starter keeps its whole weight here, since no wrong transcript has taught it."""
+        """The model with the starter at full weight, since no wrong transcript trained that."""
         model = self.model
         share = _SHARE_WITH_ENCODER if model.projection.shape[1] > CEPSTRAL_FEATURES else 1
         return replace(
@@ -136,7 +136,7 @@ class ConfidenceModel:
 
     @cached_property
     def _loop(self) -> tuple[Reals, Reals]:
-        """For each pdf, the probability of entering there, and those of its four ways on."""
+        """For each pdf, the probability of entering there, and those of its four transitions."""
         stay, step, skip = self.model.transitions.T
         places = np.arange(-SHARED_PDFS, len(stay) - SHARED_PDFS) % STATES
         places[:SHARED_PDFS] = STATES - 1
@@ -147,7 +147,7 @@ class ConfidenceModel:
 
 
 def _admitted(words: Words) -> Flags:
-    """The blocks in which the transcript admits to speech that it does not spell."""
+    """The blocks in which garbage is expected: words, and the pauses that have a note."""
     admitted, is_noted = np.ones(2 * len(words) + 1, bool), False
     for number, variants in enumerate([*words, []]):
         admitted[2 * number] = is_noted
@@ -156,7 +156,7 @@ def _admitted(words: Words) -> Flags:
 
 
 def _touching_loss(unwritten: Flags, in_words: Flags, margins: Floats) -> float:
-    """Of unwritten speech that runs into the first word or the last, whose edge is then a guess."""
+    """The loss of untranscribed speech that touches the first or last word, and blurs its edge."""
     spoken = np.flatnonzero(in_words)
     touching = (
         margins[start:end].sum()

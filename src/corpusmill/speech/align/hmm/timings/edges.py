@@ -9,7 +9,7 @@ from corpusmill.speech.align.hmm.arrays import Floats, Ints, percentiles, slidin
 from corpusmill.speech.align.hmm.decoding.graph import MIN_PAUSE_FRAMES, Words, min_frames
 
 _MAX_TAIL_FRAMES, _LOOK_AHEAD_FRAMES = 20, 10
-# Shares of the way from the room's loudness to that of the words.
+# Levels on a scale from the noise floor, at 0, to the loudness of the words, at 1.
 _AUDIBLE, _FALL, _RISE = 0.5, 0.03, 0.1
 
 
@@ -22,7 +22,7 @@ class BoundaryOffsets(NamedTuple):
 
 
 def edge_kinds(spans: Ints, frames: int) -> Ints:
-    """The field of `BoundaryOffsets` for the start and the end of words that take time."""
+    """Which field of `BoundaryOffsets` applies to the start and the end of words that take time."""
     pauses = np.diff(np.r_[0, spans.ravel(), frames])[::2] >= MIN_PAUSE_FRAMES
     return np.c_[1 - pauses[:-1], 1 + pauses[1:]]
 
@@ -55,7 +55,7 @@ def _between_room_and_words(loudness: Floats, spans: Ints) -> Floats:
 
 
 def _tail(level: Floats) -> int:
-    """How long a word's sound takes to die away, as it does slowly in a bare room.
+    """How many frames of reverberation follow a word.
 
     `level` starts at the word's last frame.
     """

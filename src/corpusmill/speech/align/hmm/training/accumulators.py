@@ -1,4 +1,4 @@
-"""What a pass over the speech adds up, and the model that follows from it."""
+"""The sufficient statistics of a training pass, and the model that is estimated from them."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -23,8 +23,8 @@ _PRIOR_MOVES = np.array([30.0, 20.0, 1.0])
 _PRIOR_SILENCE_MOVES = np.array([9.0, 1.0, 0.0])
 _ANY_SPEECH_MOVES = np.array([0.9, 0.1, 0.001])
 _PRIOR_BLEND_FRAMES = 30
-_MAX_LEARNED_SHARE = 0.7  # Of a blend. The rest stays ready for other voices and rooms.
-_HALF_TRUST_FRAMES = 3000  # Gaussians that have heard this much speech get half of their weight.
+_MAX_LEARNED_SHARE = 0.7  # The rest of a blend is its prior, which suits other voices and rooms.
+_HALF_TRUST_FRAMES = 3000  # With this much speech, the GMM gets half of its stream weight.
 # The share of its weight that the starter loses as the Gaussians gain theirs.
 _STARTER_FADE, _STARTER_FADE_WITH_ENCODER = 0.25, 0.5
 
@@ -58,7 +58,7 @@ class Accumulators:
         return replace(self, powers=self.powers.sum(axis=0, keepdims=True))
 
     def estimate(self, like: AcousticModel) -> AcousticModel:
-        """With the inventory and the projection of `like`, and the starter if that has it."""
+        """The M step. It keeps `like`'s inventory, projection and use of the starter."""
         speech_frames = self.occupancy[SHARED_PDFS:].sum()
         is_aided = like.starter_weight > 0
         trust = speech_frames / (speech_frames + _HALF_TRUST_FRAMES) if is_aided else 1.0
@@ -75,7 +75,7 @@ class Accumulators:
         )
 
     def mixtures(self) -> Mixtures:
-        """Any speech is one Gaussian over every letter's frames."""
+        """The garbage pdf is one Gaussian over the frames of all letters."""
         sums = self.powers.copy()
         sums[:, SPEECH] = 0
         sums[0, SPEECH] = self.powers[:, SPEECH:].sum(axis=(0, 1))

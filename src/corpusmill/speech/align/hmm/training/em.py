@@ -38,18 +38,18 @@ class Pass:
     model: AcousticModel
     folds: list[Accumulators]
     log_likelihood: float
-    """Of the Gaussians, per frame, before the update."""
+    """The GMM's log-likelihood per frame, before the update."""
     states: list[Ints | None]
-    """Of each example, at each frame."""
+    """Each example's state at each frame, or None if it had no path."""
 
     def confidence_models(self) -> list[ConfidenceModel]:
-        """For each fold, a model of one Gaussian to a pdf that learned from the other folds."""
+        """For each fold, a model with one Gaussian for each pdf, estimated from the others."""
         others = [_total(self.folds[:n] + self.folds[n + 1 :]) for n in range(FOLDS)]
         return [ConfidenceModel(counts.pooled().estimate(self.model)) for counts in others]
 
 
 def untrained(inventory: Inventory, features: int, starter_weight: float) -> AcousticModel:
-    """The model that knows only what the starter does. Its Gaussians are to describe cepstra."""
+    """The model before training, which scores with the starter alone. Its GMM is of cepstra."""
     counts = Accumulators.zeros(1, inventory.num_pdfs, CEPSTRAL_FEATURES)
     projection = np.eye(features, CEPSTRAL_FEATURES, dtype=np.float32)
     mixtures, blends = counts.mixtures(), expected_blends(inventory)
@@ -84,7 +84,7 @@ def split_gaussians(done: Pass) -> AcousticModel:
 
 
 def add_encoder(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticModel:
-    """Start the Gaussians again, on the cepstra and what of any encoder best tells pdfs apart."""
+    """If there is an encoder, estimate a new GMM on the cepstra and the LDA of its output."""
     has_encoder = len(done.model.projection) > CEPSTRAL_FEATURES
     if not has_encoder or not (aligned := list(_aligned(done, compiled))):
         return done.model
@@ -101,7 +101,7 @@ def add_encoder(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticMode
 
 
 def tie_contexts(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticModel:
-    """Start again with pdfs for each class of context that the pass shows, of one Gaussian each."""
+    """Build the decision trees from this pass, and give each tied state one Gaussian."""
     before = done.model
     size = 1 + 2 * before.projection.shape[1]
     sums: dict[Context, Reals] = defaultdict(lambda: np.zeros((STATES, size)))
@@ -131,7 +131,7 @@ def _aligned(
 
 
 def _sums(rows: Floats, labels: Ints, count: int) -> Reals:
-    """Of the rows that have each label."""
+    """The sum of the rows that have each label."""
     sums = np.zeros((count, rows.shape[1]))
     _add_rows(rows, labels, sums)
     return sums

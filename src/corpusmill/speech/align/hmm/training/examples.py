@@ -1,4 +1,4 @@
-"""From recordings to training examples."""
+"""Cutting utterances into training examples."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -53,7 +53,7 @@ def make_examples(
 
 
 def _stretches(utterance: PreparedUtterance, model: AcousticModel) -> Iterator[Stretch]:
-    """The first of those that are found, up to the most that one recording may teach."""
+    """The first stretches that are found, up to the limit for one recording."""
     frames = 0
     for stretch in filter(utterance.fits, utterance.stretches(model)):
         if frames < _MAX_FRAMES:
@@ -82,7 +82,7 @@ def opening(utterance: PreparedUtterance) -> TrainingExample:
 
 
 def _example(utterance: PreparedUtterance, stretch: Stretch) -> TrainingExample:
-    """Without the middle of long pauses, which would cost most of the time and teach nothing."""
+    """Without the middle of long pauses, which would cost most of the time and add nothing."""
     speech, anchors = utterance.audio.normalized.speech[stretch.frames], utterance.anchors(stretch)
     words = utterance.words[stretch.words]
     kept = np.ones(len(speech), bool)

@@ -1,4 +1,4 @@
-"""A pass over the training speech: what a model expects each pdf to have emitted."""
+"""The E step: accumulating statistics over the training examples by forward-backward."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,9 +23,9 @@ from corpusmill.speech.align.hmm.timings.confidence import FOLDS
 from corpusmill.speech.align.hmm.training.accumulators import Accumulators
 
 MIN_FORKED_FRAMES = 10_000
-"""Fewer do not repay a process."""
+"""With fewer frames, starting a process costs more than it saves."""
 
-_BATCHES = 4  # Of each fold, whatever the number of processes, so that sums keep their order.
+_BATCHES = 4  # For each fold, whatever the number of processes, so that sums keep their order.
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class TrainingExample:
     frames: Frames
     words: Words
     fold: int
-    """The judge that does not learn from it."""
+    """Its cross-validation fold, whose confidence model is estimated without it."""
     anchors: Anchors | None = None
     slack: int = 0
     """How many frames a path may stray from the anchors."""
@@ -43,7 +43,7 @@ class TrainingExample:
 
 @dataclass(frozen=True)
 class CompiledExample:
-    """An example, with what every pass over it needs for one inventory."""
+    """An example with its training graph, which is kept from one pass to the next."""
 
     example: TrainingExample
     inventory: Inventory
@@ -67,14 +67,14 @@ class CompiledExample:
 class Expectation(NamedTuple):
     folds: list[Accumulators]
     log_likelihood: float
-    """Of the Gaussians."""
+    """The GMM's, summed over all frames."""
     states: list[Ints | None]
-    """Of each lesson, at each frame."""
+    """Each example's state at each frame, or None if it had no path."""
 
 
 Expect = Callable[[AcousticModel], Expectation]
 _Path = tuple[Ints | None, float]
-"""A lesson's part of an `Expectation`: its states and its log-likelihood."""
+"""An example's part of an `Expectation`: its states and its log-likelihood."""
 
 
 def compile_examples(
@@ -85,7 +85,7 @@ def compile_examples(
 
 @contextmanager
 def passes_over(compiled: Sequence[CompiledExample], threads: int) -> Iterator[Expect]:
-    """Yields what makes a pass. Each process keeps its lessons' graphs from one to the next."""
+    """Yields a function that runs one E step. Each worker keeps its graphs between calls."""
     batches = _batches(compiled)
 
     def expect(model: AcousticModel) -> Expectation:
@@ -98,13 +98,13 @@ def passes_over(compiled: Sequence[CompiledExample], threads: int) -> Iterator[E
         return Expectation(folds, sum(more for _, more in paths.values()), states)
 
     frames = sum(len(item.example.frames) for item in compiled)
-    dealt = [[compiled[number] for number in batch] for batch in batches]
-    with worker_pool(_count, dealt, min(threads, frames // MIN_FORKED_FRAMES)) as count_batches:
+    grouped = [[compiled[number] for number in batch] for batch in batches]
+    with worker_pool(_count, grouped, min(threads, frames // MIN_FORKED_FRAMES)) as count_batches:
         yield expect
 
 
 def _batches(compiled: Sequence[CompiledExample]) -> list[list[int]]:
-    """The lessons' numbers, dealt so that a fold's batches are about equally long."""
+    """The examples' numbers in batches, so that a fold's batches are about equally long."""
     by_length = sorted(range(len(compiled)), key=lambda n: -len(compiled[n].example.frames))
     folds = ([n for n in by_length if compiled[n].example.fold == fold] for fold in range(FOLDS))
     return [fold[first::_BATCHES] for fold in folds for first in range(min(len(fold), _BATCHES))]

@@ -1,4 +1,4 @@
-"""Learning from corrections where a person likes words to start and end."""
+"""Estimating the boundary offsets from a person's corrections."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from corpusmill.speech.align.hmm.decoding.decode import place_words
 from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets, edge_kinds
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance
 
-_MIN_EDGES = 10  # Of one kind. Fewer show no habit.
+_MIN_EDGES = 10  # With fewer edges of a kind, its offset stays zero.
 _MAX_SHIFT_FRAMES = 15
 
 
@@ -19,16 +19,14 @@ def estimate_offsets(
 ) -> BoundaryOffsets:
     """The median of how far each kind of edge was moved.
 
-    An edge that was left alone beside corrected ones counts as right, so the mending of a few
+    An edge that was left alone beside corrected ones counts as right, so correcting a few
     gross errors moves nothing.
     """
     found = [pair for utterance in utterances for pair in _shifts(model, utterance)]
     kinds, shifts = np.hstack([np.zeros((2, 0), np.int64), *found])
     by_kind = (shifts[kinds == kind] for kind in range(len(BoundaryOffsets._fields)))
     medians = (np.median(moves) if len(moves) >= _MIN_EDGES else 0 for moves in by_kind)
-    return BoundaryOffsets(
-        *(int(np.clip(m, -_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES)) for m in medians)
-    )
+    return BoundaryOffsets(*map(int, np.clip([*medians], -_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES)))
 
 
 def _shifts(model: AcousticModel, utterance: PreparedUtterance) -> Iterator[Ints]:

@@ -1,4 +1,4 @@
-"""The order of training: letters alone, and then letters in context."""
+"""The order of training: context-independent letters (monophones), and then tied contexts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from corpusmill.speech.align.hmm.timings.confidence import (
     THRESHOLD,
     ConfidenceModel,
     decoy,
-    threshold,
+    threshold_for,
 )
 from corpusmill.speech.align.hmm.training import em
 from corpusmill.speech.align.hmm.training.em import Pass
@@ -51,7 +51,7 @@ class Trainer:
         self.history: list[Iteration] = []
 
     def train_letters(self, start: AcousticModel, compiled: Sequence[CompiledExample]) -> Pass:
-        """On cepstra alone."""
+        """Train context-independent models from a flat start, on cepstra alone."""
         first = compiled[: _enough([item.example for item in compiled], _LETTER_FRAMES)]
         passes = _LETTER_PASSES if start.starter_weight else _UNAIDED_PASSES
         flat = em.flat_start(start, [item.example for item in first])
@@ -68,7 +68,7 @@ class Trainer:
             return self._grow(em.add_encoder(done, anchored), expect, _CONTEXT_PASSES)
 
     def trusted(self, done: Pass, compiled: Sequence[CompiledExample]) -> list[CompiledExample]:
-        """Those whose transcripts look right or, if the judges doubt most, the better half."""
+        """The examples that pass the threshold or, if most fail it, the better half."""
         gains = np.nan_to_num(self._gains(done.confidence_models(), compiled), nan=THRESHOLD)
         least = min(THRESHOLD, np.median(gains))
         return [item for item, gain in zip(compiled, gains, strict=True) if gain >= least]
@@ -76,24 +76,21 @@ class Trainer:
     def confidence_models(
         self, done: Pass, examples: Sequence[TrainingExample]
     ) -> list[ConfidenceModel]:
-        """With the pass mark that they earn on `examples`."""
-        confidence_models, first = (
-            done.confidence_models(),
-            examples[: _enough(examples, _CONTRAST_FRAMES)],
-        )
+        """The held-out models, with a threshold set by how well they reject wrong texts."""
+        models, first = done.confidence_models(), examples[: _enough(examples, _CONTRAST_FRAMES)]
         decoys = [replace(example, words=decoy(example.words)) for example in first]
         right, wrong = (compile_examples(some, done.model.inventory) for some in (first, decoys))
-        contrasts = self._gains(confidence_models, right) - self._gains(confidence_models, wrong)
+        contrasts = self._gains(models, right) - self._gains(models, wrong)
         known = contrasts[np.isfinite(contrasts)]
-        mark = threshold(float(known.mean())) if len(known) else THRESHOLD
-        return [replace(confidence_model, threshold=mark) for confidence_model in confidence_models]
+        least = threshold_for(float(known.mean())) if len(known) else THRESHOLD
+        return [replace(model, threshold=least) for model in models]
 
     def _gains(
-        self, confidence_models: Sequence[ConfidenceModel], compiled: Sequence[CompiledExample]
+        self, models: Sequence[ConfidenceModel], compiled: Sequence[CompiledExample]
     ) -> Reals:
         def gain(item: CompiledExample) -> float:
             example = item.example
-            return confidence_models[example.fold].gain(example.words, item.graph, example.frames)
+            return models[example.fold].gain(example.words, item.graph, example.frames)
 
         return np.array([*ordered_map(gain, compiled, self.threads)])
 

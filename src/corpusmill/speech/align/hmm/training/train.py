@@ -38,8 +38,8 @@ from corpusmill.wording import first_few
 log = logging.getLogger(__name__)
 
 BLANK = "<blk>"
-_MIN_VOICED_SHARE = 0.3  # Of the loud frames. With fewer, this is no speech that the starter knows.
-_MIN_FOUND_SHARE = 0.1  # Of the words. With fewer, islands are no way into the long recordings.
+_MIN_VOICED_SHARE = 0.3  # If it takes fewer of the loud frames for speech, the starter is not used.
+_MIN_FOUND_SHARE = 0.1  # If islands hold fewer of the words, training starts from openings too.
 _MAX_OPENINGS = 4
 _MIN_LEXICON_COVERAGE = 0.5
 _ENOUGH_SPEECH_S = 60
@@ -126,7 +126,7 @@ def _read_sample(
 def _with_embeddings(
     utterances: Iterable[PreparedUtterance], threads: int
 ) -> list[PreparedUtterance]:
-    """The corrected ones first. The rest are in hash order, so that any first few are fair."""
+    """Run the starter. Corrected utterances come first, and the rest in random but fixed order."""
 
     def embed(utterance: PreparedUtterance) -> PreparedUtterance:
         _ = utterance.audio.voiced  # The starter runs while the next recordings are read.
@@ -155,7 +155,7 @@ def _symbols(units: set[Unit], speller: Speller) -> list[str]:
 
 
 def _untrained(inventory: Inventory, utterances: Sequence[PreparedUtterance]) -> AcousticModel:
-    """The starter has no say about sounds that it does not take for speech, such as whistling."""
+    """The starter gets no weight if it does not take the corpus for speech, as with whistling."""
     voiced = sum(utterance.audio.voiced.sum() for utterance in utterances)
     loud = sum(utterance.audio.normalized.speech.sum() for utterance in utterances)
     needed = sum(min_frames(utterance.words) for utterance in utterances)

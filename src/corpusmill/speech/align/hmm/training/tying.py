@@ -1,4 +1,4 @@
-"""Learning where a letter's sound depends on the letters around it, as in "th" or a silent "e"."""
+"""Decision-tree state tying, for letters whose sound depends on their context, as in "th"."""
 
 from collections import defaultdict
 from collections.abc import Sequence

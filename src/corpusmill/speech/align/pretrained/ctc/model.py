@@ -28,7 +28,7 @@ _BLANKS = ("<blank>", "<blk>", "<ctc_blank>")
 _MIN_INPUT_S = 0.32  # Shorter audio is padded, to fill the convolutions' receptive field.
 _PROBE_S = 1.92  # A whole number of frames at every usual frame rate.
 _CPU_BATCH_S, _CUDA_BATCH_S = 16, 320
-# Without an attention mask, padding is heard as silence and shifts the model's normalisation.
+# Without an attention mask, padding is taken for silence and shifts the model's normalisation.
 _MAX_UNMASKED_PADDING = 0.03
 
 

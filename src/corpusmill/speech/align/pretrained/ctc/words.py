@@ -40,7 +40,7 @@ def align_ctc(
 ) -> tuple[list[Word], Tokens]:
     """Align `target` to consecutive stretches of frames x vocabulary log probabilities."""
     used, token_columns = np.unique(np.array(target.ids, np.int64), return_inverse=True)
-    scores, heard = _compact(windows, used, layout)
+    scores, non_blank = _compact(windows, used, layout)
     columns = _state_columns(target, token_columns, len(used))
     lattice = CtcLattice(scores, columns)
     shift_s, count = layout.frame_shift_s, len(target.ids)
@@ -54,8 +54,8 @@ def align_ctc(
         )
         for start, end, column in zip(starts.tolist(), ends.tolist(), token_columns, strict=True)
     )
-    heard_s = np.flatnonzero(heard) * shift_s
-    spans = _fill_in(token_spans(target, tokens), target.words, heard_s, shift_s)
+    non_blank_s = np.flatnonzero(non_blank) * shift_s
+    spans = _fill_in(token_spans(target, tokens), target.words, non_blank_s, shift_s)
     _close_short_gaps(spans)
     framewise = Tokens(shift_s, len(scores), starts.tolist(), target.ids, layout.blank)
     return settled_words(target, spans, duration_s), framewise
@@ -64,19 +64,19 @@ def align_ctc(
 def _compact(
     windows: Iterable[LogProbs], used: NDArray[np.int64], layout: CtcLayout
 ) -> tuple[NDArray[np.float16], NDArray[np.bool_]]:
-    """Columns for the `used` ids, blank and the gap between words; and where a letter is heard.
+    """Columns for the `used` ids, blank and the gap between words; and where a letter wins.
 
     An hour of a large vocabulary's whole output would take gigabytes.
     """
     silent = [layout.blank] if layout.delimiter is None else [layout.blank, layout.delimiter]
-    scores, heard = [], []
+    scores, non_blank = [], []
     for log_probs in windows:
         best, silence = log_probs.max(axis=1), log_probs[:, silent].max(axis=1)
         gap = np.maximum(silence, best - _UNWRITTEN_SOUND_COST)
         chosen = np.column_stack([log_probs[:, used], log_probs[:, layout.blank], gap])
         scores.append(np.maximum(chosen, _LOG_FLOOR).astype(np.float16))
-        heard.append(best > silence)
-    return np.concatenate(scores), np.concatenate(heard)
+        non_blank.append(best > silence)
+    return np.concatenate(scores), np.concatenate(non_blank)
 
 
 def _state_columns(
@@ -93,10 +93,10 @@ def _state_columns(
 def _fill_in(
     found: Sequence[ScoredSpan | None],
     words: Sequence[str],
-    heard_s: NDArray[np.floating],
+    non_blank_s: NDArray[np.floating],
     shift_s: float,
 ) -> list[ScoredSpan]:
-    """Give the words without tokens what was heard between their neighbours."""
+    """Give the words without tokens the speech between their neighbours."""
     spans: list[ScoredSpan] = []
     for is_missing, group in groupby(found, lambda span: span is None):
         run = list(group)
@@ -107,7 +107,7 @@ def _fill_in(
         following = found[end] if end < len(found) else None
         after_s = spans[-1].end_s if spans else 0.0
         before_s = following.start_s if following else np.inf
-        between = heard_s[slice(*np.searchsorted(heard_s, [after_s, before_s]))]
+        between = non_blank_s[slice(*np.searchsorted(non_blank_s, [after_s, before_s]))]
         if len(between):
             spans.extend(_share(words[first:end], between[0], between[-1] + shift_s))
         else:
