@@ -113,11 +113,8 @@ def _parse_plain(lines: bytes) -> tuple[ByteSpans, NDArray[np.bytes_], Ints] | N
     plain = (offsets >= 0) & (data[spaces] == ord(" ")) & (starts < spaces) & (spaces < heads.ends)
     if not plain.all() or b"\0" in text or b"\r" in text or (ends - starts).max() > MAX_WORD_BYTES:
         return None
-    return (
-        ByteSpans(data, starts, spaces + 1),
-        ByteSpans(data, spaces + 1, heads.ends).strings(),
-        offsets,
-    )
+    keys = ByteSpans(data, starts, spaces + 1)
+    return keys, ByteSpans(data, spaces + 1, heads.ends).strings(), offsets
 
 
 def _read_at(descriptor: int, offsets: Ints, reach: int) -> ByteSpans:

@@ -101,10 +101,8 @@ class Cutter:
         ]
         if len(hard) == len(batch):
             bounds = offsets_of(lengths) * LABEL_BYTES
-            return [
-                hard_openings(lengths),
-                ByteSpans(ByteSpans.of(hard).data, bounds[:-1], bounds[1:]),
-            ]
+            data = ByteSpans.of(hard).data
+            return [hard_openings(lengths), ByteSpans(data, bounds[:-1], bounds[1:])]
         cuts = [cut(labels, t, t + count) for (_, _, labels), starts in batch for t in starts]
         return [ByteSpans.of([BINARY_MARK + labels_binary(labels) for labels in cuts])]
 

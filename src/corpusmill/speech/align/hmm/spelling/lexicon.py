@@ -27,7 +27,7 @@ _MAX_TITLE_LINES = 10
 _LAYOUT = "A line holds a word and then its phones, with spaces or tabs between."
 
 
-class _LexiconEntry(NamedTuple):
+class _Lexeme(NamedTuple):
     line: int
     word: str
     cells: list[str]
@@ -43,9 +43,7 @@ def read_lexicon(path: Path) -> Lexicon:
     lines = read_lines(path, "lexicon")
     if (entries := _by_header(lines)) is None:
         delimiter = delimiter_of(list(lines.values()))
-        entries = [
-            _LexiconEntry(number, *_split(line, delimiter)) for number, line in lines.items()
-        ]
+        entries = [_Lexeme(number, *_split(line, delimiter)) for number, line in lines.items()]
     _check(entries, path)
     lexicon: Lexicon = {}
     for entry in entries:
@@ -74,7 +72,7 @@ def read_lines(path: Path, kind: str) -> dict[int, str]:
     return {number: line for number, line in enumerate(stripped, 1) if line}
 
 
-def _by_header(lines: dict[int, str]) -> list[_LexiconEntry] | None:
+def _by_header(lines: dict[int, str]) -> list[_Lexeme] | None:
     """The entries of a table whose header names the two columns. A title may stand above it."""
     for (start, line), delimiter in product(islice(lines.items(), _MAX_TITLE_LINES), "\t,;"):
         names = cells_of(line, delimiter)
@@ -84,9 +82,7 @@ def _by_header(lines: dict[int, str]) -> list[_LexiconEntry] | None:
             rows = ((n, cells_of(text, delimiter)) for n, text in lines.items() if n > start)
             end = phones[0] + 1 if any(names[phones[0] + 1 :]) else None  # Or a phone to a cell.
             return [
-                _LexiconEntry(
-                    number, "".join(cells[words[0] : words[0] + 1]), cells[phones[0] : end]
-                )
+                _Lexeme(number, "".join(cells[words[0] : words[0] + 1]), cells[phones[0] : end])
                 for number, cells in rows
             ]
     return None
@@ -113,7 +109,7 @@ def _split(line: str, delimiter: str) -> tuple[str, list[str]]:
     return " ".join([word, *(part for part in others if not _PROBABILITY.fullmatch(part))]), cells
 
 
-def _check(entries: list[_LexiconEntry], path: Path) -> None:
+def _check(entries: list[_Lexeme], path: Path) -> None:
     if not entries:
         raise UserError(f"The lexicon {path} has no words.")
     known = {phone for entry in entries for phone in entry.phones}

@@ -62,9 +62,8 @@ def train_aligner(
         read_lexicon(lexicon) if lexicon else {}, read_graphemes(graphemes) if graphemes else {}
     )
     front_end = FrontEnd(Starter.load(), settings)
-    utterances = _with_embeddings(
-        _read_sample(samples, features, seeds, encoded, front_end, speller), threads
-    )
+    sampled = _read_sample(samples, features, seeds, encoded, front_end, speller)
+    utterances = _with_embeddings(sampled, threads)
     if lexicon:
         _check_coverage(lexicon, utterances)
     if graphemes:
@@ -76,13 +75,11 @@ def train_aligner(
     done = trainer.train_letters(start, compiled)
     trusted = trainer.trusted(done, compiled)
     done = trainer.train_contexts(done.model, trusted)
-    confidence_models = trainer.confidence_models(done, examples)
+    held_out = trainer.confidence_models(done, examples)
     encoder = read_encoder_info(encoded[0]) if encoded else None
     symbols = _symbols(units, speller)
     offsets = estimate_offsets(done.model, utterances)
-    AlignerModel(done.model, confidence_models, symbols, speller, front_end, encoder, offsets).save(
-        output
-    )
+    AlignerModel(done.model, held_out, symbols, speller, front_end, encoder, offsets).save(output)
     iterations = [asdict(iteration) for iteration in trainer.history]
     write_json(output / "history.json", {"version": 1, "iterations": iterations})
     _report(done.model, examples, trusted)
