@@ -8,11 +8,12 @@ docs/module.md how to use this workflow in your own.
 
 from snakemake.utils import min_version
 
+from corpusmill.corpora.planner import make_plan
 from corpusmill.workflow.snakemake.build import build_of
 
 min_version("9.27")
 
-build = build_of(workflow, config)
+build = build_of(workflow, config, make_plan)
 
 
 envvars:
@@ -37,6 +38,7 @@ rule all:
 
 include: "rules/common.smk"
 include: "rules/job.smk"
+include: "rules/transcripts.smk"
 include: "rules/features.smk"
 include: "rules/pretrained.smk"
 include: "rules/encoder.smk"
@@ -62,7 +64,7 @@ include: "rules/relative.smk"
 
 
 onstart:
-    build.session.on_start()
+    build.session.start()
 
 
 onsuccess:

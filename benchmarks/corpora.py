@@ -12,7 +12,7 @@ _SCAN = """
 import sys
 from pathlib import Path
 from corpusmill.config.root import Config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.corpora.text.shards import scan_text_corpora
 

@@ -19,7 +19,7 @@ import soundfile
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.support import DATA, RUN, dry_run, figure
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write
 from tests.review.pretend import WORD_S, pretend_build
 from tests.support import Project

@@ -4,6 +4,25 @@ out, log_of, plan_of, planned = build.out, build.log_of, build.plan_of, build.pl
 described_targets = build.jobs("write_report")[0].arguments["targets"]
 
 
+transcripts = planned("resolve_transcripts", "transcripts")
+resolutions = planned("resolve_transcripts", "resolution")
+
+
+def transcripts_to_gather(wildcards):
+    [job] = build.jobs("gather_transcripts", wildcards) or [None]
+    return [
+        path for shard in (job.arguments["speech"] if job else ()) for path in transcripts(shard)
+    ]
+
+
+def masked_items(wildcards):
+    return planned("pack_items")(wildcards) + planned("mask_items")(wildcards)
+
+
+def previous_network(wildcards):
+    return planned("train_network", round=int(wildcards["round"]) - 1)(wildcards)
+
+
 def alignments_of(number, wildcards):
     """Round 0 is the HMM's own alignment."""
     return (planned("realign", round=number) if number else planned("align"))(wildcards)

@@ -19,6 +19,8 @@ use rule job as select_examples with:
     """Filter one shard's utterances, and normalise their text."""
     input:
         plan=plan_of("select_examples"),
+        transcripts=transcripts,
+        resolution=resolutions,
         features=features_to_select,
         pieces=pieces_to_select,
     output:

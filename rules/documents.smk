@@ -9,6 +9,7 @@ use rule job as export_textgrids with:
     """Write a TextGrid for each audio file."""
     input:
         plan=plan_of("export_textgrids"),
+        resolutions=resolutions,
         pieces=planned("cut_pieces"),
     output:
         textgrids=directory(out("speech/{corpus}/textgrids")),
@@ -21,6 +22,7 @@ use rule job as export_elan with:
     """Write ELAN files."""
     input:
         plan=plan_of("export_elan"),
+        resolutions=resolutions,
         pieces=planned("cut_pieces"),
     output:
         elan=directory(out("speech/{corpus}/elan")),

@@ -37,6 +37,7 @@ use rule job as index_alignments with:
     """List the final alignments in one Kaldi script file."""
     input:
         plan=plan_of("index_alignments"),
+        resolutions=resolutions,
         alignments=final_alignments,
     output:
         scp=out("speech/{corpus}/ali.scp"),
@@ -48,6 +49,7 @@ use rule job as shuffle_egs with:
     """Shuffle the training examples across archives."""
     input:
         plan=plan_of("shuffle_egs"),
+        resolutions=resolutions,
         alignments=final_alignments,
         egs=final_egs,
     output:
@@ -86,6 +88,7 @@ use rule job as sum_cmvn with:
     """Sum one shard's features and their squares, by speaker."""
     input:
         plan=plan_of("sum_cmvn"),
+        resolution=resolutions,
         features=planned("extract_features"),
     output:
         cmvn=directory(out("speech/{corpus}/shards/{shard}/cmvn")),

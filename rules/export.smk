@@ -9,6 +9,8 @@ use rule job as cut_pieces with:
     """Time one shard's words in their audio files, and cut long recordings into segments."""
     input:
         plan=plan_of("cut_pieces"),
+        transcripts=transcripts,
+        resolution=resolutions,
         features=planned("extract_features"),
         seeds=planned("seed_words"),
         alignments=final_alignments,
@@ -80,8 +82,8 @@ use rule job as list_rejections with:
     """List the records that any stage left out."""
     input:
         plan=plan_of("list_rejections"),
+        resolutions=resolutions,
         shards=either("cut_pieces", "extract_features"),
-        after=planned("list_audio_rejections"),
     output:
         rejected=out("speech/{corpus}/rejected.tsv"),
     log:
@@ -92,6 +94,7 @@ use rule job as check_rejections with:
     """Count what was kept, and fail if too much was rejected."""
     input:
         plan=plan_of("check_rejections"),
+        resolutions=resolutions,
         rejected=planned("list_rejections"),
         pieces=planned("cut_pieces"),
     output:

@@ -1,6 +1,6 @@
 """Audio to filterbanks.
 
-Writes speech/{corpus}/feats.scp, and a first rejected.tsv.
+Writes speech/{corpus}/feats.scp, and rejected_audio.tsv.
 """
 
 
@@ -27,9 +27,10 @@ use rule job as extract_aligner_features with:
 
 
 use rule job as list_audio_rejections with:
-    """List the records that have no features. Until `words` is built, this is rejected.tsv too."""
+    """List the records that have no features or no text."""
     input:
         plan=plan_of("list_audio_rejections"),
+        resolutions=resolutions,
         shards=planned("extract_features"),
     output:
         rejected=out("speech/{corpus}/rejected_audio.tsv"),
@@ -41,6 +42,7 @@ use rule job as index_features with:
     """List every utterance's features in one Kaldi script file."""
     input:
         plan=plan_of("index_features"),
+        resolutions=resolutions,
         features=planned("extract_features"),
         rejected=planned("list_audio_rejections"),
     output:

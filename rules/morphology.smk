@@ -8,6 +8,7 @@ use rule job as count_words with:
     """Count one shard's words and pairs of neighbours."""
     input:
         plan=plan_of("count_words"),
+        spoken=planned("gather_transcripts", section="text"),
     output:
         counts=out("text/{corpus}/shards/{shard}/words.json"),
     log:
@@ -29,6 +30,7 @@ use rule job as analyse_text with:
     """Give each word of one shard a tag, stems and affixes."""
     input:
         plan=plan_of("analyse_text"),
+        spoken=planned("gather_transcripts", section="text"),
         trained=trained_analyzer,
     output:
         analyses=directory(out("text/{corpus}/shards/{shard}/analyses")),

@@ -8,6 +8,7 @@ use rule job as seed_words with:
     """Find one shard's words with a CTC model, a transducer or the cuts' own alignments."""
     input:
         plan=plan_of("seed_words"),
+        transcripts=transcripts,
     output:
         seeds=directory(out("speech/{corpus}/shards/{shard}/seeds")),
     log:

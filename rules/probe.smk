@@ -8,6 +8,7 @@ use rule job as train_probe with:
     """Train the model briefly, and score it beside a unigram baseline."""
     input:
         plan=plan_of("train_probe"),
+        after=masked_items,
         mlm_index=planned("mask_items", "index_json"),
     output:
         network=directory(out("text/probe/model")),
@@ -20,6 +21,9 @@ use rule job as fill_masks with:
     """Guess the hidden words of `text.probe.sentence`."""
     input:
         plan=plan_of("fill_masks"),
+        after=masked_items,
+        analyzer=planned("train_analyzer"),
+        vocab=planned("build_vocabularies"),
         network=planned("train_probe", "network"),
     output:
         filled=out("text/probe/filled.json"),

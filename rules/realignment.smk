@@ -9,8 +9,8 @@ use rule job as train_network with:
     input:
         plan=plan_of("train_network"),
         aligner=planned("train_aligner"),
-        features=aligner_features,
-        alignments=previous_alignments,
+        sample=planned("gather_sample"),
+        previous=previous_network,
     output:
         network=directory(out("speech/training/round{round}")),
     log:
@@ -21,6 +21,7 @@ use rule job as realign with:
     """Align one shard with the round's network."""
     input:
         plan=plan_of("realign"),
+        transcripts=transcripts,
         aligner=planned("train_aligner"),
         network=planned("train_network"),
         features=aligner_features,

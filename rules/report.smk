@@ -20,6 +20,7 @@ use rule job as write_report with:
         analyses=described("vocab", analysed_shards),
         vocab=described("vocab", planned("build_vocabularies")),
         mlm_index=described("mlm", planned("mask_items", "index_json")),
+        packed=described("mlm", planned("pack_items")),
         probe=described("probe", planned("train_probe", "result")),
     output:
         page=out("report.html"),

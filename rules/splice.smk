@@ -19,6 +19,7 @@ use rule job as index_spliced with:
     """List every utterance's spliced features in one Kaldi script file."""
     input:
         plan=plan_of("index_spliced"),
+        resolutions=resolutions,
         spliced=planned("splice_features"),
     output:
         scp=out("speech/{corpus}/spliced.scp"),

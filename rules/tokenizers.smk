@@ -8,6 +8,7 @@ use rule job as sample_text with:
     """Find one shard's alphabet, and count the words of a sample of its lines."""
     input:
         plan=plan_of("sample_text"),
+        spoken=planned("gather_transcripts"),
     output:
         sample=out("{section}/{corpus}/shards/{shard}/tokenizer_sample.json"),
     log:

@@ -19,6 +19,7 @@ import yaml
 from corpusmill.config.load import load_config
 from corpusmill.files import remove
 from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.receipts.receipt import read_receipt
 from corpusmill.workflow.running.runner import run_job
 
 ROOT = Path(__file__).parents[1]
@@ -67,15 +68,20 @@ class Project:
         return jobs_in(self.snakemake(*arguments, **options))
 
     def plan(self, *arguments) -> Counter:
-        """The jobs of each rule that a dry-run names. It also keeps `explanation`."""
+        """The jobs of each rule that will or may run. It keeps the `certain`, and `explanation`."""
         session = self._dry_run(arguments)
         with redirect_stderr(said := io.StringIO()), redirect_stdout(said):
             session.explain_dry_run()
         self.explanation = said.getvalue()
-        return Counter(job.stage.rule for job in session.jobs_to_run())
+        jobs = session.jobs_to_run()
+        self.certain = Counter(job.stage.rule for job in jobs if job.name not in session.doubtful)
+        return Counter(job.stage.rule for job in jobs)
 
     def build(self, *arguments) -> Counter:
-        """Run the jobs of a dry-run in this process, which spares each its start-up."""
+        """Run the jobs of a dry-run in this process, which spares each its start-up.
+
+        It counts those that did their work, and keeps what the build `said` at its end.
+        """
         session = self._dry_run(arguments)
         jobs = {job.name: job for job in session.jobs_to_run()}
         layout = Layout(load_config(self.config).output_dir)
@@ -83,10 +89,15 @@ class Project:
             session.start()
             for name in TopologicalSorter({n: job.after for n, job in jobs.items()}).static_order():
                 if name in jobs:
+                    session.set_outputs_aside(jobs[name])
                     _run_here(jobs[name], layout)
+            with redirect_stderr(said := io.StringIO()):
+                session.succeed()
+            self.said = said.getvalue()
         finally:
             session.unlock()
-        return Counter(job.stage.rule for job in jobs.values())
+        worked = (name for name in jobs if not read_receipt(layout.receipt(name)).reused)
+        return Counter(jobs[name].stage.rule for name in worked)
 
     def ask_snakemake(self, *arguments) -> str:
         """What Snakemake prints, when run in this process with options that start no job."""

@@ -1,28 +1,20 @@
-"""Threads and processes whose number never changes a result."""
+"""Threads whose number never changes a result. `forks.py` has the worker processes."""
 
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def ordered_map(
-    function: Callable[[T], R],
-    items: Iterable[T],
-    workers: int,
-    pool_of: Callable[[int], Executor] = ThreadPoolExecutor,
-) -> Iterator[R]:
+def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Like `map`, in order, working only a few items ahead so that memory stays bounded."""
     if workers <= 1:
         yield from map(function, items)
         return
-    with pool_of(workers) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
@@ -30,26 +22,6 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-
-
-def processes(workers: int) -> Executor:
-    """For many short calls into the system, where threads would only pass the GIL about."""
-    from concurrent.futures import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(workers, initializer=_follow_parent)
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
-    from multiprocessing import parent_process
-
-    def end_with_it() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_it, daemon=True).start()
 
 
 class lazy(Generic[R]):

@@ -6,7 +6,7 @@ times as slow to create. Nothing changes them once they have their split.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Split = Literal["train", "dev", "test"]
 Voices = tuple[tuple[int, str], ...]
@@ -72,9 +72,12 @@ class Transcript:
     id: str
     speaker: str
     text: str
+    """Empty if it was dropped or has none. Its audio still counts towards its speaker's norm."""
     corrections: tuple[Correction, ...] = ()
     """In the order of their words and of time, not overlapping, and inside the clip."""
     voices: Voices = ()
+    audio: str = ""
+    """The `audio_mark` of its clip, by which decisions and frozen/ know it whatever its id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +97,21 @@ class GivenAlignment:
         return path / str(array.get("storage_key")) if path.is_dir() else path
 
 
+class Document(NamedTuple):
+    """An ELAN file, a TextGrid or subtitles, which comes back with timings added."""
+
+    path: str
+    digest: str
+    encoding: str = "utf-8"
+
+    @property
+    def suffix(self) -> str:
+        return self.path[self.path.rfind(".") :].lower()
+
+
 @dataclass(slots=True)
 class Utterance:
-    """A usable record of a speech corpus."""
+    """A record of a speech corpus whose audio is usable, as the corpus gives it."""
 
     id: str
     """Unique in its corpus, and safe as a Kaldi key and as a file name."""
@@ -106,18 +121,18 @@ class Utterance:
     """Where it is listed: `file` or `file:line`."""
     speaker: str
     text: str
+    """With its line breaks. Stages do not read this, but the shard's `Transcript`."""
     clip: Clip
     token_alignment: GivenAlignment | None = None
-    text_in_lines: str | None = None
-    """With its line breaks, if it has a colon, since a speaker's label opens a line."""
     split: Split = "train"
-    corrections: tuple[Correction, ...] = ()
     voices: Voices = ()
-
-    @property
-    def transcript(self) -> Transcript:
-        text = self.text_in_lines or self.text
-        return Transcript(self.id, self.speaker, text, self.corrections, self.voices)
+    names: tuple[str, str] = ("", "")
+    """Its id and its long id in the corpus. It goes by the second if it has a namesake."""
+    is_shared: bool = False
+    """Another corpus of the config has the same id."""
+    fault: tuple[str, str] | None = None
+    """The reason and the detail with which it is rejected, unless a person retypes it."""
+    document: Document | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +170,10 @@ class TextShard:
     spans: tuple[TextSpan, ...] = ()
     lines: tuple[str, ...] = ()
     """The text itself, for `transcripts`, which has no files of its own."""
+    speech: tuple[tuple[str, str], ...] = ()
+    """Or the corpus and name of the speech shards from whose transcripts a job gathers it."""
+    expected_bytes: int = 0
+    """Of those transcripts, for planning."""
     encoding: str = "utf-8"
     split_sentences: bool = True
     rejections: tuple[Rejection, ...] = ()
@@ -162,7 +181,8 @@ class TextShard:
 
     @property
     def size_bytes(self) -> int:
-        return sum(span.end - span.start for span in self.spans) + sum(map(len, self.lines))
+        in_files = sum(span.end - span.start for span in self.spans)
+        return in_files + sum(map(len, self.lines)) + self.expected_bytes
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 # The module that plans each stage, and the corpora that it needs: speech is audio with transcripts.
 # They are in the order of the build, since a planner may ask what the earlier ones planned.
 STAGES: dict[str, str | None] = {
+    "corpusmill.speech.transcripts.plan": "speech",
     "corpusmill.speech.features.plan": "audio",
     "corpusmill.speech.align.pretrained.plan": "speech",
     "corpusmill.speech.align.encoder.plan": "speech",
@@ -32,6 +33,16 @@ SLOW_TO_IMPORT = {
         "corpusmill.speech.segments.cut",
     ),
     "text": ("corpusmill.text.mlm.store", "corpusmill.text.morphology.analyse"),
+}
+
+# What `corpusmill freeze` keeps, by its name under frozen/, and the settings it is learned with.
+LEARNED_WITH = {
+    "aligner": tuple(f"speech.align.{key}" for key in ("lexicon", "graphemes")),
+    "speakers": (),
+    "tokenizers": ("tokenizers.vocab_size", "tokenizers.algorithm", "tokenizers.chars_to_ignore"),
+    "analyzer": ("text.analyzer",),
+    "vocab": ("text.vocab",),
+    "splits.json": ("speech.split",),
 }
 
 

@@ -7,12 +7,12 @@ import pytest
 import soundfile
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.first_config import write_starter_config
+from corpusmill.corpora.first_config import write_first_config
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.records import Rejection
-from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import RATE, WRITERS, Said, write, write_audio, write_pair
 from tests.support import ROOT, run
 
@@ -43,7 +43,7 @@ def test_a_build_that_stops_before_rejected_tsv_says_how_to_get_it(tmp_path):
         write_pair(tmp_path / "corpus", stem, text)
     config = load_config(write(tmp_path / "my.yaml", "speech: {corpora: {c: {path: corpus}}}"))
     with pytest.raises(UserError, match=r"(?s)2 of 3 .*corpusmill check CONFIG --output"):
-        Planner(config, ScanCache())
+        CorpusPlanner(config, ScanCache())
 
 
 @pytest.mark.parametrize("format", [*WRITERS, "raw", "conllu", "parsed"])
@@ -54,7 +54,7 @@ def test_a_starter_config_is_valid_with_its_comments_removed_too(tmp_path, forma
     else:
         said = Said("1-1-1", "1", "words", write_audio(tmp_path / "1-1-1.wav"))
         path = WRITERS[format](tmp_path / "no", [said])
-    write_starter_config(path, file := tmp_path / "config.yaml")
+    write_first_config(path, file := tmp_path / "config.yaml")
     config = load_config(file)
     (corpus,) = [*config.speech.corpora.values(), *config.text.corpora.values()]
     assert (corpus.path, corpus.format) == (path, format)
@@ -65,7 +65,7 @@ def test_a_starter_config_is_valid_with_its_comments_removed_too(tmp_path, forma
 def test_init_never_overwrites(tmp_path):
     write_pair(tmp_path / "corpus", "a")
     with pytest.raises(UserError, match="exists already"):
-        write_starter_config(tmp_path / "corpus", mine := write(tmp_path / "config.yaml", "mine"))
+        write_first_config(tmp_path / "corpus", mine := write(tmp_path / "config.yaml", "mine"))
     assert mine.read_text() == "mine"
 
 

@@ -8,11 +8,11 @@ from praatio import textgrid
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora import limits
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.speech import clips
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.errors import UserError
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import reasons, scan, texts, write, write_audio, write_pair
 
 
@@ -166,7 +166,7 @@ def test_a_speakers_folder_that_once_was_output_dir_is_still_read(tmp_path):
 def test_facts_of_an_earlier_reader_are_not_served(tmp_path, monkeypatch):
     write_pair(tmp_path / "corpus", "a")
     with monkeypatch.context() as earlier:
-        earlier.setattr("corpusmill.corpora.cache._FACTS_VERSION", 1)
+        earlier.setattr("corpusmill.workflow.planning.cache._FACTS_VERSION", 1)
         earlier.setattr(
             clips, "learn_audio", lambda *_, **__: ["unsupported_audio", "needs ffmpeg"]
         )

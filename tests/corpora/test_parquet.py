@@ -10,12 +10,12 @@ import pytest
 import soundfile
 
 from corpusmill.config.load import load_config, validate_config
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.detect import detect_format
-from corpusmill.corpora.first_config import write_starter_config
+from corpusmill.corpora.first_config import write_first_config
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import ChangedInputError, UserError
 from corpusmill.formats.audio.decoding import load_clip
-from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import (
     RATE,
     WRITERS,
@@ -106,11 +106,11 @@ def test_a_dataset_keeps_its_splits_through_a_build_and_back(tmp_path):
 
 def warning_for(corpus, format, name="all"):
     speech = {"corpora": {name: {"path": corpus, "format": format}}}
-    return "".join(Planner(validate_config({"speech": speech}, corpus), ScanCache()).notes)
+    return "".join(CorpusPlanner(validate_config({"speech": speech}, corpus), ScanCache()).notes)
 
 
 def initialised(corpus):
-    write_starter_config(corpus, config := corpus.parent / "config.yaml")
+    write_first_config(corpus, config := corpus.parent / "config.yaml")
     corpora = load_config(config).speech.corpora.values()
     return [(str(c.path.relative_to(corpus)), c.format, c.split) for c in corpora]
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.root import Config
 from corpusmill.corpora import limits
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
@@ -18,6 +17,7 @@ from corpusmill.corpora.text.shards import scan_text_corpora
 from corpusmill.corpora.text.spans import cut_file
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write, write_pair
 
 DOCUMENTS = [[f"Café {d} has line {s} of it." for s in range(1 + d % 7)] for d in range(300)]

@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.workflow.planning.cache import ScanCache
 
 RATE = 16000
 
@@ -57,7 +57,7 @@ def scan(path, format="folder", cache=None, **settings):
 
 
 def texts(found):
-    return {utterance.id: utterance.text for utterance in found.utterances}
+    return {utterance.id: utterance.text.replace("\n", " ") for utterance in found.utterances}
 
 
 def reasons(found):

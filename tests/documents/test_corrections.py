@@ -7,14 +7,14 @@ import shutil
 import pytest
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.corrections import outputs as adoption
 from corpusmill.corpora.corrections.changes import Changes, find_changes
 from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.formats.annotations.baselines import Baseline, mark_of
 from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.records import Clip, Correction, Utterance
+from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.planning.planner import Planner
-from corpusmill.workflow.receipts import adoption
 from tests.corpora.writing import write
 from tests.documents.writing import elan_annotations, interlinear, praat, praat_tiers
 from tests.speech.export.exporting import lines_of

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.matching import voices_after_edit
 from corpusmill.errors import UserError
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import noise, reasons, scan, write, write_audio
 from tests.documents.writing import elan, interlinear, link, praat, subtitles
 

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.files import read_json, write_json
 from corpusmill.formats.rejections import read_rejections
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.report.reporting import findings, report
 from tests.support import Project
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.files import write_records
 from corpusmill.formats.audio.files import audio_file
 from corpusmill.formats.features import FeatureEntry
@@ -19,6 +18,7 @@ from corpusmill.speech.export import plan as export_plan
 from corpusmill.speech.export.timings import _line
 from corpusmill.speech.segments.pieces import Piece, TimedPhone, TimedWord
 from corpusmill.speech.segments.sources import source_of
+from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.planning.planner import Planner
 from corpusmill.workflow.receipts.provenance import save_plan

@@ -8,7 +8,6 @@ import pytest
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.segments import SegmentSettings
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.corpora.speech.scan import scan_speech
@@ -27,6 +26,7 @@ from corpusmill.formats.rejections import DROPPED, check_rejected_share
 from corpusmill.records import Clip, Correction, Rejection, Utterance, Verdict
 from corpusmill.speech.segments.parts import parts_of
 from corpusmill.speech.segments.verdicts import Sieve
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.report.reporting import noise, piece
 
 HEADER = "corpus\tid\tdecision\tNew text\n"

@@ -9,13 +9,13 @@ import soundfile
 import yaml
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.tokenizers import CharTokenizer, load_subwords
 from corpusmill.tokenizers.sample import read_samples, sample_text
 from corpusmill.tokenizers.train import train_tokenizer
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.support import ROOT, Project, run
 
 TREEBANK = """\

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
+from corpusmill.corpora.speech.shards import cut_shards
 from corpusmill.records import Clip, Utterance
-from corpusmill.workflow.planning.plan import make_plan
-from corpusmill.workflow.planning.shards import cut_shards
+from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.running.gpus import own_gpu
 from corpusmill.workflow.snakemake.resources import Requests
 from tests.support import ROOT, Project, run

@@ -6,10 +6,10 @@ import time
 import pytest
 
 from corpusmill.config.load import validate_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.workflow.planning import plan_cache
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write, write_audio, write_pair
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
+from corpusmill.corpora.speech.shards import FIRST_SHARD
 from corpusmill.text.mlm import plan as mlm
-from corpusmill.workflow.planning.shards import FIRST_SHARD
 from tests.support import Project, run
 from tests.workflow.corpus import DEMO, add_utterance, contents
 

@@ -107,7 +107,7 @@ def _has_same_audio(name: str, old: Path, new: Path, folder: Path) -> bool:
     with suppress(OSError, ValueError, StopIteration):
         jobs = load_plan(folder).jobs
         first = next(job for job in jobs if job.name.startswith(f"extract_features/{name}/"))
-        clips = read_json(Layout(folder).records(first.arguments["clips"][RECORDS_KEY]))
+        clips = read_json(Layout(folder).records(first.arguments["clips"][RECORDS_KEY][0]))
         for clip in clips[:_CLIPS_TO_COMPARE]:
             moved = rebased(clip["path"], old, new)
             if moved.is_file() and file_digest(moved) == clip["digest"]:

@@ -14,6 +14,7 @@ _COMMANDS = (
     "init",
     "check",
     "verify",
+    "freeze",
     "evaluate",
     "segment",
     "show",

@@ -35,7 +35,6 @@ def check(
     from corpusmill.errors import UserError
     from corpusmill.files import refuse_to_replace
     from corpusmill.formats.rejections import is_list_of_rejections
-    from corpusmill.workflow.layout import Layout
     from corpusmill.workflow.planning.inputs import paths_read
 
     settings = load_config(config)
@@ -44,4 +43,4 @@ def check(
         # A manifest can name files anywhere, so only an earlier list is known to be no input.
         if output.exists() and output.stat().st_size:
             raise UserError(f"{output} exists, and is no list of rejections. Name another file.")
-    check_corpora(settings, Layout(settings.output_dir).carving, decode=decode, output=output)
+    check_corpora(settings, decode=decode, output=output)

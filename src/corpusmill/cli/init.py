@@ -19,9 +19,9 @@ def init(path: Path, /, *, output: Path = Path("config.yaml")) -> None:
     output
         The config to write. It must not exist yet.
     """
-    from corpusmill.corpora.first_config import write_starter_config
+    from corpusmill.corpora.first_config import write_first_config
 
-    format = write_starter_config(path, output)
+    format = write_first_config(path, output)
     config = shlex.quote(str(output))
     print(f"Wrote {output} for the `{format}` corpus {path}. Next:")
     print(f"  corpusmill check {config}\n  corpusmill build {config}")

@@ -23,7 +23,6 @@ from corpusmill.forks import CAN_FORK
 from corpusmill.stages import TARGETS
 from corpusmill.workflow.messages.terminal import MESSAGES_VARIABLE
 from corpusmill.workflow.running.fork_server import start_server
-from corpusmill.workflow.snakemake.internals import postpone_pandas
 
 if TYPE_CHECKING:
     from corpusmill.cli.progress import Progress
@@ -105,7 +104,6 @@ def _become_snakemake(command: list[str], files: _Files) -> NoReturn:
     if not CAN_FORK:
         os.execv(command[0], command)
     gc.disable()  # Imports make many objects and free none. Planning turns it on again.
-    postpone_pandas()
     sys.argv = command[command.index("snakemake") :]
     runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
     sys.exit()

@@ -3,28 +3,32 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from corpusmill.config.root import Config
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.decisions.applying import decisions_by_corpus
-from corpusmill.corpora.speech.scan import SpeechScan, scan_speech
-from corpusmill.corpora.speech.splits import assign_splits, describe_splits
+from corpusmill.corpora.decisions.applying import apply_decisions
+from corpusmill.corpora.decisions.pairing import decisions_by_corpus, pair_decisions
+from corpusmill.corpora.speech.division import Division
 from corpusmill.corpora.text.files import LINE_PATTERNS
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.shards import scan_text_corpora
 from corpusmill.files import atomic
 from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.formats.decisions import Decision
 from corpusmill.formats.rejections import RecordError, check_rejected_share, write_rejections
+from corpusmill.formats.transcripts import Resolution
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, TextShard, Utterance
+from corpusmill.wording import count
+from corpusmill.workflow.planning.cache import ScanCache
 
 _EXAMPLES_PER_REASON = 20
 
 
 @dataclass(frozen=True)
-class Findings:
+class Account:
     section: str
     name: str
     kept: int
@@ -33,12 +37,10 @@ class Findings:
     notes: Sequence[str] = ()
 
 
-def check_corpora(
-    config: Config, carving: Path, *, decode: bool = False, output: Path | None = None
-) -> None:
+def check_corpora(config: Config, *, decode: bool = False, output: Path | None = None) -> None:
     """Print each corpus's account, and raise `UserError` if a build would stop."""
     findings = []
-    for found in _findings(config, carving, decode):
+    for found in _findings(config, decode):
         print(*_report(found), sep="\n", flush=True)
         findings.append(found)
     if output:
@@ -50,51 +52,55 @@ def check_corpora(
         )
 
 
-def _findings(config: Config, carving: Path, decode: bool) -> Iterator[Findings]:
-    cache, scans, decisions = ScanCache(), {}, decisions_by_corpus(config.output_dir)
-    for name, corpus in config.speech.corpora.items():
-        scan = scan_speech(
-            corpus, cache, config.output_dir, hash_audio=False, decisions=decisions[name]
+def _findings(config: Config, decode: bool) -> Iterator[Account]:
+    cache, decisions = ScanCache(), decisions_by_corpus(config, [])
+    decided = {name: {decision.id for decision in own} for name, own in decisions.items()}
+    division, spoken = Division(config, cache, decided, hash_audio=False), {}
+    for name, corpus in division.corpora.items():
+        paired = pair_decisions(decisions[name], corpus).by_utterance
+        rejections, kept = [*corpus.rejections], list[tuple[str, float]]()
+        check = partial(_checked, paired, config.speech.features.sample_rate if decode else None)
+        for shard in corpus.shards:
+            results = [*ordered_map(check, shard.load(), (os.cpu_count() or 1) if decode else 1)]
+            rejections += (result for result in results if isinstance(result, Rejection))
+            usable = [result for result in results if isinstance(result, Utterance)]
+            kept += ((u.speaker, u.clip.expected_s) for u in usable)
+            spoken[name, shard.name] = [u.text for u in usable if u.split == "train"]
+        minutes, speakers = sum(s for _, s in kept) / 60, len({speaker for speaker, _ in kept})
+        summary = (
+            f"{len(kept):,} utterances kept ({minutes:,.1f} min, {count(speakers, 'speaker')})"
         )
-        notes = scan.notes
-        if decode:
-            scan = _decoded(scan, config.speech.features.sample_rate)
-        if corpus.has_transcripts:
-            scans[name] = scan
-        minutes = sum(utterance.clip.expected_s for utterance in scan.utterances) / 60
-        speakers = len({utterance.speaker for utterance in scan.utterances})
-        summary = f"{len(scan.utterances):,} utterances kept"
-        summary += f" ({minutes:,.1f} min, {speakers:,} speaker{'s' * (speakers != 1)})"
-        yield Findings("Speech", name, len(scan.utterances), summary, scan.rejections, notes)
-    if all(scan.utterances for scan in scans.values()):
-        carved, warnings = assign_splits(config, scans, carving)
-        for note in describe_splits(scans.values(), carved) + warnings:
-            print(note)
-    for name, shards in scan_text_corpora(config, scans, cache).items():
-        kept, rejections = 0, []
-        for shard in shards:
-            for item in _text_records(shard):
+        yield Account("Speech", name, len(kept), summary, rejections, corpus.notes)
+    for note in division.notes:
+        print(note)
+    settings = config.speech.corpora
+    speech = {n: c.shards for n, c in division.corpora.items() if settings[n].has_transcripts}
+    for name, shards in scan_text_corpora(config, speech, cache).items():
+        sentences, rejections = 0, []
+        for planned in shards:
+            lines = (*planned.lines, *(line for key in planned.speech for line in spoken[key]))
+            for item in _text_records(replace(planned, lines=lines)):
                 if isinstance(item, Rejection):
                     rejections.append(item)
                 elif item:
-                    kept += 1
+                    sentences += 1
         unit = "word lines" if shards[0].format == "conllu" else "sentences"
-        yield Findings("Text", name, kept, f"{kept:,} {unit} kept", rejections)
+        yield Account("Text", name, sentences, f"{sentences:,} {unit} kept", rejections)
 
 
-def _decoded(scan: SpeechScan, sample_rate: int) -> SpeechScan:
-    def attempt(utterance: Utterance) -> Utterance | Rejection:
-        try:
+def _checked(
+    decisions: dict[str, list[Decision]], sample_rate: int | None, utterance: Utterance
+) -> Utterance | Rejection:
+    """With a `sample_rate`, its audio is decoded too."""
+    utterance = apply_decisions(utterance, decisions.get(utterance.id, ()), found := Resolution())
+    try:
+        for rejection in found.rejections:
+            raise RecordError(rejection.reason, rejection.detail)
+        if sample_rate:
             load_clip(utterance.clip, sample_rate)
-        except RecordError as error:
-            return error.rejection(utterance.source_id, utterance.source)
-        return utterance
-
-    results = list(ordered_map(attempt, scan.utterances, os.cpu_count() or 1))
-    return SpeechScan(
-        [result for result in results if isinstance(result, Utterance)],
-        scan.rejections + [result for result in results if isinstance(result, Rejection)],
-    )
+    except RecordError as error:
+        return error.rejection(utterance.source_id, utterance.source)
+    return utterance
 
 
 def _text_records(shard: TextShard) -> Iterator[str | Rejection]:
@@ -113,15 +119,15 @@ def _text_records(shard: TextShard) -> Iterator[str | Rejection]:
                 yield Rejection("", f"{span.path}:{number}", "malformed_line", detail)
 
 
-def _report(found: Findings) -> Iterator[str]:
+def _report(found: Account) -> Iterator[str]:
     rejected = len(found.rejections)
     yield f"{found.section} corpus {found.name}: {found.summary}, {rejected:,} rejected"
     yield from (f"  {note}" for note in found.notes)
-    for reason, count in Counter(row.reason for row in found.rejections).most_common():
-        yield f"  {reason}: {count:,}"
+    for reason, number in Counter(row.reason for row in found.rejections).most_common():
+        yield f"  {reason}: {number:,}"
         rows = [row for row in found.rejections if row.reason == reason]
         for row in rows[:_EXAMPLES_PER_REASON]:
             line = f"{row.source}{f' ({row.id})' if row.id else ''}: {row.detail}"
             yield f"    {line if line.isprintable() else repr(line)[1:-1]}"
-        if count > _EXAMPLES_PER_REASON:
-            yield f"    and {count - _EXAMPLES_PER_REASON:,} more, which --output lists"
+        if number > _EXAMPLES_PER_REASON:
+            yield f"    and {number - _EXAMPLES_PER_REASON:,} more, which --output lists"

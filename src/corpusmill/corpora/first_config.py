@@ -74,7 +74,7 @@ _TEXT_OPTIONS = {
 }
 
 
-def write_starter_config(corpus: Path, output: Path) -> str:
+def write_first_config(corpus: Path, output: Path) -> str:
     """Write a config for the corpus, and return its format. An existing file is left alone."""
     if not corpus.exists():
         raise UserError(f"{corpus} does not exist.")

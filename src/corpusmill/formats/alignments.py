@@ -147,9 +147,3 @@ def encode_pdfs(pdfs: NDArray[np.integer]) -> bytes:
     items["size"] = 4
     items["value"] = np.append(len(pdfs), pdfs)
     return _BINARY_MARK + items.tobytes()
-
-
-def read_symbols(folder: Path) -> list[str]:
-    """The symbols of tokens.txt, by id."""
-    lines = (folder / "tokens.txt").read_text(encoding="utf-8").split("\n")[:-1]
-    return [line.rpartition(" ")[0] for line in lines]

@@ -1,12 +1,13 @@
 """corrections/decisions.tsv: what a person decided about utterances, a line each, oldest first.
 
-A line names what was read and heard, and not a segment's id, which the next build may give to
-other words. People edit the file too, so a line that we did not write is never rewritten.
+A line names what was read and heard, and not a segment's id, since the next build may cut the
+recording elsewhere. People edit the file too, so a line that we did not write is never rewritten.
 """
 
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, field, fields
@@ -20,6 +21,7 @@ from corpusmill.formats.rejections import formula_escaped, formula_unescaped
 from corpusmill.hashing import digest
 from corpusmill.normalize import written_words
 from corpusmill.records import Clip
+from corpusmill.wording import count, first_few
 
 FILE = "corrections/decisions.tsv"
 VERSION = 1
@@ -57,6 +59,38 @@ class Decision:
     def occurrence(self) -> tuple[int, int]:
         number, total = self.place.split(" of ")
         return int(number), int(total)
+
+
+@dataclass(frozen=True)
+class Decided:
+    """What came of some decisions."""
+
+    applied: Counter[str] = field(default_factory=Counter)
+    """The lines of each kind."""
+    not_applied: list[str] = field(default_factory=list)
+    """Each other line, with the cause."""
+
+    def __bool__(self) -> bool:
+        return bool(self.applied or self.not_applied)
+
+    def refuse(self, decision: Decision, cause: str) -> None:
+        self.not_applied.append(f"line {decision.line}, {decision.id}: {cause}")
+
+    def add(self, other: "Decided") -> None:
+        self.applied.update(other.applied)
+        self.not_applied.extend(other.not_applied)
+        self.not_applied.sort(key=lambda line: int(line.split()[1].rstrip(",")))
+
+    @property
+    def tally(self) -> str:
+        parts = [f"{number:,} to {kind}" for kind, number in sorted(self.applied.items())]
+        parts += [f"{len(self.not_applied):,} not applied"] * bool(self.not_applied)
+        total = self.applied.total() + len(self.not_applied)
+        return f"{count(total, 'decision')} ({', '.join(parts)})"
+
+    @property
+    def warning(self) -> str:
+        return f"Not applied, in {FILE}: {first_few(self.not_applied, separator='; ')}."
 
 
 _COLUMNS = [column.name for column in fields(Decision) if column.compare]

@@ -5,17 +5,16 @@ index.jsonl    an `EncodingEntry` for each utterance
 rows.f16       the rows of all utterances, end to end, as little-endian 16-bit floats
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.files import read_records, read_versioned
+from corpusmill.files import read_records, read_versioned, write_records
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.records import Transcript
 
 HEADER, INDEX, ROWS = "encoder.json", "index.jsonl", "rows.f16"
 VERSION = 1
@@ -84,22 +83,26 @@ class Encoding:
         return rows[below] * (1 - share) + rows[above] * share
 
 
-class EncodedShard:
-    def __init__(self, folder: Path, transcripts: Iterable[Transcript]) -> None:
-        self.info = read_encoder_info(folder)
-        entries = read_records(folder / INDEX, EncodingEntry)
-        self._rows = {e.id: StoredRows(folder / ROWS, self.info.width, e) for e in entries}
-        self._speakers = {t.id: t.speaker for t in transcripts if t.id in self._rows}
-        self._spoken: dict[str, list[Rows]] = defaultdict(list)
-        for utterance, speaker in self._speakers.items():
-            self._spoken[speaker].append(self._rows[utterance])
-        self._means: dict[str, NDArray[np.float32]] = {}
+def read_rows(folder: Path) -> dict[str, StoredRows]:
+    """By utterance."""
+    width, entries = read_encoder_info(folder).width, read_records(folder / INDEX, EncodingEntry)
+    return {entry.id: StoredRows(folder / ROWS, width, entry) for entry in entries}
 
-    def __getitem__(self, utterance: str) -> Encoding:
-        speaker = self._speakers[utterance]
-        if speaker not in self._means:
-            self._means[speaker] = mean_row(self._spoken[speaker])
-        return Encoding(self.info, self._rows[utterance], self._means[speaker])
+
+def copy_encodings(wanted: dict[Path, list[str]], output: Path) -> None:
+    """Write a folder that has these utterances of each of several folders."""
+    output.mkdir()
+    shutil.copyfile(next(iter(wanted)) / HEADER, output / HEADER)
+    entries, written = [], 0
+    with (output / ROWS).open("wb") as file:
+        for folder, ids in wanted.items():
+            for rows in filter(None, map(read_rows(folder).get, ids)):
+                entries.append(replace(rows.entry, first_row=written))
+                written += len(rows)
+                file.writelines(
+                    rows[n : n + _BLOCK_ROWS].data for n in range(0, len(rows), _BLOCK_ROWS)
+                )
+    write_records(output / INDEX, entries)
 
 
 def mean_row(utterances: Sequence[Rows]) -> NDArray[np.float32]:

@@ -74,12 +74,16 @@ def reason_to_retry(rejections: Iterable[Rejection]) -> str:
 
 
 def describe_account(
-    title: str, rejections: Sequence[Rejection], kept: int, noun: str = "utterance"
+    title: str,
+    rejections: Sequence[Rejection],
+    kept: int,
+    noun: str = "utterance",
+    listed_in: str = "rejected.tsv",
 ) -> str:
     """A corpus's line at the end of a build."""
     reasons = Counter(row.reason for row in rejections if row.reason != SKIPPED_FILE)
     causes = first_few(f"{number:,} {reason}" for reason, number in reasons.most_common())
-    details = f" ({causes}; see rejected.tsv)" if causes else ""
+    details = f" ({causes}; see {listed_in})" if causes else ""
     return f"{title}: {count(kept, noun)} kept, {reasons.total():,} rejected{details}"
 
 

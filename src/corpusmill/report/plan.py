@@ -1,11 +1,12 @@
 """Planning the report, which describes what the build's other targets make."""
 
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.speech.export.plan import audio_root
 from corpusmill.stages import TARGETS
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.planner import Argument
 
 WRITE = Stage("write_report", f"{__package__}.write:write_report", 3, "report")
 
@@ -13,9 +14,9 @@ _PAGE = Cost(mem_mb=400, seconds=5, disk_mb=3)  # Matplotlib, and the clips.
 _PER_HOUR = Cost(mem_mb=0.1, seconds=0.1)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     targets, layout = _described_targets(planner), Layout(planner.config.output_dir)
-    described = [job.name for job in planner.jobs if job.stage.target in targets]
+    described = [job.name for job in planner.plan.jobs if job.stage.target in targets]
     receipts = planner.records([str(layout.receipt(name)) for name in described])
     arguments = {
         "targets": targets,
@@ -25,9 +26,9 @@ def add_jobs(planner: Planner) -> None:
     planner.add(WRITE, {}, arguments, _PAGE + _PER_HOUR * sum(map(planner.hours, planner.shards)))
 
 
-def _described_targets(planner: Planner) -> list[str]:
+def _described_targets(planner: CorpusPlanner) -> list[str]:
     """The config's `targets` and those they rest on; or else all that are built by default."""
-    possible = {job.stage.target for job in planner.jobs}
+    possible = {job.stage.target for job in planner.plan.jobs}
     usual = {target for target in possible if TARGETS[target].by_default}
     chosen = possible.intersection(planner.config.targets or ()) or usual
     chosen = chosen.union(

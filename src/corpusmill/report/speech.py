@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from corpusmill.corpora.decisions.applying import Decided
 from corpusmill.files import read_json, read_records
+from corpusmill.formats.decisions import Decided
 from corpusmill.report.alphabet import Alphabet, Character
 from corpusmill.report.rejections import MAX_NAMED, Reason, faults, reasons_of
 from corpusmill.speech.segments.pieces import Piece, PieceShard

@@ -68,7 +68,8 @@ class Folder:
             # The records of a receipt outlast later builds. The first release's receipts have none.
             known = self._receipt(job).get("identity") or self._spec(job).get("arguments", {})
             if "clips" in known:
-                records = self._layout.records(known["clips"][RECORDS_KEY])
+                name = known["clips"][RECORDS_KEY]
+                records = self._layout.records(name if isinstance(name, str) else name[0])
                 shard = self.path / "speech" / corpus / "shards" / job.rpartition("/")[2]
                 clips = _CLIPS.validate_json(records.read_bytes()) if records.exists() else []
                 found |= {clip.id: BuiltClip(clip, shard) for clip in clips}

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.decisions.applying import names_of, untranscribed
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.clips import ClipMaker
-from corpusmill.corpora.speech.entries import Entry, Source
+from corpusmill.corpora.speech.entries import Entry, Source, records_of
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import audio_mark
 from corpusmill.formats.features import FeatureEntry, FeatureShard
@@ -16,6 +14,7 @@ from corpusmill.normalize import written_words
 from corpusmill.report.listening import Track
 from corpusmill.review.folder import Folder
 from corpusmill.review.rows import Row
+from corpusmill.workflow.planning.cache import ScanCache
 
 
 @dataclass(frozen=True)
@@ -97,9 +96,10 @@ class Sources:
         if subfolder and subfolder.is_relative_to(settings.path):
             settings = settings.model_copy(update={"path": subfolder})
         source = Source(settings, self._cache, self._folder.path)
-        records = list(reader_of(settings.format).read(source))
-        found = (r if isinstance(r, Entry) else untranscribed(source, r) for r in records)
-        return source, {(e.source, name): e for e in found if e for name in names_of(e)}
+        found = (
+            r for r in records_of(reader_of(settings.format).read(source)) if isinstance(r, Entry)
+        )
+        return source, {(e.source, name): e for e in found for name in e.names}
 
 
 def _features(shard: Path) -> dict[str, FeatureEntry]:

@@ -5,17 +5,18 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from corpusmill.corpora.decisions.applying import Decided
 from corpusmill.files import write_json
+from corpusmill.formats.decisions import Decided
 from corpusmill.formats.rejections import (
     check_rejected_share,
     describe_account,
     read_rejections,
     write_rejections,
 )
+from corpusmill.formats.transcripts import read_resolution
 from corpusmill.records import Rejection
 from corpusmill.speech.segments.pieces import JOINER, read_places
-from corpusmill.wording import percent
+from corpusmill.wording import count, percent
 from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
@@ -25,10 +26,15 @@ _MAX_SUSPECT_SHARE = 0.3  # Of the words. Right transcripts of hard recordings s
 
 
 def list_rejections(
-    scanned: list[Rejection], origins: dict[str, tuple[str, str]], shards: list[Path], output: Path
+    scanned: list[Rejection],
+    origins: dict[str, tuple[str, str]],
+    shards: list[Path],
+    resolutions: list[Path],
+    output: Path,
 ) -> None:
     """Write the scan's rejections, then the jobs'. `origins` maps ids to source id and source."""
-    later = [row for folder in shards for row in read_rejections(folder / "rejected.tsv")]
+    found = {r.id: r for folder in shards for r in read_rejections(folder / "rejected.tsv")}
+    later = (found | {row.id: row for row in read_resolution(resolutions).rejections}).values()
     named = [_named(row, origins) for row in sorted(later, key=lambda row: row.id)]
     write_rejections(output, scanned + named)
     log.info("%d records were rejected when read, and %d later.", len(scanned), len(named))
@@ -46,8 +52,9 @@ def check_rejections(
     max_share: float,
     rejected: Path,
     pieces: list[Path],
+    resolutions: list[Path],
     output: Path,
-    decided: Decided | None = None,
+    unpaired: Decided | None = None,
 ) -> Outcome:
     """Count the corpus, and stop the build if too much of it was rejected.
 
@@ -64,7 +71,8 @@ def check_rejections(
         counts["words"] += sum(place.words for place in places)
         suspect_words += sum(place.words for place in places if place.suspect)
         milliseconds += sum(round(place.duration_s * 1000) for place in places)
-    rejections = read_rejections(rejected)
+    rejections, resolution = read_rejections(rejected), read_resolution(resolutions)
+    (decided := resolution.decided).add(unpaired or Decided())
     check_rejected_share(corpus, rejections, counts["kept"], max_share, listed_in=rejected)
     summary = {
         "version": SUMMARY_VERSION,
@@ -75,7 +83,7 @@ def check_rejections(
         "hours": round(milliseconds / 3.6e6, 6),
     }
     write_json(output, summary | ({"decisions": vars(decided)} if decided else {}))
-    if decided and decided.not_applied:
+    if decided.not_applied:
         log.warning("%s", decided.warning)
     if suspect_words > _MAX_SUSPECT_SHARE * counts["words"]:
         log.warning(
@@ -87,4 +95,6 @@ def check_rejections(
     account = describe_account(f"Speech corpus {corpus}", rejections, counts["kept"])
     of_what = "" if counts["cuts"] == counts["kept"] else f" of {counts['cuts']:,} segments"
     decisions = f", {decided.tally}" if decided else ""
+    if resolution.corrected_words:
+        decisions += f", your times kept for {count(resolution.corrected_words, 'word')}"
     return Outcome(f"{account}, {counts['suspect']:,}{of_what} suspect{decisions}")

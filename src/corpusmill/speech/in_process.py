@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corpusmill.config.segments import SegmentSettings
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.limits import MAX_UTTERANCE_HOURS, MAX_UTTERANCE_WORDS
 from corpusmill.devices import DeviceSetting, resolve_device
 from corpusmill.errors import UserError
@@ -28,6 +27,7 @@ from corpusmill.speech.align.realignment.publish import saved_networks
 from corpusmill.speech.segments.clock import Clock
 from corpusmill.speech.segments.parts import parts_of
 from corpusmill.speech.segments.pieces import TimedEvent, TimedWord
+from corpusmill.workflow.planning.cache import ScanCache
 
 if TYPE_CHECKING:
     from corpusmill.speech.align.encoder.network import SpeechEncoder

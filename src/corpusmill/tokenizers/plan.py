@@ -4,16 +4,21 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from corpusmill.corpora.planner import CorpusPlanner, held_out_of
+from corpusmill.corpora.speech.shards import FIRST_SHARD
+from corpusmill.corpora.text.shards import speech_as_text
 from corpusmill.records import TextShard
 from corpusmill.tokenizers.subwords import require_subwords
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
-from corpusmill.workflow.planning.shards import FIRST_SHARD
 
-SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 2, "tokenizers")
+GATHER = Stage(
+    "gather_transcripts", "corpusmill.corpora.text.spoken:gather_transcripts", 1, "tokenizers"
+)
+SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 3, "tokenizers")
 TRAIN = Stage("train_tokenizer", f"{__package__}.train:train_tokenizer", 1, "tokenizers")
 
+_REUSE = f"{__package__}.train:reuse_tokenizer"
 _READING_PER_MB = Cost(mem_mb=10, seconds=0.5)
 _SAMPLE_PER_MB = Cost(disk_mb=1 / 3)
 _MODEL = Cost(seconds=2, disk_mb=0.2)
@@ -26,7 +31,7 @@ _SETTINGS_OF = {
 _TREEBANK_TEXT_SHARE = 0.1  # The rest of a CoNLL-U file is annotation.
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     settings = planner.config.tokenizers
     corpora = list(_corpora(planner)) if settings.kinds else []
     if not corpora:
@@ -35,6 +40,10 @@ def add_jobs(planner: Planner) -> None:
     for kind in dict.fromkeys(settings.kinds):
         if kind != "char":
             require_subwords(kind)
+        if frozen := planner.frozen.find(f"tokenizers/{kind}"):
+            copy = {"kind": kind, "frozen": planner.content(frozen, [frozen])}
+            planner.add(replace(TRAIN, function=_REUSE), {"kind": kind}, copy, _MODEL)
+            continue
         planner.add(
             TRAIN,
             {"kind": kind},
@@ -43,27 +52,30 @@ def add_jobs(planner: Planner) -> None:
         )
 
 
-def _corpora(planner: Planner) -> Iterator[tuple[str, str, list[TextShard]]]:
+def add_gathering(planner: CorpusPlanner, wildcards: dict[str, str], shard: TextShard) -> None:
+    """If the shard's text is transcripts, plan the job that gathers them."""
+    if shard.speech:
+        wanted = set(shard.speech)
+        sources = [one for one in planner.all_shards if (one.corpus, one.name) in wanted]
+        held_out = [planner.shard_records(one, held_out_of).value for one in sources]
+        arguments = {"speech": [one.wildcards for one in sources], "held_out": held_out}
+        stage = replace(GATHER, target="vocab") if wildcards["section"] == "text" else GATHER
+        planner.add(stage, wildcards, arguments, _SAMPLE_PER_MB * (3 * shard.size_bytes / 1e6))
+
+
+def _corpora(planner: CorpusPlanner) -> Iterator[tuple[str, str, list[TextShard]]]:
     """The section, name and shards of each corpus that has running text."""
-    spoken: set[str] = set()
-    for name, scan in planner.scans.items():
-        # Not the speech shards, whose bounds can move when only the audio changes.
-        lines = tuple(sorted(u.text for u in scan.utterances if u.split == "train"))
-        spoken.update(lines)
-        if lines:
-            shard = TextShard(FIRST_SHARD, "transcripts", lines=lines, split_sentences=False)
-            yield "speech", name, [shard]
+    for name, speech in planner.shards.items():
+        if train := [shard for shard in speech if "train" in shard.seconds]:
+            yield "speech", name, [speech_as_text(FIRST_SHARD, train, split_sentences=False)]
     for name, shards in planner.text_shards.items():
-        unspoken = (
-            replace(shard, lines=tuple(line for line in shard.lines if line not in spoken))
-            for shard in shards
-            if shard.format != "parsed"
-        )
-        if with_text := [shard for shard in unspoken if shard.size_bytes]:
-            yield "text", name, with_text
+        if written := [s for s in shards if s.format != "parsed" and s.size_bytes and not s.speech]:
+            yield "text", name, written
 
 
-def _add_samples(planner: Planner, section: str, corpus: str, shards: list[TextShard]) -> float:
+def _add_samples(
+    planner: CorpusPlanner, section: str, corpus: str, shards: list[TextShard]
+) -> float:
     """Plan the sampling of a corpus, and return the sample's size in MB."""
     settings = planner.config.tokenizers
     text_share = _TREEBANK_TEXT_SHARE if shards[0].format == "conllu" else 1
@@ -79,11 +91,12 @@ def _add_samples(planner: Planner, section: str, corpus: str, shards: list[TextS
         arguments["cleaning"] = cleaning.model_dump(exclude={"notes"})
     for shard in shards:
         mb = shard.size_bytes / 1e6
-        text = planner.text(corpus, shard) if section == "text" else planner.records(shard)
+        wildcards = {"section": section, "corpus": corpus, "shard": shard.name}
+        add_gathering(planner, wildcards, shard)
         planner.add(
             SAMPLE,
-            {"section": section, "corpus": corpus, "shard": shard.name},
-            {"shard": text, **arguments},
+            wildcards,
+            {"shard": planner.text(corpus, shard), **arguments},
             _READING_PER_MB * mb + _SAMPLE_PER_MB * (share * mb),
         )
     return share * total_mb

@@ -10,6 +10,7 @@ from pathlib import Path
 from corpusmill.config.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
+from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import stable_fraction
 from corpusmill.normalize import normalize
@@ -51,9 +52,11 @@ def sample_text(
     chars_to_ignore: str | None,
     output: Path,
     cleaning: NormalizeSettings | None = None,
+    spoken: Path | None = None,
 ) -> None:
     """Sample `share` of the lines by their content, so that all copies of a line go one way."""
-    sample = Sample()
+    sample, shard = Sample(), with_transcripts(shard, spoken)
+    shard = replace(shard, lines=tuple(sorted(shard.lines)))  # So that no id matters.
     other_words: set[str] = set()
     for line in _lines(shard, cleaning):
         draw = stable_fraction("tokenizers", seed, line) / share

@@ -1,21 +1,27 @@
 """Training one tokenizer on the shards' samples, and measuring it."""
 
 import logging
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.config.tokenizers import TokenizerKind
 from corpusmill.errors import UserError
-from corpusmill.files import write_json
-from corpusmill.formats.symbols import write_symbols
+from corpusmill.files import read_json, write_json
+from corpusmill.formats.symbols import read_symbols, write_symbols
 from corpusmill.tokenizers.characters import CharTokenizer
 from corpusmill.tokenizers.sample import Part, Sample, read_samples
-from corpusmill.tokenizers.subwords import Algorithm, SubwordKind, train_subwords
+from corpusmill.tokenizers.subwords import Algorithm, SubwordKind, load_subwords, train_subwords
+from corpusmill.wording import first_few
+from corpusmill.workflow.messages.unfrozen import changed_ids, unfrozen
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 _STATS_VERSION = 1
+_MAX_GROWTH = 1.2
+_MOST_NAMED = 10
 _NEVER_SEEN = "\U0010ffff"  # A noncharacter.
 
 
@@ -34,7 +40,8 @@ def train_tokenizer(
     vocab_size: int = 0,
     algorithm: Algorithm = "bpe",
     chars_to_ignore: str | None = None,
-) -> None:
+    earlier: Path | None = None,
+) -> Outcome:
     """Write a tokenizer's folder, with stats.json."""
     sample = read_samples(samples)
     if not sample.training.counts:  # Too little text to hold any out.
@@ -53,6 +60,28 @@ def train_tokenizer(
     log.info(
         "Trained %s: %d tokens, %.2f to a word.", kind, trained.vocab_size, stats["tokens_per_word"]
     )
+    changed = earlier and changed_ids(read_symbols(earlier), read_symbols(output))
+    return unfrozen(f"In tokenizers/{kind}, {changed}") if changed else Outcome()
+
+
+def reuse_tokenizer(kind: TokenizerKind, frozen: Path, samples: list[Path], output: Path) -> None:
+    """Copy a frozen tokenizer, and warn if the text has outgrown it."""
+    shutil.copytree(frozen, output)
+    sample, then = read_samples(samples), read_json(frozen / "stats.json")
+    model = CharTokenizer.load(frozen) if kind == "char" else load_subwords(frozen)
+    now = _measure(sample, _Trained(model.vocab_size, model.encode, model.unk_token_id))
+    letters = sorted(set(sample.training.alphabet + sample.held_out.alphabet))
+    misfits = []
+    if unknown := [letter for letter in letters if model.unk_token_id in model.encode(letter)]:
+        misfits.append(f"it has no token for {first_few(map(repr, unknown), _MOST_NAMED)}")
+    per_word, at_first = now["tokens_per_word"], then["tokens_per_word"]
+    if kind != "char" and per_word > _MAX_GROWTH * at_first:
+        misfits.append(f"a word takes {per_word:.1f} tokens, up from {at_first:.1f}")
+    if misfits:
+        log.warning(
+            "New text fits the frozen tokenizer `%s` badly: %s. To learn it anew, delete %s.",
+            *(kind, ", and ".join(misfits), frozen),
+        )
 
 
 def _train_characters(sample: Sample, chars_to_ignore: str | None, folder: Path) -> _Trained:

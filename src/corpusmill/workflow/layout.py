@@ -1,21 +1,11 @@
 """Where the workflow keeps its own records under `output_dir`."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.files import remove_empty_parents
 
 FOLDER_DATE = ".snakemake_timestamp"
-_WORKING_FILE = re.compile(
-    r"\w+/[^/]+/(shards/|baselines/|rejected_audio)|speech/training/"
-    r"|text/(counts/|mlm/items/|mlm/sifted$)"
-)
-
-
-def is_working_file(output: str) -> bool:
-    """Whether a path under `output_dir` is one that only other stages open."""
-    return bool(_WORKING_FILE.match(output))
 
 
 def date_holder(output: Path) -> Path:
@@ -41,9 +31,12 @@ class Layout:
         return self.provenance / "build.json"
 
     @property
-    def carving(self) -> Path:
-        """How the latest build carved its splits."""
-        return self.provenance / "splits.json"
+    def corrections(self) -> Path:
+        return self.output_dir / "corrections"
+
+    @property
+    def frozen(self) -> Path:
+        return self.output_dir / "frozen"
 
     @property
     def drafts(self) -> Path:

@@ -6,9 +6,9 @@ import pytest
 import soundfile
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write, write_audio
 from tests.speech.datasets.reading import (
     cuts_of,

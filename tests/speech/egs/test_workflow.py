@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import encode_pdfs
 from corpusmill.speech.egs.index import index_alignments, index_egs
@@ -18,7 +18,7 @@ from corpusmill.speech.egs.relabel import relabel_egs
 from corpusmill.speech.egs.shuffle import shuffle_egs
 from corpusmill.splice import splice
 from corpusmill.splice.dataset import SplicedFrames
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.formats.kaldi.tables import kaldi_output, labels_in, read_examples
 from tests.support import ROOT, Project, run
 

@@ -7,11 +7,11 @@ import pytest
 from torch.utils.data import DataLoader
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.mlm import MlmDataset, collate
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.support import ROOT, Project
 from tests.text.mlm.support import stem_names
 

@@ -3,11 +3,11 @@ import shutil
 import pytest
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.mlm import MlmDataset
 from corpusmill.morphology import load_analyzer
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.support import ROOT, Project
 from tests.text.morphology.languages import NOUNS, sentences
 from tests.text.morphology.test_treebank import SPANISH

@@ -13,14 +13,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.corrections.reading import Timings, read_timings
-from corpusmill.corpora.corrections.recordings import Recording, Recordings, stem_key
+from corpusmill.corpora.corrections.reading import TimedTiers, read_timings
+from corpusmill.corpora.corrections.recordings import CorpusRecording, RecordingIndex, stem_key
 from corpusmill.corpora.documents.reading import ELAN, TEXTGRID, TIER_SUFFIXES
 from corpusmill.errors import UserError
 from corpusmill.files import files_under, read_versioned
 from corpusmill.formats.annotations.baselines import VERSION, Baseline, read_baselines
 from corpusmill.hashing import file_digest
+from corpusmill.workflow.planning.cache import ScanCache
 
 FOLDER = "corrections"
 OUTPUT_FOLDERS = {TEXTGRID: "textgrids", ELAN: "elan"}
@@ -45,11 +45,11 @@ _UNSEEN = Sidecar("", 0, Baseline())
 class CorrectedFile:
     path: Path
     """Its place under corrections/, where it may not be yet."""
-    timings: Timings
+    timings: TimedTiers
     sidecar: Sidecar
     edited: Path | None = None
     """The output that is to be copied there."""
-    recording: Recording | None = None
+    recording: CorpusRecording | None = None
 
     @property
     def suffix(self) -> str:
@@ -76,7 +76,7 @@ def sidecar_bytes(sidecar: Sidecar) -> bytes:
 class CorrectedFiles:
     """Reads them, and writes nothing."""
 
-    def __init__(self, output_dir: Path, recordings: Recordings, cache: ScanCache) -> None:
+    def __init__(self, output_dir: Path, recordings: RecordingIndex, cache: ScanCache) -> None:
         self._output_dir, self._recordings, self._cache = output_dir, recordings, cache
         self.files: list[CorrectedFile] = []
         self.faults: dict[Path, str] = {}
@@ -99,7 +99,7 @@ class CorrectedFiles:
             self._pair(file)
         self.files.sort(key=lambda file: (file.sidecar.order, file.path))
 
-    def _add_edited(self, path: Path, timings: Timings) -> None:
+    def _add_edited(self, path: Path, timings: TimedTiers) -> None:
         self.saved[path] = timings.digest
         _, corpus, _, *name = path.relative_to(self._output_dir).parts
         folder = self._output_dir / FOLDER / corpus
@@ -172,7 +172,7 @@ class CorrectedFiles:
             )
             file.recording = None
 
-    def _find(self, file: CorrectedFile) -> Recording:
+    def _find(self, file: CorrectedFile) -> CorpusRecording:
         name = file.path.relative_to(self._output_dir / FOLDER).with_suffix("")
         linked = [Path(link.name).stem for link in file.timings.links]
         return self._recordings.find(str(name), file.sidecar.baseline.audio, linked)

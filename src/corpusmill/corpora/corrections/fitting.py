@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from operator import attrgetter
 
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.formats.audio.decoding import probe_audio
 from corpusmill.records import Clip, Correction, Utterance
+from corpusmill.workflow.planning.cache import ScanCache
 
 _MARGIN_S = 0.05
 _SLACK_S = 0.001  # ELAN rounds times to this.
@@ -27,19 +27,18 @@ def merged(corrections: Iterable[Correction]) -> list[Correction]:
     return kept
 
 
-def apply(utterance: Utterance, corrections: list[Correction], cache: ScanCache) -> bool:
-    """Give it corrections that are timed in its audio file. Returns whether its clip grew."""
-    before = clip = utterance.clip
-    if not (clip.is_command or clip.speed != 1 or utterance.token_alignment):
-        clip = _widened(clip, corrections[0].start_s, corrections[-1].end_s, cache)
+def in_clip(corrections: list[Correction], clip: Clip) -> tuple[Correction, ...]:
+    """From times in the audio file to what is left of them in the clip."""
     end_s = clip.offset_s + clip.expected_s if clip.duration_s or not clip.is_command else 1e9
     inside = (part for one in corrections for part in _within(one, clip.offset_s, end_s))
-    utterance.clip = clip
-    utterance.corrections = tuple(_shifted(one, -clip.offset_s) for one in inside)
-    return clip != before
+    return tuple(_shifted(one, -clip.offset_s) for one in inside)
 
 
-def _widened(clip: Clip, first_s: float, last_s: float, cache: ScanCache) -> Clip:
+def widened(utterance: Utterance, corrections: list[Correction], cache: ScanCache) -> Clip:
+    """Its clip, grown to hold its corrections if it can be."""
+    clip, first_s, last_s = utterance.clip, corrections[0].start_s, corrections[-1].end_s
+    if clip.is_command or clip.speed != 1 or utterance.token_alignment:
+        return clip
     start_s, end_s = clip.offset_s, clip.offset_s + clip.expected_s
     is_whole = clip.duration_s is None
     if first_s < start_s - _SLACK_S:

@@ -60,7 +60,7 @@ class Matcher:
         if clip.duration_s is None:
             end_s = float("inf")
         own = self._words.keys() & _speakers(utterance)
-        has_turns = utterance.voices or utterance.text_in_lines
+        has_turns = utterance.voices or ":" in utterance.text or "：" in utterance.text
         speakers = own | self._strangers if has_turns or not own else own
         near = []
         for speaker in speakers:

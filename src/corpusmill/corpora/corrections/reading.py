@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.documents.reading import read_tiers
 from corpusmill.corpora.documents.roles import role_of
 from corpusmill.corpora.documents.timings import TierWord, timed_tiers, words_with_phones
@@ -14,10 +13,11 @@ from corpusmill.formats.annotations.elan.media import Link, origin_of
 from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, file_digest
+from corpusmill.workflow.planning.cache import ScanCache
 
 
 @dataclass(frozen=True)
-class Timings:
+class TimedTiers:
     digest: str
     words: dict[str, list[Any]]
     """By speaker, as plain lists, on the file's own clock."""
@@ -46,17 +46,17 @@ class Timings:
 
 def read_timings(
     paths: Iterable[str], cache: ScanCache, encoding: str = "utf-8"
-) -> dict[str, Timings | str]:
+) -> dict[str, TimedTiers | str]:
     """Each file's timings, or why it cannot be read."""
     facts = cache.facts(f"timings {encoding}", paths, partial(_learn, encoding=encoding))
     return {path: _timings(fact) for path, fact in facts.items()}
 
 
-def _timings(fact: Any) -> Timings | str:
+def _timings(fact: Any) -> TimedTiers | str:
     if isinstance(fact, OSError | str):
         return str(getattr(fact, "strerror", fact))
     content, words, links, other_tiers, utterances = fact
-    return Timings(content, words, [*map(Link._make, links)], other_tiers, utterances)
+    return TimedTiers(content, words, [*map(Link._make, links)], other_tiers, utterances)
 
 
 def _learn(path: str, encoding: str) -> Any:

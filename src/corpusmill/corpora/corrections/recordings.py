@@ -2,54 +2,66 @@
 
 import re
 import unicodedata
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from functools import cached_property
+from itertools import chain, takewhile
 
-from corpusmill.corpora.speech.scan import SpeechScan
+from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
-from corpusmill.records import Utterance
+from corpusmill.records import Document, Utterance
 from corpusmill.wording import first_few
+from corpusmill.workflow.planning.cache import ScanCache
 
 
 @dataclass(eq=False)
-class Recording:
+class CorpusRecording:
     corpus: str
     audio: str
     digest: str
     name: str
     """Its path without the extension or, if a command gives it, its first utterance's id."""
     utterances: list[Utterance] = field(default_factory=list)
+    shards: set[str] = field(default_factory=set)
+
+    @property
+    def document(self) -> Document | None:
+        return self.utterances[0].document
 
     def ends_with(self, name: str) -> bool:
         return _parts(self.name)[: len(_parts(name))] == _parts(name)
 
 
-class Recordings:
-    def __init__(self, scans: Mapping[str, SpeechScan]) -> None:
-        self.by_audio: dict[tuple[str, str], Recording] = {}
-        self._by_stem: dict[str, list[Recording]] = defaultdict(list)
-        self._by_digest: dict[str, list[Recording]] = defaultdict(list)
-        self._corpora = scans.keys()
-        for corpus, scan in scans.items():
-            for utterance in scan.utterances:
-                self._of(corpus, utterance).utterances.append(utterance)
+class RecordingIndex:
+    """It loads only the shards that have a recording which is asked for."""
 
-    def find(self, name: str, digest: str = "", aliases: Sequence[str] = ()) -> Recording:
+    def __init__(self, shards: Mapping[str, list[SpeechShard]], cache: ScanCache) -> None:
+        self._corpora, self._cache = shards, cache
+        self._loaded: set[tuple[str, str]] = set()
+        self._by_audio: dict[tuple[str, str], CorpusRecording] = {}
+        self._by_key: dict[str, list[CorpusRecording]] = defaultdict(list)
+
+    def all_of(self, corpus: str) -> list[CorpusRecording]:
+        for shard in self._corpora[corpus]:
+            self._load(shard)
+        return [recording for recording in self._by_audio.values() if recording.corpus == corpus]
+
+    def find(self, name: str, digest: str = "", aliases: Sequence[str] = ()) -> CorpusRecording:
         """By the same audio, and by the most folders in common. A first folder may name a corpus.
 
         Raises `UserError` unless one recording fits best.
         """
         corpus, _, rest = name.partition("/")
         corpus, name = (corpus, rest) if rest and corpus in self._corpora else ("", name)
-        groups = [self._by_stem[stem_key(one)] for one in (name, *aliases)]
+        groups = [self._with(stem_key(one)) for one in (name, *aliases)]
         found = [[r for r in group if corpus in ("", r.corpus)] for group in groups]
-        same = [r for r in self._by_digest[digest] if corpus in ("", r.corpus)]
-        if not (candidates := next(filter(None, [*found, same]), None)):
+        same = (r for r in ([] if any(found) else self._with(digest)) if corpus in ("", r.corpus))
+        if not (candidates := next(filter(None, found), [*same])):
             raise UserError("no usable recording has its name")
 
-        def fit(recording: Recording) -> tuple[bool, int]:
+        def fit(recording: CorpusRecording) -> tuple[bool, int]:
             pairs = zip(_parts(recording.name), _parts(name), strict=False)
             return recording.digest == digest, len([*takewhile(lambda p: p[0] == p[1], pairs)])
 
@@ -60,16 +72,50 @@ class Recordings:
             raise UserError(f"it may be for {names}. Put it in folders named as theirs are")
         return first
 
-    def _of(self, corpus: str, utterance: Utterance) -> Recording:
-        clip = utterance.clip
-        audio = clip.path if clip.speed == 1 else f"{clip.path} {clip.speed}"
-        if not (recording := self.by_audio.get((corpus, audio))):
-            is_file = not clip.is_command and clip.speed == 1
-            name = re.sub(r"\.[^./]*$", "", clip.path) if is_file else utterance.id
-            recording = self.by_audio[corpus, audio] = Recording(corpus, audio, clip.digest, name)
-            self._by_stem[stem_key(name)].append(recording)
-            self._by_digest[clip.digest].append(recording)
-        return recording
+    def _with(self, key: str) -> list[CorpusRecording]:
+        """Those with this `stem_key` or this digest."""
+        for shard in self._homes.get(key, ()) if key else ():
+            self._load(shard)
+        for recording in [*self._by_key[key]]:  # A command's utterances share only their digest.
+            for shard in self._homes[recording.digest] if "/" not in recording.name else ():
+                self._load(shard)
+        return self._by_key[key]
+
+    @cached_property
+    def _homes(self) -> dict[str, list[SpeechShard]]:
+        homes = defaultdict(list)
+        for shard in chain(*self._corpora.values()):
+            for key in shard.fact(self._cache, _keys):
+                homes[key].append(shard)
+        return homes
+
+    def _load(self, shard: SpeechShard) -> None:
+        if (shard.corpus, shard.name) in self._loaded:
+            return
+        self._loaded.add((shard.corpus, shard.name))
+        for utterance in shard.load():
+            clip, name = utterance.clip, _name(utterance)
+            audio = clip.path if clip.speed == 1 else f"{clip.path} {clip.speed}"
+            if not (recording := self._by_audio.get((shard.corpus, audio))):
+                recording = CorpusRecording(shard.corpus, audio, clip.digest, name)
+                self._by_audio[shard.corpus, audio] = recording
+                self._by_key[clip.digest].append(recording)
+            if recording not in self._by_key[stem_key(name)]:
+                self._by_key[stem_key(name)].append(recording)
+            if not recording.utterances or clip.offset_s < recording.utterances[0].clip.offset_s:
+                recording.name = name
+            insort(recording.utterances, utterance, key=lambda u: (u.clip.offset_s, u.id))
+            recording.shards.add(shard.name)
+
+
+def _keys(utterances: list[Utterance]) -> list[str]:
+    return [*dict.fromkeys(k for u in utterances for k in (stem_key(_name(u)), u.clip.digest))]
+
+
+def _name(utterance: Utterance) -> str:
+    clip = utterance.clip
+    is_file = not clip.is_command and clip.speed == 1
+    return re.sub(r"\.[^./]*$", "", clip.path) if is_file else utterance.id
 
 
 def stem_key(name: str) -> str:

@@ -9,11 +9,11 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.speech.entries import Entry
 from corpusmill.formats.audio.files import AudioFile, audio_file
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest
+from corpusmill.workflow.planning.cache import ScanCache
 
 _STEP_S = 0.25
 _MOST_STEPS = 80

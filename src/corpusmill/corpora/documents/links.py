@@ -1,6 +1,5 @@
 """Finding the recording of a document that has another name."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -10,6 +9,7 @@ from pathlib import PurePosixPath
 from corpusmill.corpora.documents.reading import SUBTITLE_SUFFIXES
 from corpusmill.corpora.documents.turns import Reading
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
+from corpusmill.workflow.planning import reads
 
 _LANGUAGE = re.compile(r"\.[a-z]{2,3}(?:[-_]\w+)*$")  # As in talk.en-GB.vtt.
 
@@ -33,7 +33,7 @@ class Recordings:
             # A link from another computer leads nowhere, but its name may be in the corpus.
             namesakes = self._by_stem[_stem(link.name)]
             found += (
-                [*filter(os.path.isfile, paths)][:1]
+                [*filter(reads.is_file, paths)][:1]
                 or self._beside(folder, _stem(link.name))
                 or (namesakes if len(namesakes) == 1 else [])
             )

@@ -29,13 +29,3 @@ class Reading(NamedTuple):
     chosen: list[str]
     has_word_times: bool = False
     """In tiers that the output replaces."""
-
-
-class Document(NamedTuple):
-    path: str
-    digest: str
-    encoding: str = "utf-8"
-
-    @property
-    def suffix(self) -> str:
-        return self.path[self.path.rfind(".") :].lower()

@@ -16,6 +16,7 @@ from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
+from corpusmill.workflow.planning import reads
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -28,6 +29,7 @@ Line = tuple[int, str | Rejection]
 
 def open_bytes(path: str | Path) -> IO[bytes]:
     """Open a file, decompressing it if its name says so."""
+    reads.declare(path)
     return cast(IO[bytes], _OPENERS.get(Path(path).suffix.lower(), open)(path, "rb"))
 
 

@@ -1,12 +1,14 @@
 """Finding the files that a manifest names."""
 
-# ruff: noqa: PTH111, PTH112 - pathlib raises errors for names that the system refuses
+# ruff: noqa: PTH111, PTH118 - pathlib raises errors for names that the system refuses
 
 import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import Final
+
+from corpusmill.workflow.planning import reads
 
 _ACCENT_FORMS: Final = ("NFC", "NFD")
 
@@ -16,7 +18,9 @@ class Finder:
 
     def __init__(self, folder: Path, subfolders: Sequence[str] = ()) -> None:
         self.folder = folder
-        self._bases = [folder, *(folder / name for name in subfolders), *folder.parents]
+        self._bases = [
+            *map(str, (folder, *(folder / name for name in subfolders), *folder.parents))
+        ]
         self._places: dict[str, list[str]] = {}
 
     def find(self, written: str, suffixes: Sequence[str] = ("",)) -> str:
@@ -37,21 +41,23 @@ class Finder:
             places = self._places[folder + slash] = self._places_for(folder + slash)
         for place in places:
             for suffix in suffixes:
-                if os.access(path := f"{place}/{name}{suffix}", os.F_OK):
+                if reads.exists(path := f"{place}/{name}{suffix}"):
                     return path
         return None
 
     def _places_for(self, written: str) -> list[str]:
         folder = os.path.expanduser(written)
-        tried = list(dict.fromkeys(base / folder for base in self._bases))
-        found = list(filter(os.path.isdir, tried)) or self._after_moving(PurePath(folder).parts)
+        tried = [
+            *dict.fromkeys(os.path.join(base, folder).rstrip("/") or "/." for base in self._bases)
+        ]
+        found = list(filter(reads.is_folder, tried)) or self._after_moving(PurePath(folder).parts)
         return list(dict.fromkeys(map(os.path.realpath, found or tried[:1])))
 
-    def _after_moving(self, parts: tuple[str, ...]) -> list[Path]:
+    def _after_moving(self, parts: tuple[str, ...]) -> list[str]:
         """A corpus that was moved still has its own folder's name in its manifest's paths."""
         return [
-            home.joinpath(*parts[index + 1 :])
+            str(home.joinpath(*parts[index + 1 :]))
             for home in (self.folder, self.folder.parent)
             for index, part in enumerate(parts)
-            if part == home.name and os.path.isdir(home.joinpath(*parts[index + 1 :]))
+            if part == home.name and reads.is_folder(home.joinpath(*parts[index + 1 :]))
         ]

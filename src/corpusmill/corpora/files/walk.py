@@ -9,10 +9,11 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
+from corpusmill.workflow.planning import reads
 
 _HIDDEN = (".", "__MACOSX", "lost+found")
 BUILD_NAMES = frozenset(
-    {"corpusmill.yaml", "corrections", "datasets", "logs", "provenance", "report.html"}
+    {"corpusmill.yaml", "corrections", "datasets", "frozen", "logs", "provenance", "report.html"}
     | {"speech", "summary.json", "text", "tokenizers"}
 )
 """What a build may keep at the top of its `output_dir`."""
@@ -48,7 +49,7 @@ def walk(
             continue
         seen.add(real)
         entries = _visible_entries(folder)
-        if "provenance" in entries and Path(folder, "provenance", "plan.json").exists():
+        if "provenance" in entries and reads.exists(f"{folder}/provenance/plan.json"):
             entries = {name: entry for name, entry in entries.items() if name not in BUILD_NAMES}
         elif real == str(output_dir):
             entries.pop("provenance", None)  # A first build starts it before it has a plan.
@@ -71,7 +72,7 @@ def lost_links(paths: Iterable[str]) -> Iterator[Rejection]:
     How many records lay behind it cannot be known.
     """
     for link in map(Path, filter(os.path.islink, paths)):
-        if not os.access(link, os.F_OK) or (link.is_dir() and not _visible_entries(str(link))):
+        if not reads.exists(link) or (link.is_dir() and not _visible_entries(str(link))):
             detail = f"it links to {link.readlink()}, where there is nothing. Is a drive unplugged?"
             yield Rejection(link.name, str(link), "unreadable_file", detail)
 
@@ -100,6 +101,7 @@ def is_notice(name: str) -> bool:
 
 
 def _visible_entries(folder: str) -> dict[str, os.DirEntry[str]]:
+    reads.declare_listing(folder)
     try:
         with os.scandir(folder) as listing:
             return {entry.name: entry for entry in listing if not entry.name.startswith(_HIDDEN)}

@@ -2,19 +2,22 @@
 
 import os
 import re
+import unicodedata
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from corpusmill.corpora.documents.channels import own_channels
 from corpusmill.corpora.documents.links import Recordings
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, ELAN, TEXTGRID
 from corpusmill.corpora.documents.summary import describe_tiers, refuse_unclear
-from corpusmill.corpora.documents.turns import Document, Reading, Turn
+from corpusmill.corpora.documents.turns import Reading, Turn
 from corpusmill.corpora.files.walk import best_files, is_notice
 from corpusmill.corpora.readers import Reader
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, in_parts, lost_folders
 from corpusmill.corpora.speech.transcript_files import (
     TRANSCRIPT_SUFFIXES,
     UNREAD_SUFFIXES,
@@ -26,10 +29,12 @@ from corpusmill.errors import UserError
 from corpusmill.formats.annotations.elan.media import origin_of
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import SKIPPED_FILE, RecordError
-from corpusmill.records import Rejection
+from corpusmill.records import Document, Rejection
 from corpusmill.wording import count, first_few
 
 _TIMIT_SAMPLES = re.compile(r"\A\d+ \d+ ")  # TIMIT opens a transcript with its sample range.
+_DOCUMENT = re.compile("|".join(re.escape(f"{suffix}/") for suffix in DOCUMENT_SUFFIXES))
+_NAMES_IN_A_GROUP = 4000
 _READ = ".txt, .lab, .TextGrid, .eaf, .srt or .vtt"
 
 
@@ -46,24 +51,53 @@ class _Files:
     pairs: list[_Pair] = field(default_factory=list)
     lone_documents: list[_Pair] = field(default_factory=list)
     """With no audio of their name, though they may link to some."""
-    lone_audio: dict[str, Rejection] = field(default_factory=dict)
+    lone_audio: dict[str, Entry] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)
     """ELAN files and subtitles whose recording has another transcript."""
 
 
 def read_folder(source: Source) -> Listing:
-    root, files = source.corpus.path, _Files()
-    if not root.is_dir():
+    if not (root := source.corpus.path).is_dir():
         raise UserError(f"{root} is a file, and a `folder` corpus is a folder of recordings.")
-    for folder, names in source.walk():
+    steps = [*source.walk()]
+    if any(_DOCUMENT.search("/".join([*names, ""]).lower()) for _, names in steps):
+        yield from _read_folders(source, steps)  # A document may link to any folder's audio.
+        return
+    source.notes.extend(describe_tiers(source.corpus, []))
+    for folder, names in steps:
+        for some in _in_groups(names):
+            yield Part((folder, "/".join(some)), partial(_read_folders, source, [(folder, some)]))
+
+
+def _in_groups(names: list[str]) -> Iterable[list[str]]:
+    """A very large folder is divided by a hash of what stands before a name's first dot."""
+    groups, count = defaultdict(list), 2 ** (len(names) // _NAMES_IN_A_GROUP).bit_length()
+    for name in names if count > 1 else ():
+        stem = unicodedata.normalize("NFC", name.partition(".")[0])
+        groups[zlib.crc32(os.fsencode(stem)) % count].append(name)
+    return [groups[number] for number in sorted(groups)] or [names]
+
+
+def _read_folders(source: Source, steps: list[tuple[str, list[str]]]) -> Listing:
+    files = _Files()
+    for folder, names in steps:
         yield from lost_folders(folder, names, TRANSCRIPT_SUFFIXES)
         yield from _pair_files(source, folder, names, files)
-    contents = read_transcripts(source, [p.transcript for p in files.pairs + files.lone_documents])
-    yield from _follow_links(files, contents)
+    paths = (pair.transcript for pair in files.pairs + files.lone_documents)
+    documents = read_transcripts(
+        source, (p for p in paths if p.lower().endswith(DOCUMENT_SUFFIXES))
+    )
+    yield from _follow_links(files, documents)
     yield from files.lone_audio.values()
-    _describe(source, files, contents)
-    for pair in files.pairs:
-        yield from _entries(source, pair, contents[pair.transcript])
+    if documents or files.passed_over:
+        _describe(source, files, documents)
+
+    def entries(pairs: list[_Pair]) -> Iterator[Entry | Rejection]:
+        contents = read_transcripts(source, (pair.transcript for pair in pairs))
+        for pair in pairs:
+            yield from _entries(source, pair, contents[pair.transcript])
+
+    yield from in_parts(files.pairs, None, entries)
 
 
 def _has_pairs(names: list[str]) -> bool:
@@ -90,8 +124,11 @@ def _pair_files(
                 _Pair(name.rpartition(".")[0], subfolder, path, transcript, is_timit)
             )
         else:
-            detail = _lacking(unread.get(stem))
-            files.lone_audio[path] = Rejection(stem, path, "missing_transcript", detail)
+            entry = Entry(
+                stem, path, subfolder, "", path, long_id=f"{subfolder}/{stem}".lstrip("/")
+            )
+            entry.fault = "missing_transcript", _lacking(unread.get(stem))
+            files.lone_audio[path] = entry
     for stem, name in spares:
         yield Rejection(stem, f"{folder}/{name}", "duplicate_id", f"{recordings[stem]} is used")
     for stem, name in transcripts.items():
@@ -159,7 +196,7 @@ def _describe(source: Source, files: _Files, contents: dict[str, Content]) -> No
         source.notes.append(f"Passed over {count(len(passed), 'transcript')}: {first_few(passed)}")
 
 
-def _entries(source: Source, pair: _Pair, content: Content) -> Listing:
+def _entries(source: Source, pair: _Pair, content: Content) -> Iterator[Entry | Rejection]:
     stem, subfolder, audio, transcript, is_timit = pair
     long_id = f"{subfolder}/{stem}" if subfolder else stem
     if isinstance(content, str):
@@ -170,13 +207,12 @@ def _entries(source: Source, pair: _Pair, content: Content) -> Listing:
     elif not content.turns:
         yield Entry(stem, transcript, subfolder, "", audio, long_id=long_id)
     else:
-        source.documents[audio] = Document(transcript, content.digest, source.corpus.encoding)
         entries = [_entry(pair, long_id, turn, content) for turn in content.turns]
-        if source.corpus.channel == "mix":
-            channels = own_channels(entries, source.cache)
-            for entry in entries:
-                entry.channel = channels.get(entry.speaker)
-        yield from entries
+        channels = own_channels(entries, source.cache) if source.corpus.channel == "mix" else {}
+        for entry in entries:
+            entry.document = Document(transcript, content.digest, source.corpus.encoding)
+            entry.channel = channels.get(entry.speaker)
+            yield entry
 
 
 def _entry(pair: _Pair, long_id: str, turn: Turn, reading: Reading) -> Entry:

@@ -1,7 +1,7 @@
 """Manifests of JSON objects: one to a line, or all in one JSON or YAML list."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,24 +29,36 @@ Record = tuple[str, dict[str, Any]]
 """Where an object is, and the object."""
 
 
+Item = tuple[int, str | Rejection] | Record | Rejection
+"""A numbered line that is still to be parsed, or an item of a list."""
+
+
 def read_objects(path: Path, encoding: str) -> Iterator[Record | Rejection]:
+    return parse_items(read_items(path, encoding), path, encoding)
+
+
+def read_items(path: Path, encoding: str) -> Iterator[Item]:
     lines = (line for line in read_lines(path, encoding) if str(line[1]).strip())
-    first = next(lines, None)
-    if first is None:
-        return
+    if (first := next(lines, None)) is None:
+        return iter(())
     opening = first[1] if isinstance(first[1], str) else first[1].id  # A long line's first word.
-    if _OPENS_LIST.match(opening) or content_suffix(path) in YAML_SUFFIXES:
-        yield from _read_list(path, encoding)
-        return
+    is_list = _OPENS_LIST.match(opening) or content_suffix(path) in YAML_SUFFIXES
+    return _read_list(path, encoding) if is_list else chain([first], lines)
+
+
+def parse_items(items: Iterable[Item], path: Path, encoding: str) -> Iterator[Record | Rejection]:
     name = str(path)
-    for number, line in chain([first], lines):
-        where = f"{name}:{number}"
-        try:
-            yield (
-                (where, parse_json_object(line, name, encoding)) if isinstance(line, str) else line
-            )
-        except RecordError as error:
-            yield error.rejection("", where)
+    for item in items:
+        match item:
+            case (int(number), str(line)):
+                try:
+                    yield f"{name}:{number}", parse_json_object(line, name, encoding)
+                except RecordError as error:
+                    yield error.rejection("", f"{name}:{number}")
+            case (str(where), dict(record)):
+                yield where, record
+            case (_, Rejection() as rejection) | (Rejection() as rejection):
+                yield rejection
 
 
 def _read_list(path: Path, encoding: str) -> Iterator[Record | Rejection]:

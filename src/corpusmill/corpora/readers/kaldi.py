@@ -13,6 +13,7 @@ from corpusmill.corpora.speech.entries import Entry, Listing, Source, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
+from corpusmill.workflow.planning import reads
 
 _ARCHIVE_OFFSET = re.compile(r"\.ark:\d+$")
 _NAMES = ("wav.scp", "text", "segments", "utt2spk")
@@ -45,6 +46,8 @@ class _DataFolder:
         for name in ("wav.scp", "text"):
             if not (folder / name).is_file():
                 raise UserError(f"{folder} has no `{name}`, which a `kaldi` corpus needs.")
+
+        reads.declare_listing(folder)
 
         def table(name: str) -> dict[str, list[Keyed]]:
             # A link that leads nowhere is an error: without `segments`, all times would differ.

@@ -17,6 +17,7 @@ from corpusmill.corpora.speech.entries import Entry, Listing, Source, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
+from corpusmill.workflow.planning import reads
 
 Kind = Literal["cuts", "recordings", "supervisions"]
 Json = dict[str, Any]
@@ -60,7 +61,7 @@ def _is_manifest(path: Path) -> bool:
 
 
 def _manifests_in(folder: Path, encoding: str) -> Iterator[tuple[Kind, Path]]:
-    for path in sorted(folder.glob("[!.]*")):
+    for path in reads.glob(folder, "[!.]*"):
         if content_suffix(path) in (*JSON_SUFFIXES, *YAML_SUFFIXES) and not path.is_dir():
             try:
                 if kind := manifest_kind(path, encoding):
@@ -82,7 +83,7 @@ def _find_manifests(path: Path, encoding: str) -> dict[Kind, list[Path]]:
             other: Kind = "recordings" if given == "supervisions" else "supervisions"
             partner = path.with_name(path.name.replace(given, other))
             beside = (p for kind, p in _manifests_in(path.parent, encoding) if kind == other)
-            found[other] = [partner] if partner != path and partner.exists() else list(beside)
+            found[other] = [partner] if partner != path and reads.exists(partner) else list(beside)
     return found
 
 

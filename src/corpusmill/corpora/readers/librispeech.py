@@ -1,11 +1,12 @@
 """LibriSpeech: SPEAKER/CHAPTER/ folders, each with its audio and one `.trans.txt`."""
 
+from functools import partial
 from pathlib import Path
 
 from corpusmill.corpora.files.walk import best_files
 from corpusmill.corpora.readers import Reader
 from corpusmill.corpora.readers.keyed import read_keyed
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, lost_folders
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.records import Rejection
@@ -18,7 +19,7 @@ def read_librispeech(source: Source) -> Listing:
         raise UserError(f"{source.corpus.path} is a file, and a `librispeech` corpus is a folder.")
     for folder, names in source.walk():
         yield from lost_folders(folder, names, ())
-        yield from _read_chapter(folder, names, source.corpus.encoding)
+        yield Part((folder, names), partial(_read_chapter, folder, names, source.corpus.encoding))
 
 
 def _is_chapter(names: list[str]) -> bool:

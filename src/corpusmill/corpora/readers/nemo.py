@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -10,13 +10,20 @@ from corpusmill.config.corpora import Columns
 from corpusmill.corpora.files.lines import content_suffix
 from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import COLUMNS, Reader
-from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, read_objects
+from corpusmill.corpora.readers.json_records import (
+    JSON_SUFFIXES,
+    Item,
+    parse_items,
+    read_items,
+    read_objects,
+)
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
-from corpusmill.corpora.speech.entries import Entry, Listing, Source
+from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, in_parts
 from corpusmill.corpora.speech.transcript_files import read_transcripts
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
+from corpusmill.workflow.planning import reads
 
 _RECORDS_TO_SNIFF = 20
 _TEXT_FILE = "text_filepath"
@@ -39,15 +46,19 @@ def is_manifest(path: Path, encoding: str, columns: Columns) -> bool:
 
 
 def _manifests_in(folder: Path, encoding: str, columns: Columns) -> Iterator[Path]:
-    for path in sorted(folder.glob("[!.]*")):
+    for path in reads.glob(folder, "[!.]*"):
         if content_suffix(path) in JSON_SUFFIXES and is_manifest(path, encoding, columns):
             yield path
 
 
-def read_manifest(path: Path, source: Source) -> Listing:
+def read_manifest(path: Path, source: Source) -> Iterator[Part]:
+    return in_parts(read_items(path, source.corpus.encoding), path, partial(_entries, path, source))
+
+
+def _entries(path: Path, source: Source, items: list[Item]) -> Iterator[Entry | Rejection]:
     finder, columns = audio_finder(path), source.corpus.columns
     fields_of = cache(lambda keys: Fields(keys, columns))
-    for record in read_objects(path, source.corpus.encoding):
+    for record in parse_items(items, path, source.corpus.encoding):
         if isinstance(record, Rejection):
             yield record
             continue

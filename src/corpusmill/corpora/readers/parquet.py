@@ -9,7 +9,7 @@ from corpusmill.config.corpora import Columns
 from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
 from corpusmill.corpora.speech.clips import learn_audio
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, lost_folders
 from corpusmill.corpora.speech.split_names import split_named
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.embedded import content_of, open_parquet, read_rows, save_audio
@@ -23,33 +23,34 @@ Row = dict[str, Any]
 
 def read_parquet(source: Source) -> Listing:
     """In a folder, a file's name or its subfolder's gives the split."""
-    root, columns = source.corpus.path, source.corpus.columns
+    root = source.corpus.path
     files = [] if root.is_dir() else [str(root)]
     for folder, names in source.walk() if root.is_dir() else ():
         yield from lost_folders(folder, names, (_SUFFIX,))
         files += [f"{folder}/{name}" for name in names if name.lower().endswith(_SUFFIX)]
-    kind = f"parquet {columns.model_dump_json()}"
-    tables = source.cache.facts(kind, files, partial(_learn, columns=columns))
-    for file in files:
-        if isinstance(table := tables[file], OSError):
-            raise UserError(f"Cannot read {file}: {table.strerror or table}")
-        yield from _entries(Path(file), root, table["audio"], table["rows"])
+    yield from (Part(file, partial(_entries, Path(file), source)) for file in files)
 
 
-def _entries(file: Path, root: Path, audio_column: str, rows: list[Row]) -> Listing:
+def _entries(file: Path, source: Source) -> Listing:
+    root, columns = source.corpus.path, source.corpus.columns
+    try:
+        kind = f"parquet {columns.model_dump_json()}"
+        table = source.cache.fact(kind, str(file), partial(_learn, columns=columns))
+    except OSError as error:
+        raise UserError(f"Cannot read {file}: {error.strerror or error}") from error
     inner = file.relative_to(root)
     # Our own files are named SPLIT-CORPUS-SHARD, and a corpus may be named after another split.
     names = [inner.name.partition("-")[0], *reversed(inner.parts)]
     split = next(filter(None, map(split_named, names)), None) or "train"
     finder, fields = audio_finder(file), Fields(_TIMES, Columns())
-    for number, row in enumerate(rows):
+    for number, row in enumerate(table["rows"]):
         where, name = f"{file}:{number + 1}", f"{inner.parent / file.stem}-{number + 1}"
         if "probed" not in row:
             entry = row_entry(where, row, fields, finder)
         else:
             id = row.get("id") or Path(row["audio"]).stem or Path(name).name
             entry = Entry(id, where, row.get("speaker", ""), row.get("text", ""), str(file))
-            entry.cell, entry.probed = (audio_column, number), row["probed"]
+            entry.cell, entry.probed = (table["audio"], number), row["probed"]
             entry.listed_split = row.get("split", "")
         if not isinstance(entry, Rejection):
             entry.split, entry.long_id = split, name  # Each split may number its rows from 1.

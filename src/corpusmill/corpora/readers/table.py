@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.cells import read_rows, split_quoted
 from corpusmill.corpora.readers.nemo import is_manifest, read_manifest
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
-from corpusmill.corpora.speech.entries import Entry, Listing, Source
+from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, in_parts
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
+from corpusmill.workflow.planning import reads
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 METADATA_NAMES = ("metadata.csv", "metadata.tsv", "metadata.jsonl")
@@ -51,17 +53,21 @@ def read_table(source: Source) -> Listing:
     path = source.corpus.path
     tables = _tables_in(source) if path.is_dir() else [path]
     if path.is_dir() and tables[0].parent != path:  # A lost link may be one of the splits.
-        yield from lost_links(map(str, sorted([*path.glob("[!.]*"), *path.glob("data/*")])))
+        yield from lost_links(map(str, reads.glob(path, "[!.]*") + reads.glob(path, "data/*")))
     for table in tables:
         if table.name.lower() == "metadata.jsonl":
-            records = read_manifest(table, source)
+            parts = read_manifest(table, source)
         else:
-            records = read_table_file(table, source.corpus.encoding, source.corpus.columns)
+            parts = read_table_file(table, source.corpus.encoding, source.corpus.columns)
         split = table.parent.relative_to(path).parts if path.is_dir() else ()
-        for record in records:
-            if split and isinstance(record, Entry):  # Each split may number its files from 1.
-                record.long_id = "/".join([*split, record.long_id or record.id])
-            yield record
+        yield from (Part(part.key, partial(_of_split, part, split)) for part in parts)
+
+
+def _of_split(part: Part, split: tuple[str, ...]) -> Listing:
+    for record in part.read():
+        if split and isinstance(record, Entry):  # Each split may number its files from 1.
+            record.long_id = "/".join([*split, record.long_id or record.id])
+        yield record
 
 
 def _is_table(path: Path) -> bool:
@@ -110,13 +116,12 @@ def _is_common_voice(names: list[str]) -> bool:
 def _tables_in(source: Source) -> list[Path]:
     """Hugging Face's metadata files, which may lie in a folder for each split; or the one table."""
     root = source.corpus.path
-    files = [
-        *root.glob("[!.]*"),
-        *root.glob("[!.]*/[Mm]etadata.*"),
-        *root.glob("data/*/metadata.*"),
-    ]
+    patterns = "[!.]*", "[!.]*/[Mm]etadata.*", "data/*/metadata.*"
+    files = reads.glob(root, patterns[0])
+    if not any(path.name.lower() in METADATA_NAMES for path in files):
+        files += (path for pattern in patterns[1:] for path in reads.glob(root, pattern))
     if metadata := sorted(path for path in files if path.name.lower() in METADATA_NAMES):
-        return [path for path in metadata if path.parent == root][:1] or metadata
+        return metadata[:1] if metadata[0].parent == root else metadata
     tables = sorted(path for path in files if content_suffix(path) in TABLE_SUFFIXES)
     if len(tables) != 1:
         found = ", ".join(path.name for path in tables) or "no .csv or .tsv file"
@@ -124,21 +129,24 @@ def _tables_in(source: Source) -> list[Path]:
     return tables
 
 
-def read_table_file(path: Path, encoding: str, columns: Columns) -> Listing:
+def read_table_file(path: Path, encoding: str, columns: Columns) -> Iterator[Part]:
     if content_suffix(path) in _BINARY_SUFFIXES:
         raise UserError(f"{path} is not a CSV or TSV file. Save it as CSV, in UTF-8.")
     lines = read_lines(path, encoding)
     first = _head(lines)
     header = _checked(find_header(first, columns), first, path, encoding)
-    finder, name = audio_finder(path), str(path)
     body = chain(first[header.line :], lines)
-    for number, cells in read_rows(
-        body, header.delimiter, len(header.names), quoting=header.quoting
-    ):
-        if isinstance(cells, Rejection):
-            yield cells
-        elif any(map(str.strip, cells)) and cells != header.names:
-            yield _entry(f"{name}:{number}", cells, header, finder)
+    rows = read_rows(body, header.delimiter, len(header.names), quoting=header.quoting)
+
+    def entries(some: list[tuple[int, list[str] | Rejection]]) -> Iterator[Entry | Rejection]:
+        finder, name = audio_finder(path), str(path)
+        for number, cells in some:
+            if isinstance(cells, Rejection):
+                yield cells
+            elif any(map(str.strip, cells)) and cells != header.names:
+                yield _entry(f"{name}:{number}", cells, header, finder)
+
+    return in_parts(rows, (path, header.delimiter, header.names), entries)
 
 
 def _checked(header: Header | None, lines: list[Line], path: Path, encoding: str) -> Header:

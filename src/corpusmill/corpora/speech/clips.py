@@ -1,7 +1,6 @@
 """Checking each entry's audio by its header, and describing it as a `Clip`."""
 
 import json
-import os
 import shlex
 from collections.abc import Sequence
 from functools import partial
@@ -16,13 +15,14 @@ from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, file_digest
 from corpusmill.records import Clip
+from corpusmill.workflow.planning import reads
 
 _ROUNDING_S = 0.01
 _GUESSED_S = 10.0  # For planning, when a command's audio has no listed length.
 
 
 class ClipMaker:
-    """Probes all the entries' files at once, on several cores, before any is asked for."""
+    """Probes all the entries' files at once, on several threads, before any is asked for."""
 
     def __init__(self, source: Source, entries: Sequence[Entry], *, hash_audio: bool) -> None:
         self._source = source
@@ -126,7 +126,7 @@ def _with_margin(entry: Entry, length_s: float) -> tuple[float, float | None]:
 def _files_among(words: list[str], folder: Path) -> dict[str, str]:
     """The path of each word that names a file."""
     paths = {word: str(folder / word) for word in words}
-    return {word: path for word, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113 - a word may be too long for pathlib
+    return {word: path for word, path in paths.items() if reads.is_file(path)}
 
 
 def learn_audio(path: str, hash_audio: bool) -> list[Any]:

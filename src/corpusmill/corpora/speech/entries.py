@@ -1,18 +1,19 @@
 """What a speech format's reader gets, and what it gives."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.documents.turns import Document
 from corpusmill.corpora.files.walk import lost_links, walk
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import RecordError
-from corpusmill.records import GivenAlignment, Rejection, Split, Voices
+from corpusmill.records import Document, GivenAlignment, Rejection, Split, Voices
+from corpusmill.workflow.planning.cache import ScanCache
 
 
 @dataclass(slots=True)
@@ -49,9 +50,26 @@ class Entry:
     """If `audio` is a Parquet file, the column and row that hold the audio."""
     probed: list[Any] | None = None
     """What `learn_audio` found in that cell."""
+    fault: tuple[str, str] | None = None
+    """If it has audio and no transcript, the reason and the detail of its rejection."""
+    document: Document | None = None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.id, self.long_id or self.id
 
 
-Listing = Iterator[Entry | Rejection]
+@dataclass(frozen=True)
+class Part:
+    """Some records, which are read again only if `key`, or a file that `read` declares, changes."""
+
+    key: object
+    read: Callable[[], Iterable["Entry | Rejection | Part"]]
+
+
+Listing = Iterator[Entry | Rejection | Part]
+Row = TypeVar("Row")
+_ROWS_IN_A_PART = 1000
 
 
 @dataclass(frozen=True)
@@ -63,11 +81,30 @@ class Source:
     output_dir: Path | None = None
     notes: list[str] = field(default_factory=list)
     """Choices that the user should know of."""
-    documents: dict[str, Document] = field(default_factory=dict)
-    """By audio file, the transcripts that come back with timings added."""
 
     def walk(self) -> Iterator[tuple[str, list[str]]]:
         return walk(self.corpus.path, self.output_dir, _is_audio)
+
+
+def in_parts(
+    rows: Iterable[Row], context: object, read: Callable[[list[Row]], Iterable[Entry | Rejection]]
+) -> Iterator[Part]:
+    """`read` must depend only on `context`, on the rows that it gets, and on what it declares."""
+    rows = iter(rows)
+    while some := [*islice(rows, _ROWS_IN_A_PART)]:
+        yield Part((context, some), partial(read, some))
+
+
+def as_parts(listing: Listing) -> Iterator[Part]:
+    """With the records that a reader gives one by one put into parts too."""
+    for are_parts, run in groupby(listing, lambda item: isinstance(item, Part)):
+        items: Iterator[Any] = run
+        yield from items if are_parts else in_parts(items, None, list)
+
+
+def records_of(listing: Iterable[Entry | Rejection | Part]) -> Iterator[Entry | Rejection]:
+    for item in listing:
+        yield from records_of(item.read()) if isinstance(item, Part) else [item]
 
 
 def lost_folders(folder: str, names: list[str], known: tuple[str, ...]) -> Iterator[Rejection]:

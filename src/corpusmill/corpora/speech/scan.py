@@ -1,37 +1,108 @@
 """Listing a speech corpus's records, and which of them are usable."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, field
+import json
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterator, Set
+from contextlib import contextmanager
+from functools import cached_property, lru_cache, partial
+from itertools import count, repeat
 from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.decisions.applying import Decided, Review
 from corpusmill.corpora.detect import format_advice
-from corpusmill.corpora.documents.turns import Document
-from corpusmill.corpora.files.lines import check_decoded, content_suffix
+from corpusmill.corpora.files.lines import content_suffix
 from corpusmill.corpora.files.walk import check_corpus_path
-from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
 from corpusmill.corpora.readers import reader_of
-from corpusmill.corpora.speech.clips import ClipMaker
-from corpusmill.corpora.speech.entries import Entry, Source
-from corpusmill.corpora.speech.ids import hashed_id, safe_id
-from corpusmill.corpora.speech.split_names import split_named
-from corpusmill.errors import UserError
-from corpusmill.formats.decisions import Decision
-from corpusmill.formats.rejections import RecordError
-from corpusmill.normalize import written_lines, written_words
-from corpusmill.records import Rejection, Split, Utterance, Verdicts
+from corpusmill.corpora.speech.entries import Source, as_parts
+from corpusmill.corpora.speech.ids import hashed_id
+from corpusmill.corpora.speech.parts import ROW_DIGEST_LENGTH, Index, Listed, check_part, draw_of
+from corpusmill.errors import ChangedInputError, UserError
+from corpusmill.hashing import digest
+from corpusmill.records import Rejection, Utterance
+from corpusmill.workflow.planning.cache import ScanCache, Work, key_of
+
+_PARTS_AT_ONCE = 64
+_UTTERANCE = TypeAdapter(Utterance)
 
 
-@dataclass(frozen=True)
 class SpeechScan:
-    utterances: list[Utterance]
-    rejections: list[Rejection]
-    decided: Decided | None = None
-    verdicts: Verdicts = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    documents: dict[str, Document] = field(default_factory=dict)
+    """Every record of a corpus, as an utterance or a rejection. They are loaded on demand."""
+
+    def __init__(self, source: Source, parts: list[str], notes: list[str]) -> None:
+        self._source, self._parts = source, parts
+        results = [source.cache.result(key) for key in parts]
+        self.digest = digest("".join(result["digest"] for result in results).encode())
+        self.notes = [*dict.fromkeys(notes + [n for result in results for n in result["notes"]])]
+
+    @property
+    def listed(self) -> list[Listed]:
+        return self._records[0]
+
+    @property
+    def rejections(self) -> list[Rejection]:
+        return self._records[1]
+
+    @cached_property
+    def utterances(self) -> list[Utterance]:
+        return [*map(self.load, self.listed)]
+
+    def load(self, listed: Listed) -> Utterance:
+        row = self._row(listed.part, listed.row)
+        if digest(row)[:ROW_DIGEST_LENGTH] != listed.digest:
+            raise ChangedInputError(str(self._source.corpus.path))
+        utterance = _UTTERANCE.validate_json(row)
+        utterance.id = utterance.clip.id = listed.id
+        utterance.source_id = listed.source_id or utterance.source_id
+        utterance.split, utterance.is_shared = listed.split, listed.is_shared
+        return utterance
+
+    def named(self, names: Collection[str]) -> Iterator[Listed]:
+        """Those whose id or long id, as the corpus gives them, is among these."""
+        places = {
+            (part, row)
+            for part, index in (self._indexes() if names else ())
+            for row, id, long_id in zip(count(1), index.ids, index.long_ids)
+            if id in names or long_id in names
+        }
+        return (one for one in (self.listed if places else ()) if (one.part, one.row) in places)
+
+    @cached_property
+    def _records(self) -> tuple[list[Listed], list[Rejection]]:
+        listed, ids, long_ids, rejections = list[Listed](), [], [], list[Rejection]()
+        others: list[tuple[str, str]] = []
+        for part, index in self._indexes():
+            own = [*map(Listed, *index.columns, repeat(part), count(1))] if index.columns else []
+            listed += own
+            ids += index.ids[: len(own)]
+            long_ids += index.long_ids[: len(own)]
+            others += zip(index.ids[len(own) :], index.long_ids[len(own) :], strict=True)
+            rejections += (Rejection(*row) for row in index.rejections)
+        lowered = [*map(str.lower, ids), *(id.lower() for id, _ in others)]
+        if len(set(lowered)) < len(lowered):
+            _rename_namesakes(listed, [*zip(ids, long_ids, strict=True), *others], lowered)
+            listed = [*self._distinct(listed, rejections)]
+        return listed, sorted(rejections, key=_file_and_line)
+
+    def _distinct(self, listed: list[Listed], rejections: list[Rejection]) -> Iterator[Listed]:
+        firsts: dict[str, Listed] = {}
+        for one in listed:
+            if (first := firsts.setdefault(one.id, one)) is one:
+                yield one
+            else:
+                again, detail = self.load(one), f"{self.load(first).source} has the same id"
+                rejections.append(Rejection(again.names[0], again.source, "duplicate_id", detail))
+
+    def _indexes(self) -> Iterator[tuple[str, Index]]:
+        return ((part, Index(**json.loads(self._row(part, 0)))) for part in self._parts)
+
+    def _row(self, part: str, number: int) -> bytes:
+        if not (row := self._source.cache.row(part, number)):
+            raise ChangedInputError(str(self._source.corpus.path))
+        return row
 
 
 def scan_speech(
@@ -40,118 +111,68 @@ def scan_speech(
     output_dir: Path | None = None,
     *,
     hash_audio: bool = True,
-    decisions: Sequence[Decision] = (),
+    decided: Set[str] = frozenset(),
 ) -> SpeechScan:
-    """Every record of a corpus becomes an utterance or a rejection."""
-    source = Source(corpus, cache, output_dir)
-    review = Review(source, decisions)
-    entries, rejections = review.retyped(*list_entries(source))
-    clips = ClipMaker(source, entries, hash_audio=hash_audio)
-    names = _Names(entries)
-    kept: dict[str, Utterance] = {}
-    for entry in review.undropped(entries):
-        try:
-            text = checked_text(entry, corpus.encoding, corpus.has_transcripts)
-            id, source_id = names.of(entry)
-            if id in kept:
-                raise RecordError("duplicate_id", f"{kept[id].source} has the same id")
-            clip, split = clips.clip(id, entry), _split_of(entry, corpus)
-        except RecordError as error:
-            rejections.append(error.rejection(entry.id, entry.source))
-            continue
-        speaker = entry.speaker or entry.audio.rsplit("/", 2)[-2]
-        kept[id] = Utterance(
-            id, source_id, entry.source, speaker, text, clip, entry.token_alignment, _lines(entry)
-        )
-        kept[id].voices, kept[id].split = entry.voices, split
-    rejections = sorted(map(printable, rejections + review.drops), key=_file_and_line)
-    utterances = list(kept.values())
-    verdicts = review.verdicts(utterances)
-    source.notes.extend(_unused_splits(entries, corpus))
-    return SpeechScan(
-        utterances, rejections, review.decided, verdicts, source.notes, source.documents
-    )
+    """Read the parts that have changed. `decided` has the ids that decisions name."""
+    source, settings = Source(corpus, cache, output_dir), key_of(corpus, output_dir, hash_audio)
+
+    def holds(key: str) -> bool:
+        result = cache.result(key)
+        return bool(result) and result["decided"] == sorted(decided & set(result["faulty"]))
+
+    def read() -> tuple[dict[str, Any], list[bytes]]:
+        keys, waiting, notice = [], dict[str, Work](), lru_cache(partial(print, file=sys.stderr))
+        with advising(corpus):
+            for part in as_parts(reader_of(corpus.format).read(source)):
+                keys.append(key := key_of(settings, part.key))
+                if not holds(key):
+                    waiting[key] = partial(check_part, part, source, decided, hash_audio)
+                if len(waiting) == _PARTS_AT_ONCE:
+                    notice(f"Reading {corpus.path}, much of which is new or changed.")
+                    cache.compute(waiting)
+                    waiting.clear()
+            cache.compute(waiting)
+        results = [*map(cache.result, keys)]
+        if not any(result["entries"] for result in results):
+            _explain_nothing(source, any(result["rejections"] for result in results))
+        return {"parts": keys, "notes": source.notes}, []
+
+    check_corpus_path(corpus.path, output_dir)
+    if not ((whole := cache.result(settings)) and all(map(holds, whole["parts"]))):
+        cache.compute({settings: read})
+    return SpeechScan(source, **cache.result(settings))
 
 
-def list_entries(source: Source) -> tuple[list[Entry], list[Rejection]]:
-    """Read a corpus in its format. If nothing comes of it, say which format it looks like."""
-    corpus = source.corpus
-    check_corpus_path(corpus.path, source.output_dir)
+@contextmanager
+def advising(corpus: SpeechCorpus) -> Iterator[None]:
+    """If a corpus cannot be read in its format, say which format it looks like."""
     try:
-        records = list(reader_of(corpus.format).read(source))
+        yield
     except UserError as error:
         if advice := format_advice(corpus.path, corpus.format):
             raise UserError(f"{advice}\n{error}") from error
         raise
-    entries = [record for record in records if isinstance(record, Entry)]
-    if not entries and (advice := format_advice(corpus.path, corpus.format)):
+
+
+def _explain_nothing(source: Source, has_rejections: bool) -> None:
+    corpus = source.corpus
+    if advice := format_advice(corpus.path, corpus.format):
         raise UserError(advice)
-    if not records:
+    if not has_rejections:
         raise UserError(f"{corpus.path} has no `{corpus.format}` records{_census(source)}.")
-    return entries, [record for record in records if isinstance(record, Rejection)]
 
 
-def checked_text(entry: Entry, encoding: str, is_required: bool = True) -> str:
-    """The entry's words with single spaces between them, or `RecordError`."""
-    check_decoded(f"{entry.id}{entry.speaker}{entry.text}{entry.audio}", entry.source, encoding)
-    words = written_words(entry.text)
-    if not words and is_required:
-        raise RecordError("empty_transcript", "the transcript has no words")
-    if len(words) > MAX_UTTERANCE_WORDS:
-        detail = f"it has {len(words):,} words, and the limit is {MAX_UTTERANCE_WORDS:,}"
-        raise RecordError("transcript_too_long", detail)
-    return " ".join(words)
+def _rename_namesakes(listed: list[Listed], names: list[tuple[str, str]], keys: list[str]) -> None:
+    """An id depends on no other record, unless their names are the same.
 
-
-def _split_of(entry: Entry, corpus: SpeechCorpus) -> Split:
-    if not (corpus.columns.split and entry.listed_split):
-        return entry.split
-    if split := split_named(entry.listed_split):
-        return split
-    detail = f"the split is {entry.listed_split!r}, and not train, dev or test"
-    raise RecordError("malformed_line", detail)
-
-
-def _unused_splits(entries: list[Entry], corpus: SpeechCorpus) -> Iterator[str]:
-    """The column is not obeyed unasked, since that would take examples out of egs.scp."""
-    listed = (split_named(e.listed_split) for e in entries if e.listed_split and e.split == "train")
-    if not (corpus.columns.split or corpus.split) and {"dev", "test"} & set(listed):
-        yield (
-            "Warning: its `split` column is not used, so its test data may be trained on. To use "
-            "it, give the corpus `columns: {split: split}`."
-        )
-
-
-def _lines(entry: Entry) -> str | None:
-    if ":" not in entry.text and "：" not in entry.text:
-        return None
-    return written_lines(entry.text)
-
-
-def printable(rejection: Rejection) -> Rejection:
-    """With undecoded bytes spelled out, so that it can be written as UTF-8."""
-    fields = (field.encode(errors="backslashreplace").decode() for field in astuple(rejection))
-    return Rejection(*(field.replace("\0", r"\0") for field in fields))
-
-
-class _Names:
-    """Gives each entry an id that depends on no other entry, unless their names are the same."""
-
-    def __init__(self, entries: list[Entry]) -> None:
-        # Names that differ only in case are one file on macOS and Windows.
-        first: dict[str, Entry] = {}
-        self._shared: set[str] = set()
-        for entry in entries:
-            other = first.setdefault(entry.id.lower(), entry)
-            if other.id != entry.id or other.long_id != entry.long_id:
-                self._shared.add(entry.id.lower())
-
-    def of(self, entry: Entry) -> tuple[str, str]:
-        """The id, and the source id that leads back to the entry."""
-        if entry.id.lower() not in self._shared:
-            return safe_id(entry.id), entry.id
-        name = entry.long_id or entry.id
-        return hashed_id(name), name
+    `keys` are in lower case, since names that differ only in case are one file on macOS.
+    """
+    uses = Counter(dict(zip(names, keys, strict=True)).values())
+    for one, (id, long_id), key in zip(listed, names, keys, strict=False):
+        if uses[key] > 1:
+            one.source_id = long_id or id
+            one.id = hashed_id(one.source_id)
+            one.draw = draw_of(one.id)
 
 
 def _census(source: Source) -> str:

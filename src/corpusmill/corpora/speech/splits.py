@@ -15,14 +15,17 @@ from pydantic import TypeAdapter
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.datasets import SplitSettings
 from corpusmill.config.root import Config
+from corpusmill.corpora.speech.parts import Listed
 from corpusmill.corpora.speech.scan import SpeechScan
 from corpusmill.corpora.speech.split_names import own_splits, split_named
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 from corpusmill.hashing import stable_fraction
-from corpusmill.records import SPLITS, Split, Utterance
+from corpusmill.records import SPLITS, Split
 from corpusmill.wording import duration
+from corpusmill.workflow.layout import Layout
 
+FILE = "splits.json"
 _VERSION = 1
 _MIN_SPEAKERS = 5
 _MIN_EXPECTED = 0.5  # A share that comes to fewer speakers or recordings rounds to none.
@@ -31,7 +34,7 @@ _SHARE_STEPS = 10_000
 
 
 @dataclass(frozen=True)
-class Carving:
+class Partition:
     """How `speech.split` was carried out. A build keeps it for the next."""
 
     asked: SplitSettings
@@ -41,47 +44,58 @@ class Carving:
     version: int = _VERSION
 
 
+def kept_partition(output_dir: Path) -> tuple[Partition | None, bool]:
+    """That of `freeze` or else of the last build, and whether it is frozen."""
+    layout = Layout(output_dir)
+    for path in (layout.frozen / FILE, layout.provenance / FILE):
+        if path.exists():
+            stored = read_versioned(path, "a record of splits", _VERSION)
+            return TypeAdapter(Partition).validate_python(stored), path.parent == layout.frozen
+    return None, False
+
+
 def assign_splits(
-    config: Config, scans: dict[str, SpeechScan], remembered: Path
-) -> tuple[Carving | None, list[str]]:
-    """Set each utterance's `split`. Returns the carving, if any, and what to tell the user."""
+    config: Config, scans: dict[str, SpeechScan], kept: Partition | None, is_frozen: bool
+) -> tuple[Partition | None, list[str]]:
+    """Set each utterance's `split`. Returns the partition, if any, and what to tell the user."""
     asked, corpora = config.speech.split, config.speech.corpora
     for name, scan in scans.items():
         if split := corpora[name].split:
-            for utterance in scan.utterances:
+            for utterance in scan.listed:
                 utterance.split = split
     open_scans = {name: scan for name, scan in scans.items() if not corpora[name].split}
     notes = [
         note for name, scan in open_scans.items() if (note := _leak(name, corpora[name], scan))
     ]
-    if not (asked.dev or asked.test):
-        return None, notes
-    pool = [u for scan in open_scans.values() for u in scan.utterances if u.split == "train"]
-    carving, warnings = _carving(asked, config.seed, pool, remembered)
-    points = _points(pool, carving.used.by, config.seed)
-    for utterance, point in zip(pool, points, strict=True):
-        utterance.split = _split_at(point, carving.used)
-    _require_every_split(carving.used, {utterance.split for utterance in pool})
-    return carving, notes + warnings
+    partition = kept if is_frozen else None
+    if partition or asked.dev or asked.test:
+        pool = [u for scan in open_scans.values() for u in scan.listed if u.split == "train"]
+        partition = partition or _partition(asked, config.seed, pool, kept, notes)
+        points = _points(pool, partition.used.by, partition.seed)
+        for utterance, point in zip(pool, points, strict=True):
+            utterance.split = _split_at(point, partition.used)
+        if not is_frozen:
+            _require_every_split(partition.used, {utterance.split for utterance in pool})
+    return partition, _described(scans.values(), partition) + notes
 
 
-def describe_splits(scans: Iterable[SpeechScan], carving: Carving | None) -> list[str]:
+def _described(scans: Iterable[SpeechScan], partition: Partition | None) -> list[str]:
     """A line, unless everything is `train`."""
-    utterances = [utterance for scan in scans for utterance in scan.utterances]
+    utterances = [utterance for scan in scans for utterance in scan.listed]
     sizes = Counter(utterance.split for utterance in utterances)
     if sizes.keys() <= {"train"}:
         return []
     seconds = dict.fromkeys(SPLITS, 0.0)
     for utterance in utterances:
-        seconds[utterance.split] += utterance.clip.expected_s
+        seconds[utterance.split] += utterance.seconds
     parts = (f"{s} {sizes[s]:,} ({duration(seconds[s])})" for s in SPLITS if sizes[s])
-    how = f", carved by {carving.used.by}" if carving else ""
+    how = f", carved by {partition.used.by}" if partition else ""
     return [f"Utterances in each split{how}: {', '.join(parts)}"]
 
 
 def _leak(name: str, corpus: SpeechCorpus, scan: SpeechScan) -> str | None:
     """A warning, if a corpus with no `split` looks as if it held `dev` or `test`."""
-    sample = scan.utterances[:: 1 + len(scan.utterances) // _SAMPLED]
+    sample = [*map(scan.load, scan.listed[:: 1 + len(scan.listed) // _SAMPLED])]
     if any(utterance.split != "train" for utterance in sample):
         return None
     if (named := split_named(name)) in ("dev", "test"):
@@ -100,31 +114,28 @@ def _leak(name: str, corpus: SpeechCorpus, scan: SpeechScan) -> str | None:
     return None
 
 
-def _carving(
-    asked: SplitSettings, seed: int, pool: list[Utterance], remembered: Path
-) -> tuple[Carving, list[str]]:
+def _partition(
+    asked: SplitSettings, seed: int, pool: list[Listed], earlier: Partition | None, notes: list[str]
+) -> Partition:
     """What the data decides is decided once, because more data might decide otherwise."""
     if not pool:
         raise UserError(
             "speech.split has nothing to divide, because every corpus has its own `split`. "
             "Remove that key from the corpus to carve from, or remove speech.split."
         )
-    fresh = Carving(asked, seed, _settled(asked, seed, pool))
-    if not remembered.exists():
-        return fresh, []
-    stored = read_versioned(remembered, "a record of splits", _VERSION)
-    earlier = TypeAdapter(Carving).validate_python(stored)
-    if (earlier.asked, earlier.seed) != (asked, seed) or earlier == fresh:
-        return fresh, []
+    fresh = Partition(asked, seed, _settled(asked, seed, pool))
+    if not earlier or (earlier.asked, earlier.seed) != (asked, seed) or earlier == fresh:
+        return fresh
     used = earlier.used
-    return earlier, [
+    notes.append(
         "Warning: the splits are carved as in the last build, so that nothing moves between them. "
         "A build in a new folder would carve them otherwise, unless you set speech.split to "
         f"{{dev: {used.dev:g}, test: {used.test:g}, by: {used.by}}}."
-    ]
+    )
+    return earlier
 
 
-def _settled(asked: SplitSettings, seed: int, pool: list[Utterance]) -> SplitSettings:
+def _settled(asked: SplitSettings, seed: int, pool: list[Listed]) -> SplitSettings:
     speakers = len({utterance.speaker for utterance in pool})
     smallest = min(filter(None, (asked.dev, asked.test)))
     are_many = speakers >= max(_MIN_SPEAKERS, _MIN_EXPECTED / smallest)
@@ -142,18 +153,10 @@ def _settled(asked: SplitSettings, seed: int, pool: list[Utterance]) -> SplitSet
     )
 
 
-def _points(pool: list[Utterance], by: str | None, seed: int) -> Iterator[float]:
-    keys = [u.speaker for u in pool] if by == "speaker" else [*map(_recording_of, pool)]
+def _points(pool: list[Listed], by: str | None, seed: int) -> Iterator[float]:
+    keys = [u.speaker for u in pool] if by == "speaker" else [u.recording for u in pool]
     points = {key: stable_fraction("split", seed, key) for key in set(keys)}
     return map(points.__getitem__, keys)
-
-
-def _recording_of(utterance: Utterance) -> str:
-    """The file's name without its folder or extension, which a move or a conversion changes."""
-    clip = utterance.clip
-    if clip.is_command or clip.cell:
-        return clip.digest
-    return clip.path.rpartition("/")[2].rsplit(".", 1)[0]
 
 
 def _split_at(point: float, shares: SplitSettings) -> Split:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from corpusmill.config.corpora import TextCorpus
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.files.lines import (
     READ_ERRORS,
     content_suffix,
@@ -19,6 +18,7 @@ from corpusmill.corpora.files.walk import is_notice, lost_links, walk
 from corpusmill.corpora.text.spans import Cut, cut_file
 from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.records import Rejection, TextSpan
+from corpusmill.workflow.planning.cache import ScanCache
 
 Kind = Literal["raw", "json", "conllu", "parsed", "empty", "undecodable", "binary"]
 

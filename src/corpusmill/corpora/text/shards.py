@@ -1,47 +1,52 @@
 """Cutting text corpora into shards that stay put when the text changes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from corpusmill.config.corpora import SpeechCorpus, TextCorpus
 from corpusmill.config.root import Config
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.files.walk import check_corpus_path
-from corpusmill.corpora.speech.entries import Source
-from corpusmill.corpora.speech.scan import SpeechScan, checked_text, list_entries, printable
+from corpusmill.corpora.readers import reader_of
+from corpusmill.corpora.speech.entries import Source, records_of
+from corpusmill.corpora.speech.parts import printable, text_fault
+from corpusmill.corpora.speech.shards import FIRST_SHARD, SpeechShard
 from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
-from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import stable_fraction, stable_int
-from corpusmill.records import Rejection, TextShard, TextSpan
+from corpusmill.normalize import written_words
+from corpusmill.records import Rejection, TextShard, TextSpan, Utterance
+from corpusmill.workflow.planning.cache import ScanCache
 
 T = TypeVar("T")
 
-_FIRST_SHARD = "0" * 16
+_BYTES_PER_SECOND = 15  # Of speech, written down.
 _MAX_OVERFILL = 1.4
 _FILES_TO_NAME = 10
 
 
 class _Said(NamedTuple):
-    corpus: str
     speaker: str
     id: str
     text: str
 
 
 def scan_text_corpora(
-    config: Config, speech: dict[str, SpeechScan], cache: ScanCache
+    config: Config, speech: dict[str, list[SpeechShard]], cache: ScanCache
 ) -> dict[str, list[TextShard]]:
     """Each corpus's shards, in order. Cuts fall between documents if they can, else lines."""
     target_bytes = max(1, round(config.text.shard_mb * 1e6))
     shards: dict[str, list[TextShard]] = {}
     for name, corpus in config.text.corpora.items():
         parts: list[tuple[str, tuple[TextSpan, ...], tuple[str, ...]]]
+        if corpus.format == "transcripts" and (own := _own_speech(name, corpus, config, speech)):
+            shards[name] = [*_group_speech(own, corpus, target_bytes)]
+            continue
         if corpus.path is None or corpus.format == "transcripts":
             said, rejections = _transcripts(name, corpus, config, speech, cache)
             parts = [(key, (), lines) for key, lines in _group_transcripts(said, target_bytes)]
@@ -56,9 +61,11 @@ def scan_text_corpora(
         if not parts:
             reasons = "".join(f"\n  {r.source}: {r.detail}" for r in account[:_FILES_TO_NAME])
             raise UserError(f"Text corpus {name!r} has no `{corpus.format}` text.{reasons}")
-        settings = (corpus.encoding, corpus.split_sentences)
+        settings: dict[str, Any] = corpus.model_dump(include={"encoding", "split_sentences"})
         shards[name] = [
-            TextShard(key, corpus.format, run, lines, *settings, () if index else account)
+            TextShard(
+                key, corpus.format, run, lines, rejections=() if index else account, **settings
+            )
             for index, (key, run, lines) in enumerate(parts)
         ]
     return shards
@@ -73,18 +80,48 @@ def _refuse_speech(path: Path, spans: list[TextSpan], skipped: list[Rejection]) 
         )
 
 
-def _transcripts(
-    name: str, corpus: TextCorpus, config: Config, speech: dict[str, SpeechScan], cache: ScanCache
-) -> tuple[list[_Said], list[Rejection]]:
+def speech_as_text(name: str, shards: list[SpeechShard], split_sentences: bool) -> TextShard:
+    """A shard whose text a job gathers from these shards' transcripts."""
+    speech, seconds = (
+        tuple((s.corpus, s.name) for s in shards),
+        sum(s.seconds["train"] for s in shards),
+    )
+    size = math.ceil(seconds * _BYTES_PER_SECOND)
+    return TextShard(name, "transcripts", (), (), speech, size, split_sentences=split_sentences)
+
+
+def _own_speech(
+    name: str, corpus: TextCorpus, config: Config, speech: dict[str, list[SpeechShard]]
+) -> list[SpeechShard]:
+    """The shards with `train` in them, of the config's speech corpora that this one names."""
     chosen = [key for key in speech if _names(corpus.path, key, config.speech.corpora[key].path)]
-    if chosen:
-        kept = [(key, u) for key in chosen for u in speech[key].utterances if u.split == "train"]
-        if not kept:
-            raise UserError(
-                f"text.corpora.{name}: nothing may be learned from the transcripts of "
-                f"{', '.join(chosen)}, because none has the `split` train."
-            )
-        return [_Said(key, u.speaker, u.id, u.text) for key, u in kept], []
+    shards = [shard for key in sorted(chosen) for shard in speech[key] if "train" in shard.seconds]
+    if chosen and not shards:
+        raise UserError(
+            f"text.corpora.{name}: nothing may be learned from the transcripts of "
+            f"{', '.join(chosen)}, because none has the `split` train."
+        )
+    return shards
+
+
+def _group_speech(
+    shards: list[SpeechShard], corpus: TextCorpus, target_bytes: int
+) -> Iterator[TextShard]:
+    pieces = [
+        (f"{s.corpus}/{s.name}", speech_as_text("", [s], False).size_bytes, s) for s in shards
+    ]
+    for name, run in _group(pieces, target_bytes):
+        yield speech_as_text(name, run, corpus.split_sentences)
+
+
+def _transcripts(
+    name: str,
+    corpus: TextCorpus,
+    config: Config,
+    speech: dict[str, list[SpeechShard]],
+    cache: ScanCache,
+) -> tuple[list[_Said], list[Rejection]]:
+    """Of a speech corpus that the config does not build, so that it has no decisions."""
     if corpus.path is None:
         raise UserError(f"Text corpus {name!r} needs a `path`, as the config has no speech corpus.")
     check_corpus_path(corpus.path, config.output_dir)
@@ -94,16 +131,20 @@ def _transcripts(
             "text, set `format: raw`."
         )
     outside = SpeechCorpus(path=corpus.path, format=format, encoding=corpus.encoding)
-    entries, rejections = list_entries(Source(outside, cache, config.output_dir))
-    utterances = (utterance for scan in speech.values() for utterance in scan.utterances)
-    held_out = {(u.clip.path, u.clip.offset_s) for u in utterances if u.split != "train"}
-    said = []
-    for entry in (entry for entry in entries if (entry.audio, entry.offset_s) not in held_out):
-        try:
-            said.append(_Said("", entry.speaker, entry.id, checked_text(entry, corpus.encoding)))
-        except RecordError as error:
-            rejections.append(error.rejection(entry.id, entry.source))
+    held_out = {tuple(one) for s in chain(*speech.values()) for one in s.fact(cache, _held_out)}
+    said, rejections = [], []
+    for record in records_of(reader_of(format).read(Source(outside, cache, config.output_dir))):
+        if isinstance(record, Rejection):
+            rejections.append(record)
+        elif fault := text_fault(record, outside):
+            rejections.append(fault.rejection(record.id, record.source))
+        elif (record.audio, record.offset_s) not in held_out:
+            said.append(_Said(record.speaker, record.id, " ".join(written_words(record.text))))
     return said, rejections
+
+
+def _held_out(utterances: list[Utterance]) -> list[tuple[str, float]]:
+    return [(u.clip.path, u.clip.offset_s) for u in utterances if u.split != "train"]
 
 
 def _names(path: Path | None, name: str, speech_path: Path) -> bool:
@@ -119,11 +160,11 @@ def _group_transcripts(
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
     """A speaker's transcripts, in the order of their ids, make one document."""
     pieces = []
-    for _, group in groupby(sorted(said), key=lambda one: (one.corpus, one.speaker)):
+    for _, group in groupby(sorted(said), key=lambda one: one.speaker):
         turns = list(group)
         for turn in turns:
             lines = (turn.text, "") if turn is turns[-1] else (turn.text,)
-            pieces.append((f"{turn[:3]}", len(turn.text), lines))
+            pieces.append((f"{turn[:2]}", len(turn.text), lines))
     for name, run in _group(pieces, target_bytes):
         yield name, tuple(line for lines in run for line in lines)
 
@@ -141,7 +182,7 @@ def _group(
     """Name runs of (key, size, piece). A key's hash opens a run, so an edit moves few others."""
     runs: dict[str, list[T]] = {}
     uses: Counter[str] = Counter()
-    name, filled = _FIRST_SHARD, 0
+    name, filled = FIRST_SHARD, 0
     for key, size, piece in pieces:
         uses[key] += 1
         is_chosen = stable_fraction("cut", key) < size / (2 * target_bytes)

@@ -1,20 +1,19 @@
 """Planning training sets."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from corpusmill.config.datasets import FilterSettings
 from corpusmill.config.speech import SpeechSettings
+from corpusmill.corpora.planner import CorpusPlanner, clips_of, held_out_of
 from corpusmill.corpora.speech.ids import safe_id
+from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.formats.features import name_at_speed
-from corpusmill.records import SPLITS, Split
-from corpusmill.speech.features.plan import EXTRACT, audio_of, extraction_cost
+from corpusmill.records import SPLITS, Split, Utterance
+from corpusmill.speech.features.plan import EXTRACT, extraction_cost
 from corpusmill.speech.segments.pieces import JOINER
 from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
-from corpusmill.workflow.planning.shards import SpeechShard
 
 
 def _stage(rule: str, function: str, holds_paths: bool = False, version: int = 1) -> Stage:
@@ -50,7 +49,7 @@ class _Part:
     hours: float
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     formats = planner.config.speech.export.formats
     planner.notes += _idle_settings(planner.config.speech)
     if not formats:
@@ -88,44 +87,40 @@ def _idle_settings(speech: SpeechSettings) -> list[str]:
 
 
 def _parts(shard: SpeechShard) -> list[_Part]:
-    seconds: dict[Split, float] = {}
-    for utterance in shard.utterances:
-        seconds[utterance.split] = seconds.get(utterance.split, 0) + utterance.clip.expected_s
-    return [_Part(shard, split, seconds[split] / 3600) for split in SPLITS if split in seconds]
+    return [_Part(shard, s, shard.seconds[s] / 3600) for s in SPLITS if s in shard.seconds]
 
 
-def _listing(planner: Planner) -> Cost:
-    return PER_LISTED_UTTERANCE * sum(len(s.utterances) for s in planner.audio_scans.values())
+def _listing(planner: CorpusPlanner) -> Cost:
+    return PER_LISTED_UTTERANCE * sum(corpus.size for corpus in planner.corpora.values())
 
 
-def _add_perturbation(planner: Planner, parts: list[_Part]) -> None:
+def _add_perturbation(planner: CorpusPlanner, parts: list[_Part]) -> None:
     """One job makes all of a shard's speeds, because decoding costs more than the features do."""
     speech = planner.config.speech
     if not (speeds := sorted(set(speech.speeds) - {1})):
         return
     endings = tuple(name_at_speed("", speed) for speed in speeds)
     for part in (part for part in parts if part.split == "train"):
-        train = [u for u in part.shard.utterances if u.split == "train"]
-        if done := next((u for u in train if u.clip.speed != 1 or u.id.endswith(endings)), None):
+        if done := planner.fact(part.shard, _first_perturbed, endings):
             raise UserError(
                 f"speech.speeds: corpus {part.shard.corpus!r} is perturbed already, as in "
-                f"{done.id}. Remove the setting, or read the corpus from before it was perturbed."
+                f"{done}. Remove the setting, or read the corpus from before it was perturbed."
             )
         arguments = {
-            "clips": audio_of(planner, part.shard),
+            "clips": planner.audio(part.shard),
             "settings": speech.features,
             "speeds": speeds,
-            "perturbed": planner.records([utterance.id for utterance in train]),
+            "perturbed": planner.shard_records(part.shard, _training_ids),
         }
         hours = part.shard.hours + part.hours * sum(1 / speed for speed in speeds)
         cost = extraction_cost(speech.features, hours, part.shard.longest_hours * (1 + len(speeds)))
         planner.add(PERTURB, part.shard.wildcards, arguments, cost)
 
 
-def _why_aligned(planner: Planner, corpus: str) -> str | None:
+def _why_aligned(planner: CorpusPlanner, corpus: str) -> str | None:
     """The first thing that is asked of a corpus and needs the aligner."""
     config, speech = planner.config, planner.config.speech
-    if corpus not in planner.scans:
+    if corpus not in planner.shards:
         return None
     by_default = "huggingface" in speech.export.formats or "words" in (config.targets or ())
     longest_s = 3600 * max(shard.longest_hours for shard in planner.shards[corpus])
@@ -134,16 +129,20 @@ def _why_aligned(planner: Planner, corpus: str) -> str | None:
         "speech.filter.min_score": speech.filter.min_score,
         "speech.align.drop_suspect": speech.align.drop_suspect,
         "recordings longer than speech.segments.max_s": longest_s > speech.segments.max_s,
-        "subtitles of several speakers": any(u.voices for u in planner.scans[corpus].utterances),
+        "subtitles of several speakers": any(
+            planner.fact(s, _has_voices) for s in planner.shards[corpus]
+        ),
         "segments dropped in review": any(
-            not verdict.keep for some in planner.scans[corpus].verdicts.values() for verdict in some
+            d.place and d.decision == "drop"
+            for own in planner.decisions[corpus].by_utterance.values()
+            for d in own
         ),
     }
     return next((need for need, is_asked in needs.items() if is_asked), None)
 
 
-def _add_selection(planner: Planner) -> None:
-    speech, shared = planner.config.speech, _shared_ids(planner)
+def _add_selection(planner: CorpusPlanner) -> None:
+    speech = planner.config.speech
     for corpus, shards in planner.audio_shards.items():
         why = _why_aligned(planner, corpus)
         rules = {"filter": speech.filter, "normalize": speech.normalize, "aligned": bool(why)}
@@ -151,49 +150,58 @@ def _add_selection(planner: Planner) -> None:
             planner.notes.append(f"`datasets` aligns corpus {corpus}, for {why}")
             rules["drop_suspect"] = speech.align.drop_suspect
             rules["word_times"] = speech.export.word_times is not False
-        if corpus not in planner.scans:
+        if corpus not in planner.shards:
             rules["window_s"] = speech.corpora[corpus].window_s or speech.segments.max_s
         for shard in shards:
-            ids = [utterance.id for utterance in shard.utterances]
-            held_out = {u.id: u.split for u in shard.utterances if u.split != "train"}
             arguments = {
-                "clips": audio_of(planner, shard),
-                "transcripts": planner.records(shard.transcripts_json),
-                "held_out": planner.records(held_out),
-                "prefixes": planner.records(
-                    {id: f"{safe_id(corpus)}{JOINER}" for id in ids if id.lower() in shared}
-                ),
+                "clips": planner.audio(shard),
+                "speakers": planner.shard_records(shard, _speakers),
+                "held_out": planner.shard_records(shard, held_out_of),
+                "prefixes": planner.shard_records(shard, _prefixes, corpus),
                 "rules": rules,
             }
             planner.add(SELECT, shard.wildcards, arguments, _LINES_PER_HOUR * shard.hours)
 
 
-def _shared_ids(planner: Planner) -> set[str]:
-    """In lower case, since ids name files."""
-    if len(planner.audio_scans) < 2:
-        return set()
-    uses = Counter(u.id.lower() for scan in planner.audio_scans.values() for u in scan.utterances)
-    return {id for id, number in uses.items() if number > 1}
+def _first_perturbed(utterances: list[Utterance], endings: tuple[str, ...]) -> str | None:
+    train = (utterance for utterance in utterances if utterance.split == "train")
+    return next((u.id for u in train if u.clip.speed != 1 or u.id.endswith(endings)), None)
 
 
-def _add_summary(planner: Planner, splits: list[Split]) -> None:
+def _training_ids(utterances: list[Utterance]) -> list[str]:
+    return [utterance.id for utterance in utterances if utterance.split == "train"]
+
+
+def _has_voices(utterances: list[Utterance]) -> bool:
+    return any(utterance.voices for utterance in utterances)
+
+
+def _speakers(utterances: list[Utterance]) -> list[str]:
+    return [utterance.speaker for utterance in utterances]
+
+
+def _prefixes(utterances: list[Utterance], corpus: str) -> dict[str, str]:
+    return {u.id: f"{safe_id(corpus)}{JOINER}" for u in utterances if u.is_shared}
+
+
+def _add_summary(planner: CorpusPlanner, splits: list[Split]) -> None:
     corpora = {
         name: {
-            "scanned": scan.rejections,
-            "held_out": planner.held_out[name],
-            "is_transcribed": name in planner.scans,
+            "scanned": planner.records(corpus.rejections).value,
+            "held_out": planner.held_out(name).value,
+            "is_transcribed": name in planner.shards,
         }
-        for name, scan in planner.audio_scans.items()
+        for name, corpus in planner.corpora.items()
     }
     arguments = {
-        "corpora": planner.records(corpora),
+        "corpora": corpora,
         "splits": splits,
         "max_rejected_share": planner.config.max_rejected_share,
     }
     planner.add(SUMMARISE, {}, arguments, _listing(planner))
 
 
-def _add_lhotse(planner: Planner, splits: list[Split]) -> None:
+def _add_lhotse(planner: CorpusPlanner, splits: list[Split]) -> None:
     speech = planner.config.speech
     perturbed = {tuple(job.wildcards.values()) for job in planner.jobs_of(PERTURB.rule)}
     for corpus, shards in planner.audio_shards.items():
@@ -201,7 +209,7 @@ def _add_lhotse(planner: Planner, splits: list[Split]) -> None:
             speeds = speech.speeds if (corpus, shard.name) in perturbed else [1.0]
             arguments = {
                 "corpus": corpus,
-                "clips": planner.records(shard.clips_json),
+                "clips": planner.shard_records(shard, clips_of),
                 "settings": speech.features,
                 "speeds": speeds,
             }
@@ -213,7 +221,7 @@ def _add_lhotse(planner: Planner, splits: list[Split]) -> None:
         planner.add(LANG, {}, cost=_listing(planner))
 
 
-def _add_huggingface(planner: Planner, parts: list[_Part]) -> None:
+def _add_huggingface(planner: CorpusPlanner, parts: list[_Part]) -> None:
     speech = planner.config.speech
     rate = speech.export.sample_rate
     mb_per_hour = _FLAC_SHARE * _WAV_MB_PER_HOUR_AND_HZ * (rate or _LJSPEECH_RATE)
@@ -221,18 +229,18 @@ def _add_huggingface(planner: Planner, parts: list[_Part]) -> None:
         planner.add(
             PARQUET,
             {**part.shard.wildcards, "split": part.split},
-            {"split": part.split, "clips": audio_of(planner, part.shard), "sample_rate": rate},
+            {"split": part.split, "clips": planner.audio(part.shard), "sample_rate": rate},
             _ARROW + (_CLIPS_PER_HOUR + Cost(disk_mb=mb_per_hour)) * part.hours,
         )
     word_times = speech.export.word_times is not False
     planner.add(CARD, {}, {"sample_rate": rate, "word_times": word_times}, _ARROW)
 
 
-def _add_ljspeech(planner: Planner, splits: list[Split]) -> None:
+def _add_ljspeech(planner: CorpusPlanner, splits: list[Split]) -> None:
     rate = planner.config.speech.export.sample_rate or _LJSPEECH_RATE
     per_hour = _CLIPS_PER_HOUR + Cost(disk_mb=_WAV_MB_PER_HOUR_AND_HZ * rate)
     for shard in planner.all_shards:
-        arguments = {"clips": audio_of(planner, shard), "sample_rate": rate}
+        arguments = {"clips": planner.audio(shard), "sample_rate": rate}
         planner.add(WAVS, shard.wildcards, arguments, per_hour * shard.hours)
     planner.add(GATHER, {}, cost=_listing(planner))
     planner.add(LIST, {"listing": "metadata"}, {"split": None}, _listing(planner))

@@ -11,6 +11,7 @@ from corpusmill.config.datasets import FilterSettings, NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
+from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.records import Clip, Rejection, Split, Transcript
 from corpusmill.speech.datasets.examples import LEFT_OUT, Example, write_examples
 from corpusmill.speech.export.said import is_said, said_in_text, said_in_words
@@ -33,10 +34,12 @@ class Rules:
 
 def select_examples(
     clips: list[Clip],
-    transcripts: list[Transcript],
+    speakers: list[str],
     held_out: dict[str, Split],
     prefixes: dict[str, str],
     rules: Rules,
+    transcripts: Path | None,
+    resolution: Path | None,
     features: Path,
     pieces: Path | None,
     output: Path,
@@ -45,7 +48,7 @@ def select_examples(
 
     `prefixes` go before the ids that another corpus has too.
     """
-    wholes = {e.id: e for e in _wholes(clips, transcripts, held_out, FeatureShard(features))}
+    wholes = {e.id: e for e in _wholes(clips, speakers, held_out, FeatureShard(features))}
     left_out = read_rejections((pieces or features) / "rejected.tsv")
     candidates: Iterable[Example]
     if rules.window_s:
@@ -55,7 +58,10 @@ def select_examples(
         aligned = map(shard.piece, shard.places())
         candidates = (_of_piece(p, wholes[p.utterance], rules) for p in aligned)
     else:
-        candidates = (_of_text(wholes[t.id], t, rules) for t in transcripts if t.id in wholes)
+        assert transcripts and resolution
+        left_out += (row for row in read_resolution([resolution]).rejections if row.id in wholes)
+        said = (t for t in read_transcripts(transcripts) if t.text and t.id in wholes)
+        candidates = (_of_text(wholes[t.id], t, rules) for t in said)
 
     def kept() -> Iterator[Example]:
         for example in candidates:
@@ -72,17 +78,17 @@ def select_examples(
 
 def _wholes(
     clips: list[Clip],
-    transcripts: list[Transcript],
+    speakers: list[str],
     held_out: dict[str, Split],
     shard: FeatureShard,
 ) -> Iterator[Example]:
     """Each utterance that has features, so far with no text."""
-    for clip, transcript in zip(clips, transcripts, strict=True):
+    for clip, speaker in zip(clips, speakers, strict=True):
         if entry := shard.entries.get(clip.id):
             yield Example(
                 id=clip.id,
                 utterance=clip.id,
-                speaker=transcript.speaker,
+                speaker=speaker,
                 split=held_out.get(clip.id, "train"),
                 audio_digest=clip.digest,
                 sample_rate=entry.audio.sample_rate,

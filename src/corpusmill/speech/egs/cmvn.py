@@ -16,20 +16,20 @@ from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier, WriteSpeci
 from corpusmill.formats.kaldi.tables.streams import Streams
 from corpusmill.formats.kaldi.tables.writer import TableWriter
 from corpusmill.formats.scp import write_scp
+from corpusmill.formats.transcripts import read_resolution
 
 log = logging.getLogger(__name__)
 
 
-def sum_cmvn(speakers: dict[str, str], features: Path, output: Path) -> None:
+def sum_cmvn(speakers: dict[str, str], features: Path, resolution: Path, output: Path) -> None:
     """Write one shard's cmvn.ark and utt2spk."""
-    shard = FeatureShard(features)
+    shard, left_out = FeatureShard(features), read_resolution([resolution]).left_out
+    kept = [utterance for utterance in shard.entries if utterance not in left_out]
     output.mkdir()
-    stats = ((speakers[u].encode(), statistics(shard[u])) for u in shard.entries)
+    stats = ((speakers[u].encode(), statistics(shard[u])) for u in kept)
     offsets = _write_totals(stats, output / "cmvn.ark")
-    (output / "utt2spk").write_bytes(
-        "".join(f"{u} {speakers[u]}\n" for u in shard.entries).encode()
-    )
-    log.info("Summed %d utterances of %d speakers.", len(shard.entries), len(offsets))
+    (output / "utt2spk").write_bytes("".join(f"{u} {speakers[u]}\n" for u in kept).encode())
+    log.info("Summed %d utterances of %d speakers.", len(kept), len(offsets))
 
 
 def merge_cmvn(shards: list[Path], archive_out: Path, utt2spk_out: Path) -> None:

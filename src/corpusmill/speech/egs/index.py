@@ -8,6 +8,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.formats.kaldi.tables.reader import read_index
 from corpusmill.formats.scp import write_scp
+from corpusmill.formats.transcripts import read_resolution
 from corpusmill.records import Verdict, Verdicts
 from corpusmill.speech.egs.shard import EgsShard
 
@@ -18,22 +19,23 @@ log = logging.getLogger(__name__)
 
 
 def index_alignments(
-    drop_suspect: bool, alignments: list[Path], output: Path, verdicts: Verdicts | None = None
+    drop_suspect: bool, alignments: list[Path], resolutions: list[Path], output: Path
 ) -> None:
     """Write ali.scp, which also decides whose examples are listed."""
-    entries = listed_alignments(drop_suspect, alignments, verdicts)
+    entries = listed_alignments(drop_suspect, alignments, resolutions)
     write_scp(output, entries)
     log.info("Listed %d alignments.", len(entries))
 
 
 def listed_alignments(
-    drop_suspect: bool, alignments: list[Path], verdicts: Verdicts | None
+    drop_suspect: bool, alignments: list[Path], resolutions: list[Path]
 ) -> list[tuple[str, Path, int]]:
+    verdicts = read_resolution(resolutions).verdicts
     return [
         (alignment.id, folder / "ali.ark", alignment.offset)
         for folder in alignments
         for alignment in read_alignments(folder)
-        if not (drop_suspect and alignment.suspect) or _is_kept(alignment, verdicts or {})
+        if not (drop_suspect and alignment.suspect) or _is_kept(alignment, verdicts)
     ]
 
 

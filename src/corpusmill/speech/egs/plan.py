@@ -1,17 +1,15 @@
 """Planning Kaldi examples, and the statistics that normalise them."""
 
-from functools import cache
-
 from corpusmill.config.speech import SpeechSettings
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.ids import safe_id
+from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
-from corpusmill.records import Split
+from corpusmill.records import Utterance
 from corpusmill.speech.features.plan import FRAMES_PER_HOUR, feature_mb_per_hour, listing_cost
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
-from corpusmill.workflow.planning.shards import SpeechShard
 
 
 def _index(rule: str, module: str = "index") -> Stage:
@@ -40,7 +38,7 @@ _LABELS_PER_HOUR = Cost(mem_mb=4)
 _PER_MB_HELD = Cost(mem_mb=2)  # An array, and the copy that is made from it.
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     has_rounds = bool(planner.jobs_of("realign"))
     saved = planner.config.speech.align.saved_aligner
     aligner = {"aligner": planner.content(saved, [saved])} if saved else {}
@@ -52,7 +50,7 @@ def add_jobs(planner: Planner) -> None:
         planner.add(TOPOLOGY, {"corpus": corpus}, aligner)
 
 
-def _add_shard(planner: Planner, shard: SpeechShard, has_rounds: bool) -> None:
+def _add_shard(planner: CorpusPlanner, shard: SpeechShard, has_rounds: bool) -> None:
     speech = planner.config.speech
     egs_mb = _egs_mb_per_hour(speech) * shard.hours
     cutter = speech.egs.model_dump(include={"left_context", "right_context", "frames_per_eg"})
@@ -63,19 +61,19 @@ def _add_shard(planner: Planner, shard: SpeechShard, has_rounds: bool) -> None:
         planner.add(RELABEL, shard.wildcards, cost=cost)
 
 
-def _add_indexes(planner: Planner, corpus: str) -> None:
+def _add_indexes(planner: CorpusPlanner, corpus: str) -> None:
     speech, wildcards = planner.config.speech, {"corpus": corpus}
     hours = planner.hours(corpus)
     listing = listing_cost(planner, corpus) + _READING_PER_HOUR * hours
-    dropping: dict[str, object] = {"drop_suspect": speech.align.drop_suspect}
-    if speech.align.drop_suspect and (verdicts := planner.scans[corpus].verdicts):
-        dropping["verdicts"] = planner.records(verdicts)
+    dropping = {"drop_suspect": speech.align.drop_suspect}
     planner.add(INDEX_ALI, wildcards, dropping, listing)
-
-    valid = _valid(planner, corpus)
-    if valid:
-        planner.add(INDEX_VALID, wildcards, {"held_out": planner.records(valid)}, listing)
-    held_out = {"held_out": planner.records(sorted({*valid, *_carved_out(planner, corpus)}))}
+    # A corpus that is all `dev` or `test` keeps its examples, since it is there to score them.
+    carved = () if speech.corpora[corpus].split else ("dev", "test")
+    speakers = _valid_speakers(planner, corpus, carved)
+    if speakers or (carved and any("dev" in shard.seconds for shard in planner.shards[corpus])):
+        valid = planner.corpus_records(corpus, _valid, speakers, carved)
+        planner.add(INDEX_VALID, wildcards, {"held_out": valid}, listing)
+    held_out = {"held_out": planner.corpus_records(corpus, _untrained, speakers, carved)}
     if speech.egs.shuffle:
         egs_mb = _egs_mb_per_hour(speech) * hours
         cost = _SHUFFLING_PER_MB * egs_mb + _PER_MB_HELD * min(speech.egs.archive_mb, egs_mb)
@@ -85,43 +83,53 @@ def _add_indexes(planner: Planner, corpus: str) -> None:
     planner.add(INDEX, wildcards, held_out, listing + _INDEXING_PER_MB * scp_mb)
 
 
-def _add_cmvn(planner: Planner, corpus: str) -> None:
-    key_of = cache(safe_id)
+def _add_cmvn(planner: CorpusPlanner, corpus: str) -> None:
     for shard in planner.shards[corpus]:
-        speakers = planner.records({u.id: key_of(u.speaker) for u in shard.utterances})
+        speakers = planner.shard_records(shard, _speaker_keys)
         cost = _READING_PER_HOUR * shard.hours + _holding_the_longest(planner, shard)
         planner.add(SUM_CMVN, shard.wildcards, {"speakers": speakers}, cost)
     for stage in (MERGE_CMVN, INDEX_CMVN):
         planner.add(stage, {"corpus": corpus}, cost=listing_cost(planner, corpus))
 
 
-def _holding_the_longest(planner: Planner, shard: SpeechShard) -> Cost:
+def _holding_the_longest(planner: CorpusPlanner, shard: SpeechShard) -> Cost:
     return _PER_MB_HELD * (feature_mb_per_hour(planner) * shard.longest_hours)
 
 
-def _carved_out(planner: Planner, corpus: str) -> dict[str, Split]:
-    """A corpus that is all `dev` or `test` keeps its examples, since it is there to score them."""
-    return {} if planner.config.speech.corpora[corpus].split else planner.held_out[corpus]
-
-
-def _valid(planner: Planner, corpus: str) -> list[str]:
-    """The utterances of the speakers whose hashes are lowest, a choice that edits seldom move.
-
-    Without `valid_speakers`, those that were carved out for `dev`.
-    """
-    count, carved = planner.config.speech.egs.valid_speakers, _carved_out(planner, corpus)
-    if not count:
-        return sorted(id for id, split in carved.items() if split == "dev")
-    utterances = [u for u in planner.scans[corpus].utterances if u.id not in carved]
-    speakers = {utterance.speaker for utterance in utterances}
+def _valid_speakers(planner: CorpusPlanner, corpus: str, carved: tuple[str, ...]) -> list[str]:
+    """Those whose hashes are lowest, a choice that edits seldom move."""
+    if not (count := planner.config.speech.egs.valid_speakers):
+        return []
+    speakers = {
+        s for shard in planner.shards[corpus] for s in planner.fact(shard, _speakers, carved)
+    }
     if count >= len(speakers):
         raise UserError(
             f"speech.egs.valid_speakers is {count}, and corpus {corpus!r} has {len(speakers)} "
             "in all. Leave at least one speaker to train on."
         )
-    ranked = sorted(speakers, key=lambda name: stable_int("valid", planner.config.seed, name))
-    chosen = set(ranked[:count])
-    return sorted(utterance.id for utterance in utterances if utterance.speaker in chosen)
+    return sorted(speakers, key=lambda name: stable_int("valid", planner.config.seed, name))[:count]
+
+
+def _speakers(utterances: list[Utterance], carved: tuple[str, ...]) -> list[str]:
+    return sorted({u.speaker for u in utterances if u.split not in carved})
+
+
+def _speaker_keys(utterances: list[Utterance]) -> dict[str, str]:
+    return {utterance.id: safe_id(utterance.speaker) for utterance in utterances}
+
+
+def _valid(utterances: list[Utterance], speakers: list[str], carved: tuple[str, ...]) -> list[str]:
+    """With no speakers chosen, those that were carved out for `dev`."""
+    if not speakers:
+        return [u.id for u in utterances if u.split == "dev"]
+    return [u.id for u in utterances if u.speaker in speakers and u.split not in carved]
+
+
+def _untrained(
+    utterances: list[Utterance], speakers: list[str], carved: tuple[str, ...]
+) -> list[str]:
+    return [u.id for u in utterances if u.speaker in speakers or u.split in carved]
 
 
 def _egs_mb_per_hour(speech: SpeechSettings) -> float:

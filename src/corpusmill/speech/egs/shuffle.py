@@ -16,7 +16,6 @@ from typing import IO
 from corpusmill.formats.kaldi.egs.blocks import Block
 from corpusmill.formats.kaldi.egs.relabelling import keep_utterances
 from corpusmill.hashing import stable_int
-from corpusmill.records import Verdicts
 from corpusmill.speech.egs.index import SHUFFLED_INDEX, listed_alignments, training_utterances
 from corpusmill.speech.egs.shard import EgsShard, read_archive
 
@@ -29,12 +28,14 @@ def shuffle_egs(
     drop_suspect: bool,
     held_out: list[str],
     alignments: list[Path],
+    resolutions: list[Path],
     egs: list[Path],
     output: Path,
-    verdicts: Verdicts | None = None,
 ) -> None:
     # Not from ali.scp, which is written again whenever the folder moves.
-    aligned = [utterance for utterance, *_ in listed_alignments(drop_suspect, alignments, verdicts)]
+    aligned = [
+        utterance for utterance, *_ in listed_alignments(drop_suspect, alignments, resolutions)
+    ]
     training = {utterance.encode() for utterance in training_utterances(aligned, held_out)}
     shards = list(map(EgsShard, egs))
     size = sum(shard.archive.stat().st_size for shard in shards)

@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
+from corpusmill.corpora.planner import CorpusPlanner, clips_of
+from corpusmill.corpora.speech.shards import SpeechShard
+from corpusmill.records import Utterance
 from corpusmill.speech.features.plan import listing_cost, origins_of
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner, without_path
-from corpusmill.workflow.planning.shards import SpeechShard
+from corpusmill.workflow.planning.planner import Argument, without_path
 
 CUT = Stage("cut_pieces", "corpusmill.speech.segments.cut:cut_pieces", 6, "words")
 WORDS = Stage("export_words", f"{__package__}.timings:export_words", 3, "words")
@@ -24,7 +26,7 @@ _PIECES_PER_HOUR = Cost(seconds=1, disk_mb=3)
 _EXPORT_PER_HOUR = Cost(seconds=1, disk_mb=1)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     for corpus, shards in planner.shards.items():
         root = audio_root(planner, corpus)
         for shard in shards:
@@ -33,51 +35,58 @@ def add_jobs(planner: Planner) -> None:
         cost = listing_cost(planner, corpus)
         planner.add(LIST, {"corpus": corpus}, origins_of(planner, corpus), cost)
         limit = {"corpus": corpus, "max_share": planner.config.max_rejected_share}
-        if decided := planner.scans[corpus].decided:
-            limit["decided"] = planner.records(decided)
+        if decided := planner.decisions[corpus].others:
+            limit["unpaired"] = planner.records(decided)
         planner.add(CHECK, {"corpus": corpus}, limit, cost)
 
 
-def audio_root(planner: Planner, corpus: str) -> Path:
+def audio_root(planner: CorpusPlanner, corpus: str) -> Path:
     """The corpus's folder if all its audio lies there, or else the nearest folder that has it all.
 
     Pieces name their audio from there, so that they outlast a move.
     """
     path = planner.config.speech.corpora[corpus].path
-    clips = (utterance.clip for utterance in planner.scans[corpus].utterances)
-    folders = {clip.path.rpartition("/")[0] or "/" for clip in clips if not clip.is_command}
+    folders = {one for shard in planner.shards[corpus] for one in planner.fact(shard, _folder)}
     common = Path(os.path.commonpath(folders or [path]))
     return path if common.is_relative_to(path) else common
 
 
-def export_cost(planner: Planner, corpus: str) -> Cost:
+def export_cost(planner: CorpusPlanner, corpus: str) -> Cost:
     return listing_cost(planner, corpus) + _EXPORT_PER_HOUR * planner.hours(corpus)
 
 
-def _add_pieces(planner: Planner, shard: SpeechShard, root: Path) -> None:
-    # A piece whose audio is a command holds absolute paths, which a move makes wrong.
-    has_commands = any(
-        u.clip.is_command or u.clip.speed != 1 or u.clip.cell for u in shard.utterances
-    )
-    identity = None if has_commands else without_path(shard.clips_json, root)
-    # Not whole utterances: their `source` has a line number, which any added record would move.
+def _folder(utterances: list[Utterance]) -> list[str]:
+    """The one that holds all their audio files, if they have any."""
+    folders = {u.clip.path.rpartition("/")[0] or "/" for u in utterances if not u.clip.is_command}
+    return [os.path.commonpath(folders)] if folders else []
+
+
+def _movable_clips(utterances: list[Utterance], root: Path) -> object:
+    """A piece whose audio is a command holds absolute paths, which a move makes wrong."""
+    clips = clips_of(utterances)
+    has_commands = any(clip.is_command or clip.speed != 1 or clip.cell for clip in clips)
+    return clips if has_commands else without_path(clips, root)
+
+
+def _source_ids(utterances: list[Utterance]) -> list[str]:
+    return [utterance.source_id for utterance in utterances]
+
+
+def _add_pieces(planner: CorpusPlanner, shard: SpeechShard, root: Path) -> None:
+    identity = planner.shard_records(shard, _movable_clips, root).value
     arguments = {
-        "clips": planner.records(shard.clips_json, identity),
-        "transcripts": planner.records(shard.transcripts_json),
-        "source_ids": planner.records([u.source_id for u in shard.utterances]),
+        "clips": Argument(planner.audio(shard).value, identity),
+        "source_ids": planner.shard_records(shard, _source_ids),
         "audio_root": Argument(root),
         "segments": planner.config.speech.segments,
     }
-    decided = planner.scans[shard.corpus].verdicts
-    if verdicts := decided and {u.id: decided[u.id] for u in shard.utterances if u.id in decided}:
-        arguments["verdicts"] = planner.records(verdicts)
     planner.add(CUT, shard.wildcards, arguments, _PIECES_PER_HOUR * shard.hours)
 
 
-def _add_exports(planner: Planner, corpus: str, root: Path) -> None:
+def _add_exports(planner: CorpusPlanner, corpus: str, root: Path) -> None:
     speech = planner.config.speech
     for_training = {"audio_root": root, "drop_suspect": speech.align.drop_suspect}
-    held_out = {"held_out": planner.records(planner.held_out[corpus])}
+    held_out = {"held_out": planner.held_out(corpus)}
     cleaned = for_training | {
         "cleaning": speech.normalize if speech.normalize.changes_text else None
     }

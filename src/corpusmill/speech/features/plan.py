@@ -3,22 +3,18 @@
 from dataclasses import replace
 
 from corpusmill.config.features import FeatureSettings
+from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.formats.features import FLOAT_BYTES
+from corpusmill.records import Utterance
 from corpusmill.speech.align.hmm.header import read_header
 from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
-from corpusmill.workflow.planning.shards import SpeechShard
+from corpusmill.workflow.planning.planner import Argument
 
 EXTRACT = Stage("extract_features", f"{__package__}.extract:extract_features", 2, "features")
 FOR_ALIGNER = replace(EXTRACT, rule="extract_aligner_features", target="words")
-LIST = Stage(
-    "list_audio_rejections",
-    "corpusmill.speech.accounts:list_rejections",
-    1,
-    "features",
-    stands_in_for="list_rejections",
-)
+LIST = Stage("list_audio_rejections", "corpusmill.speech.accounts:list_rejections", 1, "features")
 INDEX = Stage(
     "index_features", f"{__package__}.index:index_features", 1, "features", holds_paths=True
 )
@@ -28,7 +24,7 @@ _PER_HOUR = Cost(seconds=15)
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=2000)  # Its samples and spectra are in memory at once.
 
 
-def feature_mb_per_hour(planner: Planner) -> float:
+def feature_mb_per_hour(planner: CorpusPlanner) -> float:
     return _mb_per_hour(planner.config.speech.features)
 
 
@@ -41,7 +37,7 @@ def extraction_cost(settings: FeatureSettings, hours: float, longest_hours: floa
     return (_PER_HOUR + disk) * hours + _PER_HOUR_OF_THE_LONGEST * longest_hours
 
 
-def aligner_features(planner: Planner) -> FeatureSettings:
+def aligner_features(planner: CorpusPlanner) -> FeatureSettings:
     """The aligner listens to Kaldi's filterbanks, so that no preset changes a timing."""
     stored, saved = planner.config.speech.features, planner.config.speech.align.saved_aligner
     if stored.preset == "kaldi":
@@ -50,34 +46,29 @@ def aligner_features(planner: Planner) -> FeatureSettings:
     return FeatureSettings(**trained | {"sample_rate": stored.sample_rate})
 
 
-def listing_cost(planner: Planner, corpus: str) -> Cost:
+def listing_cost(planner: CorpusPlanner, corpus: str) -> Cost:
     """Of a job that goes through all of a corpus's utterances."""
-    return PER_LISTED_UTTERANCE * len(planner.audio_scans[corpus].utterances)
+    return PER_LISTED_UTTERANCE * planner.corpora[corpus].size
 
 
-def audio_of(planner: Planner, shard: SpeechShard) -> Argument:
-    """A shard's clips, known by their content and not by where their files lie."""
-    return planner.records(shard.clips_json, shard.audio_identity)
-
-
-def origins_of(planner: Planner, corpus: str) -> dict[str, Argument]:
+def origins_of(planner: CorpusPlanner, corpus: str) -> dict[str, Argument]:
     """What the scan rejected, and where the corpus lists each of the other records."""
-    scan = planner.audio_scans[corpus]
-    origins = {u.id: (u.source_id, u.source) for u in scan.utterances}
-    return {"scanned": planner.records(scan.rejections), "origins": planner.records(origins)}
+    scanned = planner.records(planner.corpora[corpus].rejections)
+    return {"scanned": scanned, "origins": planner.corpus_records(corpus, _origins)}
 
 
-def add_jobs(planner: Planner) -> None:
+def _origins(utterances: list[Utterance]) -> dict[str, tuple[str, str]]:
+    return {u.id: (u.source_id, u.source) for u in utterances}
+
+
+def add_jobs(planner: CorpusPlanner) -> None:
     config = planner.config
     for corpus, shards in planner.audio_shards.items():
         _add_extraction(planner, EXTRACT, shards, config.speech.features)
         cost, origins = listing_cost(planner, corpus), origins_of(planner, corpus)
-        if corpus in planner.scans:
-            planner.add(LIST, {"corpus": corpus}, origins, cost)
-        else:  # With no transcripts, no later stage adds to its rejections.
-            first = replace(LIST, stands_in_for=None)
-            for stage in (first, replace(first, rule="list_rejections")):
-                planner.add(stage, {"corpus": corpus}, origins, cost)
+        planner.add(LIST, {"corpus": corpus}, origins, cost)
+        if corpus in planner.untranscribed:  # No later stage adds to its rejections.
+            planner.add(replace(LIST, rule="list_rejections"), {"corpus": corpus}, origins, cost)
         limit = {"corpus": corpus, "max_share": config.max_rejected_share}
         planner.add(INDEX, {"corpus": corpus}, limit, cost)
     if (heard := aligner_features(planner)) != config.speech.features:
@@ -85,9 +76,9 @@ def add_jobs(planner: Planner) -> None:
 
 
 def _add_extraction(
-    planner: Planner, stage: Stage, shards: list[SpeechShard], settings: FeatureSettings
+    planner: CorpusPlanner, stage: Stage, shards: list[SpeechShard], settings: FeatureSettings
 ) -> None:
     for shard in shards:
-        arguments = {"clips": audio_of(planner, shard), "settings": settings}
+        arguments = {"clips": planner.audio(shard), "settings": settings}
         cost = extraction_cost(settings, shard.hours, shard.longest_hours)
         planner.add(stage, shard.wildcards, arguments, cost)

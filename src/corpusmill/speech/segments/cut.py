@@ -23,7 +23,8 @@ from corpusmill.formats.alignments import (
 )
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
-from corpusmill.records import Clip, Rejection, Transcript, Verdicts
+from corpusmill.formats.transcripts import Resolution, read_resolution, read_transcripts
+from corpusmill.records import Clip, Rejection
 from corpusmill.speech.segments.clock import Clock
 from corpusmill.speech.segments.parts import Part, parts_of
 from corpusmill.speech.segments.pieces import (
@@ -54,22 +55,23 @@ class _Aligned:
 
 def cut_pieces(
     clips: list[Clip],
-    transcripts: list[Transcript],
     source_ids: list[str],
+    transcripts: Path,
+    resolution: Path,
     audio_root: Path,
     features: Path,
     alignments: Path,
     output: Path,
     seeds: Path | None = None,
-    verdicts: Verdicts | None = None,
     segments: SegmentSettings | None = None,
 ) -> None:
     """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's."""
-    listed = {row[0].id: row for row in zip(clips, transcripts, source_ids, strict=True)}
+    rows = zip(clips, read_transcripts(transcripts), source_ids, strict=True)
+    listed, resolved = {row[0].id: row for row in rows}, read_resolution([resolution])
     shard = FeatureShard(features)
     archive = shard.archive.relative_to(features.parent)
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
-    sieve = Sieve(verdicts or {})
+    sieve = Sieve(resolved.verdicts)
 
     def pieces(arrays: h5py.File) -> Iterator[Piece]:
         for alignment in read_alignments(alignments):
@@ -94,7 +96,7 @@ def cut_pieces(
         places = write_pieces(output, pieces(arrays))
     (output / "token_alignment.h5").write_bytes(image.getbuffer())
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
-    rejections = _first_rejections([folder for folder in (features, seeds, alignments) if folder])
+    rejections = _first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
     write_rejections(output / "rejected.tsv", rejections + sieve.rejections)
     kept = {place.utterance for place in places} | sieve.utterances
     if unaccounted := listed.keys() ^ kept ^ {rejection.id for rejection in rejections}:
@@ -109,9 +111,9 @@ def _with_guesses_of(seed: Seed, alignment: Alignment) -> Alignment:
     return replace(alignment, words=words)
 
 
-def _first_rejections(stages: list[Path]) -> list[Rejection]:
+def _first_rejections(resolved: Resolution, stages: list[Path]) -> list[Rejection]:
     """A later stage may repeat an earlier one's rejection, but the first knows the cause."""
-    found: dict[str, Rejection] = {}
+    found = {rejection.id: rejection for rejection in resolved.rejections}
     for folder in stages:
         for rejection in read_rejections(folder / "rejected.tsv"):
             found.setdefault(rejection.id, rejection)

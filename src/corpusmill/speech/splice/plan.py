@@ -2,12 +2,12 @@
 
 from corpusmill.config.egs import DEFAULT_CONTEXT
 from corpusmill.config.speech import SpeechSettings
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.speech.features.plan import feature_mb_per_hour, listing_cost
 from corpusmill.speech.splice.frames import context_for
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
 
 SPLICE = Stage("splice_features", f"{__package__}.stage:splice_features", 1, "splice")
 INDEX = Stage("index_spliced", f"{__package__}.stage:index_spliced", 1, "splice", holds_paths=True)
@@ -15,7 +15,7 @@ INDEX = Stage("index_spliced", f"{__package__}.stage:index_spliced", 1, "splice"
 _PER_MB_WRITTEN = Cost(seconds=1 / 200, disk_mb=1)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     left, right = _contexts(planner.config.speech)
     mb_per_hour = feature_mb_per_hour(planner)
     for corpus, shards in planner.shards.items():

@@ -11,6 +11,7 @@ from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK
 from corpusmill.formats.kaldi.tables.matrices import matrix_header
 from corpusmill.formats.scp import write_scp
+from corpusmill.formats.transcripts import read_resolution
 from corpusmill.speech.splice.frames import splice
 
 _FRAMES_AT_ONCE = 4096  # A spliced hour would take over 600 MB.
@@ -35,10 +36,12 @@ def splice_features(left: int, right: int, features: Path, output: Path) -> None
     log.info("Spliced %d utterances.", len(offsets))
 
 
-def index_spliced(spliced: list[Path], output: Path) -> None:
+def index_spliced(spliced: list[Path], resolutions: list[Path], output: Path) -> None:
+    left_out = read_resolution(resolutions).left_out
     entries = (
         (utterance, folder / "spliced.ark", offset)
         for folder in spliced
         for utterance, offset in read_json(folder / "offsets.json").items()
+        if utterance not in left_out
     )
     write_scp(output, entries)

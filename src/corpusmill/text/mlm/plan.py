@@ -1,9 +1,9 @@
 """Planning masked-LM shards."""
 
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.text.vocab.plan import million_positions, vocabulary_cost
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
 
 PACK = Stage("pack_items", f"{__package__}.pack:pack_items", 2, "mlm")
 MASK = Stage("mask_items", f"{__package__}.store:mask_items", 1, "mlm")
@@ -12,7 +12,7 @@ _PACKING_PER_MILLION_POSITIONS = Cost(mem_mb=40, seconds=1, disk_mb=9)
 _MASKING_PER_MILLION_POSITIONS = Cost(seconds=0.1, disk_mb=0.6)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     settings, seed = planner.config.text.mlm, planner.config.seed
     vocabulary = vocabulary_cost(planner)
     for corpus, shards in planner.text_shards.items():

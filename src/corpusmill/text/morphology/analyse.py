@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from corpusmill.corpora.text.reading import read_sentences
+from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import portable, write_rejections
 from corpusmill.formats.text.analyses import write_analyses
@@ -35,9 +36,10 @@ def analyse_text(
     model: Path | None = None,
     import_path: Path | None = None,
     corpus_path: Path | None = None,
+    spoken: Path | None = None,
 ) -> None:
     """Write a shard's analyses: a treebank's own, or those of the one analyzer that is given."""
-    sentences = _sentences(shard, model or trained, import_path)
+    sentences = _sentences(with_transcripts(shard, spoken), model or trained, import_path)
     rejections: list[Rejection] = []
     tally: Counter[str] = Counter()
 

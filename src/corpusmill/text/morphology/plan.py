@@ -1,19 +1,23 @@
 """Planning the analysis of text."""
 
+from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
 from corpusmill.config.analyzer import LearningSettings
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.header import HEADER, check_saved
 from corpusmill.text.morphology.loading import source_files
 from corpusmill.text.sifting.plan import sieve_argument
+from corpusmill.tokenizers.plan import add_gathering
 from corpusmill.tokenizers.subwords import require_subwords
 from corpusmill.workflow.planning.costs import Cost
+from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.planner import Argument
 
 COUNT = Stage("count_words", f"{__package__}.train:count_words", 2, "vocab")
 TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")
@@ -28,24 +32,30 @@ _ANALYSIS_PER_MB = Cost(mem_mb=20, seconds=4, disk_mb=2)
 _RAW_FORMATS = ("raw", "transcripts")
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     raw = {
         corpus: shards
         for corpus, shards in planner.text_shards.items()
         if shards and shards[0].format in _RAW_FORMATS
     }
     given = given_analyzer(planner) if raw else {}
-    if raw and not given:
+    if raw and not given and (frozen := planner.frozen.find("analyzer")):
+        copy = {"frozen": planner.content(frozen, [frozen])}
+        planner.add(replace(TRAIN, function=COPY_FROZEN), {}, copy)
+    elif raw and not given:
         _add_training(planner, raw)
     for corpus, shards in planner.text_shards.items():
         for shard in shards:
+            add_gathering(
+                planner, {"section": "text", "corpus": corpus, "shard": shard.name}, shard
+            )
             if corpus in raw:
                 _add_analysis(planner, corpus, shard, given)
             elif shard.format == "conllu":
                 _add_analysis(planner, corpus, shard, {})
 
 
-def given_analyzer(planner: Planner) -> dict[str, Argument]:
+def given_analyzer(planner: CorpusPlanner) -> dict[str, Argument]:
     """The argument that names an analyzer which the build does not learn, if there is one."""
     settings, vocab = planner.config.text.analyzer, planner.config.text.vocab.dir
     has_raw = any(corpus.format in _RAW_FORMATS for corpus in planner.config.text.corpora.values())
@@ -77,7 +87,7 @@ def _analyzer_beside(vocab: Path) -> Path:
     return folder
 
 
-def _add_training(planner: Planner, raw: dict[str, list[TextShard]]) -> None:
+def _add_training(planner: CorpusPlanner, raw: dict[str, list[TextShard]]) -> None:
     settings = planner.config.text.analyzer
     total_mb = 0.0
     for corpus, shard in _in_training_order(raw):
@@ -112,7 +122,7 @@ def _in_training_order(raw: dict[str, list[TextShard]]) -> list[tuple[str, TextS
 
 
 def _add_analysis(
-    planner: Planner, corpus: str, shard: TextShard, analyzer: dict[str, Argument]
+    planner: CorpusPlanner, corpus: str, shard: TextShard, analyzer: dict[str, Argument]
 ) -> None:
     root = Argument(planner.config.text.corpora[corpus].path)
     planner.add(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from corpusmill.config.analyzer import LearningSettings
 from corpusmill.corpora.text.reading import read_sentences
+from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.counts import WordCounts
@@ -16,8 +17,11 @@ log = logging.getLogger(__name__)
 _MAX_COUNTED_WORDS = 2_000_000
 
 
-def count_words(shard: TextShard, output: Path, sieve: Sieve | None = None) -> None:
+def count_words(
+    shard: TextShard, output: Path, sieve: Sieve | None = None, spoken: Path | None = None
+) -> None:
     """The shard is sifted alone, so that an edit elsewhere does not make it stale."""
+    shard = with_transcripts(shard, spoken)
 
     def read() -> Iterator[str]:
         # `analyse_text` reads the same lines, and accounts for the rejected ones.

@@ -1,9 +1,9 @@
 """Planning the sifting of sentences."""
 
 from corpusmill.config.root import Config
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
 
 SIFT = Stage("sift_sentences", f"{__package__}.sift:sift_sentences", 2, "vocab")
 
@@ -11,7 +11,7 @@ _ONE_BUCKET = Cost(mem_mb=200)
 _PER_MB = Cost(seconds=1 / 100, disk_mb=1 / 100)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     if sieve := sieve_argument(planner.config):
         mb = sum(s.size_bytes for shards in planner.text_shards.values() for s in shards) / 1e6
         arguments = sieve | {"corpora": list(planner.text_shards)}

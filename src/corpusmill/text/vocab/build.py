@@ -17,20 +17,30 @@ from corpusmill.formats.arrays import Ints
 from corpusmill.formats.text.counts import KINDS, Counts
 from corpusmill.text.vocab.affix_sets import AffixSets
 from corpusmill.text.vocab.reduction import StemReduction
-from corpusmill.text.vocab.snapshot import save_snapshot
+from corpusmill.text.vocab.snapshot import load_snapshot, save_snapshot
 from corpusmill.text.vocab.summary import summarise
 from corpusmill.text.vocab.tables import find_tables
 from corpusmill.text.vocab.vocabularies import Vocabularies
 from corpusmill.text.vocab.vocabulary import MORPHEME_SPECIALS, WORD_SPECIALS, Vocabulary
+from corpusmill.wording import percent
+from corpusmill.workflow.messages.unfrozen import changed_ids, unfrozen
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 _NOTABLE_UNKNOWN_SHARE = 0.2
+_NOTABLE_NEW_SHARE = 0.02
 _IDF_DECIMALS = 4
 
 
-def build_vocabularies(settings: VocabSettings, counts: list[Path], output: Path) -> None:
-    """Write text/vocab from the merged counts of each corpus."""
+def build_vocabularies(
+    settings: VocabSettings,
+    counts: list[Path],
+    output: Path,
+    is_kept: bool = False,
+    earlier: Path | None = None,
+) -> Outcome:
+    """Write text/vocab from the merged counts of each corpus. `is_kept` means by `freeze`."""
     corpora = [Counts.load(folder / "counts.json") for folder in counts]
     vocab = _frozen(settings.dir, settings) if settings.dir else _counted(corpora, settings)
     uses = {kind: _tally(getattr(vocab, kind), corpora, kind) for kind in KINDS}
@@ -42,7 +52,14 @@ def build_vocabularies(settings: VocabSettings, counts: list[Path], output: Path
         vocab = replace(vocab, idf=_idf(vocab.stems, corpora))
     totals = {folder.name: corpus.totals for folder, corpus in zip(counts, corpora, strict=True)}
     summary = summarise(vocab, uses, totals, frozen=settings.dir is not None)
-    _check_usable(summary, settings)
+    if not is_kept:
+        _check_usable(summary, settings)
+    elif (unknown := summary["unknown"]["stems"]) > _NOTABLE_NEW_SHARE:
+        log.warning(
+            "New text fits the frozen vocabularies badly: they lack %s of all stems. To learn them "
+            "anew, delete %s.",
+            *(percent(unknown), settings.dir and settings.dir.parent),
+        )
     vocab.save(output)
     save_snapshot(vocab, output)
     write_json(output / "summary.json", summary)
@@ -50,6 +67,13 @@ def build_vocabularies(settings: VocabSettings, counts: list[Path], output: Path
         "Kept %d of %d stems, which cover %.1f%% of the text.",
         *(len(vocab.reduced_stems), len(vocab.stems), 100 * summary["coverage"]),
     )
+    if not earlier or settings.dir:
+        return Outcome()
+    old = load_snapshot(earlier)
+    parts = ("reduced_stems", "stems", "affixes", "tags")
+    changes = (changed_ids(getattr(old, part).names, getattr(vocab, part).names) for part in parts)
+    changed = next(filter(None, changes), "")
+    return unfrozen(f"In text/vocab, {changed}") if changed else Outcome()
 
 
 def _frozen(folder: Path, settings: VocabSettings) -> Vocabularies:

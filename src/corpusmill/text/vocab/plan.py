@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from corpusmill.config.text import VocabSettings
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.text.vocab.tables import find_tables
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.planner import Argument
 
 READ = Stage("read_parsed", f"{__package__}.read:read_parsed", 1, "vocab")
 LIST = Stage("list_text_rejections", f"{__package__}.count:list_text_rejections", 1, "vocab")
@@ -30,13 +32,13 @@ def million_positions(shards: Iterable[TextShard]) -> float:
     return sum(s.size_bytes * per_mb(s.format, _POSITIONS_PER_RAW_MB) for s in shards) / 1e12
 
 
-def vocabulary_cost(planner: Planner) -> Cost:
+def vocabulary_cost(planner: CorpusPlanner) -> Cost:
     """Of holding the names, whose number grows roughly with the square root of the text."""
     millions = sum(map(million_positions, planner.text_shards.values()))
     return _NAMES_OF_A_MILLION_POSITIONS * millions**0.5
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     config, names = planner.config, vocabulary_cost(planner)
     for corpus, shards in planner.text_shards.items():
         _add_counts(planner, corpus, shards)
@@ -44,7 +46,13 @@ def add_jobs(planner: Planner) -> None:
     without_paths = settings.model_dump(exclude={"dir": True, "affix_sets": {"dictionary", "map"}})
     frozen = _frozen_digests(planner)
     identity = without_paths | {"dir": {"content": frozen} if frozen else None}
-    planner.add(BUILD, {}, {"settings": Argument(settings, identity)}, names)
+    arguments = {"settings": Argument(settings, identity)}
+    if kept := planner.frozen.find("vocab"):
+        arguments = {
+            "settings": planner.content(VocabSettings(dir=kept), [kept]),
+            "is_kept": Argument(True),
+        }
+    planner.add(BUILD, {}, arguments, names)
     parsed = config.text.parsed
     for corpus, shards in planner.text_shards.items() if parsed.write else ():
         planner.add(
@@ -55,7 +63,7 @@ def add_jobs(planner: Planner) -> None:
         )
 
 
-def _add_counts(planner: Planner, corpus: str, shards: list[TextShard]) -> None:
+def _add_counts(planner: CorpusPlanner, corpus: str, shards: list[TextShard]) -> None:
     config = planner.config
     path = config.text.corpora[corpus].path
     for shard in shards:
@@ -76,7 +84,7 @@ def _add_counts(planner: Planner, corpus: str, shards: list[TextShard]) -> None:
     planner.add(MERGE, {"corpus": corpus}, arguments, cost)
 
 
-def _frozen_digests(planner: Planner) -> list[str]:
+def _frozen_digests(planner: CorpusPlanner) -> list[str]:
     text = planner.config.text
     folder, sets = text.vocab.dir, text.vocab.affix_sets
     if folder:

@@ -16,18 +16,35 @@ _UNPLANNED = "Snakemake asks for it, as with --forcerun"
 _LONGEST_SETTING = 200
 
 
-def describe_jobs(plan: Plan, jobs: list[Job], reasons: dict[str, str], with_gpus: bool) -> str:
-    """A paragraph for each rule."""
+def describe_jobs(
+    plan: Plan, jobs: list[Job], reasons: dict[str, str], doubtful: set[str], with_gpus: bool
+) -> str:
+    """A paragraph for each rule that will run, and a line for each that may."""
+    certain, possible = (
+        [job for job in jobs if (job.name in doubtful) == b] for b in (False, True)
+    )
+    lines = [*_changed_settings(plan), f"{count(len(certain), 'job')} would run:"]
+    for line, own in _by_rule(certain, reasons, with_gpus):
+        calls = first_few(dict.fromkeys(map(describe_call, own)), 2, "\n      ")
+        lines += [line, f"      {calls}"]
+    if possible:
+        lines.append(
+            f"{len(possible):,} more may run, each only if what it reads comes out changed:"
+        )
+        lines += (line for line, _ in _by_rule(possible, reasons, with_gpus))
+    return "\n".join(lines)
+
+
+def _by_rule(
+    jobs: list[Job], reasons: dict[str, str], with_gpus: bool
+) -> Iterator[tuple[str, list[Job]]]:
     by_rule: dict[str, list[Job]] = defaultdict(list)
     for job in jobs:
         by_rule[job.stage.rule].append(job)
-    lines = [*_changed_settings(plan), f"{count(len(jobs), 'job')} would run:"]
     for rule, own in by_rule.items():
         why = dict.fromkeys(reasons.get(job.name, _UNPLANNED) for job in own)
         gpu = ", gpu=1" if with_gpus and own[0].stage.runs_network else ""
-        lines.append(f"  {rule} ({len(own):,}{gpu}): {first_few(why, separator=' | ')}")
-        lines.append("      " + first_few(dict.fromkeys(map(describe_call, own)), 2, "\n      "))
-    return "\n".join(lines)
+        yield f"  {rule} ({len(own):,}{gpu}): {first_few(why, separator=' | ')}", own
 
 
 def describe_call(job: Job) -> str:
@@ -35,7 +52,7 @@ def describe_call(job: Job) -> str:
     settings = (
         f"{key}={_shortened(json.dumps(value, ensure_ascii=False))}"
         for key, value in job.arguments.items()
-        if key in job.identity and not (isinstance(value, dict) and RECORDS_KEY in value)
+        if key in job.identity and RECORDS_KEY not in str(value)
     )
     return f"{job.stage.function}({', '.join(settings)})"
 

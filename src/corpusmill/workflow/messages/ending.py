@@ -1,13 +1,14 @@
 """What a build says after its last job."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from corpusmill.wording import first_few
-from corpusmill.workflow.layout import Layout, is_working_file
+from corpusmill.outputs import is_working_file
+from corpusmill.wording import count, first_few
+from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.receipt import Receipt
 
 _MOST_WARNINGS = 12
@@ -15,6 +16,13 @@ _MOST_FAILURES = 5
 _MOST_IN_A_FOLDER = 30
 _CRASH = re.compile("^Fatal Python error: (.*)", re.MULTILINE)
 _KILLED = "it was killed, perhaps for lack of memory or time. `--retries 2` asks for more."
+
+
+def describe_work(receipts: Iterable[Receipt]) -> str:
+    """Of the jobs that a build started."""
+    reused = Counter(receipt.reused for receipt in receipts)
+    kept = f": {count(reused[False], 'job')} ran, and {reused[True]:,} found their inputs unchanged"
+    return f"Done{kept * bool(reused[True])}."
 
 
 def describe_results(output_dir: Path, receipts: list[Receipt], warned: Iterable[str] = ()) -> str:

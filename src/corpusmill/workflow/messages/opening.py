@@ -4,36 +4,19 @@ import shutil
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.stages import TARGETS
-from corpusmill.wording import count, duration, size
+from corpusmill.wording import size
 from corpusmill.workflow.planning.jobs import Job
-from corpusmill.workflow.planning.planner import Planner
+from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.receipt import Receipt
 
 
-def describe_corpora(planner: Planner) -> list[str]:
-    """Each corpus's size, and the disk that each of the config's targets will take."""
-    lines = []
-    for name, scan in planner.audio_scans.items():
-        length = duration(3600 * planner.hours(name))
-        speakers = len({utterance.speaker for utterance in scan.utterances})
-        rejected = sum(row.reason != SKIPPED_FILE for row in scan.rejections)
-        lines.append(
-            f"Speech corpus {name}: {count(len(scan.utterances), 'utterance')}, {length}, "
-            f"{count(speakers, 'speaker')}, {count(len(planner.audio_shards[name]), 'shard')}, "
-            f"{rejected:,} rejected so far" + (f", {scan.decided.tally}" if scan.decided else "")
-        )
-        lines += [f"  {note}" for note in scan.notes]
-        if scan.decided and scan.decided.not_applied:
-            lines.append(f"Warning: {scan.decided.warning}")
-    for name, shards in planner.text_shards.items():
-        length = size(sum(shard.size_bytes for shard in shards))
-        lines.append(f"Text corpus {name}: {length}, {count(len(shards), 'shard')}")
-    asked = planner.config.targets or TARGETS
+def describe_disk_use(plan: Plan) -> str:
+    """Of each of the config's targets."""
+    asked = plan.config.targets or TARGETS
     wanted = {*asked}.union(*(TARGETS[t].brings + TARGETS[t].shown_with for t in asked))
-    jobs = [job for job in planner.jobs if job.stage.target in wanted] or planner.jobs
-    return [*lines, f"Estimated disk use: {_disk_by_target(jobs)}"]
+    jobs = [job for job in plan.jobs if job.stage.target in wanted] or plan.jobs
+    return f"Estimated disk use: {_disk_by_target(jobs)}"
 
 
 def describe_orphans(orphans: list[Receipt]) -> str:

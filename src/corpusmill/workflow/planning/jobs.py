@@ -6,7 +6,7 @@ from typing import Any
 from corpusmill.workflow.planning.costs import Cost
 
 RECORDS_KEY = "$records"
-"""Marks a value that is stored in a file of its own, named by its digest."""
+"""Marks a list or a mapping that is stored in files of its own, each named by its digest."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,6 @@ class Stage:
     """Its outputs point into `output_dir`, so it runs again when that folder moves."""
     runs_network: bool = False
     """It may ask for a GPU, and its function takes a `device`."""
-    stands_in_for: str | None = None
-    """A later rule. Until it has run, its output is a copy of this stage's, as a first version."""
 
 
 @dataclass
@@ -41,8 +39,8 @@ class Job:
     """Absolute paths, by name. These last three fields come from its rule."""
     outputs: dict[str, str] = field(default_factory=dict)
     """Paths relative to `output_dir`, by name."""
-    after: list[str] = field(default_factory=list)
-    """The jobs whose outputs it reads."""
+    after: dict[str, list[str]] = field(default_factory=dict)
+    """The outputs that it reads, by the job that writes them."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,8 @@ class Outcome:
 
     tally: str = ""
     """A line for the end of the build."""
+    news: str = ""
+    """One that only the build in which the job ran shows."""
     retry: str = ""
     """Why the next build should run the job again, if the machine kept it from doing it all."""
 

@@ -1,22 +1,23 @@
 """The plan of a build: every job that the config allows."""
 
-from collections.abc import Mapping
+import atexit
+import gc
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from corpusmill.config.root import Config
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.corrections.gather import Corrections
-from corpusmill.corpora.speech.splits import Carving
 from corpusmill.files import read_json
-from corpusmill.stages import STAGES, TARGETS
+from corpusmill.stages import TARGETS
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.messages.opening import describe_corpora
+from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.planning.jobs import Job
-from corpusmill.workflow.planning.planner import Planner
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,17 @@ class Plan:
     config: Config
     jobs: list[Job]
     notes: list[str] = field(default_factory=list)
-    records: Mapping[str, bytes] = field(default_factory=dict)
-    """The bulky arguments of jobs, by digest."""
-    carving: Carving | None = None
-    corrections: Corrections = field(default_factory=Corrections)
+    """Lines for the summary that opens a build."""
+    warnings: list[str] = field(default_factory=list)
+    """Those that are repeated at its end."""
+    records: dict[str, Callable[[], bytes]] = field(default_factory=dict, compare=False)
+    """What makes each bulky argument, by its digest."""
+    files: dict[Path, bytes] = field(default_factory=dict)
+    """What the build must write before its first job, for later builds to plan by."""
+    adopted: dict[Path, str] = field(default_factory=dict)
+    """The digest of each output that the user has edited, which later builds read from a copy."""
+    copies: dict[Path, Path] = field(default_factory=dict)
+    """Where those of the copies belong that are still to be made."""
 
     @property
     def layout(self) -> Layout:
@@ -45,17 +53,26 @@ class Plan:
         return list(self.config.targets or usual)
 
 
-def make_plan(config: Config, cache: ScanCache) -> Plan:
-    """Scan the corpora and plan every job. Nothing is written to `output_dir`."""
-    planner = Planner(config, cache)
-    corpora = {"audio": planner.audio_scans, "speech": planner.scans, "text": planner.text_shards}
-    for module, needed in STAGES.items():
-        if needed is None or corpora[needed]:
-            import_module(module).add_jobs(planner)
-    notes = describe_corpora(planner) + planner.notes
-    return Plan(
-        config, planner.jobs, notes, planner.stored_records, planner.carving, planner.corrections
-    )
+MakePlan = Callable[[Config, ScanCache], Plan]
+
+
+def plan_with_cache(make_plan: MakePlan, config: Config, folder: Path) -> Plan:
+    """With the cache that `folder` keeps, unless it is damaged or its disk is full."""
+    file = folder / "scan.sqlite"
+    folder.mkdir(parents=True, exist_ok=True)
+    gc.disable()  # A scan makes millions of objects and no cycles, so collecting is in vain.
+    try:
+        with suppress(sqlite3.Error):
+            plan = make_plan(config, cache := ScanCache(file))
+            cache.save()
+            return plan
+        file.unlink(missing_ok=True)
+        return make_plan(config, ScanCache())
+    finally:
+        gc.freeze()  # Or collections would walk through the plan and Snakemake's many jobs.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.enable()
+        atexit.register(gc.freeze)
 
 
 def load_plan(output_dir: Path) -> Plan:

@@ -11,6 +11,7 @@ from corpusmill.workflow.planning.jobs import RECORDS_KEY
 from corpusmill.workflow.planning.plan import Plan
 
 _CONTENT = "content"
+_MOST_COMPARED = 20
 
 
 def describe_changes(old: dict[str, Any], new: dict[str, Any], plan: Plan) -> str:
@@ -41,10 +42,14 @@ def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, A
         yield key, old, new
 
 
-def _changed_records(old_digest: str | None, new_digest: str | None, plan: Plan) -> list[str]:
-    with suppress(OSError, ValueError, KeyError):  # Without both sides, no record can be named.
-        old = dict(_named(read_json(plan.layout.records(old_digest or ""))))
-        new = dict(_named(json.loads(plan.records[new_digest or ""])))
+def _changed_records(before: Any, after: Any, plan: Plan) -> list[str]:
+    """Each side is a list of digests, and only those that differ are opened."""
+    with suppress(OSError, ValueError):  # Without both sides, no record can be named.
+        gone, come = set(before or ()) - set(after or ()), set(after or ()) - set(before or ())
+        if isinstance(before, str) or len(gone) + len(come) > _MOST_COMPARED:
+            return []
+        old = dict(_named([read_json(plan.layout.records(name)) for name in gone]))
+        new = dict(_named([json.loads(plan.records[name]()) for name in come]))
         return [
             name + (" (new)" if name not in old else " (gone)" if name not in new else "")
             for name in sorted(old | new)

@@ -29,7 +29,13 @@ def find_orphans(
         has_moved_here = maker.name == config_file.name and not maker.exists()
         return maker == config_file or has_moved_here or _SHARD.sub("", receipt.job) in sharded
 
-    orphans = {name: r for name, r in receipts.items() if name not in planned and is_abandoned(r)}
+    # An output that another job now writes needs its old receipt until it has a new one.
+    waiting = {o for job in plan.jobs if job.name not in receipts for o in job.outputs.values()}
+    orphans = {
+        name: receipt
+        for name, receipt in receipts.items()
+        if name not in planned and is_abandoned(receipt) and waiting.isdisjoint(receipt.outputs)
+    }
     kept = [r for name, r in receipts.items() if name not in orphans and name not in rerun]
     for receipt in kept:  # It grows, with what the kept jobs were made from.
         kept += [orphans.pop(name) for name in receipt.after if name in orphans]
@@ -41,8 +47,9 @@ def find_orphans(
 def remove_orphans(plan: Plan, orphans: list[Receipt]) -> list[str]:
     """Remove their outputs and records. Returns the user's own files among them, which stay."""
     ownership, kept = Ownership(plan.layout, orphans), []
+    planned = {output for job in plan.jobs for output in job.outputs.values()}
     for receipt in orphans:
-        for output in receipt.outputs:
+        for output in (output for output in receipt.outputs if output not in planned):
             kept += ownership.remove(output)
         plan.layout.forget(receipt.job)
     return kept

@@ -5,7 +5,6 @@ damaged file of a kind that nobody edits by hand, and a correction that has been
 """
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -14,33 +13,14 @@ from pathlib import Path
 from corpusmill.errors import UserError
 from corpusmill.files import remove_empty_parents
 from corpusmill.hashing import file_digest
+from corpusmill.outputs import CORRECTABLE, is_editable, is_index, is_side_file
 from corpusmill.wording import first_few
-from corpusmill.workflow.layout import FOLDER_DATE, Layout, is_working_file
+from corpusmill.workflow.layout import FOLDER_DATE, Layout
 from corpusmill.workflow.receipts.receipt import Receipt
 
-_BINARY_SUFFIXES = (
-    ".ark",
-    ".bin",
-    ".gz",
-    ".h5",
-    ".model",
-    ".npy",
-    ".npz",
-    ".parquet",
-    ".safetensors",
-)
 # Snakemake and file managers put these into folders, and they hold nobody's work.
 _LITTER = {FOLDER_DATE, ".DS_Store", "Thumbs.db"}
-_INDEX = re.compile(r"speech/[^/]+/[^/]+\.scp")
-# ELAN saves its view and its backups beside any file that it opens.
-_ELANS_OWN = re.compile(r"speech/[^/]+/elan/.+\.(pfsx|eaf\.\d{3})")
-_CORRECTABLE = (".TextGrid", ".eaf")
 _MOST_NAMED = 20
-
-
-def is_editable(file: str) -> bool:
-    """Whether a person might edit this output, named by its path under `output_dir`."""
-    return not is_working_file(file) and not file.endswith(_BINARY_SUFFIXES)
 
 
 def is_edit(root: Path, file: str, written_size: int) -> bool:
@@ -49,7 +29,7 @@ def is_edit(root: Path, file: str, written_size: int) -> bool:
     An index of archives must match them. Every text output ends with a line break, and so does a
     file that Praat has saved, so one that has shrunk and has none was cut short.
     """
-    if not is_editable(file) or _INDEX.fullmatch(file):
+    if not is_editable(file) or is_index(file):
         return False
     with (root / file).open("rb") as content:
         size = content.seek(0, os.SEEK_END)
@@ -70,7 +50,8 @@ class Ownership:
     ) -> None:
         """`saved` has the digest of each edited output of which corrections/ has a copy."""
         self._layout, self._saved = layout, saved or {}
-        self._written = {file: facts for r in receipts for file, facts in r.files.items()}
+        newest_last = sorted(receipts, key=lambda receipt: receipt.version)
+        self._written = {file: facts for r in newest_last for file, facts in r.files.items()}
         self._digests: dict[str, str] = {}
 
     def claim(self, outputs: Iterable[str], since: float | None = None) -> list[str]:
@@ -84,7 +65,7 @@ class Ownership:
         verdicts = {file: self._why_users(file) for file in files}
         if users := [f"{self._path(file)} ({why})" for file, why in verdicts.items() if why]:
             named = first_few(users, _MOST_NAMED, "\n  ")
-            can_count = any(file.endswith(_CORRECTABLE) for file, why in verdicts.items() if why)
+            can_count = any(file.endswith(CORRECTABLE) for file, why in verdicts.items() if why)
             raise UserError(
                 f"This build would replace files that are yours:\n  {named}\n"
                 "Move them elsewhere, or delete them, and build again. "
@@ -118,7 +99,7 @@ class Ownership:
 
     def _why_users(self, file: str) -> str | None:
         if not self._is_written(file):
-            return None if _ELANS_OWN.fullmatch(file) else "no build wrote it"
+            return None if is_side_file(file) else "no build wrote it"
         may_be_edit = is_edit(self._layout.output_dir, file, self._written[file][0])
         return "changed since it was written" if may_be_edit and self._would_be_lost(file) else None
 

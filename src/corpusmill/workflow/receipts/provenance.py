@@ -11,9 +11,11 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from corpusmill.errors import ChangedInputError
 from corpusmill.files import remove_drafts, write_bytes, write_json
-from corpusmill.hashing import DIGEST_LENGTH
-from corpusmill.workflow.planning.jobs import Job, job_name
+from corpusmill.hashing import DIGEST_LENGTH, digest
+from corpusmill.wording import count, first_few
+from corpusmill.workflow.planning.jobs import Job
 from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.receipt import Receipt
 from corpusmill.workflow.running.specs import Spec
@@ -26,8 +28,6 @@ def save_plan(plan: Plan, config_file: Path, receipts: Iterable[Receipt]) -> Non
     remove_drafts(layout.drafts)
     _save_records(plan, receipts)
     write_bytes(layout.plan, to_json([replace(job, inputs={}) for job in plan.jobs], indent=1))
-    if plan.carving:
-        write_bytes(layout.carving, to_json(plan.carving, indent=1))
     packages = {package.name: package.version for package in distributions() if package.name}
     provenance = {
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -40,38 +40,38 @@ def save_plan(plan: Plan, config_file: Path, receipts: Iterable[Receipt]) -> Non
     write_json(layout.build, provenance)
 
 
-def make_specs(
-    plan: Plan, jobs: list[Job], receipts: dict[str, Receipt], config_file: Path, with_gpus: bool
-) -> list[Spec]:
-    """A spec for each job that is about to run, with a new name for that run."""
-    runs = {name: receipt.run for name, receipt in receipts.items()}
-    runs |= {job.name: os.urandom(8).hex() for job in jobs}
+def save_users_work(plan: Plan) -> str | None:
+    """Copy the edited outputs to safety, which frees them to be replaced, and say so."""
+    for path, content in plan.files.items():  # These do no harm alone, so they come first.
+        write_bytes(path, content, durable=True)
+    for output, copy in plan.copies.items():
+        content = output.read_bytes()
+        if digest(content) != plan.adopted[output] or os.path.lexists(copy):
+            raise ChangedInputError(str(copy if os.path.lexists(copy) else output))
+        write_bytes(copy, content, durable=True)
+    folder = plan.layout.corrections
+    names = first_few(str(copy.relative_to(folder)) for copy in plan.copies.values())
+    return (
+        names
+        and f"Copied {count(len(plan.copies), 'file')} that you corrected to {folder}: {names}"
+    )
+
+
+def make_spec(plan: Plan, job: Job, config_file: Path, with_gpus: bool, may_reuse: bool) -> Spec:
+    """For a job that is about to run, with a new name for that run."""
     device = "reserved" if with_gpus and plan.config.device == "auto" else plan.config.device
-    named = {job.name: job for job in plan.jobs}
-
-    def blank_receipt(job: Job) -> Receipt:
-        return Receipt(
-            job.name, job.stage.target, [*job.outputs.values()], str(config_file), {}, "", {}
-        )
-
-    def spec_of(job: Job) -> Spec:
-        after = {name: runs.get(name, "") for name in job.after}
-        receipt = replace(
-            blank_receipt(job), identity=job.identity, run=runs[job.name], after=after
-        )
-        later = named.get(job_name(job.stage.stands_in_for or "", job.wildcards))
-        return Spec(
-            function=job.stage.function,
-            arguments=job.arguments,
-            inputs=job.inputs,
-            outputs=job.outputs,
-            output_dir=plan.config.output_dir,
-            device=device if job.stage.runs_network else None,
-            receipt=receipt,
-            stands_in_for=blank_receipt(later) if later else None,
-        )
-
-    return [*map(spec_of, jobs)]
+    known = job.name, job.stage.target, [*job.outputs.values()], str(config_file), job.identity
+    return Spec(
+        function=job.stage.function,
+        arguments=job.arguments,
+        inputs=job.inputs,
+        outputs=job.outputs,
+        after=job.after,
+        output_dir=plan.config.output_dir,
+        device=device if job.stage.runs_network else None,
+        receipt=Receipt(*known, os.urandom(8).hex(), dict.fromkeys(job.after, "")),
+        may_reuse=may_reuse,
+    )
 
 
 def _save_records(plan: Plan, receipts: Iterable[Receipt]) -> None:
@@ -84,4 +84,4 @@ def _save_records(plan: Plan, receipts: Iterable[Receipt]) -> None:
             file.unlink()
     for name in plan.records:
         if not plan.layout.records(name).exists():
-            write_bytes(plan.layout.records(name), plan.records[name])
+            write_bytes(plan.layout.records(name), plan.records[name]())

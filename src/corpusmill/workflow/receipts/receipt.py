@@ -1,13 +1,16 @@
 """A job's receipt: the proof, kept in `output_dir`, of what it wrote and from what."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
-from corpusmill.files import read_json, write_bytes
-from corpusmill.workflow.layout import Layout
+from corpusmill.files import DATE_SLACK_S, write_bytes
+from corpusmill.hashing import digest, file_digest
+from corpusmill.outputs import is_editable
+from corpusmill.workflow.layout import Layout, date_holder
 
 
 @dataclass(frozen=True)
@@ -21,22 +24,34 @@ class Receipt:
     run: str
     """Tells this run of the job from every other."""
     after: dict[str, str]
-    """The run of each job whose outputs it read."""
+    """For each earlier job, the `digest_of` the outputs that this one read. Version 2 had that
+    job's `run` here, which matches no content."""
     files: dict[str, tuple[int, str]] = field(default_factory=dict)
     """The size and digest of every file written. Saved before the files appear."""
     finished: bool = False
+    reused: bool = False
+    """This run found its inputs unchanged, so all the rest is of an earlier one."""
     seconds: float = 0.0
     peak_mem_mb: float = 0.0
     tally: str = ""
+    news: str = ""
     warnings: list[str] = field(default_factory=list)
     retry: str = ""
     """Why it must run again although it finished."""
     error: str | None = None
-    version: int = 2
+    version: int = 3
 
     @property
     def disk_mb(self) -> float:
         return sum(size for size, _ in self.files.values()) / 1e6
+
+    def digest_of(self, outputs: Iterable[str]) -> str:
+        """Of the names and the content of these outputs' files."""
+        starts = tuple(f"{output}/" for output in outputs)
+        own = (
+            f"{file} {one[1]}" for file, one in self.files.items() if f"{file}/".startswith(starts)
+        )
+        return digest(to_json(sorted(own)))
 
     def save(self, layout: Layout) -> None:
         """Durably: if a power cut emptied it, the job's files would pass for the user's."""
@@ -45,14 +60,31 @@ class Receipt:
 
 def read_receipt(path: Path) -> Receipt | None:
     try:
-        return Receipt(**read_json(path))
-    except (FileNotFoundError, ValueError, TypeError):  # A damaged receipt proves nothing.
+        stored = from_json(path.read_bytes())
+        return _from_version_1(stored, path) if "sizes" in stored else Receipt(**stored)
+    except (FileNotFoundError, ValueError, TypeError, KeyError):  # A damaged one proves nothing.
         return None
 
 
-def receipt_files(layout: Layout) -> list[Path]:
-    return sorted(layout.receipts.rglob("[!.]*.json"))
-
-
 def all_receipts(layout: Layout) -> dict[str, Receipt]:
-    return {receipt.job: receipt for receipt in map(read_receipt, receipt_files(layout)) if receipt}
+    receipts = map(read_receipt, sorted(layout.receipts.rglob("[!.]*.json"), key=str))
+    return {receipt.job: receipt for receipt in receipts if receipt}
+
+
+def _from_version_1(old: dict[str, Any], path: Path) -> Receipt:
+    """It has no digests, so it shows only which files are the build's: those that have the size
+    that was written, and are no newer than their job. The others get a digest that matches nothing.
+    """
+    root = path.parents[old["job"].count("/") + 2]
+    # Snakemake dated all of a job's outputs as it ended, and an edit makes only one newer.
+    holders = [date_holder(root / output) for output in old["outputs"]]
+    dates = [holder.stat().st_mtime for holder in holders if holder.exists()]
+    ended = max(path.stat().st_mtime, min(dates) if len(dates) > 1 else 0) + DATE_SLACK_S
+    files = {}
+    for name, size in old["sizes"].items():
+        status = (root / name).stat() if is_editable(name) and (root / name).is_file() else None
+        is_unchanged = status and status.st_size == size and status.st_mtime <= ended
+        files[name] = size, file_digest(root / name) if is_unchanged else ""
+    known = {key: old[key] for key in ("job", "target", "outputs", "config_file")}
+    after = dict.fromkeys(old["after"], "")
+    return Receipt(**known, identity={}, run="", after=after, files=files, version=1)

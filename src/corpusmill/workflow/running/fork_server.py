@@ -26,11 +26,13 @@ from typing import Any, NamedTuple, NoReturn
 from corpusmill.errors import UserError
 from corpusmill.forks import CAN_FORK
 from corpusmill.stages import SLOW_TO_IMPORT
-from corpusmill.workflow.running.handover import ADDRESS_VARIABLE, STARTED, STREAMS, libraries
-
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-"""Libraries split sums by thread count, which would change the last bit of results. They read
-these as they are imported. Stages use their `threads` on fixed blocks instead."""
+from corpusmill.workflow.running.handover import (
+    ADDRESS_VARIABLE,
+    ONE_THREAD,
+    STARTED,
+    STREAMS,
+    libraries,
+)
 
 _PATIENCE_S = 3
 _LIBRARIES = libraries()
@@ -115,6 +117,7 @@ def _import(module: str) -> None:
 
 
 def _fork_job(caller: socket.socket, listener: socket.socket, on_interrupt: Any) -> None:
+    from corpusmill.workflow.running.reuse import reusable
     from corpusmill.workflow.running.specs import read_spec
 
     _, streams, _, _ = socket.recv_fds(caller, 1, len(STREAMS))
@@ -124,7 +127,7 @@ def _fork_job(caller: socket.socket, listener: socket.socket, on_interrupt: Any)
         if request.libraries != _LIBRARIES:
             return
         spec = read_spec(Path(request.folder, request.spec))
-        if spec.device is None:  # PyTorch would swell every later job.
+        if spec.device is None and not reusable(spec):  # PyTorch would swell every later job.
             _import(spec.function.partition(":")[0])
         if os.fork() == 0:
             try:

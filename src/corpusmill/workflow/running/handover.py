@@ -14,6 +14,9 @@ import sys
 ADDRESS_VARIABLE = "CORPUSMILL_FORK_SERVER"
 STREAMS = [0, 1, 2]
 STARTED = b"s"
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+"""Libraries split sums by thread count, which would change the last bit of results. They read
+these as they are imported. Stages use their `threads` on fixed blocks instead."""
 
 
 def libraries() -> str:

@@ -3,7 +3,7 @@
 The stage's function gets the planner's arguments and the rule's inputs, by name, converted to its
 annotated types. The rule's one output is `output`, and each of several is `NAME_out`. Those are
 draft paths, which become the real ones only when the function returns. So a function must never
-store the path that it writes to.
+store the path that it writes to. It may also take `earlier`, which is what its last run wrote.
 """
 
 import faulthandler
@@ -12,7 +12,6 @@ import inspect
 import logging
 import os
 import resource
-import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -26,16 +25,14 @@ from pydantic import validate_call
 
 from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
-from corpusmill.files import atomic, files_under, read_json
+from corpusmill.files import atomic, files_under, read_json, remove
 from corpusmill.hashing import file_digest
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.jobs import RECORDS_KEY, Outcome
-from corpusmill.workflow.receipts.receipt import Receipt
-from corpusmill.workflow.running.fork_server import ONE_THREAD
+from corpusmill.workflow.receipts.receipt import Receipt, read_receipt
+from corpusmill.workflow.running.handover import ONE_THREAD
+from corpusmill.workflow.running.reuse import input_digests, is_intact, reusable, take_back
 from corpusmill.workflow.running.specs import Spec, read_spec
-
-_ONLY_WAITED_FOR = "after"
-"""The name of a rule's input that its function does not take."""
 
 log = logging.getLogger("corpusmill")
 
@@ -45,10 +42,14 @@ def run_job(spec_file: Path, threads: int) -> None:
     started = time.monotonic()
     os.environ.update(ONE_THREAD)
     spec = read_spec(spec_file)
+    if same := reusable(spec):
+        take_back(spec, same)
+        return
+    last = read_receipt(spec.layout.receipt(spec.receipt.job))
     warnings = _start_log(spec.layout.log(spec.receipt.job))
     spec.receipt.save(spec.layout)
     try:
-        receipt = _call_and_publish(spec, threads)
+        receipt = _call_and_publish(spec, threads, last)
     except (Exception, KeyboardInterrupt) as error:
         expected = isinstance(error, UserError | OSError)
         log.info("%s", error, exc_info=not expected)  # The command line shows it in the terminal.
@@ -60,7 +61,7 @@ def run_job(spec_file: Path, threads: int) -> None:
     replace(receipt, finished=True, warnings=warnings, **usage).save(spec.layout)
 
 
-def _call_and_publish(spec: Spec, threads: int) -> Receipt:
+def _call_and_publish(spec: Spec, threads: int, last: Receipt | None) -> Receipt:
     layout, function = spec.layout, resolve_name(spec.function)
     gc.freeze()  # The command line turned collection off, to get through the imports.
     gc.enable()
@@ -72,9 +73,13 @@ def _call_and_publish(spec: Spec, threads: int) -> Receipt:
             stack.enter_context(own_gpu(layout.drafts))
 
         def draft_of(output: str) -> Path:
-            path = layout.output_dir / output
-            return stack.enter_context(atomic(path, _folder_for_draft(path, layout)))
+            if "earlier" in inspect.signature(function).parameters and is_intact(spec, last):
+                stack.callback(remove, spec.aside(output))
+            else:
+                remove(spec.aside(output))
+            return stack.enter_context(atomic(layout.output_dir / output, spec.scratch_for(output)))
 
+        after = input_digests(spec)
         drafts = {output: draft_of(output) for output in spec.outputs.values()}
         outcome = (
             validate_call(function)(**_arguments(spec, function, drafts, threads)) or Outcome()
@@ -82,13 +87,8 @@ def _call_and_publish(spec: Spec, threads: int) -> Receipt:
         if not spec.is_latest():
             raise UserError("A later build has replaced this job, so its result is dropped.")
         # Receipts come first, so that no kill leaves a file that would pass for the user's.
-        receipt = replace(spec.receipt, files=_written(drafts), **vars(outcome))
+        receipt = replace(spec.receipt, after=after, files=_written(drafts), **vars(outcome))
         receipt.save(layout)
-        if later := spec.stands_in_for:
-            [own], [output] = drafts.values(), later.outputs
-            copy = shutil.copyfile(own, draft_of(output))
-            (layout.output_dir / output).unlink(missing_ok=True)
-            replace(later, files=_written({output: copy})).save(layout)
     return receipt
 
 
@@ -100,12 +100,13 @@ def _arguments(
     arguments: dict[str, Any] = {
         key: paths if get_origin(parameters[key].annotation) is list else next(iter(paths), None)
         for key, paths in spec.inputs.items()
-        if key != _ONLY_WAITED_FOR
+        if key in parameters
     }
     arguments |= {key: _fetch(value, spec.layout) for key, value in spec.arguments.items()}
     for key, output in spec.outputs.items():
         arguments["output" if len(drafts) == 1 else f"{key}_out"] = drafts[output]
-    offered = {"threads": threads, "device": spec.device}
+    earlier = next(filter(Path.exists, map(spec.aside, drafts)), None)
+    offered = {"threads": threads, "device": spec.device, "earlier": earlier}
     return arguments | {key: value for key, value in offered.items() if value and key in parameters}
 
 
@@ -117,16 +118,17 @@ def _written(drafts: dict[str, Path]) -> dict[str, tuple[int, str]]:
     }
 
 
-def _folder_for_draft(output: Path, layout: Layout) -> Path | None:
-    """A folder of outputs may be a link to another disk, which no file can be renamed to."""
-    on_same_disk = output.parent.stat().st_dev == layout.provenance.stat().st_dev
-    return layout.drafts if on_same_disk else None
-
-
 def _fetch(argument: Any, layout: Layout) -> Any:
-    if isinstance(argument, dict) and RECORDS_KEY in argument:
-        return read_json(layout.records(argument[RECORDS_KEY]))
-    return argument
+    if isinstance(argument, list):
+        return [_fetch(item, layout) for item in argument]
+    if not isinstance(argument, dict):
+        return argument
+    if RECORDS_KEY not in argument:
+        return {key: _fetch(value, layout) for key, value in argument.items()}
+    whole, *rest = (read_json(layout.records(name)) for name in argument[RECORDS_KEY])
+    for part in rest:
+        (whole.update if isinstance(whole, dict) else whole.extend)(part)
+    return whole
 
 
 class _Warnings(logging.Handler):

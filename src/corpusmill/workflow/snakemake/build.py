@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,11 @@ from snakemake.io import ancient
 from corpusmill.config.root import Config
 from corpusmill.errors import UserError
 from corpusmill.hashing import digest
+from corpusmill.outputs import is_working_file
 from corpusmill.stages import TARGETS
-from corpusmill.workflow.layout import is_working_file
 from corpusmill.workflow.messages.terminal import Terminal
 from corpusmill.workflow.planning.jobs import Job
-from corpusmill.workflow.planning.plan import load_plan
-from corpusmill.workflow.planning.plan_cache import current_plan
+from corpusmill.workflow.planning.plan import MakePlan, load_plan, plan_with_cache
 from corpusmill.workflow.running.fork_server import start_server
 from corpusmill.workflow.snakemake import internals
 from corpusmill.workflow.snakemake.resources import Requests
@@ -30,10 +30,11 @@ _STATE = Path(".snakemake", "corpusmill")
 
 
 class Build:
-    def __init__(self, workflow: internals.Workflow, config: Mapping[str, Any]) -> None:
+    def __init__(
+        self, workflow: internals.Workflow, config: Mapping[str, Any], make_plan: MakePlan
+    ) -> None:
         self._workflow, self._terminal = workflow, Terminal()
         self._module = internals.module_name(workflow)
-        internals.remember_answers()
         self.variable = "_".join(filter(None, ["CORPUSMILL_OUTPUT_DIR", self._module]))
         """Tells a cluster job where the plan is. It reads no config, which may be edited."""
         self._config_file: Path | None = None
@@ -44,7 +45,7 @@ class Build:
                 self._refuse_shared_output_dir(settings)
                 if not internals.is_dry_run(workflow):
                     start_server(settings.sections)
-                self.plan = current_plan(settings, _state_of(settings))
+                self.plan = plan_with_cache(make_plan, settings, _state_of(settings))
                 os.environ[self.variable] = str(settings.output_dir)
             else:
                 self.plan = load_plan(Path(os.environ[self.variable]))
@@ -56,7 +57,7 @@ class Build:
         self._session: Session | None = None
         self._is_connected = False
         self.requests = Requests(self.plan.config, internals.offered_gpus(workflow), self._job_of)
-        self.corpora = any_of([*self.plan.config.speech.corpora, *self.plan.config.text.corpora])
+        self.corpora = any_of(chain(*self.plan.config.sections.values()))
         self.tidied = str(self._state / "tidied")
 
     def connect(self, rules: internals.Rules) -> None:
@@ -68,7 +69,12 @@ class Build:
         if self._config_file:
             with self._terminal.plain_errors():
                 self._session = Session(
-                    self._workflow, self.plan, self._config_file, self._triggers, self._terminal
+                    self._workflow,
+                    self.plan,
+                    self._config_file,
+                    self._triggers,
+                    self._terminal,
+                    lambda: self._forced,
                 )
             Path(self.tidied).unlink(missing_ok=True)
 
@@ -85,8 +91,8 @@ class Build:
     def log_of(self, job: str) -> str:
         return str(self.plan.layout.log(job))
 
-    def jobs(self, rule: str) -> list[Job]:
-        return self._wiring.matching(rule, {})
+    def jobs(self, rule: str, wildcards: Wildcards | None = None) -> list[Job]:
+        return self._wiring.matching(rule, wildcards or {})
 
     def plan_of(self, rule: str) -> InputFunction:
         """The input that ties a rule to the plan, and makes its stale jobs run."""
@@ -206,11 +212,11 @@ class Build:
 _builds: dict[tuple[int, str | None], Build] = {}
 
 
-def build_of(workflow: internals.Workflow, config: Mapping[str, Any]) -> Build:
+def build_of(workflow: internals.Workflow, config: Mapping[str, Any], make_plan: MakePlan) -> Build:
     """Plan once for each module, though a host reads the Snakefile again at every `use rule`."""
     key = id(workflow), internals.module_name(workflow)  # A build keeps its workflow alive.
     if key not in _builds:
-        _builds[key] = Build(workflow, config)
+        _builds[key] = Build(workflow, config, make_plan)
     return _builds[key]
 
 

@@ -1,23 +1,18 @@
 """Every use of Snakemake beyond its documented interface, each with its reason.
 
 pyproject.toml pins Snakemake to the minor version that tests/workflow/test_internals.py has passed
-on. Only the last three functions change anything, and only for speed.
+on. Nothing here changes Snakemake: it only reads.
 
 One file name is undocumented too: `layout.FOLDER_DATE`.
 """
 
-import importlib.util
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 Workflow: TypeAlias = Any
 Rules: TypeAlias = Any
-
-_DEFAULT_JOBS_PER_SECOND = 100
 
 
 def folder_of_snakefile(workflow: Workflow) -> Path:
@@ -53,6 +48,8 @@ def offered_gpus(workflow: Workflow) -> int | None:
 def forced_names(workflow: Workflow) -> set[str]:
     """The rules and files of `--forcerun` and `--force`, whose followers must not be `ancient`."""
     asked = workflow.dag_settings
+    if asked.forceall:
+        return {rule.name for rule in workflow.rules}
     return set(map(str, [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]))
 
 
@@ -103,57 +100,3 @@ def is_running_jobs(workflow: Workflow) -> bool:
 def is_deleting_outputs() -> bool:
     """`--delete-all-output` runs no handler and leaves no trace in the workflow's settings."""
     return any(len(word) > 9 and "--delete-all-output".startswith(word) for word in sys.argv)
-
-
-def lift_rate_limit(workflow: Workflow) -> None:
-    """Drop the default limit on jobs started a second, which no option turns off.
-
-    Under a limit, each finished job leaves a timer that renews itself and wakes the scheduler, so a
-    long build comes to spend a whole core on choosing jobs. It must come before the first job.
-    """
-    limiter = workflow.scheduler.job_rate_limiter
-    if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:
-        workflow.scheduler.job_rate_limiter = None
-
-
-@cache
-def remember_answers() -> None:
-    """Snakemake works these out anew for each job, and that is a third of a large dry-run.
-
-    They are a function's parameters, the rules that can make a file, and the command that a
-    dry-run formats three times over. A real run asks for that anew, as `Build.spec` needs.
-    """
-    from snakemake import common, jobs, output_index, rules
-
-    inspect, command = common.get_function_params, jobs.Job.shellcmd.fget
-    last_command = lru_cache(1)(command)
-
-    def parameters_of(function: Callable[..., Any]) -> Any:
-        if (parameters := getattr(function, common.FUNC_OVERWRITE_PARAMS_ATTR, None)) is None:
-            parameters, plain = inspect(function), getattr(function, "__func__", function)
-            with suppress(AttributeError):  # A host's rule may call a built-in.
-                common.overwrite_function_params(plain, parameters)
-        return parameters
-
-    def command_of(job: Any) -> str | None:
-        return (last_command if job.dag.workflow.dryrun else command)(job)
-
-    common.get_function_params = rules.get_function_params = parameters_of
-    output_index.OutputIndex.match_producers = cache(output_index.OutputIndex.match_producers)
-    jobs.Job.shellcmd = property(command_of)
-
-
-def postpone_pandas() -> None:
-    """Until it is used. The SLURM plugin imports it at every start, for a report on request.
-
-    That is a third of Snakemake's imports. `LazyLoader` would load it at the `import` statement.
-    """
-
-    def load(name: str) -> Any:
-        if sys.modules["pandas"] is stand_in:
-            del sys.modules["pandas"]
-        return getattr(importlib.import_module("pandas"), name)
-
-    if "pandas" not in sys.modules and (spec := importlib.util.find_spec("pandas")):
-        sys.modules["pandas"] = stand_in = importlib.util.module_from_spec(spec)
-        vars(stand_in)["__getattr__"] = load

@@ -2,28 +2,27 @@
 
 import atexit
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from filelock import BaseFileLock
 
 from corpusmill.errors import UserError
+from corpusmill.outputs import is_editable
 from corpusmill.wording import count, first_few
 from corpusmill.workflow.messages.dry_run import describe_jobs
-from corpusmill.workflow.messages.ending import describe_failures, describe_results
+from corpusmill.workflow.messages.ending import describe_failures, describe_results, describe_work
 from corpusmill.workflow.messages.opening import describe_orphans, disk_warning
 from corpusmill.workflow.messages.terminal import Terminal
 from corpusmill.workflow.planning.inputs import refuse_to_overwrite_inputs
 from corpusmill.workflow.planning.jobs import Job
 from corpusmill.workflow.planning.plan import Plan
-from corpusmill.workflow.receipts.adoption import adopt
 from corpusmill.workflow.receipts.lock import lock_output_dir
 from corpusmill.workflow.receipts.orphans import find_orphans, remove_orphans
-from corpusmill.workflow.receipts.ownership import Ownership, is_editable
-from corpusmill.workflow.receipts.provenance import make_specs, save_plan
+from corpusmill.workflow.receipts.ownership import Ownership
+from corpusmill.workflow.receipts.provenance import make_spec, save_plan, save_users_work
 from corpusmill.workflow.receipts.receipt import Receipt, all_receipts, read_receipt
 from corpusmill.workflow.receipts.staleness import Staleness
-from corpusmill.workflow.receipts.upgrade import Upgrade
 from corpusmill.workflow.running.fork_server import offer_server
 from corpusmill.workflow.running.gpus import local_gpus
 from corpusmill.workflow.running.specs import Spec
@@ -50,14 +49,13 @@ class Session:
         config_file: Path,
         triggers: Triggers,
         terminal: Terminal,
+        forced: Callable[[], set[str]],
     ) -> None:
         self._workflow, self._plan, self._config_file = workflow, plan, config_file
         self._triggers, self._terminal = triggers, terminal
         self._receipts = all_receipts(plan.layout)
-        self._upgrade = Upgrade(plan, self._receipts)
-        self._receipts |= self._upgrade.receipts
         staleness = Staleness(plan, self._receipts)
-        self.reasons = staleness.reasons
+        self.reasons, self._doubtful, self._forced = staleness.reasons, staleness.doubtful, forced
         self.orphans = find_orphans(plan, self._receipts, config_file)
         self._with_gpus = asks_for_gpus(plan.config, internals.offered_gpus(workflow))
         self._specs: dict[str, Spec] = {}
@@ -70,14 +68,17 @@ class Session:
             self._claim(outputs, self._receipts.values())
         triggers.write(self.reasons)
         terminal.say("\n".join(plan.notes))
-        warnings = (f"Warning: {warning}" for warning in plan.corrections.warnings)
+        warnings = (f"Warning: {warning}" for warning in plan.warnings)
         terminal.say(first_few(warnings, _MOST_WARNINGS, "\n"))
         terminal.say(describe_orphans(self.orphans) if self.orphans else None)
-        root, corrected = plan.config.output_dir, plan.corrections.saved
-        edited = [file for file in staleness.edited if root / file not in corrected]
-        self._name_kept(edited, "that changed after the build")
+        self._name_kept(staleness.edited, "that changed after the build")
         terminal.send("if_idle", self._results(self._receipts))
         atexit.register(self.explain_dry_run)
+
+    @property
+    def doubtful(self) -> set[str]:
+        """The jobs that keep their outputs if their inputs come out the same."""
+        return self._doubtful - self._forced()
 
     def jobs_to_run(self) -> list[Job]:
         """In the plan's order."""
@@ -87,11 +88,6 @@ class Session:
             for job in self._plan.jobs
             if any(f"{root}/{output}" in outputs for output in job.outputs.values())
         ]
-
-    def on_start(self) -> None:
-        """Only when the workflow runs by itself. As a module, `before_job` starts the build."""
-        internals.lift_rate_limit(self._workflow)
-        self.start()
 
     def start(self) -> None:
         """Ready the jobs that Snakemake will run and that have no spec yet. Never in a dry-run.
@@ -104,20 +100,21 @@ class Session:
         plan, started_at = self._plan, time.time()
         with self._terminal.plain_errors():
             self._refuse_missing_gpu()
-            specs = self._specs_of(jobs)
-            refuse_to_overwrite_inputs(plan.config, _outputs_of(specs))
+            refuse_to_overwrite_inputs(plan.config, _outputs_of(jobs))
             self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
             self._lock = self._lock or lock_output_dir(plan.layout)
             if not self._specs:
-                self._terminal.say(adopt(plan.corrections, plan.config.output_dir))
-                self._saved = plan.corrections.saved
-            self._claim(_outputs_of(specs), self._receipts.values())
+                self._terminal.say(save_users_work(plan))
+                self._saved = plan.adopted
+            self._claim(_outputs_of(jobs), self._receipts.values())
             if not self._specs:
                 self._started_at = started_at
                 self._tidy_and_save_plan(jobs)
-            for spec in specs:
-                spec.save()
-                self._specs[spec.receipt.job] = spec
+            doubtful = self.doubtful
+            for job in jobs:
+                known = plan, job, self._config_file, self._with_gpus
+                self._specs[job.name] = make_spec(*known, may_reuse=job.name in doubtful)
+                self._specs[job.name].save()
         self._triggers.settle(jobs)
         self._terminal.send("jobs", [*map(self._to_follow, jobs)])
 
@@ -128,12 +125,17 @@ class Session:
         offer_server(is_local=internals.executor_kind(self._workflow) == "local")
         if job.name not in self._specs:
             self.start()
-        if spec := self._specs.get(job.name):
+        self.set_outputs_aside(job)
+
+    def set_outputs_aside(self, job: Job) -> None:
+        spec, last = self._specs.get(job.name), read_receipt(self._plan.layout.receipt(job.name))
+        if not spec or (last and last.run == spec.receipt.run):
+            return
+        with self._terminal.plain_errors():
             # A user may have corrected a TextGrid while a long build was on its way to it.
-            paths = (self._plan.layout.receipt(receipt.job) for receipt in spec.receipts)
-            outputs = filter(is_editable, _outputs_of([spec]))
-            with self._terminal.plain_errors():
-                self._claim(outputs, filter(None, map(read_receipt, paths)), self._started_at)
+            outputs = filter(is_editable, job.outputs.values())
+            self._claim(outputs, [last] if last else [], self._started_at)
+            spec.set_outputs_aside()
 
     def refuse_touch(self) -> None:
         if internals.executor_kind(self._workflow) == "touch":
@@ -144,9 +146,15 @@ class Session:
             self._lock.release()
 
     def succeed(self) -> None:
+        new = self._new_receipts()
+        if self._lock:  # A job may have taken over the outputs of one that is gone.
+            remove_orphans(
+                self._plan,
+                find_orphans(self._plan, all_receipts(self._plan.layout), self._config_file),
+            )
         self.unlock()
         self._terminal.say(
-            f"Done. {self._results(self._receipts | self._new_receipts())}", "ending"
+            f"{describe_work(new.values())} {self._results(self._receipts | new)}", "ending"
         )
 
     def fail(self) -> None:
@@ -160,10 +168,6 @@ class Session:
         if self._plan.config.device == "cuda" and is_local and not local_gpus():
             raise UserError(_NO_GPU)
 
-    def _specs_of(self, jobs: list[Job]) -> list[Spec]:
-        receipts = self._receipts | {name: spec.receipt for name, spec in self._specs.items()}
-        return make_specs(self._plan, jobs, receipts, self._config_file, self._with_gpus)
-
     def _claim(
         self, outputs: Iterable[str], receipts: Iterable[Receipt], since: float | None = None
     ) -> None:
@@ -172,7 +176,6 @@ class Session:
 
     def _tidy_and_save_plan(self, jobs: list[Job]) -> None:
         plan, rerun = self._plan, {job.name for job in jobs}
-        self._name_copies(self._upgrade.save())
         kept = remove_orphans(plan, find_orphans(plan, self._receipts, self._config_file, rerun))
         self._name_kept(kept, "of yours among outputs that the config no longer has")
         save_plan(plan, self._config_file, self._receipts.values())
@@ -192,7 +195,8 @@ class Session:
         """Of the jobs that are up to date."""
         stale = self.reasons.keys() - self._specs.keys()
         current = (receipts.get(job.name) for job in self._plan.jobs if job.name not in stale)
-        warnings = self._plan.corrections.warnings
+        news = (receipts[name].news for name in self._specs if name in receipts)
+        warnings = [*filter(None, news), *self._plan.warnings]
         return describe_results(self._plan.config.output_dir, [*filter(None, current)], warnings)
 
     def _name_kept(self, files: list[str], why: str) -> None:
@@ -209,15 +213,16 @@ class Session:
         if internals.executor_kind(self._workflow) != "dry-run" or not (jobs := self.jobs_to_run()):
             return
         plan = self._plan
-        self._terminal.say(describe_jobs(plan, jobs, self.reasons, self._with_gpus), "listing")
+        self._terminal.say(
+            describe_jobs(plan, jobs, self.reasons, self.doubtful, self._with_gpus), "listing"
+        )
         self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
         try:
-            ownership = Ownership(plan.layout, self._receipts.values(), plan.corrections.saved)
-            ownership.claim(_outputs_of(self._specs_of(jobs)))
+            ownership = Ownership(plan.layout, self._receipts.values(), plan.adopted)
+            ownership.claim(_outputs_of(jobs))
         except UserError as error:
             self._terminal.say(f"Warning: {error}")
 
 
-def _outputs_of(specs: list[Spec]) -> list[str]:
-    receipts = (receipt for spec in specs for receipt in spec.receipts)
-    return [*dict.fromkeys(output for receipt in receipts for output in receipt.outputs)]
+def _outputs_of(jobs: list[Job]) -> list[str]:
+    return [output for job in jobs for output in job.outputs.values()]

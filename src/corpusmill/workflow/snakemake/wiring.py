@@ -57,8 +57,9 @@ class Wiring:
                 for key, function in declared[job.stage.rule].inputs.items()
                 if key != "plan"
             }
-            read = (path for paths in job.inputs.values() for path in paths)
-            job.after = [*dict.fromkeys(self.makers[path].name for path in read)]
+            job.after = {}
+            for path in dict.fromkeys(path for paths in job.inputs.values() for path in paths):
+                job.after.setdefault(self.makers[path].name, []).append(path.removeprefix(prefix))
 
     def named_or_following(self, names: set[str]) -> set[str]:
         """The jobs of these rules and files, and all that follow them."""

@@ -9,9 +9,10 @@ import pytest
 from corpusmill.config.segments import SegmentSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_records
-from corpusmill.formats.alignments import Seed, Tokens, Word, read_pdfs, read_symbols
+from corpusmill.formats.alignments import Seed, Tokens, Word, read_pdfs
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
+from corpusmill.formats.symbols import read_symbols
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.model import AlignerModel

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from scipy.special import logsumexp, softmax
 
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
@@ -10,24 +9,21 @@ from corpusmill.speech.align.hmm.acoustics.kernels import (
     combine_streams,
     log_sum_exp,
 )
-from corpusmill.speech.align.hmm.features.starter import DILATIONS, FEATURES, Starter, levelled
+from corpusmill.speech.align.hmm.features.convolution import TdnnLayer
 
 
 def normal(*shape, scale=1):
     return np.random.default_rng(shape).normal(0, scale, shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("frames", [1, 37, 2100])
-def test_the_starter_computes_what_pytorch_does(frames):
-    starter, fbank = Starter.load(), normal(frames, 40, scale=3)
-    arrays = {name: torch.from_numpy(array) for name, array in starter.arrays.items()}
-    hidden = torch.from_numpy(np.pad(levelled(fbank), [(sum(DILATIONS),) * 2, (0, 0)], "edge").T)
-    for n, step in enumerate(DILATIONS):
-        weight = arrays[f"layer{n}.weight"].unflatten(0, (3, -1)).permute(2, 1, 0)
-        outputs = torch.conv1d(hidden, weight, arrays[f"layer{n}.bias"], dilation=step).relu()
-        hidden = outputs + hidden[:, step:-step] if n else outputs
-    expected = hidden.T @ arrays["embedding.weight"] + arrays["embedding.bias"]
-    assert np.allclose(starter.embed(fbank, FEATURES), expected.numpy(), atol=1e-3)
+@pytest.mark.parametrize("dilation", [1, 2, 9])
+@pytest.mark.parametrize("frames", [1, 4, 37])
+@pytest.mark.parametrize("width", [5, 40])
+def test_a_layer_is_a_plain_convolution(dilation, frames, width):
+    inputs, weight, bias = normal(frames + 2 * dilation, width), normal(3 * width, 40), normal(40)
+    taps = [inputs[n * dilation :][:frames] for n in range(3)]
+    expected = np.maximum(np.hstack(taps) @ weight + bias, 0) + (taps[1] if width == 40 else 0)
+    assert np.allclose(TdnnLayer.of(weight, bias, dilation)(inputs), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("terms", [1, 4])

@@ -6,10 +6,11 @@ import numpy as np
 import soundfile
 
 from corpusmill.config.features import FeatureSettings
+from corpusmill.files import write_records
 from corpusmill.formats.alignments import read_alignments
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.hmm.align import align_shard
-from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.sample import gather_sample
 from corpusmill.speech.align.hmm.training.train import train_aligner
 from corpusmill.speech.features.extract import extract_features
 
@@ -79,6 +80,7 @@ class Shard:
         self.folder, self.speeches = folder, speeches
         self.corpus, self.features = folder / "corpus", folder / "features"
         self.corpus.mkdir(parents=True)
+        (folder / "speech/c/shards/0").mkdir(parents=True)
         self.transcripts = [Transcript(f"u{i:02}", "s", s.text) for i, s in enumerate(speeches)]
         clips = [Clip(t.id, str(self.corpus / f"{t.id}.wav"), "", 1) for t in self.transcripts]
         for clip, speech in zip(clips, speeches, strict=True):
@@ -86,12 +88,16 @@ class Shard:
             (self.corpus / f"{clip.id}.txt").write_text(speech.text, encoding="utf-8")
         extract_features(clips, FeatureSettings(), self.features)
 
+    def _listed(self):
+        write_records(path := self.folder / "speech/c/shards/0/transcripts.jsonl", self.transcripts)
+        return path
+
     def train(self, name="aligner", lexicon=None, seeds=(), threads=1):
-        samples = [ShardSample(self.transcripts, [t.id for t in self.transcripts])]
-        output = self.folder / name
-        train_aligner(samples, FeatureSettings(), lexicon, [self.features], seeds, output, threads)
+        sample, output = self.folder / f"{name} sample", self.folder / name
+        gather_sample({"c": {}}, 0, [self._listed()], [self.features], seeds, [], sample)
+        train_aligner(sample, FeatureSettings(), lexicon, output, threads)
         return output
 
     def align(self, aligner, name="round0", refine=True, **options):
-        align_shard(self.transcripts, refine, aligner, self.features, self.folder / name, **options)
+        align_shard(self._listed(), refine, aligner, self.features, self.folder / name, **options)
         return list(read_alignments(self.folder / name))

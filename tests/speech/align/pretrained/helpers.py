@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import soundfile
 
-from corpusmill.formats.alignments import read_seeds, read_symbols
+from corpusmill.formats.alignments import read_seeds
 from corpusmill.formats.rejections import read_rejections
+from corpusmill.formats.symbols import read_symbols
 from corpusmill.normalize import written_words
 from corpusmill.records import Clip
 from corpusmill.speech.align.pretrained.shard import seed_words

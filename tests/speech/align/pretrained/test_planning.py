@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from corpusmill.config.load import load_config
-from corpusmill.corpora.cache import ScanCache
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.speech.align.pretrained.plan import SEED
 from corpusmill.tokenizers import train_subwords
-from corpusmill.workflow.planning.plan import make_plan
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.speech.align.pretrained.helpers import RATE, task
 from tests.support import Project, run
 

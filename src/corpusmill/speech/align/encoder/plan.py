@@ -1,10 +1,10 @@
 """Planning the encoder, whose revision is fixed here, before any job runs."""
 
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner, resolve
-from corpusmill.speech.features.plan import audio_of
 from corpusmill.workflow.planning.costs import TORCH, Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.planner import Argument
 
 ENCODE = Stage("encode_audio", f"{__package__}.encode:encode_shard", 1, "words", runs_network=True)
 
@@ -14,9 +14,9 @@ _PER_HOUR = Cost(seconds=400, disk_mb=280)
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=700)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     settings = planner.config.speech.align
-    if saved := settings.saved_aligner:
+    if saved := planner.fixed_aligner:
         chosen = of_saved_aligner(planner.cache, saved, settings.encoder)
     else:
         chosen = resolve(planner.cache, settings.encoder) if settings.encoder else None
@@ -27,6 +27,6 @@ def add_jobs(planner: Planner) -> None:
         planner.add(
             ENCODE,
             shard.wildcards,
-            {"clips": audio_of(planner, shard), "name": Argument(name), "revision": revision},
+            {"clips": planner.audio(shard), "name": Argument(name), "revision": revision},
             _MODEL + _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours,
         )

@@ -3,10 +3,10 @@
 import importlib.util
 from pathlib import Path
 
-from corpusmill.corpora.cache import ScanCache
 from corpusmill.errors import UserError
 from corpusmill.hashing import digest
-from corpusmill.speech.align.hmm.header import read_header
+from corpusmill.speech.align.hmm.header import read_header, way_to_retrain
+from corpusmill.workflow.planning.cache import ScanCache
 
 
 def of_saved_aligner(cache: ScanCache, saved: Path, given: str | None) -> tuple[str, str] | None:
@@ -16,7 +16,7 @@ def of_saved_aligner(cache: ScanCache, saved: Path, given: str | None) -> tuple[
         if given:
             raise UserError(
                 f"The aligner in {saved} was trained without an encoder. Remove "
-                "speech.align.encoder, or remove speech.align.model to train a new aligner."
+                f"speech.align.encoder, or {way_to_retrain(saved)}."
             )
         return None
     name, revision = trained["name"], trained["revision"]
@@ -28,7 +28,7 @@ def of_saved_aligner(cache: ScanCache, saved: Path, given: str | None) -> tuple[
         raise UserError(
             f"The aligner in {saved} was trained with the encoder {name} at revision {revision}, "
             f"and {wanted} is at {found[1]}. Set speech.align.encoder to the one it was trained "
-            "with, or remove speech.align.model to train a new aligner."
+            f"with, or {way_to_retrain(saved)}."
         )
     return found
 

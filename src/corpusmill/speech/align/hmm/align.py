@@ -2,18 +2,23 @@
 
 import logging
 from collections.abc import Iterable
-from itertools import chain, groupby
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import to_json
 
+from corpusmill.files import write_records
 from corpusmill.forks import forked_map
 from corpusmill.formats.alignments import Alignment, encode_pdfs, read_alignments
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.speakers import FILE as SPEAKERS
+from corpusmill.formats.speakers import FrozenSpeakers
 from corpusmill.formats.symbols import write_symbols
+from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
 from corpusmill.speech.align.hmm.arrays import Ints
@@ -22,10 +27,12 @@ from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.timings.aligning import UtteranceAligner
 from corpusmill.speech.align.hmm.training.expectation import MIN_FORKED_FRAMES
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer, prepare_utterances
+from corpusmill.wording import count
 
 log = logging.getLogger(__name__)
 
 _GOOD_SCORE = 0.75
+_MAX_SUSPECT_SHARE = 0.3
 _OVERHEAD_FRAMES = 150  # An utterance costs as much time as this many more frames.
 
 
@@ -43,7 +50,7 @@ _Result = _Encoded | Rejection
 
 
 def align_shard(
-    transcripts: list[Transcript],
+    transcripts: Path,
     refine: bool,
     aligner: Path,
     features: Path,
@@ -51,30 +58,18 @@ def align_shard(
     seeds: Path | None = None,
     threads: int = 1,
     encoded: Path | None = None,
+    speakers: Path | None = None,
+    previous: Path | None = None,
+    scorer: Scorer | None = None,
 ) -> None:
-    """Write the first round's folder. Without `refine`, words keep the times of their `seeds`."""
-    realign_shard(
-        transcripts, refine, aligner, features, None, output, None, seeds, threads, encoded
-    )
+    """Write a round's folder. Without `refine`, words keep the times of their `seeds`.
 
-
-def realign_shard(
-    transcripts: list[Transcript],
-    refine: bool,
-    aligner: Path,
-    features: Path,
-    previous: Path | None,
-    output: Path,
-    scorer: Scorer | None,
-    seeds: Path | None = None,
-    threads: int = 1,
-    encoded: Path | None = None,
-) -> None:
-    """Align with `scorer` in place of the Gaussians, keeping `previous`'s segments and scores."""
-    model = AlignerModel.load(aligner)
-    earlier = (
-        {alignment.id: alignment for alignment in read_alignments(previous)} if previous else {}
-    )
+    A later round has a `scorer` in place of the Gaussians, and keeps `previous`'s segments and
+    scores. `speakers` is the file of those that are frozen.
+    """
+    model, listed = AlignerModel.load(aligner), read_transcripts(transcripts)
+    earlier = {one.id: one for one in read_alignments(previous)} if previous else {}
+    frozen = FrozenSpeakers(speakers, listed) if speakers else None
 
     def align(utterance: PreparedUtterance) -> _Result:
         if utterance.rejection:
@@ -82,17 +77,34 @@ def realign_shard(
         found, pdfs = align_utterance(model, utterance, refine, scorer, earlier.get(utterance.id))
         return _Encoded(found.id, found.suspect, to_json(found), encode_pdfs(pdfs))
 
-    def align_part(part: list[Transcript]) -> list[_Result]:
-        shard = NormalizedShard(features, transcripts)
-        utterances = prepare_utterances(shard, part, seeds, encoded, model.front_end, model.speller)
-        return [*map(align, utterances)]
+    def align_part(part: list[Transcript]) -> tuple[list[_Result], dict[str, Any]]:
+        shard = NormalizedShard(features, listed, encoded, frozen)
+        prepared = prepare_utterances(shard, part, seeds, model.front_end, model.speller)
+        return [*map(align, prepared)], {t.speaker: shard.statistics(t.id) for t in part}
 
     output.mkdir()
-    parts = _even_parts(transcripts, FeatureShard(features), threads)
+    parts = _even_parts(listed, FeatureShard(features), threads)
     # A network may be on a GPU, which a fork cannot use. It also frees the GIL.
-    done = (ordered_map if scorer else forked_map)(align_part, parts, threads)
-    _write(output, chain.from_iterable(done))
+    done = [*(ordered_map if scorer else forked_map)(align_part, parts, threads)]
+    results = [result for own, _ in done for result in own]
+    _write(output, results)
     write_symbols(output / "tokens.txt", model.symbols)
+    statistics = {speaker: one for _, own in done for speaker, one in own.items()}
+    write_records(output / SPEAKERS, filter(None, statistics.values()))
+    if frozen and not previous:
+        _warn_of_misfits([t for t in listed if not frozen.of(t)], results)
+
+
+def _warn_of_misfits(new: list[Transcript], results: list[_Result]) -> None:
+    is_suspect = {one.id: one.suspect for one in results if isinstance(one, _Encoded)}
+    for speaker, own in groupby((t for t in new if t.id in is_suspect), attrgetter("speaker")):
+        flags = [is_suspect[transcript.id] for transcript in own]
+        if sum(flags) > _MAX_SUSPECT_SHARE * len(flags):
+            log.warning(
+                "The new speaker %s fits the frozen aligner badly, or has wrong transcripts: %d of "
+                "%s suspect. To learn from them too, delete frozen/ and build again.",
+                *(speaker, sum(flags), count(len(flags), "utterance")),
+            )
 
 
 def align_utterance(
@@ -116,8 +128,8 @@ def _even_parts(
     """Runs of about equal cost. They keep the order, so few speakers are normalised twice."""
     present = [transcript for transcript in transcripts if transcript.id in shard]
     costs = np.array([shard.entries[t.id].frames + _OVERHEAD_FRAMES for t in present])
-    count = min(most, costs.sum() // MIN_FORKED_FRAMES)
-    numbers = (costs.cumsum() - costs / 2) * count // costs.sum()
+    parts = min(most, costs.sum() // MIN_FORKED_FRAMES)
+    numbers = (costs.cumsum() - costs / 2) * parts // costs.sum()
     groups = groupby(zip(numbers, present, strict=True), lambda pair: pair[0])
     return [[transcript for _, transcript in group] for _, group in groups]
 

@@ -15,6 +15,13 @@ def read_header(folder: Path) -> dict[str, Any]:
     return read_versioned(folder / HEADER, "an aligner", VERSION)
 
 
+def way_to_retrain(folder: Path) -> str:
+    what = (
+        f"delete {folder.parent}" if folder.parent.name == "frozen" else "remove speech.align.model"
+    )
+    return f"{what} to train a new aligner"
+
+
 def check_features(folder: Path, settings: FeatureSettings) -> None:
     """Refuse features of another kind than the aligner was trained on."""
     trained = read_header(folder).get("features", {})
@@ -22,6 +29,6 @@ def check_features(folder: Path, settings: FeatureSettings) -> None:
         if trained.get(key, value) != value:
             raise UserError(
                 f"The aligner in {folder} was trained with speech.features.{key}: {trained[key]}, "
-                f"and this config has {value}. Set it to {trained[key]}, or remove "
-                "speech.align.model to train a new aligner."
+                f"and this config has {value}. Set it to {trained[key]}, or "
+                f"{way_to_retrain(folder)}."
             )

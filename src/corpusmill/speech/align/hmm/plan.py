@@ -1,17 +1,24 @@
 """Planning the HMM's training and first alignment."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from corpusmill.corpora.planner import CorpusPlanner, samples_of
+from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
+from corpusmill.hashing import digest
+from corpusmill.records import Utterance
 from corpusmill.speech.align.hmm.header import check_features
-from corpusmill.speech.align.hmm.training.sample import SAMPLE_S, choose_sample
-from corpusmill.speech.features.plan import aligner_features
-from corpusmill.workflow.planning.costs import NUMBA, Cost
+from corpusmill.speech.align.hmm.training.sample import SAMPLE_S
+from corpusmill.speech.features.plan import aligner_features, feature_mb_per_hour, listing_cost
+from corpusmill.workflow.planning.costs import NOTHING, NUMBA, Cost
+from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.planner import Argument, as_json
 
-TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 6, "words")
-ALIGN = Stage("align", f"{__package__}.align:align_shard", 6, "words")
+GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 1, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 7, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 7, "words")
 
 _SPELLING_KEYS = ("lexicon", "graphemes")
 _TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)
@@ -21,24 +28,28 @@ _FORKS = Cost(mem_mb=450)  # Of a shard of an hour or more. A shorter one has fe
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=1200)  # Its features and their deltas are in memory at once.
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     settings = planner.config.speech.align
     arguments: dict[str, object] = {"refine": settings.refines}
+    if fixed := planner.fixed_aligner:
+        check_features(fixed, aligner_features(planner))
     if saved := settings.saved_aligner:
-        check_features(saved, aligner_features(planner))
         arguments["aligner"] = planner.content(saved, [saved])
         planner.notes += [
             f"Warning: `{key}` is not read, because {saved} spells words as it was trained to."
             for key in _SPELLING_KEYS
             if getattr(settings, key)
         ]
+    elif fixed:
+        copy = {"frozen": planner.content(fixed, [fixed])}
+        planner.add(replace(TRAIN, function=COPY_FROZEN), {}, copy)
     else:
         _add_training(planner)
     for shard in planner.all_shards:
         planner.add(
             ALIGN,
             shard.wildcards,
-            {"transcripts": planner.records(shard.transcripts_json), **arguments},
+            arguments | speakers_of(planner, shard),
             NUMBA
             + _PER_HOUR * shard.hours
             + _FORKS * min(1, shard.hours)
@@ -46,35 +57,39 @@ def add_jobs(planner: Planner) -> None:
         )
 
 
-def training_sample(planner: Planner) -> Argument:
-    """What to train on, with an entry for each of `planner.all_shards`."""
-    shards = [
-        (shard.corpus, [u for u in shard.utterances if u.split == "train"])
-        for shard in planner.all_shards
-    ]
-    return planner.records(choose_sample(shards, planner.config.seed))
+def speakers_of(planner: CorpusPlanner, shard: SpeechShard) -> dict[str, Argument]:
+    """How the shard is normalised. One that is as it was at the freeze gives the frozen statistics
+    by itself, so it is planned as before, and freezing aligns nothing again.
+    """
+    members, folder = planner.fact(shard, _members), planner.frozen.find("speakers")
+    if not folder or members in planner.frozen.shards:
+        return {"members": Argument(..., members)}
+    file = folder / f"{shard.corpus}.jsonl"
+    return {"speakers": planner.content(file, filter(Path.exists, [file]))}
 
 
-def training_hours(planner: Planner) -> float:
+def training_hours(planner: CorpusPlanner) -> float:
     return min(SAMPLE_S / 3600, sum(map(planner.hours, planner.shards)))
 
 
-def _add_training(planner: Planner) -> None:
-    planner.add(
-        TRAIN,
-        {},
-        {
-            "samples": training_sample(planner),
-            "settings": aligner_features(planner),
-            **{key: _spelling_file(planner, key) for key in _SPELLING_KEYS},
-        },
-        _TRAINING
-        + _TRAINING_PER_HOUR * training_hours(planner)
-        + _PER_HOUR_OF_THE_LONGEST * max((s.longest_hours for s in planner.all_shards), default=0),
-    )
+def _members(utterances: list[Utterance]) -> str:
+    return digest(as_json([samples_of(utterances), [u.speaker for u in utterances]]))
 
 
-def _spelling_file(planner: Planner, key: str) -> Argument | None:
+def _add_training(planner: CorpusPlanner) -> None:
+    longest = max(shard.longest_hours for shard in planner.all_shards)
+    copied_mb = feature_mb_per_hour(planner) * max(longest, training_hours(planner))
+    listing = sum((listing_cost(planner, corpus) for corpus in planner.shards), NOTHING)
+    held_out = {corpus: planner.held_out(corpus).value for corpus in planner.shards}
+    sampling = {"held_out": held_out, "seed": planner.config.seed}
+    planner.add(GATHER, {}, sampling, listing + Cost(copied_mb, 0, copied_mb))
+    spelling = {key: _spelling_file(planner, key) for key in _SPELLING_KEYS}
+    cost = _TRAINING + _TRAINING_PER_HOUR * training_hours(planner)
+    arguments = {"settings": aligner_features(planner), **spelling}
+    planner.add(TRAIN, {}, arguments, cost + _PER_HOUR_OF_THE_LONGEST * longest)
+
+
+def _spelling_file(planner: CorpusPlanner, key: str) -> Argument | None:
     file: Path | None = getattr(planner.config.speech.align, key)
     if file and not file.is_file():
         raise UserError(f"speech.align.{key}: there is no file {file}.")

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.formats.alignments import Seed, read_seeds
-from corpusmill.formats.encoder_features import EncodedShard
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import lazy
@@ -138,17 +137,15 @@ def prepare_utterances(
     shard: NormalizedShard,
     transcripts: Sequence[Transcript],
     seeds: Path | None,
-    encoded: Path | None,
     front_end: FrontEnd,
     speller: Speller,
 ) -> Iterator[PreparedUtterance]:
-    """The utterances that have features and, if there are seeds, a seed."""
+    """The utterances that have text, features and, if there are seeds, a seed."""
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
-    encodings = EncodedShard(encoded, shard.transcripts) if encoded else None
     for transcript in transcripts:
         name = transcript.id
-        if name in shard and (not seeds or name in seeded):
-            encoding = encodings[name] if encodings else None
+        if transcript.text and name in shard and (not seeds or name in seeded):
+            encoding = shard.encoding(name)
             script = read_script(transcript.text, speller, in_parts=not seeds)
             corrections = transcript.corrections
             yield PreparedUtterance(

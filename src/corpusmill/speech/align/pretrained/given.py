@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.records import Utterance
 from corpusmill.speech.align.pretrained.method import Method, Request, Results
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
 from corpusmill.tokenizers.sentence_piece import load_processor
@@ -22,16 +21,15 @@ def _model_files(model: str) -> list[Path]:
     return [Path(model)]
 
 
-def _check_corpus(name: str, utterances: list[Utterance]) -> None:
-    given = [u.token_alignment for u in utterances if u.token_alignment]
-    if not given:
+def _check_corpus(name: str, files: list[Path]) -> None:
+    if not files:
         raise UserError(
             f"Corpus {name!r} has no `token_alignment`. Method `given` needs `lhotse` cuts "
             "that carry one, as icefall's compute_ali.py writes them."
         )
-    if not any(alignment.file.is_file() for alignment in given):
+    if not any(map(Path.is_file, files)):
         raise UserError(
-            f"Corpus {name!r} keeps its `token_alignment` in {given[0].file}, which does not exist."
+            f"Corpus {name!r} keeps its `token_alignment` in {files[0]}, which does not exist."
         )
 
 

@@ -51,8 +51,8 @@ class Method:
     """Whether a model that is no path may be a name on the Hugging Face hub."""
     refines: bool = False
     """Whether the HMM moves its boundaries, if `align.refine` is unset."""
-    check_corpus: Callable[[str, list[Utterance]], None] = lambda name, utterances: None
-    """Raises `UserError` if a corpus lacks what the method needs."""
+    check_corpus: Callable[[str, list[Path]], None] = lambda name, files: None
+    """Raises `UserError` unless the files of a corpus's stored alignments are what it needs."""
     given: Callable[[Utterance], GivenAlignment | None] = lambda utterance: None
     """The stored alignment that it reads for an utterance."""
 

@@ -1,32 +1,36 @@
 """Planning the methods that seed the HMM."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from corpusmill.config.methods import seeding_method
+from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.corpora.speech.shards import SpeechShard
+from corpusmill.records import Utterance
 from corpusmill.speech.align.pretrained.method import Method
 from corpusmill.speech.align.pretrained.tasks import Task
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
-from corpusmill.workflow.planning.shards import SpeechShard
+from corpusmill.workflow.planning.planner import Argument
 
-SEED = Stage("seed_words", f"{__package__}.shard:seed_words", 3, "words")
+SEED = Stage("seed_words", f"{__package__}.shard:seed_words", 4, "words")
 
 _LOADING = Cost(seconds=20)  # Importing a model's libraries, and reading its weights.
 _SEEDS_PER_HOUR = Cost(disk_mb=2)  # JSON for about 10,000 words and their tokens.
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     align = planner.config.speech.align
     method: Method | None = seeding_method(align.method)
     if method is None or align.model is None:
         return
     files = method.model_files(align.model)
     model = planner.content(align.model, files) if files else align.model
-    for corpus, scan in planner.scans.items():
-        method.check_corpus(corpus, scan.utterances)
+    for corpus, shards in planner.shards.items():
+        stored = (planner.fact(shard, _stored_files, align.method) for shard in shards)
+        method.check_corpus(corpus, [Path(file) for files in stored for file in files])
     for shard in planner.all_shards:
-        tasks = _tasks(planner, shard, method)
+        tasks = _tasks_of(planner, shard)
         planner.add(
             replace(SEED, runs_network=method.runs_network),
             shard.wildcards,
@@ -38,19 +42,34 @@ def add_jobs(planner: Planner) -> None:
         )
 
 
-def _tasks(planner: Planner, shard: SpeechShard, method: Method) -> Argument:
+def _tasks_of(planner: CorpusPlanner, shard: SpeechShard) -> Argument:
     """Known by the content of their audio and stored alignments, wherever those lie."""
-    tasks = [Task(u.clip, u.text, method.given(u)) for u in shard.utterances]
-    identities = [
-        {**audio, "text": task.text, "given": _stored_identity(planner, task)}
-        for task, audio in zip(tasks, shard.audio_identity, strict=True)
+    method = planner.config.speech.align.method
+    files = map(Path, planner.fact(shard, _stored_files, method))
+    identity = {
+        "clips": planner.audio(shard).identity,
+        "given": planner.shard_records(shard, _stored_places, method).value,
+        "content": [planner.cache.content_digest(file) for file in files if file.is_file()],
+    }
+    return Argument(planner.shard_records(shard, _tasks, method).value, identity)
+
+
+def _tasks(utterances: list[Utterance], method: str) -> list[Task]:
+    """The job gives them their text."""
+    return [Task(u.clip, "", seeding_method(method).given(u)) for u in utterances]
+
+
+def _stored_files(utterances: list[Utterance], method: str) -> list[Path]:
+    return [*dict.fromkeys(task.given.file for task in _tasks(utterances, method) if task.given)]
+
+
+def _stored_places(utterances: list[Utterance], method: str) -> list[object]:
+    """Which array of which of the files each has."""
+    files = {file: number for number, file in enumerate(_stored_files(utterances, method))}
+    return [
+        replace(
+            one, array=one.array | {"array": one.array["array"] | {"storage_path": files[one.file]}}
+        )
+        for task in _tasks(utterances, method)
+        if (one := task.given)
     ]
-    return planner.records(tasks, identities)
-
-
-def _stored_identity(planner: Planner, task: Task) -> object:
-    if (given := task.given) is None:
-        return None
-    content = planner.cache.content_digest(given.file) if given.file.is_file() else None
-    array = given.array.get("array", {}) | {"storage_path": content}
-    return replace(given, array=given.array | {"array": array})

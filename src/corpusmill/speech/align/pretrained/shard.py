@@ -1,6 +1,7 @@
 """Seeding one shard."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.config.methods import MethodName, seeding_method
@@ -9,6 +10,7 @@ from corpusmill.files import write_records
 from corpusmill.formats.alignments import Seed
 from corpusmill.formats.rejections import reason_to_retry, write_rejections
 from corpusmill.formats.symbols import write_symbols
+from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Rejection
 from corpusmill.speech.align.pretrained.method import Request
 from corpusmill.speech.align.pretrained.tasks import Task
@@ -21,12 +23,15 @@ def seed_words(
     method: MethodName,
     model: str,
     tasks: list[Task],
+    transcripts: Path,
     output: Path,
     language: str | None = None,
     device: Device = "cpu",
     threads: int = 1,
 ) -> Outcome:
     """Write a folder of seeds. An utterance that cannot be aligned is rejected; the rest go on."""
+    texts = {t.id: t.text.replace("\n", " ") for t in read_transcripts(transcripts)}
+    tasks = [replace(task, text=text) for task in tasks if (text := texts[task.clip.id])]
     symbols, results = seeding_method(method).seed(Request(model, language, tasks, device, threads))
     by_id = {result.id: result for result in results}
     ordered = [by_id[task.clip.id] for task in tasks]

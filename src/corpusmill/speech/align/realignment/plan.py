@@ -1,38 +1,44 @@
 """Planning realignment rounds, and saving the aligner."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.hashing import stable_int
-from corpusmill.speech.align.hmm.plan import training_hours, training_sample
+from corpusmill.speech.align.hmm.plan import speakers_of, training_hours
 from corpusmill.speech.align.realignment.publish import network_folder, saved_networks
 from corpusmill.workflow.planning.costs import NUMBA, TORCH, Cost
+from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Planner
 
-TRAIN = Stage("train_network", f"{__package__}.train:train_network", 3, "words", runs_network=True)
-REALIGN = Stage("realign", f"{__package__}.realign:realign", 5, "words", runs_network=True)
+TRAIN = Stage("train_network", f"{__package__}.train:train_network", 4, "words", runs_network=True)
+REALIGN = Stage("realign", f"{__package__}.realign:realign", 6, "words", runs_network=True)
 PUBLISH = Stage("publish_aligner", f"{__package__}.publish:publish_aligner", 1, "words")
 
 _TRAINING = TORCH + NUMBA + Cost(disk_mb=2)
-_TRAINING_PER_HOUR = Cost(seconds=50)
+_TRAINING_PER_HOUR = Cost(seconds=100)
 _PER_HOUR = Cost(seconds=30, disk_mb=4)
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=600)
 _SAVED_ALIGNER = Cost(disk_mb=5)
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     settings = planner.config.speech.align
-    saved = settings.saved_aligner
-    rounds = _saved_rounds(planner, saved) if saved else settings.rounds or 0
+    saved, fixed = settings.saved_aligner, planner.fixed_aligner
+    rounds = _saved_rounds(planner, fixed) if fixed else settings.rounds or 0
     for number in range(1, rounds + 1):
-        if not saved:
+        if not fixed:
             _add_training(planner, number)
+        elif not saved:
+            network, stage = network_folder(fixed, number), replace(TRAIN, runs_network=False)
+            copy = {"frozen": planner.content(network, [network])}
+            planner.add(replace(stage, function=COPY_FROZEN), {"round": number}, copy)
         _add_realignment(planner, number, saved)
     if not saved:
         planner.add(PUBLISH, {}, cost=_SAVED_ALIGNER)
 
 
-def _saved_rounds(planner: Planner, aligner: Path) -> int:
+def _saved_rounds(planner: CorpusPlanner, aligner: Path) -> int:
     """With a saved aligner nothing trains, so there are no more rounds than it has networks."""
     available = len(saved_networks(aligner))
     wanted = planner.config.speech.align.rounds
@@ -44,17 +50,17 @@ def _saved_rounds(planner: Planner, aligner: Path) -> int:
     return available if wanted is None else min(wanted, available)
 
 
-def _add_training(planner: Planner, number: int) -> None:
+def _add_training(planner: CorpusPlanner, number: int) -> None:
     seed = stable_int(planner.config.seed, "round", number)
     planner.add(
         TRAIN,
         {"round": number},
-        {"samples": training_sample(planner), "seed": seed},
+        {"refine": planner.config.speech.align.refines, "seed": seed},
         _TRAINING + _TRAINING_PER_HOUR * training_hours(planner),
     )
 
 
-def _add_realignment(planner: Planner, number: int, saved: Path | None) -> None:
+def _add_realignment(planner: CorpusPlanner, number: int, saved: Path | None) -> None:
     arguments: dict[str, object] = {"refine": planner.config.speech.align.refines}
     if saved:
         network = network_folder(saved, number)
@@ -64,7 +70,7 @@ def _add_realignment(planner: Planner, number: int, saved: Path | None) -> None:
         planner.add(
             REALIGN,
             {**shard.wildcards, "round": number},
-            {"transcripts": planner.records(shard.transcripts_json), **arguments},
+            arguments | speakers_of(planner, shard),
             TORCH
             + NUMBA
             + _PER_HOUR * shard.hours

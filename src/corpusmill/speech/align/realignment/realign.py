@@ -6,15 +6,14 @@ from pathlib import Path
 from corpusmill.devices import Device, resolve_device
 from corpusmill.files import write_json
 from corpusmill.formats.alignments import read_alignments, read_pdfs
-from corpusmill.records import Transcript
-from corpusmill.speech.align.hmm.align import realign_shard
+from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.realignment.network import FrameClassifier
 
 log = logging.getLogger(__name__)
 
 
 def realign(
-    transcripts: list[Transcript],
+    transcripts: Path,
     refine: bool,
     aligner: Path,
     network: Path,
@@ -25,12 +24,12 @@ def realign(
     device: Device = "auto",
     threads: int = 1,
     encoded: Path | None = None,
+    speakers: Path | None = None,
 ) -> None:
     """Write the round's alignments, and in changes.json how many labels they changed."""
     scorer = FrameClassifier.load(network).to(resolve_device(device)).log_likelihoods
-    realign_shard(
-        transcripts, refine, aligner, features, previous, output, scorer, seeds, threads, encoded
-    )
+    inputs = seeds, threads, encoded, speakers, previous, scorer
+    align_shard(transcripts, refine, aligner, features, output, *inputs)
     old_offsets = {alignment.id: alignment.offset for alignment in read_alignments(previous)}
     frames = changed = 0
     for alignment in read_alignments(output):

@@ -2,7 +2,9 @@
 
 import logging
 import math
+import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,10 +19,12 @@ from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.formats.transcripts import read_transcripts
+from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.hmm.arrays import Flags
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.model import AlignerModel
-from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.sample import CorpusSample, read_sample
 from corpusmill.speech.align.realignment.network import CONTEXT, FrameClassifier
 from corpusmill.speech.splice.dataset import Location, SplicedFrames, StoredUtterance
 
@@ -34,21 +38,31 @@ _MAX_EPOCH_FRAMES = 500_000
 
 
 def train_network(
-    samples: list[ShardSample],
+    sample: Path,
+    refine: bool,
     seed: int,
     aligner: Path,
-    features: list[Path],
-    alignments: list[Path],
+    previous: Path | None,
     output: Path,
     device: Device = "auto",
 ) -> None:
-    """Write the network and its training curve. The three lists have an entry for each shard."""
-    target = resolve_device(device)
-    output.mkdir()
-    normalized = output / "normalized.ark"
-    with normalized.open("wb") as archive:
-        shards = zip(samples, features, alignments, strict=True)
-        stored = [pair for shard in shards for pair in _store_normalized(*shard, archive)]
+    """Write the network and its training curve. `previous` is the last round's network.
+
+    The sample is aligned here, apart from its shards, so the network depends on it alone.
+    """
+    target, scratch = resolve_device(device), output / "scratch"
+    scratch.mkdir(parents=True)
+    scorer = FrameClassifier.load(previous).to(target).log_likelihoods if previous else None
+    stored: list[tuple[StoredUtterance, Flags]] = []
+    with (scratch / "normalized.ark").open("wb") as archive:
+        for corpus in read_sample(sample):
+            inputs = corpus.transcripts, refine, aligner, corpus.features
+            align = partial(align_shard, *inputs, seeds=corpus.seeds, encoded=corpus.encoded)
+            align(output=(labels := scratch / corpus.features.name))
+            if scorer:
+                first, labels = labels, labels.with_suffix(".realigned")
+                align(output=labels, previous=first, scorer=scorer)
+            stored += _store_normalized(corpus, labels, archive)
     if not stored:
         raise UserError("No utterance of the training sample was aligned; see rejected.tsv.")
     frames = SplicedFrames([utterance for utterance, _ in stored], CONTEXT, CONTEXT)
@@ -60,7 +74,7 @@ def train_network(
     history = fit(network.to(target), frames, chosen, seed)
     network.cpu().save(output)
     write_json(output / "history.json", {"epochs": history})
-    normalized.unlink()
+    shutil.rmtree(scratch)
     log.info("Trained on %d frames, on %s.", len(chosen), target)
 
 
@@ -95,19 +109,15 @@ def fit(
 
 
 def _store_normalized(
-    sample: ShardSample, features: Path, alignments: Path, archive: BinaryIO
+    sample: CorpusSample, alignments: Path, archive: BinaryIO
 ) -> Iterator[tuple[StoredUtterance, Flags]]:
     """Append the sample's normalised features, and say which frames to trust."""
-    if not sample.chosen:
-        return
-    shard, chosen = NormalizedShard(features, sample.transcripts), set(sample.chosen)
+    shard = NormalizedShard(sample.features, read_transcripts(sample.transcripts))
     for alignment in read_alignments(alignments):
-        if alignment.id in chosen:
-            place = Location(archive.name, archive.tell())
-            fbank = shard[alignment.id]
-            kaldiio.save_mat(archive, fbank)
-            labels = Location(str(alignments / "ali.ark"), alignment.offset)
-            yield StoredUtterance(alignment.id, place, labels), _trusted(alignment, len(fbank))
+        place, fbank = Location(archive.name, archive.tell()), shard[alignment.id]
+        kaldiio.save_mat(archive, fbank)
+        labels = Location(str(alignments / "ali.ark"), alignment.offset)
+        yield StoredUtterance(alignment.id, place, labels), _trusted(alignment, len(fbank))
 
 
 def _trusted(alignment: Alignment, frames: int) -> Flags:

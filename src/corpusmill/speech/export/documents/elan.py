@@ -12,6 +12,7 @@ from corpusmill.formats.annotations.elan.writing import (
     our_tiers,
     save_elan,
 )
+from corpusmill.formats.transcripts import read_resolution
 from corpusmill.speech.export.documents.files import Originals, new_file, recordings_to_write
 from corpusmill.speech.export.documents.tiers import alignment_tiers, baseline_of
 
@@ -23,12 +24,14 @@ def export_elan(
     for_all: bool,
     folder: Path,
     pieces: list[Path],
+    resolutions: list[Path],
     elan_out: Path,
     baselines_out: Path,
 ) -> None:
     """`folder` is where `elan_out` will lie, from which the links to the media start."""
     recordings = recordings_to_write(audio_root, corpus_path, pieces, originals, for_all)
     elan_out.mkdir()
+    resolution = read_resolution(resolutions)
     with baselines_out.open("wb") as baselines:
         for name, parts, original in recordings:
             base, source = original.checked_base(), parts[0].source
@@ -40,7 +43,7 @@ def export_elan(
                 old_folder = Path(base.path if base else source.path).parent
                 relink(root, source.path, str(old_folder), (folder / name).parent)
             save_elan(root, new_file(elan_out, f"{name}.eaf"))
-            baselines.write(baseline_line(name, baseline_of(parts, tiers, original)))
+            baselines.write(baseline_line(name, baseline_of(parts, tiers, original, resolution)))
 
 
 def _has_our_utterances(root: Element) -> bool:

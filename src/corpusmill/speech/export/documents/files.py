@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.corpora.documents.turns import Document
 from corpusmill.errors import ChangedInputError
 from corpusmill.hashing import file_digest
+from corpusmill.records import Document
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.speech.segments.recordings import Names, Recording, read_recordings
 
@@ -22,8 +22,6 @@ class Original:
     """The file to add to: their latest correction, or else their transcript."""
     source: str = ""
     """The digest of that transcript."""
-    own_phones: tuple[tuple[int, int], ...] = ()
-    """The start and end, in milliseconds, of each phone that they timed."""
 
     def checked_base(self) -> Document | None:
         if self.base and file_digest(self.base.path) != self.base.digest:

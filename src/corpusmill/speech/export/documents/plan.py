@@ -2,23 +2,25 @@
 
 from pathlib import Path
 
-from corpusmill.corpora.documents.reading import ELAN, SUBTITLE_SUFFIXES, TEXTGRID, TIER_SUFFIXES
+from corpusmill.corpora.documents.reading import ELAN, SUBTITLE_SUFFIXES, TEXTGRID
+from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.records import Document, Utterance
 from corpusmill.speech.export.documents.files import Original, Originals
 from corpusmill.speech.export.plan import WORDS, export_cost
 from corpusmill.workflow.planning.jobs import Stage
-from corpusmill.workflow.planning.planner import Argument, Planner
+from corpusmill.workflow.planning.planner import Argument
 
 TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 4, "words")
 ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 2, "words", holds_paths=True)
 SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 2, "words")
 
 
-def add_jobs(planner: Planner) -> None:
+def add_jobs(planner: CorpusPlanner) -> None:
     for job in planner.jobs_of(WORDS.rule):
         _add_exports(planner, job.wildcards["corpus"], Path(job.arguments["audio_root"]))
 
 
-def _add_exports(planner: Planner, corpus: str, root: Path) -> None:
+def _add_exports(planner: CorpusPlanner, corpus: str, root: Path) -> None:
     settings, cost = planner.config.speech.corpora[corpus], export_cost(planner, corpus)
 
     def add(stage: Stage, originals: Originals, **more: object) -> None:
@@ -42,15 +44,18 @@ def _add_exports(planner: Planner, corpus: str, root: Path) -> None:
         add(SUBTITLES, originals, for_all=for_all)
 
 
-def _originals(planner: Planner, corpus: str, suffixes: tuple[str, ...]) -> Originals:
-    documents = planner.scans[corpus].documents.items()
+def _originals(planner: CorpusPlanner, corpus: str, suffixes: tuple[str, ...]) -> Originals:
+    found = (pair for shard in planner.shards[corpus] for pair in planner.fact(shard, _documents))
+    documents = ((audio, Document(*fields)) for audio, fields in found)
     originals = {audio: Original(d, d.digest) for audio, d in documents if d.suffix in suffixes}
-    corrected = planner.corrections.kept.get(corpus, {}) if suffixes[0] in TIER_SUFFIXES else {}
-    for audio, kept in corrected.items():
-        own = originals.get(audio, Original())
-        base = kept.bases.get(suffixes[0], own.base)
-        originals[audio] = Original(base, own.source, tuple(kept.phones))
+    for (name, audio, suffix), base in planner.corrected.bases.items():
+        if name == corpus and suffix in suffixes:
+            originals[audio] = Original(base, originals.get(audio, Original()).source)
     return originals
+
+
+def _documents(utterances: list[Utterance]) -> list[tuple[str, Document]]:
+    return [*{u.clip.path: u.document for u in utterances if u.document}.items()]
 
 
 def _identity(originals: Originals, root: Path) -> list[dict[str, object]]:
@@ -60,7 +65,6 @@ def _identity(originals: Originals, root: Path) -> list[dict[str, object]]:
             "path": audio.removeprefix(f"{root}/"),
             "base": one.base and (one.base.digest, one.base.encoding),
             "source": one.source,
-            "own_phones": one.own_phones,
         }
         for audio, one in sorted(originals.items())
     ]

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from corpusmill.formats.annotations.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
 from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
+from corpusmill.formats.transcripts import Resolution
 from corpusmill.speech.export.documents.files import Original
 from corpusmill.speech.segments.pieces import Piece
 
@@ -30,12 +31,15 @@ def alignment_tiers(
     return [*tiers, events] if events.intervals else tiers
 
 
-def baseline_of(pieces: list[Piece], tiers: list[Tier], original: Original) -> Baseline:
+def baseline_of(
+    pieces: list[Piece], tiers: list[Tier], original: Original, resolution: Resolution
+) -> Baseline:
     def marks(kind: str) -> list[Mark]:
         return [mark_of(one) for tier in tiers if tier.type == kind for one in tier.intervals]
 
     own = {(whole_ms(w.start), whole_ms(w.end)) for p in pieces for w in p.words if w.corrected}
-    own_phones, words, phones = set(original.own_phones), marks("words"), marks("phones")
+    own_phones = {span for p in pieces for span in resolution.corrected_phones.get(p.utterance, ())}
+    words, phones = marks("words"), marks("phones")
     utterances = groupby(sorted(pieces, key=attrgetter("utterance")), attrgetter("utterance"))
     return Baseline(
         audio=pieces[0].audio_digest,

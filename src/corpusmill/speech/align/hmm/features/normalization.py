@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
+from corpusmill.formats.encoder_features import Encoding, mean_row, read_encoder_info, read_rows
 from corpusmill.formats.features import FeatureShard
+from corpusmill.formats.speakers import FrozenSpeakers, SpeakerStatistics
 from corpusmill.records import Transcript
 from corpusmill.speech.align.hmm.acoustics.kernels import row_maxima
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, padded, percentiles, runs, sliding
@@ -58,46 +60,78 @@ class _Analysis(NamedTuple):
 
 
 class NormalizedShard:
-    """A feature shard in which each speaker's speech has zero mean and unit variance."""
+    """A feature shard in which each speaker's speech has zero mean and unit variance.
 
-    def __init__(self, folder: Path, transcripts: Iterable[Transcript]) -> None:
-        self.stored = FeatureShard(folder)
-        self.transcripts = [t for t in transcripts if t.id in self.stored]
-        self._speakers = {t.id: t.speaker for t in self.transcripts}
-        self._short: dict[str, list[str]] = defaultdict(list)
-        for utterance, speaker in self._speakers.items():
-            if self.stored.entries[utterance].frames <= LONG_FRAMES:
-                self._short[speaker].append(utterance)
-        self._moments: dict[str, dict[bool, NDArray[np.float64]]] = {}
+    With `frozen` speakers, no utterance depends on another: one that they do not cover is
+    normalised alone.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        transcripts: Iterable[Transcript],
+        encoded: Path | None = None,
+        frozen: FrozenSpeakers | None = None,
+    ) -> None:
+        self.stored, self._frozen = FeatureShard(folder), frozen
+        self._transcripts = {t.id: t for t in transcripts if t.id in self.stored}
+        self._spoken: dict[str, list[Transcript]] = defaultdict(list)
+        for transcript in self._transcripts.values():
+            self._spoken[transcript.speaker].append(transcript)
+        self._encoder = encoded and read_encoder_info(encoded)
+        self._rows = read_rows(encoded) if encoded else {}
+        self._statistics: dict[str, SpeakerStatistics] = {}
         # A speaker's moments need all of their utterances, which are then asked for in turn.
         self._kept: dict[str, _Analysis] = {}
 
     def __contains__(self, utterance: str) -> bool:
-        return utterance in self._speakers
+        return utterance in self._transcripts
 
     def __getitem__(self, utterance: str) -> Floats:
         """Normalised filterbanks, a row for each frame."""
         return self.normalize(utterance).fbank
 
     def normalize(self, utterance: str) -> NormalizedFeatures:
-        if self.stored.entries[utterance].frames > LONG_FRAMES:
+        if self._is_long(utterance) or not (speaker := self.statistics(utterance)):
             return normalize_alone(self.stored[utterance])
-        moments = self._speaker_moments(self._speakers[utterance])
         found = self._kept.pop(utterance, None) or _analyse(self.stored[utterance])
-        return _normalized(_standardize(found.values, moments[found.is_narrowband]), found.speech)
+        known = speaker.narrowband if found.is_narrowband else speaker.wideband
+        moments = np.array(known) if known else _moments(found)
+        return _normalized(_standardize(found.values, moments), found.speech)
 
-    def _speaker_moments(self, speaker: str) -> dict[bool, NDArray[np.float64]]:
-        """CMVN statistics, for the speaker's narrowband utterances and for the others."""
-        if speaker not in self._moments:
-            sums: dict[bool, Any] = {True: 0, False: 0}
-            self._kept, frames = {}, 0
-            for utterance in self._short[speaker]:
-                found = _analyse(self.stored[utterance])
-                sums[found.is_narrowband] += _moments(found)
-                if (frames := frames + len(found.speech)) <= _KEPT_FRAMES:
-                    self._kept[utterance] = found
-            self._moments[speaker] = sums
-        return self._moments[speaker]
+    def encoding(self, utterance: str) -> Encoding | None:
+        if not self._encoder:
+            return None
+        rows, speaker = self._rows[utterance], self.statistics(utterance)
+        known = speaker and speaker.encoder_mean
+        return Encoding(
+            self._encoder, rows, np.array(known, np.float32) if known else mean_row([rows])
+        )
+
+    def statistics(self, utterance: str) -> SpeakerStatistics | None:
+        """Of its speaker."""
+        transcript = self._transcripts[utterance]
+        if self._frozen:
+            return self._frozen.of(transcript)
+        if transcript.speaker not in self._statistics:
+            self._statistics[transcript.speaker] = self._measure(transcript.speaker)
+        return self._statistics[transcript.speaker]
+
+    def _measure(self, speaker: str) -> SpeakerStatistics:
+        spoken, sums = self._spoken[speaker], dict[bool, Any]()
+        self._kept, frames = {}, 0
+        for utterance in (t.id for t in spoken if not self._is_long(t.id)):
+            found = _analyse(self.stored[utterance])
+            sums[found.is_narrowband] = sums.get(found.is_narrowband, 0) + _moments(found)
+            if (frames := frames + len(found.speech)) <= _KEPT_FRAMES:
+                self._kept[utterance] = found
+        wide, narrow = (sums[band].tolist() if band in sums else None for band in (False, True))
+        rows = [self._rows[t.id] for t in spoken if t.id in self._rows]
+        mean = mean_row(rows).tolist() if rows else None
+        return SpeakerStatistics(speaker, [t.audio for t in spoken], wide, narrow, mean)
+
+    def _is_long(self, utterance: str) -> bool:
+        return self.stored.entries[utterance].frames > LONG_FRAMES
 
 
 def normalize_alone(fbank: Floats) -> NormalizedFeatures:

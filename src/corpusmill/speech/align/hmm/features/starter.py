@@ -5,7 +5,7 @@ a copy, because its blends are estimated for that network's outputs.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from scipy.ndimage import uniform_filter1d
 from corpusmill.config.features import FeatureSettings
 from corpusmill.speech.align.hmm.acoustics.kernels import below_best
 from corpusmill.speech.align.hmm.arrays import Floats, padded, sliding
+from corpusmill.speech.align.hmm.features.convolution import TdnnLayer
 
 FILE = "starter.safetensors"
 FEATURES = FeatureSettings(sample_rate=16000, num_mel_bins=40)
@@ -58,18 +59,16 @@ class Starter:
         """The share of each class in its training."""
         return np.exp(self.arrays["log_priors"])
 
+    @cached_property
+    def _layers(self) -> list[TdnnLayer]:
+        return [
+            TdnnLayer.of(self.arrays[f"layer{n}.weight"], self.arrays[f"layer{n}.bias"], dilation)
+            for n, dilation in enumerate(DILATIONS)
+        ]
+
     def _embed(self, hidden: Floats) -> Floats:
-        """Each layer is a dilated convolution and a ReLU, with a residual where widths agree."""
-        for n, step in enumerate(DILATIONS):
-            before, middle, after = np.split(self.arrays[f"layer{n}.weight"], 3)
-            outputs = hidden[: -2 * step] @ before
-            outputs += hidden[step:-step] @ middle
-            outputs += hidden[2 * step :] @ after
-            outputs += self.arrays[f"layer{n}.bias"]
-            np.maximum(outputs, 0, out=outputs)
-            if outputs.shape[1] == hidden.shape[1]:
-                outputs += hidden[step:-step]
-            hidden = outputs
+        for layer in self._layers:
+            hidden = layer(hidden)
         return self._affine("embedding", hidden)
 
     def _affine(self, name: str, inputs: Floats) -> Floats:

@@ -1,11 +1,24 @@
-"""Choosing the utterances to train on, so that training costs no more as the corpus grows."""
+"""The utterances that the aligner learns from, so that training costs no more as the corpus grows.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from heapq import heapify, heappop
+They are copied out of the shards, so the aligner depends on them and on nothing else. Each corpus
+has a numbered folder, laid out as a shard's features, with transcripts.jsonl and any seeds/ and
+encoded/ inside.
+"""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from corpusmill.errors import UserError
+from corpusmill.files import write_records
+from corpusmill.formats.alignments import read_seeds
+from corpusmill.formats.encoder_features import copy_encodings
+from corpusmill.formats.features import FeatureShard, append_matrix
+from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.hashing import stable_int
-from corpusmill.records import Transcript, Utterance
+from corpusmill.records import Split, Transcript
 
 SAMPLE_S = 1800.0
 MAX_RECORDING_S = 900.0
@@ -13,34 +26,102 @@ MAX_RECORDING_S = 900.0
 
 
 @dataclass(frozen=True)
-class ShardSample:
-    transcripts: list[Transcript]
-    """Every utterance of the chosen ones' speakers, over which features are normalised."""
-    chosen: list[str]
+class CorpusSample:
+    features: Path
+
+    @property
+    def transcripts(self) -> Path:
+        return self.features / "transcripts.jsonl"
+
+    @property
+    def seeds(self) -> Path | None:
+        return next(self.features.glob("seeds"), None)
+
+    @property
+    def encoded(self) -> Path | None:
+        return next(self.features.glob("encoded"), None)
 
 
-def choose_sample(
-    shards: Sequence[tuple[str, Sequence[Utterance]]], seed: int
-) -> list[ShardSample]:
-    """For each shard, named by its corpus, its part of the first half hour in hash order.
+class _Candidate(NamedTuple):
+    rank: tuple[bool, int]
+    seconds: float
+    shard: int
+    transcript: Transcript
 
-    Utterances that a person has corrected come before all others.
+
+def read_sample(folder: Path) -> list[CorpusSample]:
+    return [CorpusSample(path) for path in sorted(folder.glob("[0-9]*"), key=lambda p: int(p.name))]
+
+
+def gather_sample(
+    held_out: dict[str, dict[str, Split]],
+    seed: int,
+    transcripts: list[Path],
+    features: list[Path],
+    seeds: list[Path],
+    encoded: list[Path],
+    output: Path,
+) -> None:
+    """Take the first half hour of `train` in hash order, with corrected utterances before all.
+
+    Each list has an item for each shard, or is empty. `held_out` is by corpus.
     """
-    ranked = [
-        (not u.corrections, stable_int(seed, corpus, u.id), number, u.id, u.clip.expected_s)
-        for number, (corpus, utterances) in enumerate(shards)
-        for u in utterances
-    ]
-    heapify(ranked)
-    chosen: list[set[str]] = [set() for _ in shards]
+    corpora, chosen = [path.parents[2].name for path in transcripts], list[_Candidate]()
+    has_train = False
+    for number, corpus in enumerate(corpora):
+        entries = FeatureShard(features[number]).entries
+        seeded = {one.id for one in read_seeds(seeds[number])} if seeds else entries
+        for t in read_transcripts(transcripts[number]):
+            has_train |= (is_train := t.id not in held_out[corpus])
+            if is_train and t.text and t.id in entries and t.id in seeded:
+                rank = not t.corrections, stable_int(seed, corpus, t.id)
+                chosen.append(_Candidate(rank, entries[t.id].duration_s, number, t))
+        chosen = [*_enough(sorted(chosen, key=lambda one: one.rank))]
+    if not chosen:
+        raise UserError(
+            "There is no utterance to train the aligner on. Every one was rejected; see "
+            f"rejected.tsv in {(seeds or features)[0]}."
+            if has_train
+            else "The aligner learns only from `train`, and no speech corpus has that `split`. "
+            "Add one, or set speech.align.model to a saved aligner."
+        )
+    by_corpus: dict[str, dict[int, list[Transcript]]] = defaultdict(lambda: defaultdict(list))
+    for one in sorted(
+        chosen, key=lambda one: (one.shard, one.transcript.speaker, one.transcript.id)
+    ):
+        by_corpus[corpora[one.shard]][one.shard].append(one.transcript)
+    for number, shards in enumerate(by_corpus.values()):
+        _copy(shards, features, seeds, encoded, output / str(number))
+
+
+def _enough(ranked: list[_Candidate]) -> Iterator[_Candidate]:
     total_s = 0.0
-    while ranked and total_s < SAMPLE_S:
-        _, _, number, utterance_id, duration_s = heappop(ranked)
-        chosen[number].add(utterance_id)
-        total_s += min(duration_s, MAX_RECORDING_S)
-    samples = []
-    for (_, utterances), ids in zip(shards, chosen, strict=True):
-        speakers = {utterance.speaker for utterance in utterances if utterance.id in ids}
-        transcripts = [u.transcript for u in utterances if u.speaker in speakers]
-        samples.append(ShardSample(transcripts, sorted(ids)))
-    return samples
+    for one in ranked:
+        if total_s < SAMPLE_S:
+            yield one
+        total_s += min(one.seconds, MAX_RECORDING_S)
+
+
+def _copy(
+    shards: dict[int, list[Transcript]],
+    features: list[Path],
+    seeds: list[Path],
+    encoded: list[Path],
+    folder: Path,
+) -> None:
+    folder.mkdir(parents=True)
+    write_records(CorpusSample(folder).transcripts, (t for own in shards.values() for t in own))
+    ids, entries = {number: [t.id for t in own] for number, own in shards.items()}, []
+    with (folder / "feats.ark").open("wb") as archive:
+        for number, own in ids.items():
+            shard = FeatureShard(features[number])
+            for id in own:
+                offset = append_matrix(archive, id, shard[id])
+                entries.append(replace(shard.entries[id], offset=offset))
+    write_records(folder / "index.jsonl", entries)
+    if seeds:
+        (folder / "seeds").mkdir()
+        own_seeds = (s for n, own in ids.items() for s in read_seeds(seeds[n]) if s.id in own)
+        write_records(folder / "seeds/index.jsonl", own_seeds)
+    if encoded:
+        copy_encodings({encoded[number]: own for number, own in ids.items()}, folder / "encoded")

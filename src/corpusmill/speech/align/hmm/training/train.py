@@ -1,5 +1,6 @@
 """Training the aligner on the sample that the planner chose."""
 
+import filecmp
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -10,6 +11,7 @@ from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.encoder_features import read_encoder_info
 from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import ordered_map
 from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
@@ -18,6 +20,7 @@ from corpusmill.speech.align.hmm.decoding.graph import min_frames
 from corpusmill.speech.align.hmm.features.front_end import FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.features.starter import Starter
+from corpusmill.speech.align.hmm.header import read_header
 from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.spelling.graphemes import read_graphemes
 from corpusmill.speech.align.hmm.spelling.lexicon import read_lexicon
@@ -31,9 +34,11 @@ from corpusmill.speech.align.hmm.training.expectation import (
 )
 from corpusmill.speech.align.hmm.training.offsets import estimate_offsets
 from corpusmill.speech.align.hmm.training.recipe import Trainer
-from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.sample import CorpusSample, read_sample
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance, prepare_utterances
 from corpusmill.wording import first_few
+from corpusmill.workflow.messages.unfrozen import changed_ids, unfrozen
+from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -47,23 +52,21 @@ _MOST_NAMED = 20
 
 
 def train_aligner(
-    samples: list[ShardSample],
+    sample: Path,
     settings: FeatureSettings,
     lexicon: Path | None,
-    features: list[Path],
-    seeds: list[Path],
     output: Path,
     threads: int = 1,
-    encoded: list[Path] = [],  # noqa: B006 - only read
     graphemes: Path | None = None,
-) -> None:
-    """Write an aligner's folder. Each list has an item for each shard, or is empty."""
+    earlier: Path | None = None,
+) -> Outcome:
+    """Write an aligner's folder."""
+    corpora = read_sample(sample)
     speller = Speller(
         read_lexicon(lexicon) if lexicon else {}, read_graphemes(graphemes) if graphemes else {}
     )
     front_end = FrontEnd(Starter.load(), settings)
-    sampled = _read_sample(samples, features, seeds, encoded, front_end, speller)
-    utterances = _with_embeddings(sampled, threads)
+    utterances = _with_embeddings(_prepared(corpora, front_end, speller), threads)
     if lexicon:
         _check_coverage(lexicon, utterances)
     if graphemes:
@@ -76,48 +79,39 @@ def train_aligner(
     trusted = trainer.trusted(done, compiled)
     done = trainer.train_contexts(done.model, trusted)
     held_out = trainer.confidence_models(done, examples)
-    encoder = read_encoder_info(encoded[0]) if encoded else None
+    encoder = read_encoder_info(encoded) if (encoded := corpora[0].encoded) else None
     symbols = _symbols(units, speller)
     offsets = estimate_offsets(done.model, utterances)
     AlignerModel(done.model, held_out, symbols, speller, front_end, encoder, offsets).save(output)
     iterations = [asdict(iteration) for iteration in trainer.history]
     write_json(output / "history.json", {"version": 1, "iterations": iterations})
     _report(done.model, examples, trusted)
+    if not earlier or filecmp.cmp(earlier / "history.json", output / "history.json", shallow=False):
+        return Outcome()
+    moved = changed_ids(read_header(earlier)["symbols"], symbols)
+    return unfrozen(
+        f"The aligner was trained again, so any time may have moved{moved and f', and {moved}'}"
+    )
 
 
-def _read_sample(
-    samples: list[ShardSample],
-    features: list[Path],
-    seeds: list[Path],
-    encoded: Sequence[Path],
-    front_end: FrontEnd,
-    speller: Speller,
+def _prepared(
+    corpora: list[CorpusSample], front_end: FrontEnd, speller: Speller
 ) -> Iterator[PreparedUtterance]:
-    if not any(sample.chosen for sample in samples):
-        raise UserError(
-            "The aligner learns only from `train`, and no speech corpus has that `split`. Add one, "
-            "or set speech.align.model to a saved aligner."
-        )
     has_any, rejection = False, None
-    for number, (sample, folder) in enumerate(zip(samples, features, strict=True)):
-        if not (ids := set(sample.chosen)):
-            continue
-        shard = NormalizedShard(folder, sample.transcripts)
-        chosen = [transcript for transcript in sample.transcripts if transcript.id in ids]
-        seeded, encodings = (folders[number] if folders else None for folders in (seeds, encoded))
-        for utterance in prepare_utterances(shard, chosen, seeded, encodings, front_end, speller):
+    for corpus in corpora:
+        chosen = read_transcripts(corpus.transcripts)
+        shard = NormalizedShard(corpus.features, chosen, corpus.encoded)
+        for utterance in prepare_utterances(shard, chosen, corpus.seeds, front_end, speller):
             if utterance.rejection:
                 rejection = utterance.rejection
             else:
                 has_any = True
                 yield utterance
-    if not has_any:
-        cause = (
-            f"In {rejection.id}, for one, {rejection.detail}. Check the transcripts."
-            if rejection
-            else f"Every one was rejected; see rejected.tsv in {(seeds or features)[0]}."
+    if rejection and not has_any:
+        raise UserError(
+            f"There is no utterance to train the aligner on. In {rejection.id}, for one, "
+            f"{rejection.detail}. Check the transcripts."
         )
-        raise UserError(f"There is no utterance to train the aligner on. {cause}")
 
 
 def _with_embeddings(

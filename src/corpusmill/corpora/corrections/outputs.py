@@ -1,18 +1,14 @@
-"""Noticing the TextGrids and ELAN files that a user has edited in place, and keeping them safe."""
+"""Noticing the TextGrids and ELAN files that a user has edited in place."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from corpusmill.corpora.cache import ScanCache
-from corpusmill.corpora.corrections.files import FOLDER, OUTPUT_FOLDERS
-from corpusmill.corpora.corrections.gather import Corrections
-from corpusmill.errors import ChangedInputError
-from corpusmill.files import write_bytes
-from corpusmill.hashing import digest, file_digest
-from corpusmill.wording import count, first_few
+from corpusmill.corpora.corrections.files import OUTPUT_FOLDERS
+from corpusmill.hashing import file_digest
 from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.receipts.receipt import read_receipt
 
 
@@ -26,23 +22,6 @@ def edited_outputs(layout: Layout, corpora: Iterable[str], cache: ScanCache) -> 
     }
     found = cache.facts("digest", written, file_digest)
     return [Path(path) for path in sorted(written) if found[path] != written[path]]
-
-
-def adopt(corrections: Corrections, output_dir: Path) -> str | None:
-    """Copy the edited outputs to corrections/, which frees them to be replaced, and say so."""
-    # A sidecar with no file does no harm, so those come first.
-    for path, content in corrections.sidecars.items():
-        write_bytes(path, content, durable=True)
-    for output, copy in corrections.copies.items():
-        content = output.read_bytes()
-        if digest(content) != corrections.saved[output] or os.path.lexists(copy):
-            raise ChangedInputError(str(copy if os.path.lexists(copy) else output))
-        write_bytes(copy, content, durable=True)
-    if not corrections.copies:
-        return None
-    names = (str(copy.relative_to(output_dir / FOLDER)) for copy in corrections.copies.values())
-    files = count(len(corrections.copies), "file")
-    return f"Copied {files} that you corrected to {output_dir / FOLDER}: {first_few(names)}"
 
 
 def _touched(layout: Layout, corpus: str, folder: str) -> Iterator[tuple[str, str]]:

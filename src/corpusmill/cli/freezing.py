@@ -1,0 +1,135 @@
+"""Copying what a build has learned to frozen/."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from corpusmill.corpora.speech import splits
+from corpusmill.errors import UserError
+from corpusmill.files import atomic, write_json
+from corpusmill.formats import speakers
+from corpusmill.hashing import file_digest
+from corpusmill.speech.align.realignment.publish import publish_aligner
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.planning.frozen import HEADER, VERSION, Frozen, settings_of
+from corpusmill.workflow.planning.plan import Plan, load_plan
+from corpusmill.workflow.receipts.lock import lock_output_dir
+from corpusmill.workflow.receipts.receipt import Receipt, all_receipts
+
+Copier = Callable[[Path], object]
+_HIDDEN = shutil.ignore_patterns(".*")
+
+
+def freeze_build(output_dir: Path) -> str:
+    """Parts that are frozen already stay as they are. Returns what to tell the user."""
+    layout = Layout(output_dir)
+    if not layout.plan.exists():
+        raise UserError(f"{output_dir} holds no build to freeze. Build it first.")
+    with lock_output_dir(layout):
+        plan = load_plan(output_dir)
+        frozen, build = Frozen(layout), _Build(plan, layout)
+        parts = {part: find() for part, find in build.parts.items() if part not in frozen.settings}
+        new = {part: copy for part, copy in parts.items() if copy}
+        if not new and not frozen.settings:
+            raise UserError(f"The build in {output_dir} has learned nothing yet. Build it first.")
+        config = plan.config.model_dump(mode="json")
+        settings = frozen.settings | {part: settings_of(part, config) for part in new}
+        shards = build.members() if "speakers" in new else sorted(frozen.shards)
+        # A part counts only once it is there, so the header can come first.
+        write_json(
+            frozen.folder / HEADER, {"version": VERSION, "settings": settings, "shards": shards}
+        )
+        for part, copy in new.items():
+            with atomic(frozen.folder / part) as draft:
+                copy(draft)
+    said = [f"Froze {_names(new)} in {frozen.folder}."] * bool(new)
+    said += [f"Frozen before, and kept as it was: {_names(frozen.settings)}."] * bool(
+        frozen.settings
+    )
+    return "\n".join([*said, "Later builds use them. Delete that folder to learn them anew."])
+
+
+class _Build:
+    """What is there, even if the corpus has changed since: that is what must not move."""
+
+    def __init__(self, plan: Plan, layout: Layout) -> None:
+        self._root, self._receipts = layout.output_dir, all_receipts(layout)
+        self._planned = {job.name for job in plan.jobs}
+        self._splits, self._split = layout.provenance / splits.FILE, plan.config.speech.split
+        self.parts: dict[str, Callable[[], Copier | None]] = {
+            "aligner": self._aligner,
+            "speakers": self._speakers,
+            "tokenizers": self._tokenizers,
+            "analyzer": partial(self._folder, "train_analyzer"),
+            "vocab": partial(self._folder, "build_vocabularies"),
+            splits.FILE: self._partition,
+        }
+
+    def members(self) -> list[str]:
+        return sorted(receipt.identity["members"] for receipt in self._done("align"))
+
+    def _aligner(self) -> Copier | None:
+        networks = sorted(self._outputs("train_network"), key=lambda path: (len(path.name), path))
+        return next(
+            (partial(publish_aligner, hmm, networks) for hmm in self._outputs("train_aligner")),
+            None,
+        )
+
+    def _speakers(self) -> Copier | None:
+        shards = self._outputs("align")
+        if any("members" not in receipt.identity for receipt in self._done("align")):
+            raise UserError(
+                "The alignments lack the statistics of their speakers. Build again first."
+            )
+
+        def join(draft: Path) -> None:
+            draft.mkdir()
+            for shard in shards:
+                with (draft / f"{shard.parents[2].name}.jsonl").open("ab") as file:
+                    file.write((shard / speakers.FILE).read_bytes())
+
+        return join if shards else None
+
+    def _tokenizers(self) -> Copier | None:
+        kinds = self._outputs("train_tokenizer")
+        return (lambda draft: [_copy(kind, draft / kind.name) for kind in kinds]) if kinds else None
+
+    def _partition(self) -> Copier | None:
+        is_carved = (self._split.dev or self._split.test) and self._splits.exists()
+        return partial(shutil.copyfile, self._splits) if is_carved else None
+
+    def _folder(self, rule: str) -> Copier | None:
+        return next((partial(_copy, folder) for folder in self._outputs(rule)), None)
+
+    def _done(self, rule: str) -> list[Receipt]:
+        """A shard that the plan has since lost may still have the times that are in the outputs."""
+        own = [r for name, r in self._receipts.items() if name.partition("/")[0] == rule]
+        if stale := [r.job for r in own if r.job in self._planned and not self._is_sound(r)]:
+            raise UserError(f"The job {stale[0]} is not up to date. Build again first.")
+        return [r for r in own if r.job in self._planned or (rule == "align" and self._is_sound(r))]
+
+    def _outputs(self, rule: str) -> list[Path]:
+        return [self._root / receipt.outputs[0] for receipt in self._done(rule)]
+
+    def _is_sound(self, receipt: Receipt) -> bool:
+        """Whether what it learned is whole, and goes with the other models that are there now."""
+        learned = (
+            (self._root / file, digest)
+            for file, (_, digest) in receipt.files.items()
+            if not receipt.job.startswith("align/") or file.endswith(speakers.FILE)
+        )
+        models = (self._receipts.get(name) for name in receipt.after if name.startswith("train_"))
+        return (
+            receipt.finished
+            and all(path.is_file() and file_digest(path) == digest for path, digest in learned)
+            and all(m and m.digest_of(m.outputs) == receipt.after[m.job] for m in models)
+        )
+
+
+def _copy(folder: Path, draft: Path) -> Path:
+    return shutil.copytree(folder, draft, ignore=_HIDDEN)
+
+
+def _names(parts: Iterable[str]) -> str:
+    return ", ".join(part.removesuffix(".json") for part in parts)

@@ -1,0 +1,184 @@
+"""Checking one part of a speech corpus, such as a folder or a thousand rows of a manifest.
+
+The cache keeps what comes of it. Row 0 is its `Index`, and an `Utterance` follows for each usable
+record, so that a change to one part is planned without opening the utterances of any other.
+"""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from pydantic_core import to_json
+
+from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.corpora.files.lines import check_decoded
+from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
+from corpusmill.corpora.speech.clips import ClipMaker
+from corpusmill.corpora.speech.entries import Entry, Part, Source, records_of
+from corpusmill.corpora.speech.ids import safe_id
+from corpusmill.corpora.speech.split_names import split_named
+from corpusmill.formats.rejections import RecordError
+from corpusmill.hashing import digest, stable_fraction
+from corpusmill.normalize import written_lines, written_words
+from corpusmill.records import Clip, Rejection, Split, Utterance
+
+ROW_DIGEST_LENGTH = 16
+
+
+@dataclass(slots=True)
+class Listed:
+    """What it takes to give an utterance its id, its split and its shard."""
+
+    id: str
+    speaker: str
+    seconds: float
+    split: Split
+    recording: str
+    """The file's name without its folder or extension, which a move or a conversion changes."""
+    draw: float
+    """From 0 to 1, by its id. A low one opens a shard."""
+    digest: str
+    """Of its row."""
+    part: str = ""
+    row: int = 0
+    source_id: str = ""
+    """Set if a namesake has made it take its long id."""
+    is_shared: bool = False
+
+
+@dataclass
+class Index:
+    """With a list for each field of `Listed`, which loads faster than an object for each record."""
+
+    columns: list[Any] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    long_ids: list[str] = field(default_factory=list)
+    """These two go on after the usable records, with the others that have a transcript."""
+    rejections: list[Any] = field(default_factory=list)
+
+
+def check_part(
+    part: Part, source: Source, decided: Collection[str], hash_audio: bool
+) -> tuple[dict[str, Any], list[bytes]]:
+    """A record with no usable text is kept only if a decision names it, which may retype it."""
+    index, entries, faulty = Index(), list[tuple[Entry, RecordError | None]](), set[str]()
+    rejections, named = list[Rejection](), dict[int, Entry]()
+    for record in records_of([part]):
+        if isinstance(record, Rejection):
+            rejections.append(record)
+            continue
+        if fault := text_fault(record, source.corpus):
+            faulty.update(record.names)
+        if fault and not any(name in decided for name in record.names):
+            rejections.append(fault.rejection(record.id, record.source))
+            named |= {} if record.fault else {id(record): record}
+        else:
+            entries.append((record, fault))
+    clips, rows, listed = ClipMaker(source, [e for e, _ in entries], hash_audio=hash_audio), [], []
+    usable = []
+    for entry, fault in entries:
+        try:
+            utterance = _utterance(entry, fault, clips, source.corpus)
+        except RecordError as error:
+            rejections.append(error.rejection(entry.id, entry.source))
+            named[id(entry)] = entry
+            continue
+        usable.append(entry)
+        rows.append(to_json(utterance))
+        listed.append(_listed(utterance, rows[-1]))
+    index.columns = [*zip(*listed, strict=True)]
+    index.ids = [entry.id for entry in (*usable, *named.values())]
+    index.long_ids = [entry.long_id for entry in (*usable, *named.values())]
+    index.rejections = [astuple(printable(rejection)) for rejection in rejections]
+    content = json.dumps(vars(index)).encode()
+    result = {
+        "digest": digest(content),
+        "entries": len(index.ids),
+        "rejections": len(rejections),
+        "faulty": sorted(faulty),
+        "decided": sorted(faulty.intersection(decided)),
+        "notes": [*_unused_splits(usable, source.corpus)],
+    }
+    return result, [content, *rows]
+
+
+def text_fault(entry: Entry, corpus: SpeechCorpus) -> RecordError | None:
+    """Why its transcript cannot be used, if it cannot."""
+    try:
+        check_decoded(
+            f"{entry.id}{entry.speaker}{entry.text}{entry.audio}", entry.source, corpus.encoding
+        )
+    except RecordError as error:
+        return error
+    if entry.fault:
+        return RecordError(*entry.fault)
+    words = len(written_words(entry.text))
+    if not words and corpus.has_transcripts:
+        return RecordError("empty_transcript", "the transcript has no words")
+    if words > MAX_UTTERANCE_WORDS:
+        detail = f"it has {words:,} words, and the limit is {MAX_UTTERANCE_WORDS:,}"
+        return RecordError("transcript_too_long", detail)
+    return None
+
+
+def printable(rejection: Rejection) -> Rejection:
+    """With undecoded bytes spelled out, so that it can be written as UTF-8."""
+    fields = (field.encode(errors="backslashreplace").decode() for field in astuple(rejection))
+    return Rejection(*(field.replace("\0", r"\0") for field in fields))
+
+
+def draw_of(id: str) -> float:
+    return stable_fraction("cut", id)
+
+
+def _utterance(
+    entry: Entry, fault: RecordError | None, clips: ClipMaker, corpus: SpeechCorpus
+) -> Utterance:
+    if fault:  # Retyping mends the text, but not a name.
+        check_decoded(f"{entry.id}{entry.speaker}{entry.audio}", entry.source, corpus.encoding)
+    id, text = safe_id(entry.id), "" if fault and fault.reason == "bad_encoding" else entry.text
+    return Utterance(
+        id=id,
+        source_id=entry.id,
+        source=entry.source,
+        speaker=entry.speaker or entry.audio.rsplit("/", 2)[-2],
+        text=written_lines(text),
+        clip=clips.clip(id, entry),
+        token_alignment=entry.token_alignment,
+        split=_split_of(entry, corpus),
+        voices=entry.voices,
+        names=entry.names,
+        fault=(fault.reason, str(fault)) if fault else None,
+        document=entry.document,
+    )
+
+
+def _listed(u: Utterance, row: bytes) -> tuple[object, ...]:
+    facts = u.id, u.speaker, u.clip.expected_s, u.split, _recording_of(u.clip), draw_of(u.id)
+    return *facts, digest(row)[:ROW_DIGEST_LENGTH]
+
+
+def _recording_of(clip: Clip) -> str:
+    if clip.is_command or clip.cell:
+        return clip.digest
+    return clip.path.rpartition("/")[2].rsplit(".", 1)[0]
+
+
+def _split_of(entry: Entry, corpus: SpeechCorpus) -> Split:
+    if not (corpus.columns.split and entry.listed_split):
+        return entry.split
+    if split := split_named(entry.listed_split):
+        return split
+    detail = f"the split is {entry.listed_split!r}, and not train, dev or test"
+    raise RecordError("malformed_line", detail)
+
+
+def _unused_splits(entries: Iterable[Entry], corpus: SpeechCorpus) -> Iterator[str]:
+    """The column is not obeyed unasked, since that would take examples out of egs.scp."""
+    listed = (split_named(e.listed_split) for e in entries if e.listed_split and e.split == "train")
+    if not (corpus.columns.split or corpus.split) and {"dev", "test"} & set(listed):
+        yield (
+            "Warning: its `split` column is not used, so its test data may be trained on. To use "
+            "it, give the corpus `columns: {split: split}`."
+        )

@@ -1,0 +1,44 @@
+"""A shard's transcripts, as every stage reads them: with a person's decisions and corrections.
+
+transcripts.jsonl   a `Transcript` for each utterance, which is all that alignment depends on
+resolution.json     a `Resolution`, which is what else came of the decisions and corrections
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corpusmill.files import read_records
+from corpusmill.formats.decisions import Decided
+from corpusmill.records import Rejection, Transcript, Verdicts
+
+
+@dataclass
+class Resolution:
+    rejections: list[Rejection] = field(default_factory=list)
+    """The utterances that were dropped whole, or that still have no text."""
+    verdicts: Verdicts = field(default_factory=dict)
+    decided: Decided = field(default_factory=Decided)
+    corrected_words: int = 0
+    corrected_phones: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    """By utterance, the start and end of each, in milliseconds of the audio file."""
+
+    @property
+    def left_out(self) -> set[str]:
+        return {rejection.id for rejection in self.rejections}
+
+
+def read_transcripts(path: Path) -> list[Transcript]:
+    return [*read_records(path, Transcript)]
+
+
+def read_resolution(paths: Iterable[Path]) -> Resolution:
+    """The sum of several shards' of one corpus."""
+    total = Resolution()
+    for one in (one for path in paths for one in read_records(path, Resolution)):
+        total.rejections += one.rejections
+        total.verdicts |= one.verdicts
+        total.decided.add(one.decided)
+        total.corrected_words += one.corrected_words
+        total.corrected_phones |= one.corrected_phones
+    return total

@@ -1,0 +1,49 @@
+"""Resolving one shard's transcripts: the corpus's text, with decisions and corrections applied."""
+
+import logging
+from pathlib import Path
+
+from corpusmill.corpora.corrections import fitting
+from corpusmill.corpora.corrections.applying import CorrectedRecording, span_ms
+from corpusmill.corpora.decisions.applying import apply_decisions
+from corpusmill.files import write_records
+from corpusmill.formats.decisions import Decision, audio_mark
+from corpusmill.formats.transcripts import Resolution
+from corpusmill.records import Correction, Transcript, Utterance
+from corpusmill.wording import count
+from corpusmill.workflow.planning.cache import ScanCache
+
+log = logging.getLogger(__name__)
+
+
+def resolve_transcripts(
+    utterances: list[Utterance],
+    transcripts_out: Path,
+    resolution_out: Path,
+    decisions: dict[str, list[Decision]] | None = None,
+    corrected: list[CorrectedRecording] | None = None,
+) -> None:
+    """Write the files that `formats.transcripts` describes."""
+    resolution, corrections, cache = Resolution(), dict[str, list[Correction]](), ScanCache()
+    for recording in corrected or ():
+        found, remarks = recording.corrections(cache)
+        corrections |= found
+        for remark in remarks:
+            log.warning("%s", remark)
+    resolved = (apply_decisions(u, (decisions or {}).get(u.id, ()), resolution) for u in utterances)
+    write_records(
+        transcripts_out, (_transcript(u, corrections.get(u.id, []), resolution) for u in resolved)
+    )
+    write_records(resolution_out, [resolution])
+
+
+def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolution) -> Transcript:
+    inside = fitting.in_clip(corrections, u.clip)
+    resolution.corrected_words += len(inside)
+    if lost := len(corrections) - len(inside):
+        log.warning("%s: its clip does not reach %s.", u.id, count(lost, "corrected word"))
+    if phones := [span_ms(start, end) for one in corrections for _, start, end in one.phones]:
+        resolution.corrected_phones[u.id] = phones
+    # Lines matter only to a speaker's label, which opens one and has a colon.
+    text = u.text if ":" in u.text or "：" in u.text else u.text.replace("\n", " ")
+    return Transcript(u.id, u.speaker, text, inside, u.voices, audio_mark(u.clip))
