@@ -163,7 +163,7 @@ class SpeechSurvey:
 
 
 def name_of(piece: Piece) -> str:
-    """The id that the corpus gave it, which may be unfit for a key, and a segment's number."""
+    """The id that the corpus gave it, which may be unfit for a key, and a segment's digest."""
     return piece.source_id + piece.id.removeprefix(piece.utterance)
 
 

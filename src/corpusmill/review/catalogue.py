@@ -50,7 +50,7 @@ class Catalogue:
     def segments(self, row: Row) -> list[Row]:
         """All those of the row's utterance in order, the dropped ones too."""
         rows = (self.rows[number] for number in self.named[row.corpus, row.source_id])
-        return sorted((r for r in rows if r.segment), key=lambda r: (len(r.segment), r.segment))
+        return sorted((r for r in rows if r.segment), key=lambda r: (r.start_s, r.end_s))
 
     def neighbours(self, number: int) -> tuple[str, str]:
         """What is said before and after the row in its recording."""

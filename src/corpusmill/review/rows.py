@@ -21,7 +21,7 @@ from corpusmill.speech.segments.pieces import JOINER, TimedWord
 _WORDS = re.compile(rb', ?"words": ?\[')
 _WORD = re.compile(rb'\{"word": ?("[^"\\]*(?:\\.[^"\\]*)*")')
 _DROPPED_PIECE = re.compile(r"(\d+\.\d{3}) to (\d+\.\d{3}) s: (.*)")
-_SEGMENT_NUMBER = re.compile(rf"{re.escape(JOINER)}\d{{4,}}$")
+_SEGMENT_NUMBER = re.compile(rf"{re.escape(JOINER)}[0-9a-f]{{4,}}$")
 _TIMED_WORDS = TypeAdapter(list[TimedWord])
 _BUFFER_BYTES = 1 << 20
 
@@ -31,7 +31,7 @@ class Row:
     corpus: str
     source_id: str
     segment: str
-    """Such as `+0002`; empty for a whole utterance."""
+    """Such as `+3f9a0c41d7`; empty for a whole utterance."""
     status: str
     """`kept`, `suspect`, or the reason for its rejection."""
     text: str = ""

@@ -41,7 +41,7 @@ def list_rejections(
 
 
 def _named(row: Rejection, origins: dict[str, tuple[str, str]]) -> Rejection:
-    """A segment that was dropped keeps its number."""
+    """A segment that was dropped keeps its digest."""
     utterance = row.id if row.id in origins else row.id.rpartition(JOINER)[0]
     source_id, source = origins[utterance]
     return replace(row, id=source_id + row.id.removeprefix(utterance), source=source)

@@ -40,6 +40,10 @@ def timings_of(project):
     return {line["id"]: line for line in map(json.loads, lines)}
 
 
+def second_segment(project):
+    return [id for id in timings_of(project) if id.startswith("long+")][1]
+
+
 def test_the_text_is_what_was_spoken_and_the_timings_are_as_written(project):
     [supervision] = cuts_of(project)["cori-01"].supervisions
     assert supervision.text == "THE OLD MILL STANDS BESIDE A QUIET RIVER"
@@ -54,7 +58,7 @@ def test_a_perturbed_cut_has_the_features_of_its_audio_and_scaled_times(project)
 
     cuts = cuts_of(project)
     validate(CutSet.from_cuts(cuts.values()))
-    for name in ("john-02", "long+0002"):
+    for name in ("john-02", second_segment(project)):
         plain = cuts[name].supervisions[0].alignment["word"]
         for speed in (0.9, 1.1):
             cut = cuts[f"{name}_sp{speed}"]
@@ -70,7 +74,7 @@ def test_a_perturbed_cut_has_the_features_of_its_audio_and_scaled_times(project)
 def test_parquet_clips_are_the_original_samples_with_times_of_their_own(project):
     rows, timings = list(load_huggingface(project)["train"]), timings_of(project)
     assert {row["id"] for row in rows} == timings.keys()
-    row = next(row for row in rows if row["id"] == "long+0002")
+    row = next(row for row in rows if row["id"] == second_segment(project))
     line, (samples, rate) = timings[row["id"]], samples_of(row)
     original, _ = soundfile.read(line["audio"], len(samples), round(line["start"] * RATE))
     assert (rate, len(samples)) == (RATE, round((line["end"] - line["start"]) * RATE))

@@ -149,7 +149,12 @@ def test_audio_with_no_transcripts_gives_windows_and_reaches_no_other_stage(tmp_
     project = Project(tmp_path, {"speech": {"corpora": corpora, "export": {"formats": ["lhotse"]}}})
     assert not project.build().keys() & {"align", "cut_egs", "sample_text"}
     cuts = cuts_of(project, "noise_cuts")
-    durations = {"hum+0001": 0.84, "hum+0002": 0.83, "hum+0003": 0.833, "click": 0.1}
+    durations = {
+        "hum+0000000-0000840": 0.84,
+        "hum+0000840-0001670": 0.83,
+        "hum+0001670-0002503": 0.833,
+        "click": 0.1,
+    }
     assert {id: cut.duration for id, cut in cuts.items()} == durations
     assert [len(cut.load_features()) for cut in cuts.values() if not cut.supervisions] == [
         10,

@@ -14,6 +14,7 @@ from corpusmill.formats.alignments import Alignment, Segment, Tokens, Word
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.symbols import write_symbols
+from corpusmill.formats.transcripts import Resolution
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.export.cuts import export_lhotse
 from corpusmill.speech.export.documents.textgrids import export_textgrids
@@ -22,7 +23,9 @@ from corpusmill.speech.export.nemo import export_nemo
 from corpusmill.speech.export.timings import export_ctm, export_words
 from corpusmill.speech.features.extract import extract_features
 from corpusmill.speech.segments.cut import cut_pieces
+from corpusmill.speech.segments.pieces import marked
 
+FAR, OFF_END = marked("long", "1 far"), marked("long", "1 off end")
 SETTINGS = FeatureSettings()
 AUDIO_ROOT = Path(tempfile.gettempdir())
 WORDS = (Word("One,", 0.1, 0.4, 0.9), Word('"2"', 0.5, 0.93, 0.25, guessed=True))
@@ -82,10 +85,12 @@ def write_stage(folder: Path, records: list, symbols: list[str], rejections=()) 
 
 def cut(folder: Path, shard: list[Said], seeds: Path | None = None) -> Path:
     clips = [said.clip for said in shard]
-    transcripts = [Transcript(said.id, said.speaker, "") for said in shard]
+    texts = (folder / "transcripts.jsonl", folder / "resolution.json")
+    write_records(texts[0], [Transcript(said.id, said.speaker, "") for said in shard])
+    write_records(texts[1], [Resolution()])
     sources = [f"source of {said.id}" for said in shard]
     stages = (folder / "features", folder / "round0", folder / "pieces")
-    cut_pieces(clips, transcripts, sources, AUDIO_ROOT, *stages, seeds)
+    cut_pieces(clips, sources, *texts, AUDIO_ROOT, *stages, seeds)
     return folder / "pieces"
 
 
@@ -93,7 +98,7 @@ def merge(out: Path, pieces: list[Path], corpus: Path, drop_suspect=False) -> Pa
     out.mkdir(exist_ok=True)
     export_words(AUDIO_ROOT, pieces, out / "words.jsonl")
     export_ctm(AUDIO_ROOT, pieces, out / "words.ctm")
-    export_textgrids(AUDIO_ROOT, corpus, {}, pieces, out / "textgrids", out / "baselines")
+    export_textgrids(AUDIO_ROOT, corpus, {}, pieces, [], out / "textgrids", out / "baselines")
     manifests = [out / f"{name}.jsonl.gz" for name in ("cuts", "recordings", "supervisions")]
     export_lhotse(AUDIO_ROOT, drop_suspect, SETTINGS, pieces, *manifests, out / "tokens.txt")
     export_kaldi(AUDIO_ROOT, drop_suspect, SETTINGS.sample_rate, pieces, out / "kaldi")

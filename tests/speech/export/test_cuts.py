@@ -11,7 +11,17 @@ from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.records import Rejection
-from tests.speech.export.exporting import Said, align, cut, lines_of, merge, sweep, write_stage
+from tests.speech.export.exporting import (
+    FAR,
+    OFF_END,
+    Said,
+    align,
+    cut,
+    lines_of,
+    merge,
+    sweep,
+    write_stage,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:You requested a subset of a recording")
 
@@ -23,7 +33,7 @@ def cuts(exported):
 
 def test_cuts_are_valid_down_to_their_data(cuts):
     whole = {"plain", "opus", "deep", "stereo", "left", "right", "piped"}
-    assert cuts.keys() == whole | {"long+0001", "long+0002"}
+    assert cuts.keys() == whole | {FAR, OFF_END}
     for each in cuts.values():  # Lhotse compares this list with a tuple, even in its own cuts.
         each.token_alignment.array.shape = tuple(each.token_alignment.shape)
     validate(CutSet.from_cuts(cuts.values()), read_data=True)
@@ -43,8 +53,8 @@ def test_features_are_the_shards_own(exported, cuts):
     first, second = (FeatureShard(exported / "shards" / n / "features") for n in "01")
     for name in first.entries:
         assert np.array_equal(cuts[name].load_features(), first[name])
-    assert np.array_equal(cuts["long+0001"].load_features(), second["long"][20:130])
-    assert np.array_equal(cuts["long+0002"].load_features(), second["long"][220:])
+    assert np.array_equal(cuts[FAR].load_features(), second["long"][20:130])
+    assert np.array_equal(cuts[OFF_END].load_features(), second["long"][220:])
 
 
 @pytest.mark.parametrize("name", ["plain", "opus", "deep", "stereo", "left", "right", "piped"])
@@ -54,7 +64,7 @@ def test_audio_is_what_the_features_heard(said, cuts, name):
 
 
 def test_a_segment_has_its_own_audio_text_and_tokens(said, cuts):
-    segment = cuts["long+0002"]
+    segment = cuts[OFF_END]
     assert np.array_equal(
         segment.load_audio()[0], load_clip(said["long"].clip, 16000).samples[35200:64160]
     )
@@ -66,12 +76,12 @@ def test_a_segment_has_its_own_audio_text_and_tokens(said, cuts):
 
 
 def test_lhotse_finds_words_and_phones_where_they_are(cuts):
-    words = CutSet.from_cuts([cuts["long+0002"]]).trim_to_alignments("word")
+    words = CutSet.from_cuts([cuts[OFF_END]]).trim_to_alignments("word")
     assert [(w.supervisions[0].text, w.start, w.duration) for w in words] == [
         ("off", 3.5, 0.5),
         ("end", 4.5, 0.51),
     ]
-    phones = cuts["long+0001"].supervisions[0].alignment["phone"]
+    phones = cuts[FAR].supervisions[0].alignment["phone"]
     assert [(phone.symbol, phone.start, phone.end) for phone in phones] == [
         ("F", 1.5, 1.7),
         ("AA", 1.7, 2.0),

@@ -12,7 +12,15 @@ import pytest
 
 from corpusmill.formats.alignments import Word
 from corpusmill.formats.features import FeatureShard
-from tests.speech.export.exporting import Said, export, lines_of, merge, sweep, table_of
+from tests.speech.export.exporting import (
+    FAR,
+    Said,
+    export,
+    lines_of,
+    merge,
+    sweep,
+    table_of,
+)
 
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 
@@ -42,7 +50,7 @@ def test_kaldi_folder_leads_with_speakers_where_ids_do_not_sort_by_them(said, ex
     assert_valid_for_kaldi(exported / "kaldi")
     segments = table_of(exported / "kaldi/segments")
     assert segments["ann+left"] == "talk+c0 1.23450 2.73450"
-    assert segments["ann-b+long+0001"] == "long 1.20000 2.30000"
+    assert segments[f"ann-b+{FAR}"] == "long 1.20000 2.30000"
     assert table_of(exported / "kaldi/text")["ann+left"] == 'One, "2"'
     assert table_of(exported / "kaldi/wav.scp")["plain"] == str(said["plain"].audio)
 
@@ -72,7 +80,7 @@ def test_kaldi_computes_the_listed_features_from_the_listed_audio(kaldi, exporte
     new, listed = (dict(kaldiio.load_ark(str(tmp_path / name))) for name in ("new", "listed"))
     assert new.keys() == listed.keys() == table_of(exported / "kaldi/text").keys()
     long = FeatureShard(exported / "shards/1/features")["long"]
-    assert np.array_equal(listed["ann-b+long+0001"], long[20:130])
+    assert np.array_equal(listed[f"ann-b+{FAR}"], long[20:130])
     for key, features in listed.items():
         loud = features[2:-2] > features.max() - 3  # Resamplers and decoders differ in the rest.
         assert new[key].shape == features.shape, key
@@ -120,7 +128,7 @@ def test_drop_suspect_spares_the_timings(said, exported, tmp_path):
     pieces = sorted(exported.glob("shards/*/pieces"))
     out = merge(tmp_path, pieces, said["left"].audio.parent, drop_suspect=True)
     assert (out / "words.jsonl").read_bytes() == (exported / "words.jsonl").read_bytes()
-    trusted = {"plain", "deep", "stereo", "left", "right", "piped", "long+0001"}
+    trusted = {"plain", "deep", "stereo", "left", "right", "piped", FAR}
     with gzip.open(out / "cuts.jsonl.gz") as cuts:
         assert {json.loads(line)["id"] for line in cuts} == trusted
     assert {line["id"] for line in lines_of(out / "nemo.jsonl")} == trusted - {"piped"}

@@ -1,11 +1,23 @@
 """words.jsonl, words.ctm and the TextGrids."""
 
+import re
+
 import pytest
 from praatio.textgrid import openTextgrid
 
 from corpusmill.files import files_under
-from corpusmill.formats.alignments import Word
-from tests.speech.export.exporting import Said, cut, export, lines_of, merge, sweep
+from corpusmill.formats.alignments import Segment, Word
+from tests.speech.export.exporting import (
+    FAR,
+    OFF_END,
+    Said,
+    align,
+    cut,
+    export,
+    lines_of,
+    merge,
+    sweep,
+)
 
 
 def tiers_of(path):
@@ -60,8 +72,8 @@ def test_times_count_from_the_start_of_the_file(said, lines):
 def test_a_long_recording_is_listed_as_its_segments(lines):
     segments = [line for line in lines.values() if line["utterance"] == "long"]
     assert [(s["id"], s["start"], s["end"], s["suspect"]) for s in segments] == [
-        ("long+0001", 1.2, 2.3, False),
-        ("long+0002", 3.2, 5.01, True),
+        (FAR, 1.2, 2.3, False),
+        (OFF_END, 3.2, 5.01, True),
     ]
     assert [word["word"] for s in segments for word in s["words"]] == ["far", "off", "end"]
     assert segments[0]["words"][0]["phones"][1] == {"phone": "AA", "start": 1.7, "end": 2.0}
@@ -159,3 +171,32 @@ def test_a_second_export_has_the_same_bytes(said, exported, tmp_path):
     again = merge(tmp_path / "again", [shard / "pieces" for shard in reversed(shards)], corpus)
     for path in files_under(again):
         assert path.read_bytes() == (exported / path.relative_to(again)).read_bytes(), path
+
+
+def test_a_segment_keeps_its_id_while_its_words_stay(tmp_path):
+    def ids(name, *texts):
+        words = tuple(Word(text, 3 * n + 0.5, 3 * n + 1, 1) for n, text in enumerate(texts))
+        whole = (Segment(0, 15, 0, len(words), 1, False),)
+        said = Said("a", sweep(tmp_path / name / "a.wav", 15), words=words, segments=whole)
+        return [line["id"] for line in lines_of(export(tmp_path / name, [said]) / "words.jsonl")]
+
+    yes, no, yes_again = before = ids("before", "yes", "no", "yes")
+    assert len(set(before)) == 3 and all(re.fullmatch(r"a\+[0-9a-f]{10}", id) for id in before)
+    new, first, retyped, last = ids("after", "well", "yes", "No", "yes")
+    assert (first, last) == (yes, yes_again) and {new, retyped}.isdisjoint([no, yes, yes_again])
+
+
+def test_a_namesake_never_takes_the_name_of_another_file(tmp_path):
+    def names(*files):
+        folder = tmp_path / str(len(files))
+        shard = [Said(f[0], sweep(tmp_path / "audio" / f[1]), offset_s=0.1) for f in files]
+        align(folder, shard)
+        out = merge(folder / "out", [cut(folder, shard)], tmp_path / "audio")
+        lines = lines_of(out / "words.jsonl")
+        return {line["id"]: line["recording"] for line in lines}, textgrids_of(out)
+
+    files = [("u", "day1.wav"), ("v", "day1.flac"), ("w", "day1.aiff")]
+    one, two, three = (names(*files[:n]) for n in (1, 2, 3))
+    assert one == ({"u": "day1"}, {"day1.TextGrid"})
+    assert "day1" not in two[0].values() and "day1.TextGrid" not in two[1]
+    assert two[0].items() < three[0].items() and two[1] < three[1]

@@ -8,7 +8,7 @@ from corpusmill.hashing import digest
 
 _MAX_BYTES = 160  # File systems allow 255, and outputs add to an id.
 _HASH_DIGITS = 10
-# No id has a character that sorts before `-`, so the segments `ID+0001` sort beside ID.
+# No id has a character that sorts before `-`, so the segments `ID+DIGEST` sort beside ID.
 _COMMON = re.compile(rf"\w[\w.@-]{{0,{_MAX_BYTES - 1}}}", re.ASCII)
 _UNSAFE = regex.compile(r"^[^\p{L}\p{N}_]+|[^\p{L}\p{M}\p{N}_.@-]+")
 

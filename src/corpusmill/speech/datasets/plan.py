@@ -21,7 +21,7 @@ def _stage(rule: str, function: str, holds_paths: bool = False, version: int = 1
 
 
 PERTURB = Stage("perturb_features", EXTRACT.function, EXTRACT.version, "datasets")
-SELECT = _stage("select_examples", "selection:select_examples")
+SELECT = _stage("select_examples", "selection:select_examples", version=2)
 SUMMARISE = _stage("summarise_datasets", "summary:summarise_datasets")
 CUTS = _stage("write_cuts", "cuts:write_cuts", holds_paths=True)
 JOIN = _stage("join_cuts", "cuts:join_cuts")

@@ -103,10 +103,11 @@ def _windows(whole: Example, window_s: float) -> Iterator[Example]:
     frames = whole.duration_s / FRAME_SHIFT_S
     count = math.ceil(frames / round(window_s / FRAME_SHIFT_S))
     starts_s = [math.ceil(n * frames / count) * FRAME_SHIFT_S for n in range(count)]
-    for number, (start_s, end_s) in enumerate(pairwise([*starts_s, whole.duration_s]), 1):
+    for start_s, end_s in pairwise([*starts_s, whole.duration_s]):
+        times = f"{1000 * start_s:07.0f}-{1000 * end_s:07.0f}"
         yield replace(
             whole,
-            id=f"{whole.id}{JOINER}{number:04}" if count > 1 else whole.id,
+            id=f"{whole.id}{JOINER}{times}" if count > 1 else whole.id,
             split=None,
             start_s=round(whole.start_s + start_s, 8),
             duration_s=round(end_s - start_s, 8),

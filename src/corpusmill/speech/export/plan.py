@@ -11,9 +11,9 @@ from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
-CUT = Stage("cut_pieces", "corpusmill.speech.segments.cut:cut_pieces", 6, "words")
-WORDS = Stage("export_words", f"{__package__}.timings:export_words", 3, "words")
-CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 1, "words")
+CUT = Stage("cut_pieces", "corpusmill.speech.segments.cut:cut_pieces", 7, "words")
+WORDS = Stage("export_words", f"{__package__}.timings:export_words", 4, "words")
+CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 2, "words")
 LHOTSE = Stage("export_lhotse", f"{__package__}.cuts:export_lhotse", 3, "words", holds_paths=True)
 KALDI = Stage(
     "export_kaldi", f"{__package__}.kaldi_data:export_kaldi", 2, "words", holds_paths=True

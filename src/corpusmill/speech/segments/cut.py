@@ -21,6 +21,7 @@ from corpusmill.formats.alignments import (
     read_alignments,
     read_seeds,
 )
+from corpusmill.formats.decisions import letters_of, occurrences
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.formats.transcripts import Resolution, read_resolution, read_transcripts
@@ -28,9 +29,9 @@ from corpusmill.records import Clip, Rejection
 from corpusmill.speech.segments.clock import Clock
 from corpusmill.speech.segments.parts import Part, parts_of
 from corpusmill.speech.segments.pieces import (
-    JOINER,
     Piece,
     TimedEvent,
+    marked,
     write_pieces,
 )
 from corpusmill.speech.segments.sources import source_of
@@ -132,7 +133,8 @@ def _split(
     ids = np.full(tokens.length, tokens.blank, np.int32)
     ids[tokens.frames] = tokens.ids
     parts = list(parts_of(aligned.alignment, entry.duration_s, bounds, aligned.cuts))
-    for part, events in zip(parts, _events(aligned, parts, source.duration_s), strict=True):
+    named = zip(_ids(clip.id, parts), parts, strict=True)
+    for (id, part), events in zip(named, _events(aligned, parts, source.duration_s), strict=True):
         rows = range(entry.frames)
         if part.number:
             rows = entry.rows_between(part.start_s, part.end_s)
@@ -143,7 +145,7 @@ def _split(
         start_s = clip.offset_s + part.start_s
         clock = Clock(clip.offset_s, start_s, min(clip.offset_s + part.end_s, source.duration_s))
         piece = Piece(
-            id=f"{clip.id}{JOINER}{part.number:04}" if part.number else clip.id,
+            id=id,
             source_id=aligned.source_id,
             utterance=clip.id,
             speaker=_labelled_speaker(part.words) or aligned.speaker,
@@ -163,6 +165,16 @@ def _split(
             audio_digest=clip.digest,
         )
         yield piece, part_ids
+
+
+def _ids(utterance: str, parts: list[Part]) -> Iterator[str]:
+    """A segment is named by its words and by which occurrence of them it is, never by its place."""
+    letters = ""
+    for part in parts:
+        text = " ".join(word.word for word in part.words)
+        letters += letters_of(text)
+        occurrence = len(occurrences(text, letters))
+        yield marked(utterance, f"{occurrence} {text}") if part.number else utterance
 
 
 def _labelled_speaker(words: list[Word]) -> str | None:

@@ -18,6 +18,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
+from corpusmill.hashing import digest
 from corpusmill.speech.segments.sources import Source
 
 JOINER = "+"
@@ -112,6 +113,11 @@ class Place:
 
 
 _PIECE = TypeAdapter(Piece)
+
+
+def marked(name: str, content: str) -> str:
+    """The name with ten hex digits that stand for `content`."""
+    return f"{name}{JOINER}{digest(os.fsencode(content))[:10]}"
 
 
 def write_pieces(folder: Path, pieces: Iterable[Piece]) -> list[Place]:

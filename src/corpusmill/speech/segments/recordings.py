@@ -1,13 +1,12 @@
 """A corpus's pieces, grouped by audio file. One file's speakers may lie in different shards."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.corpora.speech.ids import safe_id
-from corpusmill.speech.segments.pieces import JOINER, Piece, PieceShard, Place
+from corpusmill.speech.segments.pieces import Piece, PieceShard, Place, marked
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,19 +24,16 @@ class Recording:
         return (shard.piece(place) for shard, place in self.places)
 
 
-class Names:
-    """Hands out names that differ even on a file system that ignores case."""
+def distinct_names(wanted: dict[str, str], root: Path) -> list[str]:
+    """For each audio file, a name that differs even on a file system that ignores case.
 
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
-
-    def take(self, wanted: str) -> str:
-        name = wanted
-        while name.casefold() in self._taken:
-            name = f"{wanted}{JOINER}{next(self._numbers[wanted.casefold()])}"
-        self._taken.add(name.casefold())
-        return name
+    None of several namesakes keeps the plain name, so adding one never gives it to another file.
+    """
+    uses = Counter(name.casefold() for name in wanted.values())
+    return [
+        name if uses[name.casefold()] == 1 else marked(name, audio.removeprefix(f"{root}/"))
+        for audio, name in wanted.items()
+    ]
 
 
 def read_recordings(
@@ -48,22 +44,19 @@ def read_recordings(
     for shard in (PieceShard(folder, audio_root) for folder in shards):
         for place in shard.places():
             by_audio[place.audio].append((shard, place))
-    names = Names()
-    filled, others = [], []
-    for audio in sorted(by_audio):
-        places = sorted(by_audio[audio], key=lambda pair: (pair[1].start_s, pair[1].id))
-        first = places[0][1]
-        if first.fills_file and all(place.utterance == first.utterance for _, place in places):
-            names.take(first.utterance)
-            filled.append(Recording(first.utterance, places))
-        else:
-            name = first.utterance if first.is_command else safe_id(Path(audio).stem)
-            others.append(Recording(name, places))
-    named = [replace(recording, id=names.take(recording.id)) for recording in others]
-    recordings = sorted(filled + named, key=lambda recording: recording.id)
+    for places in by_audio.values():
+        places.sort(key=lambda pair: (pair[1].start_s, pair[1].utterance, pair[1].offset))
+    names = distinct_names({audio: _name(places) for audio, places in by_audio.items()}, audio_root)
+    recordings = sorted(map(Recording, names, by_audio.values()), key=lambda one: one.id)
     return _without_suspects(recordings) if drop_suspect else recordings
 
 
 def _without_suspects(recordings: list[Recording]) -> list[Recording]:
     trusted = (Recording(r.id, [p for p in r.places if not p[1].suspect]) for r in recordings)
     return [recording for recording in trusted if recording.places]
+
+
+def _name(places: list[tuple[PieceShard, Place]]) -> str:
+    first = places[0][1]
+    is_filled = first.fills_file and all(place.utterance == first.utterance for _, place in places)
+    return first.utterance if is_filled or first.is_command else safe_id(Path(first.audio).stem)

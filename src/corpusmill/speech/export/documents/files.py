@@ -9,9 +9,9 @@ from corpusmill.errors import ChangedInputError
 from corpusmill.hashing import file_digest
 from corpusmill.records import Document
 from corpusmill.speech.segments.pieces import Piece
-from corpusmill.speech.segments.recordings import Names, Recording, read_recordings
+from corpusmill.speech.segments.recordings import Recording, distinct_names, read_recordings
 
-_MAX_STEM_BYTES = 235  # Leaves room for a number and the extension in a name of 255 bytes.
+_MAX_STEM_BYTES = 235  # Leaves room for a digest and the extension in a name of 255 bytes.
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,20 @@ def new_file(folder: Path, name: str) -> Path:
     return folder / name
 
 
-def _names(recordings: list[Recording], corpus_path: Path) -> Iterator[str]:
+def _names(recordings: list[Recording], corpus_path: Path) -> list[str]:
     """Relative paths that mirror the audio files' own, so that the two trees can be merged."""
     folders = {Path(r.first.audio).parent for r in recordings if not r.first.is_command}
     root = corpus_path
     if not all(_normal(folder).is_relative_to(root) for folder in folders):
         root = Path(os.path.commonpath(list(map(_normal, folders))))
-    names = Names()
+    wanted = {}
     for recording in recordings:
         name = Path(recording.id)
         if not recording.first.is_command:
             audio = _normal(Path(recording.first.audio)).relative_to(root)
             name = audio.with_name(audio.stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore"))
-        yield names.take(str(name))
+        wanted[recording.first.audio] = str(name)
+    return distinct_names(wanted, root)
 
 
 def _normal(path: Path) -> Path:
