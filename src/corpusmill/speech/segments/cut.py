@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.config.segments import SegmentSettings
+from corpusmill.files import write_records
 from corpusmill.formats.alignments import (
     Alignment,
     Seed,
@@ -99,6 +100,7 @@ def cut_pieces(
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
     rejections = _first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
     write_rejections(output / "rejected.tsv", rejections + sieve.rejections)
+    write_records(output / "dropped.jsonl", sieve.dropped)
     kept = {place.utterance for place in places} | sieve.utterances
     if unaccounted := listed.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")

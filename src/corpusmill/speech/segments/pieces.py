@@ -5,6 +5,7 @@ places.jsonl         a `Place` for each, so that a corpus can be sorted without 
 token_alignment.h5   a token id for each frame, keyed by piece
 tokens.txt           the symbols of those ids
 rejected.tsv         the utterances that any stage rejected
+dropped.jsonl        a `DroppedSegment` for each piece that a person dropped
 
 The files hold no absolute path, so they outlast a move: audio is named from the corpus's audio
 root, and features from the shard's folder. `PieceShard` reads them with the paths made whole.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from corpusmill.formats.alignments import Alignment
+from corpusmill.formats.decisions import DroppedSegment
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.records import Rejection, Verdicts
 from corpusmill.speech.segments.pieces import Piece
@@ -15,6 +16,7 @@ class Sieve:
         self._verdicts = verdicts
         self._letters_seen: Counter[str] = Counter()
         self.rejections: list[Rejection] = []
+        self.dropped: list[DroppedSegment] = []
         self.utterances: set[str] = set()
         """Those that lost a piece."""
 
@@ -36,6 +38,8 @@ class Sieve:
             detail = f"{piece.start_s:.3f} to {piece.end_s:.3f} s: {piece.text}"
             self.rejections.append(Rejection(piece.id, "", DROPPED, detail))
             self.utterances.add(piece.utterance)
+            facts = piece.utterance, piece.speaker, piece.start_s, piece.end_s, piece.text
+            self.dropped.append(DroppedSegment(piece.id, *facts))
             return None
         is_kept = any(v.keep and v.start <= start and end <= v.end for v in verdicts)
         return replace(piece, suspect=False, vouched_for=True) if is_kept else piece
