@@ -8,11 +8,12 @@ import numpy as np
 
 from benchmarks.alignment_corpora import Spans, transcript
 from corpusmill.config.features import FeatureSettings
+from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.hashing import stable_int
 from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.hmm.align import align_shard
-from corpusmill.speech.align.hmm.training.sample import ShardSample
+from corpusmill.speech.align.hmm.training.sample import CorpusSample
 from corpusmill.speech.align.hmm.training.train import train_aligner
 from corpusmill.speech.features.extract import extract_features
 
@@ -34,14 +35,16 @@ def align(
     transcripts = [edit(Transcript(a.stem, a.parent.name, transcript(a))) for a in files]
     with tempfile.TemporaryDirectory() as name:
         work, settings = Path(name), FeatureSettings()
-        features, aligner = work / "features", aligner or work / "aligner"
-        extract_features(clips, settings, features, _THREADS)
-        encoded = [_encode(clips, work / "encoded")] if encode else []
+        sample, aligner = CorpusSample(work / "0"), aligner or work / "aligner"
+        extract_features(clips, settings, sample.features, _THREADS)
+        write_records(sample.transcripts, transcripts)
+        encoded = _encode(clips, sample.features / "encoded") if encode else None
         if not aligner.exists():
-            samples = [ShardSample(transcripts, [clip.id for clip in clips])]
-            train_aligner(samples, settings, None, [features], [], aligner, _THREADS, encoded)
+            train_aligner(work, settings, None, aligner, _THREADS)
         output = work / "alignments"
-        align_shard(transcripts, True, aligner, features, output, None, _THREADS, *encoded)
+        align_shard(
+            sample.transcripts, True, aligner, sample.features, output, None, _THREADS, encoded
+        )
         return {alignment.id: alignment for alignment in read_alignments(output)}
 
 

@@ -13,13 +13,13 @@ import sys
 from pathlib import Path
 from corpusmill.config.root import Config
 from corpusmill.workflow.planning.cache import ScanCache
-from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.corpora.speech.division import Division
 from corpusmill.corpora.text.shards import scan_text_corpora
 
 section, path, cache = sys.argv[1], sys.argv[2], ScanCache(Path(sys.argv[3]))
 config = Config.model_validate({section: {"corpora": {"it": {"path": path}}}})
-scans = {name: scan_speech(corpus, cache) for name, corpus in config.speech.corpora.items()}
-scan_text_corpora(config, scans, cache)
+Division(config, cache, {"it": set()})
+scan_text_corpora(config, {}, cache)
 cache.save()
 """
 _LHOTSE = "import sys, lhotse; lhotse.RecordingSet.from_dir(sys.argv[1], '*.wav', num_jobs=2)"
@@ -39,7 +39,7 @@ def run(work: Path, quick: bool) -> None:
 
 
 def _time_scans(section: str, path: Path, work: Path) -> None:
-    cache = work / f"{section}.json"
+    cache = work / f"{section}.sqlite"
     cache.unlink(missing_ok=True)
     for label in ("first scan", "repeated scan"):
         _show(label, sys.executable, "-c", _SCAN, section, path, cache)

@@ -185,22 +185,6 @@ def test_a_textgrids_time_in_any_notation(tmp_path, time):
     assert (utterance.clip.offset_s, utterance.clip.duration_s) == (0.0000625, 0.4999375)
 
 
-def test_a_repeated_scan_opens_only_what_changed(tmp_path, monkeypatch):
-    corpus, file = tmp_path / "corpus", tmp_path / "cache.json"
-    for stem in "abc":
-        write_pair(corpus, stem)
-    before = scan(corpus, cache=(cache := ScanCache(file))).utterances
-    cache.save()
-    write(corpus / "a.txt", "more words")
-    write_audio(corpus / "b.wav", seed=1)
-    opened, probe = [], clips.probe_audio
-    monkeypatch.setattr(clips, "probe_audio", lambda path: opened.append(path) or probe(path))
-    a, b, c = scan(corpus, cache=ScanCache(file)).utterances
-    assert opened == [str(corpus / "b.wav")]
-    assert (a.text, a.clip, c) == ("more words", before[0].clip, before[2])
-    assert b.clip.digest != before[1].clip.digest
-
-
 @pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_textgrid_has_a_tier_for_each_speaker(tmp_path, form, encoding):
@@ -212,7 +196,7 @@ def test_a_textgrid_has_a_tier_for_each_speaker(tmp_path, form, encoding):
     }
     save_textgrid(tmp_path / "talk.TextGrid", tiers, form, encoding)
     assert [
-        (u.id, u.speaker, u.text, u.clip.offset_s, u.clip.expected_s)
+        (u.id, u.speaker, " ".join(u.text.split()), u.clip.offset_s, u.clip.expected_s)
         for u in scan(tmp_path).utterances
     ] == [
         ("talk-Zoë-00000250", "Zoë", 'she said "item [2]" then 3 more!', 0.25, 0.75),

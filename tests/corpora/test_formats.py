@@ -31,7 +31,9 @@ def corpora(tmp_path_factory):
 
 
 def what_alignment_sees(found):
-    return {u.id: (u.source_id, u.transcript, replace(u.clip, path="")) for u in found.utterances}
+    return {
+        u.id: (u.source_id, u.speaker, u.text, replace(u.clip, path="")) for u in found.utterances
+    }
 
 
 @pytest.mark.parametrize("format", WRITERS)

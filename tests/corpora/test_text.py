@@ -9,16 +9,17 @@ from hypothesis import strategies as st
 from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.root import Config
 from corpusmill.corpora import limits
-from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.sentences import split_sentences
-from corpusmill.corpora.text.shards import scan_text_corpora
 from corpusmill.corpora.text.spans import cut_file
+from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError
 from corpusmill.records import Rejection
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write, write_pair
+from tests.support import Project
 
 DOCUMENTS = [[f"Café {d} has line {s} of it." for s in range(1 + d % 7)] for d in range(300)]
 CLEAN = "".join("\n".join(document) + "\n\n" for document in DOCUMENTS)
@@ -28,8 +29,7 @@ EXPECTED = CLEAN.splitlines()
 def shards_of(path, shard_mb=0.004, speech=None, **corpus):
     text = {"corpora": {"it": {"path": path, **corpus}}, "shard_mb": shard_mb}
     config = Config.model_validate({"text": text, "speech": {"corpora": speech or {}}})
-    scans = {name: scan_speech(c, ScanCache()) for name, c in config.speech.corpora.items()}
-    return scan_text_corpora(config, scans, ScanCache())["it"]
+    return CorpusPlanner(config, ScanCache()).text_shards["it"]
 
 
 def read(path, **settings):
@@ -153,7 +153,7 @@ def test_a_wrong_format_names_the_right_one(shared, path, configured, actual):
 def test_transcripts_by_name_by_path_or_all(tmp_path):
     for stem in ("a/ann/1", "a/ann/2", "a/bob/3", "b/4", "outside/5"):
         write_pair(tmp_path, stem, f"Said {stem[-1]}")
-    speech = {"first": {"path": tmp_path / "a"}, "second": {"path": tmp_path / "b"}}
+    speech = {"first": {"path": str(tmp_path / "a")}, "second": {"path": str(tmp_path / "b")}}
     first, second = ["Said 1", "Said 2", "", "Said 3", ""], ["Said 4", ""]
     for path, expected in [
         (None, first + second),
@@ -161,7 +161,13 @@ def test_transcripts_by_name_by_path_or_all(tmp_path):
         (tmp_path / "a", first),
         (tmp_path / "outside", ["Said 5", ""]),
     ]:
-        assert read(path, speech=speech, format="transcripts") == expected
+        text = {"corpora": {"it": {"path": path and str(path), "format": "transcripts"}}}
+        project = Project(tmp_path, {"speech": {"corpora": speech}, "text": text})
+        [shard] = shards_of(path, 1, speech, format="transcripts")
+        if shard.speech:
+            project.build(gathered := project.results / f"text/it/shards/{shard.name}/spoken.txt")
+            shard = with_transcripts(shard, gathered)
+        assert [*read_sentences(shard)] == expected
 
 
 @pytest.mark.parametrize(

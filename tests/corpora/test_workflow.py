@@ -108,7 +108,7 @@ def piped_project(folder, commands):
 
 
 def reasons(project):
-    return [row.reason for row in read_rejections(project.results / "speech/c/rejected.tsv")]
+    return [row.reason for row in read_rejections(project.results / "speech/c/rejected_audio.tsv")]
 
 
 def test_a_command_is_tried_again_if_its_program_was_missing(tmp_path, monkeypatch):
@@ -125,7 +125,9 @@ def test_a_command_is_tried_again_if_its_program_was_missing(tmp_path, monkeypat
 
 def test_features_alone_fail_on_too_many_rejections_and_list_them(tmp_path):
     project = piped_project(tmp_path, ["cat", "false", "false"])
-    with pytest.raises(UserError, match=r"(?s)2 of 3 records were rejected.*speech/c/rejected.tsv"):
+    with pytest.raises(
+        UserError, match=r"(?s)2 of 3 records were rejected.*speech/c/rejected_audio.tsv"
+    ):
         project.build("features")
     assert reasons(project) == ["command_failed"] * 2
     assert not (project.results / "speech/c/feats.scp").exists()

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from pathlib import Path
 
+from corpusmill.files import remove
 from tests.support import ROOT, Project
 
 DEMO = ROOT / "demo"
@@ -50,8 +51,10 @@ def contents(results: Path) -> dict[str, str]:
 
 
 def clean_build(project: Project, *targets, cores=2) -> dict[str, str]:
-    """Build from nothing in the same place, since results hold absolute paths."""
-    shutil.rmtree(project.results, ignore_errors=True)
+    """Build from nothing but frozen/, in the same place, since results hold absolute paths."""
+    for path in project.results.glob("*"):
+        if path.name != "frozen":
+            remove(path)
     shutil.rmtree(project.folder / ".snakemake", ignore_errors=True)
     project.build_with_snakemake(*targets, cores=cores)
     return contents(project.results)

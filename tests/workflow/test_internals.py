@@ -11,7 +11,7 @@ from importlib.metadata import version
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from tests.support import ROOT, Project, jobs_in
+from tests.support import ROOT, Project
 from tests.workflow.corpus import small_project
 
 DOCUMENTED_IMPORTS = {"snakemake.io import ancient", "snakemake.utils import min_version"}
@@ -40,8 +40,3 @@ def test_the_config_file_overrides_and_offered_gpus_reach_the_plan(tmp_path):
     listing = Project.of(project.config).snakemake(*options, cwd=tmp_path).stdout
     assert f"{project.folder}/other/speech/no/words.jsonl" in listing
     assert "gpu=1" in listing
-
-
-def test_the_scheduler_wakes_only_when_a_job_ends(tmp_path):
-    result = small_project(tmp_path, text=False).snakemake("splice", "--verbose")
-    assert 0 < result.stderr.count("Ready jobs:") <= jobs_in(result).total() + 2

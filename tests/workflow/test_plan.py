@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -11,8 +10,8 @@ from hypothesis import strategies as st
 
 from corpusmill.config.load import load_config
 from corpusmill.corpora.planner import make_plan
+from corpusmill.corpora.speech.parts import Listed, draw_of
 from corpusmill.corpora.speech.shards import cut_shards
-from corpusmill.records import Clip, Utterance
 from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.running.gpus import own_gpu
 from corpusmill.workflow.snakemake.resources import Requests
@@ -115,8 +114,9 @@ def test_each_retry_doubles_memory_and_time():
 
 def test_planning_imports_nothing_heavy():
     program = (
-        "import sys, pathlib; from corpusmill.workflow import build, plan, settings\n"
-        "plan.make_plan(settings.load_config(pathlib.Path('config.yaml')), plan.ScanCache())\n"
+        "import sys, pathlib; from corpusmill.workflow.snakemake import build, settings\n"
+        "from corpusmill.corpora.planner import ScanCache, make_plan\n"
+        "make_plan(settings.load_config(pathlib.Path('config.yaml')), ScanCache())\n"
         "print(sorted({'torch', 'lhotse', 'numba'} & sys.modules.keys()))"
     )
     assert run(sys.executable, "-c", program, cwd=ROOT).stdout == "[]\n"
@@ -124,11 +124,9 @@ def test_planning_imports_nothing_heavy():
 
 @given(st.sets(st.integers(0, 500), min_size=2), st.integers(1, 20))
 def test_one_utterance_more_or_less_touches_two_shards_at_most(numbers, size):
-    blank = Utterance("", "", "", "speaker", "text", Clip("", "", "", 5.0))
-    utterances = [replace(blank, id=f"u{number}") for number in numbers]
-    with_it, without = (
-        {shard.name: shard.utterances for shard in cut_shards("c", members, size)}
-        for members in (utterances, utterances[1:])
-    )
+    utterances = [
+        Listed(f"u{n}", "speaker", 5.0, "train", "", draw_of(f"u{n}"), "") for n in numbers
+    ]
+    with_it, without = (cut_shards(members, size) for members in (utterances, utterances[1:]))
     assert sum(map(len, with_it.values())) == len(utterances)
     assert sum(with_it.get(name) != without.get(name) for name in {*with_it, *without}) <= 2

@@ -3,6 +3,9 @@
 import random
 import shutil
 
+import pytest
+
+from corpusmill.cli.freezing import freeze_build
 from tests.workflow.corpus import DEMO, add_utterance, clean_build, contents, small_project
 
 TARGETS = ["features", "tokenizers", "words", "egs", "splice", "mlm"]
@@ -41,23 +44,27 @@ def change_settings(project, chance):
 
 
 def lose_an_output(project, chance):
-    (project.results / chance.choice(sorted(contents(project.results)))).unlink()
+    outputs = (path for path in contents(project.results) if not path.startswith("frozen/"))
+    (project.results / chance.choice(sorted(outputs))).unlink()
 
 
 def lose_snakemakes_folder(project, chance):
     shutil.rmtree(project.folder / ".snakemake")
 
 
+@pytest.mark.parametrize("is_frozen", [False, True])
 def test_random_edits_end_in_the_bytes_of_a_clean_build_on_one_core_and_on_two(
-    tmp_path, monkeypatch
+    tmp_path, monkeypatch, is_frozen
 ):
-    chance = random.Random(2026)
+    chance = random.Random(2026 + is_frozen)
     edits = [add_recording, remove_recording, corrupt_recording, edit_transcript, edit_text]
     edits += [change_settings, lose_an_output, lose_snakemakes_folder]
     chance.shuffle(edits)
     project = small_project(tmp_path, shard_size=5)
     project.settings["tokenizers"]["kinds"].append("sentencepiece")
     project.build(*TARGETS)
+    if is_frozen:
+        freeze_build(project.results)
     for first, second in zip(edits[::2], edits[1::2], strict=True):
         first(project, chance)
         second(project, chance)

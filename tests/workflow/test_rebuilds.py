@@ -2,13 +2,18 @@
 
 import os
 import random
+import re
 import shutil
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from corpusmill.corpora.speech.shards import FIRST_SHARD
+from corpusmill.formats.features import FeatureShard
+from corpusmill.hashing import stable_int
+from corpusmill.speech.align.hmm.training import sample
 from corpusmill.text.mlm import plan as mlm
 from tests.support import Project, run
 from tests.workflow.corpus import DEMO, add_utterance, contents
@@ -24,19 +29,20 @@ def once(*rules):
     return Counter(rules)
 
 
-EXPORTS = once(
-    *("export_words", "export_ctm", "export_textgrids", "export_lhotse", "export_kaldi"),
-    *("export_nemo", "list_rejections", "check_rejections"),
+TIMINGS = once("export_words", "export_ctm", "export_textgrids")
+EXPORTS = TIMINGS + once(
+    "export_lhotse", "export_kaldi", "export_nemo", "list_rejections", "check_rejections"
 )
 EGS_INDEXES = once("index_alignments", "index_egs")
-FEATURE_INDEXES = once(
-    "list_audio_rejections", "index_features", "index_spliced", "merge_cmvn", "index_cmvn"
-)
-FROM_FEATURES = ("extract_features", "splice_features", "sum_cmvn")
 FROM_ALIGNMENT = ("align", "cut_pieces", "cut_egs")
-NEW_ALIGNER = once("write_topology") + each_shard(*FROM_ALIGNMENT) + EXPORTS + EGS_INDEXES
-RETRAINING = once("train_aligner", "publish_aligner") + NEW_ALIGNER
-TOKENIZERS = once("sample_text", "train_tokenizer")
+REALIGNING = once("write_topology", "publish_aligner") + each_shard(*FROM_ALIGNMENT)
+RETRAINING = once("train_aligner") + REALIGNING + EXPORTS + EGS_INDEXES
+AUDIO_RULES = {"extract_features", "splice_features", "sum_cmvn"}
+HEAVY_RULES = {*AUDIO_RULES, *FROM_ALIGNMENT, "train_aligner"}
+
+
+def heavy(jobs):
+    return Counter({rule: number for rule, number in jobs.items() if rule in HEAVY_RULES})
 
 
 @pytest.fixture
@@ -63,13 +69,29 @@ def test_comments_cores_resources_and_times_of_files_rerun_nothing(project):
 
 def test_a_transcript_reruns_what_reads_text(project):
     (project.folder / "audio/john/john-02.txt").write_text("Something else was said.")
-    assert project.plan() == RETRAINING + TOKENIZERS
-    assert "train_aligner (1): samples changed: john-02\n" in project.explanation
-    assert "transcripts changed: john-02" in project.explanation
-    assert "align_shard(refine=true)" in project.explanation
-    assert "export_ctm (1): follows cut_pieces\n" in project.explanation
-    assert project.build() == RETRAINING + TOKENIZERS
+    possible = project.plan()
+    assert project.certain == once("resolve_transcripts")
+    assert "1 job would run:\n  resolve_transcripts (1): utterances changed: john-02\n" in (
+        project.explanation
+    )
+    assert "more may run" in project.explanation
+    assert "  export_ctm (1): follows cut_pieces\n" in project.explanation
+    ran = project.build()
+    assert RETRAINING + once("train_tokenizer") <= ran <= possible
+    assert AUDIO_RULES.isdisjoint(ran) and "index_features" in possible - ran
     assert "Something" in (project.results / "speech/talk/words.ctm").read_text()
+    assert not project.plan()
+
+
+def test_a_transcript_that_is_only_saved_otherwise_reruns_nothing_more(project):
+    before, file = contents(project.results), project.folder / "audio/john/john-02.txt"
+    file.write_text(file.read_text().replace(" ", "\n", 1))
+    assert project.plan()["align"] == SHARDS
+    result = project.snakemake()
+    assert re.search(r"Done: 1 job ran, and \d+ found their inputs unchanged", result.stderr)
+    assert contents(project.results) == before
+    assert not project.plan()
+    assert not list(project.results.glob("provenance/drafts/*"))
 
 
 def test_a_replaced_recording_reruns_one_shards_features(project):
@@ -79,24 +101,36 @@ def test_a_replaced_recording_reruns_one_shards_features(project):
     first = project.build("features")
     for file in project.results.rglob("*"):  # As a restore from a backup leaves them.
         os.utime(file, (0, 10**9))
-    assert first + project.build() == once(*FROM_FEATURES) + FEATURE_INDEXES + RETRAINING
+    assert heavy(first + project.build()) == once(*AUDIO_RULES) + heavy(RETRAINING)
+
+
+def test_a_recording_that_the_aligner_does_not_learn_from_aligns_only_its_shard(
+    project, monkeypatch
+):
+    monkeypatch.setattr(sample, "SAMPLE_S", 6)
+    shutil.rmtree(project.results / "speech/training/sample")
+    project.build()
+    chosen = FeatureShard(project.results / "speech/training/sample/0").entries
+    ranks = partial(stable_int, 0, "talk")
+    others = DEMO.glob("speech/john/john-1?.opus")
+    add_utterance(project.folder, new := max(others, key=lambda audio: ranks(audio.stem)))
+    assert ranks(new.stem) > max(map(ranks, chosen))
+    assert project.plan()["train_aligner"] == 1 and "train_aligner" not in project.certain
+    assert heavy(project.build()) == once(*AUDIO_RULES, *FROM_ALIGNMENT)
+    assert new.stem in (project.results / "speech/talk/words.ctm").read_text()
 
 
 def test_with_a_saved_aligner_a_recording_reruns_only_its_shard(project):
     project.settings["speech"]["align"]["model"] = "results/speech/aligner"
     date_in_the_future(project.results / "speech/aligner")
-    words = (project.results / "speech/talk/words.jsonl").read_bytes()
-    assert project.build() == NEW_ALIGNER
-    assert (project.results / "speech/talk/words.jsonl").read_bytes() == words
-
+    assert project.build() == each_shard("align") + once("write_topology")
     add_utterance(project.folder, DEMO / "speech/john/john-06.opus")
-    merges = FEATURE_INDEXES + EXPORTS + EGS_INDEXES + TOKENIZERS
-    assert project.build() == once(*FROM_FEATURES, *FROM_ALIGNMENT) + merges
+    assert heavy(project.build()) == once(*AUDIO_RULES, *FROM_ALIGNMENT)
 
     # The only recording of the first shard: no shard reruns, and nothing of it remains.
     for file in (project.folder / "audio/cori").glob("cori-01.*"):
         file.unlink()
-    assert project.build() == merges
+    assert not heavy(project.build())
     assert len(list(project.results.glob("speech/talk/shards/*/features"))) == 1
     for path in contents(project.results):
         assert "cori-01" not in path
@@ -204,15 +238,35 @@ def test_damage_that_keeps_the_size_is_found_by_content_and_rebuilt(project):
     found = run("corpusmill", "verify", project.results, check=False)
     assert found.returncode == 1
     assert found.stdout.endswith(f"again:\n  {archive.relative_to(project.results)}\n")
-    assert project.build() == once("splice_features", "index_spliced")
+    assert project.build() == once("splice_features")
     assert contents(project.results) == before
 
 
-def test_what_follows_a_model_that_is_trained_again_reruns_even_in_a_later_build(project):
-    """Another machine would train another model, which the old alignments do not fit."""
-    shutil.rmtree(project.results / "speech/training")
-    assert project.build(project.results / "speech/training/hmm") == once("train_aligner")
+def test_what_follows_a_model_reruns_in_a_later_build_only_if_the_model_changed(project):
+    model = project.results / "speech/training/hmm"
+    shutil.rmtree(model)
+    assert project.build(model) == once("train_aligner")
+    assert not project.plan()
+    (project.folder / "lexicon.txt").write_text("the DH AH\n")
+    project.settings["speech"]["align"]["lexicon"] = "lexicon.txt"
+    assert project.build(model) == once("train_aligner")
     assert project.plan() == RETRAINING - once("train_aligner")
+    assert project.certain == each_shard("align") + once("write_topology", "publish_aligner")
+    assert "align (2): its input from train_aligner is new" in project.explanation
+
+
+def test_a_forced_job_runs_although_its_inputs_come_out_the_same(project):
+    next(project.results.glob("speech/talk/shards/*/spliced/*.ark")).unlink()
+    assert project.build("--forcerun", "index_spliced") == once("splice_features", "index_spliced")
+
+
+def test_a_failed_build_leaves_the_outputs_of_the_jobs_that_it_did_not_reach(project):
+    words = (project.results / "speech/talk/words.jsonl").read_bytes()
+    for file in project.folder.glob("audio/*/*.txt"):
+        file.write_text("word " * 2000)
+    assert "no utterance to train the aligner on" in project.snakemake(check=False).stderr
+    assert (project.results / "speech/talk/words.jsonl").read_bytes() == words
+    assert len(list(project.results.glob("speech/talk/shards/*/round0"))) == SHARDS
 
 
 def test_a_forced_rule_reruns_with_all_its_inputs(project):

@@ -53,6 +53,7 @@ class SpeechScan:
     def load(self, listed: Listed) -> Utterance:
         row = self._row(listed.part, listed.row)
         if digest(row)[:ROW_DIGEST_LENGTH] != listed.digest:
+            self._source.cache.forget(*self._parts)  # In case the cache itself is damaged.
             raise ChangedInputError(str(self._source.corpus.path))
         utterance = _UTTERANCE.validate_json(row)
         utterance.id = utterance.clip.id = listed.id

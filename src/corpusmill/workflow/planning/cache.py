@@ -128,13 +128,15 @@ class ScanCache:
         query = "SELECT value FROM rows WHERE key = ? AND number = ?"
         return (self._database.execute(query, (key, number)).fetchone() or [b""])[0]
 
+    def forget(self, *keys: str) -> None:
+        with self._database as database:
+            for table in ("results", "rows"):
+                database.executemany(f"DELETE FROM {table} WHERE key = ?", zip(keys))
+
     def save(self) -> None:
         """Keep the new facts, and forget the results that this run had no use for."""
-        with self._database as database:
-            self._save_facts()
-            unused = [(key,) for key in self._keys - self._used]
-            for table in ("results", "rows"):
-                database.executemany(f"DELETE FROM {table} WHERE key = ?", unused)
+        self._save_facts()
+        self.forget(*self._keys - self._used)
 
     @property
     def _database(self) -> sqlite3.Connection:

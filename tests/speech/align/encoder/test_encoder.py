@@ -7,8 +7,8 @@ import soundfile
 import transformers
 
 from corpusmill.errors import UserError
-from corpusmill.formats.encoder_features import EncodedShard
-from corpusmill.records import Clip, Transcript
+from corpusmill.formats.encoder_features import Encoding, mean_row, read_encoder_info, read_rows
+from corpusmill.records import Clip
 from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard
 from corpusmill.speech.align.hmm.model import AlignerModel
@@ -27,7 +27,8 @@ def encode(folder, model, recordings, **options):
     for clip, samples in zip(clips, recordings, strict=True):
         soundfile.write(clip.path, samples, RATE)
     encode_shard(clips, model, "", folder / "encoded", **({"device": "cpu"} | options))
-    shard = EncodedShard(folder / "encoded", [Transcript(c.id, c.id, "") for c in clips])
+    info, stored = read_encoder_info(folder / "encoded"), read_rows(folder / "encoded")
+    shard = {name: Encoding(info, rows, mean_row([rows])) for name, rows in stored.items()}
     frames = [np.arange(max(1, len(samples) // 160)) for samples in recordings]
     return [shard[clip.id].frames(numbers) for clip, numbers in zip(clips, frames, strict=True)]
 

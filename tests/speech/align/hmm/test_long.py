@@ -6,11 +6,10 @@ import pytest
 
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE
-from corpusmill.speech.align.hmm.align import realign_shard
+from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment
 from corpusmill.speech.align.hmm.decoding.stretches import cut_stretches
 from corpusmill.speech.align.hmm.model import AlignerModel
-from corpusmill.speech.align.hmm.training.sample import ShardSample
 from corpusmill.speech.align.realignment import train
 from tests.speech.align.hmm.voices import (
     RATE,
@@ -110,8 +109,8 @@ def test_a_network_learns_from_no_suspect_segment(partly_wrong, tone_aligner, mo
     assert not alignment.suspect and any(segment.suspect for segment in alignment.segments)
     taught = []
     monkeypatch.setattr(train, "fit", lambda network, frames, chosen, seed: taught.extend(chosen))
-    folders = [shard.features], [shard.folder / "round0"], shard.folder / "network"
-    train.train_network([ShardSample(shard.transcripts, ["u00"])], 0, tone_aligner, *folders, "cpu")
+    network = shard.folder / "network"
+    train.train_network(shard.sample("sample"), True, 0, tone_aligner, None, network, "cpu")
     trusted = [segment for segment in alignment.segments if not segment.suspect]
     assert taught == [
         t for s in trusted for t in range(round(100 * s.start_s), round(100 * s.end_s))
@@ -128,8 +127,8 @@ def test_a_later_round_keeps_cuts_and_scores_and_asks_for_short_stretches(
         asked.append(end - start)
         return np.zeros((end - start, pdfs), np.float32)
 
-    folders = tone_aligner, shard.features, shard.folder / "round0", tmp_path / "round1"
-    realign_shard(shard.transcripts, True, *folders, deaf)
+    folders = tone_aligner, shard.features, tmp_path / "round1"
+    align_shard(shard.listed(), True, *folders, previous=shard.folder / "round0", scorer=deaf)
     (after,) = read_alignments(tmp_path / "round1")
     assert after.segments == before.segments and max(asked) <= 3000
     assert [word.score for word in after.words] == [word.score for word in before.words]

@@ -2,8 +2,9 @@ import pytest
 
 from corpusmill.config.load import load_config
 from corpusmill.errors import UserError
-from corpusmill.records import Clip, Utterance
+from corpusmill.formats.features import FeatureShard
 from corpusmill.speech.align.hmm.training import sample
+from tests.speech.align.hmm.voices import Shard, utterances
 from tests.support import Project
 
 
@@ -41,8 +42,12 @@ def test_models_are_required_and_found_beside_the_config(tmp_path):
         model(method="transducer")
 
 
-def test_the_training_sample_is_bounded_and_stable():
-    corpus = [Utterance(f"u{i}", "", "", "s", "a", Clip("", "", "", 10)) for i in range(2000)]
-    (before,), (after,) = (sample.choose_sample([("c", us)], 0) for us in (corpus, corpus[1:]))
-    assert len(before.chosen) * 10 == sample.SAMPLE_S
-    assert len(set(before.chosen) - set(after.chosen)) <= 1
+def test_the_training_sample_is_bounded_and_stable(tmp_path, monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLE_S", 12)
+    shard = Shard(tmp_path, utterances(12, seed=0))
+    before = FeatureShard(shard.sample("before") / "0").entries
+    seconds = [entry.duration_s for entry in before.values()]
+    assert sum(seconds) - max(seconds) < 12 <= sum(seconds)
+    lost = next(iter(before))
+    shard.transcripts = [transcript for transcript in shard.transcripts if transcript.id != lost]
+    assert before.keys() - FeatureShard(shard.sample("after") / "0").entries.keys() == {lost}

@@ -88,16 +88,21 @@ class Shard:
             (self.corpus / f"{clip.id}.txt").write_text(speech.text, encoding="utf-8")
         extract_features(clips, FeatureSettings(), self.features)
 
-    def _listed(self):
+    def listed(self):
         write_records(path := self.folder / "speech/c/shards/0/transcripts.jsonl", self.transcripts)
         return path
 
     def train(self, name="aligner", lexicon=None, seeds=(), threads=1):
-        sample, output = self.folder / f"{name} sample", self.folder / name
-        gather_sample({"c": {}}, 0, [self._listed()], [self.features], seeds, [], sample)
-        train_aligner(sample, FeatureSettings(), lexicon, output, threads)
+        output = self.folder / name
+        train_aligner(
+            self.sample(f"{name} sample", seeds), FeatureSettings(), lexicon, output, threads
+        )
         return output
 
+    def sample(self, name, seeds=()):
+        gather_sample({"c": {}}, 0, [self.listed()], [self.features], seeds, [], self.folder / name)
+        return self.folder / name
+
     def align(self, aligner, name="round0", refine=True, **options):
-        align_shard(self._listed(), refine, aligner, self.features, self.folder / name, **options)
+        align_shard(self.listed(), refine, aligner, self.features, self.folder / name, **options)
         return list(read_alignments(self.folder / name))

@@ -4,11 +4,12 @@ from itertools import pairwise
 
 import soundfile
 
+from corpusmill.files import write_records
 from corpusmill.formats.alignments import read_seeds
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.formats.symbols import read_symbols
 from corpusmill.normalize import written_words
-from corpusmill.records import Clip
+from corpusmill.records import Clip, Transcript
 from corpusmill.speech.align.pretrained.shard import seed_words
 from corpusmill.speech.align.pretrained.tasks import Task
 
@@ -23,7 +24,9 @@ def task(folder, name, samples, text):
 
 def seed(method, model, tasks, output, **options):
     """Run the job, and check what holds for all seeds. Returns seeds, rejections and symbols."""
-    seed_words(method, str(model), tasks, output, **options)
+    texts = output.with_name(f"{output.name}.jsonl")
+    write_records(texts, (Transcript(one.clip.id, "", one.text) for one in tasks))
+    seed_words(method, str(model), tasks, texts, output, **options)
     seeds = {one.id: one for one in read_seeds(output)}
     rejections = {one.id: one for one in read_rejections(output / "rejected.tsv")}
     assert sorted([*seeds, *rejections]) == sorted(one.clip.id for one in tasks)
