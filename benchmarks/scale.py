@@ -15,11 +15,13 @@ import soundfile
 
 from benchmarks.support import DATA, ROOT, RUN, Usage, build, dry_run, figure, measure
 from corpusmill.files import DATE_SLACK_S
+from corpusmill.hashing import stable_int
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.receipt import all_receipts
 from tests.corpora.writing import WRITERS, Said, write
 
 _MANIFESTS = ("table", "nemo", "kaldi", "lhotse")
+_TRANSCRIPTS_IN = {"table": "metadata.csv", "kaldi": "text", "lhotse": "supervisions.jsonl"}
 
 
 def run(work: Path, quick: bool) -> None:
@@ -30,6 +32,8 @@ def run(work: Path, quick: bool) -> None:
     # Only the first dry-run opens the audio, so a million files may as well be quick to read.
     _dry_runs(work / "million", 5_000 if quick else 1_000_000, _silence(0.1, "WAV"), ())
     _growth(work, 2 if quick else 10)
+    for copies in (1,) if quick else (1, 10):
+        _one_more_recording(work / f"added{copies}", copies)
 
 
 def _one_sentence(folder: Path, repeats: int) -> None:
@@ -58,7 +62,7 @@ def _dry_runs(
     paths |= {name: WRITERS[name](folder / name, corpus) for name in manifests}
     write(folder / "Nothing.smk", "rule nothing:\n    input: []\n")
     os.sync()  # Or the first runs would share the machine with the writing.
-    time.sleep(DATE_SLACK_S)  # No plan is kept of files as new as these.
+    time.sleep(DATE_SLACK_S)  # Files as new as these would be read again.
     for format, path in paths.items():
         settings = {"speech": {"corpora": {"many": {"path": str(path), "format": format}}}}
         plan = partial(dry_run, folder, settings)
@@ -71,10 +75,22 @@ def _dry_runs(
         )
         against = f"{usual.seconds / empty_s:.1f}x an empty workflow's {empty_s:.1f} s"
         figure("  repeated", f"{_described(usual)}: {against}")
-        if format == "folder":
-            corpus[0].audio.with_suffix(".txt").write_text("a corrected transcript")
-            figure("  after one transcript is corrected", _described(plan()))
+        edits = []
+        for number in range(3):
+            _correct(corpus[number], path, format)
+            edits.append(plan())
+        edited = sorted(edits, key=attrgetter("seconds"))[1]
+        against = f"{edited.seconds / usual.seconds:.2f}x"
+        figure("  after one transcript is corrected", f"{_described(edited)}: {against}")
     shutil.rmtree(folder)
+
+
+def _correct(said: Said, path: Path, format: str) -> None:
+    if format == "folder":
+        path = said.audio.with_suffix(".txt")
+    elif path.is_dir():
+        path /= _TRANSCRIPTS_IN[format]
+    path.write_bytes(path.read_bytes().replace(said.text.encode(), b"a corrected transcript", 1))
 
 
 def _described(usage: Usage) -> str:
@@ -102,13 +118,37 @@ def _growth(work: Path, copies: int) -> None:
     figure(f"largest job's memory, {copies} copies against 1", f"{many_mb / one_mb:.2f}x")
 
 
-def _build_copies(folder: Path, copies: int) -> tuple[float, float]:
-    """Build every speech target from librispeech-hour, repeated under other speakers' names."""
+def _one_more_recording(folder: Path, copies: int) -> None:
+    """Nothing is frozen, and the recording is one that the aligner does not learn from."""
+    links = _link_copies(folder, copies)
+    late = max(
+        links, key=lambda link: stable_int(0, "read", link.stem)
+    )  # Last in the sample's order.
+    held_back = [link.rename(folder / link.name) for link in links if link.stem == late.stem]
+    settings = {"speech": {"corpora": {"read": {"path": "corpus"}}, "shard_size": 60}}
+    first_s = build(folder, settings).seconds
+    for link in held_back:
+        link.rename(late.with_name(link.name))
+    again_s = build(folder, settings).seconds
+    label = f"one more recording among {copies} x 70 min, in shards of 60"
+    figure(label, f"{again_s:.1f} s after {first_s:.1f} s ({again_s / first_s:.2f})")
+    shutil.rmtree(folder)
+
+
+def _link_copies(folder: Path, copies: int) -> list[Path]:
+    """librispeech-hour, repeated under other speakers' names."""
+    links = []
     for copy in range(copies):
         for file in (DATA / "librispeech-hour").glob("*/*"):
-            link = folder / "corpus" / f"{copy}-{file.parent.name}" / f"{copy}-{file.name}"
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(file)
+            links.append(folder / "corpus" / f"{copy}-{file.parent.name}" / f"{copy}-{file.name}")
+            links[-1].parent.mkdir(parents=True, exist_ok=True)
+            links[-1].symlink_to(file)
+    return links
+
+
+def _build_copies(folder: Path, copies: int) -> tuple[float, float]:
+    """Build every speech target."""
+    _link_copies(folder, copies)
     seconds = build(folder, {"speech": {"corpora": {"read": {"path": "corpus"}}}}).seconds
     receipts = all_receipts(Layout(folder / "results")).values()
     targets = defaultdict(list)

@@ -136,7 +136,7 @@ def test_a_file_that_has_just_changed_is_read_again(corpora, monkeypatch):
 def test_damage_never_gives_a_wrong_plan(corpora):
     current(corpora)
     file = corpora / "state/scan.sqlite"
-    file.write_bytes(file.read_bytes().replace(b'"text":"some words"', b'"text":"same words"'))
+    file.write_bytes(file.read_bytes().replace(b'a.txt","speaker":"ann', b'a.txt","speaker":"amy'))
     with pytest.raises(UserError, match="Build again"):
         [make() for make in current(corpora).records.values()]
     assert [make() for make in current(corpora).records.values()]

@@ -1,16 +1,17 @@
 """Manifests of JSON objects: one to a line, or all in one JSON or YAML list."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from pydantic_core import from_json
 
 from corpusmill.corpora.files.lines import (
     READ_ERRORS,
+    Line,
     content_suffix,
     encoding_advice,
     open_bytes,
@@ -29,12 +30,12 @@ Record = tuple[str, dict[str, Any]]
 """Where an object is, and the object."""
 
 
-Item = tuple[int, str | Rejection] | Record | Rejection
+Item = Line | Record | Rejection
 """A numbered line that is still to be parsed, or an item of a list."""
 
 
 def read_objects(path: Path, encoding: str) -> Iterator[Record | Rejection]:
-    return parse_items(read_items(path, encoding), path, encoding)
+    return (parse_item(item, str(path), encoding) for item in read_items(path, encoding))
 
 
 def read_items(path: Path, encoding: str) -> Iterator[Item]:
@@ -46,19 +47,15 @@ def read_items(path: Path, encoding: str) -> Iterator[Item]:
     return _read_list(path, encoding) if is_list else chain([first], lines)
 
 
-def parse_items(items: Iterable[Item], path: Path, encoding: str) -> Iterator[Record | Rejection]:
-    name = str(path)
-    for item in items:
-        match item:
-            case (int(number), str(line)):
-                try:
-                    yield f"{name}:{number}", parse_json_object(line, name, encoding)
-                except RecordError as error:
-                    yield error.rejection("", f"{name}:{number}")
-            case (str(where), dict(record)):
-                yield where, record
-            case (_, Rejection() as rejection) | (Rejection() as rejection):
-                yield rejection
+def parse_item(item: Item, path: str, encoding: str) -> Record | Rejection:
+    if isinstance(item, Rejection) or isinstance(item[0], str):
+        return cast(Record | Rejection, item)
+    number, line = cast(Line, item)
+    try:
+        where = f"{path}:{number}"
+        return (where, parse_json_object(line, path, encoding)) if isinstance(line, str) else line
+    except RecordError as error:
+        return error.rejection("", where)
 
 
 def _read_list(path: Path, encoding: str) -> Iterator[Record | Rejection]:

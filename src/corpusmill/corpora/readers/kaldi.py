@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
 from corpusmill.corpora.readers.keyed import Keyed, read_keyed
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, seconds
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, in_parts, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
@@ -23,17 +25,8 @@ _TO_THE_END = -1
 def read_kaldi(source: Source) -> Listing:
     path = source.corpus.path
     data = _DataFolder(path if path.is_dir() else path.parent, source.corpus.encoding)
-    for id in dict.fromkeys([*data.texts, *data.utterances]):
-        # An utterance is one record, however many files list it; listed twice, it is two.
-        pairs = zip_longest(data.texts.get(id, []), data.utterances.get(id, []))
-        for index, (text, audio) in enumerate(pairs):
-            where = (text or audio).source
-            try:
-                if index and not (text and audio):
-                    raise RecordError("duplicate_id", "an earlier line has the same id")
-                yield data.entry(id, text, audio)
-            except RecordError as error:
-                yield error.rejection(id, where)
+    ids = dict.fromkeys([*data.texts, *data.utterances])
+    yield from in_parts(map(data.lines_of, ids), bool(data.segments), data.entries)
     yield from data.unused_recordings()
 
 
@@ -54,14 +47,33 @@ class _DataFolder:
             return read_keyed(folder / name, encoding) if os.path.lexists(folder / name) else {}
 
         self.folder = folder
-        self.finder = Finder(folder)
         self.texts, self.recordings = table("text"), table("wav.scp")
         self.segments, self.speakers = table("segments"), table("utt2spk")
         lengths = (name for name in ("reco2dur", "utt2dur") if (folder / name).exists())
         self.lengths = next(map(table, lengths), {})
         self.utterances = self.segments or self.recordings
 
-    def entry(self, id: str, text: Keyed | None, audio: Keyed | None) -> Entry:
+    def lines_of(self, id: str) -> tuple[Any, ...]:
+        """The id, and every line that its records are made from."""
+        own = self.utterances.get(id, ())
+        named = [str(line.value).split(None, 1)[0] for line in own if line.value and self.segments]
+        audio = [(self.recordings.get(name), self.lengths.get(name)) for name in named or [id]]
+        return id, self.texts.get(id), self.speakers.get(id), own, audio
+
+    def entries(self, rows: list[tuple[Any, ...]]) -> Iterator[Entry | Rejection]:
+        self.finder = Finder(self.folder)
+        for id, *_ in rows:
+            # An utterance is one record, however many files list it; listed twice, it is two.
+            pairs = zip_longest(self.texts.get(id, []), self.utterances.get(id, []))
+            for index, (text, audio) in enumerate(pairs):
+                try:
+                    if index and not (text and audio):
+                        raise RecordError("duplicate_id", "an earlier line has the same id")
+                    yield self._entry(id, text, audio)
+                except RecordError as error:
+                    yield error.rejection(id, (text or audio).source)
+
+    def _entry(self, id: str, text: Keyed | None, audio: Keyed | None) -> Entry:
         if audio is None:
             listing = "segments" if self.segments else "wav.scp"
             raise RecordError("missing_audio", f"{self.folder / listing} does not list it")

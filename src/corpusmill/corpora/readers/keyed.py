@@ -1,14 +1,13 @@
 """Files of `key value` lines, as Kaldi and LibriSpeech keep them."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from corpusmill.corpora.files.lines import read_lines
 from corpusmill.records import Rejection
 
 
-@dataclass(slots=True)
-class Keyed:
+class Keyed(NamedTuple):
     source: str
     value: str | Rejection
 

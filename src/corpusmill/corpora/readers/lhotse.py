@@ -5,15 +5,24 @@ They are parsed here because importing Lhotse imports torch, which every dry-run
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, cast
 
 from corpusmill.corpora.files.lines import content_suffix
 from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
-from corpusmill.corpora.readers.json_records import JSON_SUFFIXES, YAML_SUFFIXES, read_objects
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, seconds
+from corpusmill.corpora.readers.json_records import (
+    JSON_SUFFIXES,
+    YAML_SUFFIXES,
+    Item,
+    Record,
+    parse_item,
+    read_items,
+    read_objects,
+)
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, in_parts, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
@@ -26,6 +35,19 @@ _TRANSFORMS_THAT_KEEP_TIME = {"Resample", "Volume", "LoudnessNormalization"}
 _RECORDS_TO_SNIFF = 20
 _ROUNDING_S = 0.001
 _MIN_SPEED, _MAX_SPEED = 0.1, 10
+
+
+class _Listed(NamedTuple):
+    """A recording or a supervision, kept as its line, which is quicker to compare."""
+
+    key: str
+    """The recording's id."""
+    where: str
+    path: str
+    item: Item
+
+    def parsed(self, encoding: str) -> Json:
+        return cast(Record, parse_item(self.item, self.path, encoding))[1]
 
 
 def read_lhotse(source: Source) -> Listing:
@@ -126,33 +148,43 @@ def _supervisions(cut: Any) -> Iterator[tuple[Any, Json]]:
 def _read_pairs(
     recording_files: list[Path], supervision_files: list[Path], encoding: str
 ) -> Listing:
-    recordings: dict[str, tuple[str, Json, Finder]] = {}
-    for path in recording_files:
-        finder = Finder(path.parent)
-        for record in read_objects(path, encoding):
+    recordings: dict[str, _Listed] = {}
+    for one in _listed(recording_files, encoding, "id"):
+        if isinstance(one, Rejection):
+            yield one
+        elif (first := recordings.setdefault(one.key, one)) is not one:
+            yield Rejection(one.key, one.where, "duplicate_id", f"{first.where} has the same id")
+    unused, supervisions = dict(recordings), [*_listed(supervision_files, encoding, "recording_id")]
+    yield from (one for one in supervisions if isinstance(one, Rejection))
+    pairs = [(one, recordings.get(one.key)) for one in supervisions if isinstance(one, _Listed)]
+    yield from in_parts(pairs, None, partial(_paired_entries, encoding))
+    for supervision, _ in pairs:
+        unused.pop(supervision.key, None)
+    for id, one in unused.items():
+        yield Rejection(id, one.where, "missing_transcript", "the recording has no supervisions")
+
+
+def _listed(paths: list[Path], encoding: str, key: str) -> Iterator[_Listed | Rejection]:
+    for path in map(str, paths):
+        for item in read_items(Path(path), encoding):
+            record = parse_item(item, path, encoding)
             if isinstance(record, Rejection):
                 yield record
-            elif (id := _id(record[1])) in recordings:
-                yield Rejection(
-                    id, record[0], "duplicate_id", f"{recordings[id][0]} has the same id"
-                )
             else:
-                recordings[id] = (*record, finder)
-    unused = dict(recordings)
-    for path in supervision_files:
-        for record in read_objects(path, encoding):
-            if isinstance(record, Rejection):
-                yield record
-                continue
-            where, supervision = record
-            if (id := str(supervision.get("recording_id"))) in recordings:
-                _, recording, finder = recordings[id]
-                unused.pop(id, None)
-                yield _checked_entry(where, supervision, {"recording": recording}, finder)
-            else:
-                yield Rejection(_id(supervision), where, "missing_audio", f"no recording is {id}")
-    for id, (where, *_) in unused.items():
-        yield Rejection(id, where, "missing_transcript", "the recording has no supervisions")
+                yield _Listed(str(record[1].get(key, "")), record[0], path, item)
+
+
+def _paired_entries(
+    encoding: str, pairs: list[tuple[_Listed, _Listed | None]]
+) -> Iterator[Entry | Rejection]:
+    finder_for = cache(lambda path: Finder(Path(path).parent))
+    for one, recording in pairs:
+        if recording:
+            cut, finder = {"recording": recording.parsed(encoding)}, finder_for(recording.path)
+            yield _checked_entry(one.where, one.parsed(encoding), cut, finder)
+        else:
+            id = _id(one.parsed(encoding))
+            yield Rejection(id, one.where, "missing_audio", f"no recording is {one.key}")
 
 
 def _checked_entry(where: str, supervision: Any, cut: Json, finder: Finder) -> Entry | Rejection:

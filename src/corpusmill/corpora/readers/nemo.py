@@ -13,7 +13,7 @@ from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.json_records import (
     JSON_SUFFIXES,
     Item,
-    parse_items,
+    parse_item,
     read_items,
     read_objects,
 )
@@ -58,7 +58,7 @@ def read_manifest(path: Path, source: Source) -> Iterator[Part]:
 def _entries(path: Path, source: Source, items: list[Item]) -> Iterator[Entry | Rejection]:
     finder, columns = audio_finder(path), source.corpus.columns
     fields_of = cache(lambda keys: Fields(keys, columns))
-    for record in parse_items(items, path, source.corpus.encoding):
+    for record in (parse_item(item, str(path), source.corpus.encoding) for item in items):
         if isinstance(record, Rejection):
             yield record
             continue

@@ -161,8 +161,8 @@ class ScanCache:
 
 
 def key_of(*inputs: object) -> str:
-    """For a result that depends on these values, by their `repr`, and on the installed code."""
-    return digest(ascii([_software(), inputs]).encode())
+    """For a result that depends on these values and on the installed code."""
+    return digest(json.dumps([_software(), inputs], default=repr, skipkeys=True).encode())
 
 
 @cache
