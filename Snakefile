@@ -27,7 +27,6 @@ wildcard_constraints:
     round="[1-9][0-9]*",
     kind="[a-z]+",
     split="train|dev|test",
-    listing="metadata(?:_[a-z]+)?",
 
 
 rule all:

@@ -1,5 +1,8 @@
 """The names that rules use to ask the plan for paths, and the inputs that several rules share."""
 
+import re
+from pathlib import Path
+
 out, log_of, plan_of, planned = build.out, build.log_of, build.plan_of, build.planned
 described_targets = build.jobs("write_report")[0].arguments["targets"]
 
@@ -37,28 +40,39 @@ def final_alignments(wildcards):
     return alignments_of(realignments[-1].wildcards["round"] if realignments else 0, wildcards)
 
 
-def either(rule, other):
-    """An input: the outputs of `rule` or, where it is not planned, of `other`."""
-    return lambda wildcards: planned(rule)(wildcards) or planned(other)(wildcards)
+def either(*rules):
+    """An input: the outputs of the first of these rules that is planned."""
+    return lambda wildcards: next(filter(None, (planned(r)(wildcards) for r in rules)), [])
 
 
 aligner_features = either("extract_aligner_features", "extract_features")
-features_at_every_speed = either("perturb_features", "extract_features")
-aligned_for_datasets = {
-    job.wildcards["corpus"]
-    for job in build.jobs("select_examples")
-    if job.arguments["rules"]["aligned"]
-}
 
 
 def pieces_to_select(wildcards):
-    return planned("cut_pieces")(wildcards) if wildcards["corpus"] in aligned_for_datasets else []
+    """Each corpus's are the aligner's, unless nothing in the config asks for those."""
+    listed = planned("list_pieces")(wildcards)
+    shards = {path.rpartition("/")[0] for path in listed}
+    cut = planned("cut_pieces")(wildcards)
+    return [path for path in cut if path.rpartition("/")[0] not in shards] + listed
 
 
-def features_to_select(wildcards):
-    """Whichever are made anyway. Any of them has each utterance's length."""
-    is_aligned = wildcards["corpus"] in aligned_for_datasets
-    return (planned("extract_features") if is_aligned else features_at_every_speed)(wildcards)
+def inputs_of(writer):
+    inputs = {"plan": plan_of(writer.rule)}
+    if "selection" in writer.takes:
+        inputs["pieces"] = pieces_to_select if writer.format else planned("cut_pieces")
+    for name, rules in (pair.split("=") for pair in writer.inputs.split()):
+        inputs[name] = either(*rules.split("|"))
+    return inputs
+
+
+def outputs_of(writer):
+    """Each is named by the first word of its file's name."""
+    return {
+        re.search("[A-Za-z]+", Path(path).name)[0]: (
+            directory(out(path[:-1])) if path.endswith("/") else out(path)
+        )
+        for path in writer.paths.split()
+    }
 
 
 def trained_analyzer(wildcards):

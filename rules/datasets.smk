@@ -1,7 +1,9 @@
-"""Features, transcripts and, where they are needed, word timings to training sets.
+"""Pieces to training sets.
 
-Writes, under datasets/: summary.json and left_out.tsv; lhotse and lang_bpe; huggingface; ljspeech.
+Writes datasets/summary.json and left_out.tsv, and the outputs that corpusmill.config.writers lists.
 """
+
+from corpusmill.config.writers import WRITERS
 
 
 use rule job as perturb_features with:
@@ -15,25 +17,24 @@ use rule job as perturb_features with:
     threads: build.requests.threads
 
 
-use rule job as select_examples with:
-    """Filter one shard's utterances, and normalise their text."""
+use rule job as list_pieces with:
+    """List one shard's utterances as pieces, where nothing asks for the aligner."""
     input:
-        plan=plan_of("select_examples"),
+        plan=plan_of("list_pieces"),
         transcripts=transcripts,
         resolution=resolutions,
-        features=features_to_select,
-        pieces=pieces_to_select,
+        features=either("perturb_features", "extract_features"),
     output:
-        examples=directory(out("speech/{corpus}/shards/{shard}/examples")),
+        pieces=directory(out("speech/{corpus}/shards/{shard}/unaligned")),
     log:
-        log_of("select_examples/{corpus}/{shard}"),
+        log_of("list_pieces/{corpus}/{shard}"),
 
 
 use rule job as summarise_datasets with:
     """Count what was kept and what the splits share, and fail if one is empty."""
     input:
         plan=plan_of("summarise_datasets"),
-        examples=planned("select_examples"),
+        pieces=pieces_to_select,
     output:
         summary=out("datasets/summary.json"),
         left_out=out("datasets/left_out.tsv"),
@@ -41,101 +42,31 @@ use rule job as summarise_datasets with:
         log_of("summarise_datasets"),
 
 
-use rule job as write_cuts with:
-    """Describe one shard's examples as Lhotse cuts."""
-    input:
-        plan=plan_of("write_cuts"),
-        examples=planned("select_examples"),
-        features=features_at_every_speed,
-    output:
-        cuts=directory(out("speech/{corpus}/shards/{shard}/cuts")),
-    log:
-        log_of("write_cuts/{corpus}/{shard}"),
+# `use rule` takes only a literal name, so this repeats what rules/job.smk gives the others.
+for writer in WRITERS:
 
-
-use rule job as join_cuts with:
-    """Join the cuts of each split, and shuffle those of `train`."""
-    input:
-        plan=plan_of("join_cuts"),
-        after=planned("summarise_datasets"),
-        shards=planned("write_cuts"),
-    output:
-        cuts=directory(out("datasets/lhotse")),
-    log:
-        log_of("join_cuts"),
-
-
-use rule job as write_lang with:
-    """Spell the words of `train` in subwords, as icefall keeps them."""
-    input:
-        plan=plan_of("write_lang"),
-        after=planned("summarise_datasets"),
-        tokenizer=planned("train_tokenizer", kind="sentencepiece"),
-        examples=planned("select_examples"),
-    output:
-        lang=directory(out("datasets/lang_bpe")),
-    log:
-        log_of("write_lang"),
-
-
-use rule job as write_parquet with:
-    """Write the clips of one split in one shard, with their text."""
-    input:
-        plan=plan_of("write_parquet"),
-        examples=planned("select_examples"),
-    output:
-        parquet=out("datasets/huggingface/data/{split}-{corpus}-{shard}.parquet"),
-    log:
-        log_of("write_parquet/{corpus}/{shard}/{split}"),
-    threads: build.requests.threads
-
-
-use rule job as write_card with:
-    """Write the dataset card."""
-    input:
-        plan=plan_of("write_card"),
-        parquet=planned("write_parquet"),
-        summary=planned("summarise_datasets", "summary"),
-    output:
-        card=out("datasets/huggingface/README.md"),
-    log:
-        log_of("write_card"),
-
-
-use rule job as write_wavs with:
-    """Cut one shard's clips."""
-    input:
-        plan=plan_of("write_wavs"),
-        examples=planned("select_examples"),
-    output:
-        wavs=directory(out("speech/{corpus}/shards/{shard}/wavs")),
-    log:
-        log_of("write_wavs/{corpus}/{shard}"),
-    threads: build.requests.threads
-
-
-use rule job as gather_wavs with:
-    """Link every shard's clips into one folder."""
-    input:
-        plan=plan_of("gather_wavs"),
-        after=planned("summarise_datasets"),
-        shards=planned("write_wavs"),
-    output:
-        wavs=directory(out("datasets/ljspeech/wavs")),
-    log:
-        log_of("gather_wavs"),
-
-
-use rule job as list_wavs with:
-    """List the clips with their text: all of them, or one split."""
-    input:
-        plan=plan_of("list_wavs"),
-        after=planned("summarise_datasets"),
-        examples=planned("select_examples"),
-    output:
-        metadata=out("datasets/ljspeech/{listing}.csv"),
-    log:
-        log_of("list_wavs/{listing}"),
+    rule:
+        name:
+            writer.rule
+        input:
+            **inputs_of(writer),
+        output:
+            **outputs_of(writer),
+        log:
+            log_of("/".join([writer.rule, *map("{{{}}}".format, writer.wildcards)])),
+        conda:
+            build.requests.environment
+        threads: build.requests.threads if writer.clip_bytes else 1
+        resources:
+            **build.requests.placement(),
+            mem_mb=build.requests.mem_mb,
+            runtime=build.requests.runtime,
+            gpu=build.requests.gpus,
+        params:
+            python=build.python,
+            spec=build.spec,
+        shell:
+            "{params.python:q} -P -m corpusmill job {params.spec:q} --threads {threads}"
 
 
 rule datasets:

@@ -37,7 +37,7 @@ use rule job as index_alignments with:
     """List the final alignments in one Kaldi script file."""
     input:
         plan=plan_of("index_alignments"),
-        resolutions=resolutions,
+        pieces=planned("cut_pieces"),
         alignments=final_alignments,
     output:
         scp=out("speech/{corpus}/ali.scp"),
@@ -49,8 +49,7 @@ use rule job as shuffle_egs with:
     """Shuffle the training examples across archives."""
     input:
         plan=plan_of("shuffle_egs"),
-        resolutions=resolutions,
-        alignments=final_alignments,
+        pieces=planned("cut_pieces"),
         egs=final_egs,
     output:
         egs=directory(out("speech/{corpus}/shuffled_egs")),
@@ -62,7 +61,7 @@ use rule job as index_egs with:
     """List the training examples."""
     input:
         plan=plan_of("index_egs"),
-        ali=planned("index_alignments"),
+        pieces=planned("cut_pieces"),
         egs=final_egs,
         shuffled=planned("shuffle_egs"),
     output:
@@ -75,7 +74,7 @@ use rule job as index_valid_egs with:
     """List the held-out speakers' examples and utterances."""
     input:
         plan=plan_of("index_valid_egs"),
-        ali=planned("index_alignments"),
+        pieces=planned("cut_pieces"),
         egs=final_egs,
     output:
         scp=out("speech/{corpus}/valid_egs.scp"),

@@ -1,7 +1,6 @@
-"""The final alignments to word timings and training manifests.
+"""The final alignments to word timings, and to the pieces that training sets are selected from.
 
-Writes, under speech/{corpus}: words.jsonl and words.ctm; cuts.jsonl.gz with its
-recordings, supervisions and tokens.txt; kaldi; nemo.jsonl; rejected.tsv and summary.json.
+Writes, under speech/{corpus}: words.jsonl, words.ctm, rejected.tsv, left_out.tsv and summary.json.
 """
 
 
@@ -42,42 +41,6 @@ use rule job as export_ctm with:
         log_of("export_ctm/{corpus}"),
 
 
-use rule job as export_lhotse with:
-    """Write Lhotse cuts with features and alignments."""
-    input:
-        plan=plan_of("export_lhotse"),
-        pieces=planned("cut_pieces"),
-    output:
-        cuts=out("speech/{corpus}/cuts.jsonl.gz"),
-        recordings=out("speech/{corpus}/recordings.jsonl.gz"),
-        supervisions=out("speech/{corpus}/supervisions.jsonl.gz"),
-        tokens=out("speech/{corpus}/tokens.txt"),
-    log:
-        log_of("export_lhotse/{corpus}"),
-
-
-use rule job as export_kaldi with:
-    """Write a Kaldi data folder."""
-    input:
-        plan=plan_of("export_kaldi"),
-        pieces=planned("cut_pieces"),
-    output:
-        kaldi=directory(out("speech/{corpus}/kaldi")),
-    log:
-        log_of("export_kaldi/{corpus}"),
-
-
-use rule job as export_nemo with:
-    """Write a NeMo manifest."""
-    input:
-        plan=plan_of("export_nemo"),
-        pieces=planned("cut_pieces"),
-    output:
-        nemo=out("speech/{corpus}/nemo.jsonl"),
-    log:
-        log_of("export_nemo/{corpus}"),
-
-
 use rule job as list_rejections with:
     """List the records that any stage left out."""
     input:
@@ -99,6 +62,7 @@ use rule job as check_rejections with:
         pieces=planned("cut_pieces"),
     output:
         summary=out("speech/{corpus}/summary.json"),
+        left_out=out("speech/{corpus}/left_out.tsv"),
     log:
         log_of("check_rejections/{corpus}"),
 

@@ -11,7 +11,8 @@ STAGES: dict[str, str | None] = {
     "corpusmill.speech.align.encoder.plan": "speech",
     "corpusmill.speech.align.hmm.plan": "speech",
     "corpusmill.speech.align.realignment.plan": "speech",
-    "corpusmill.speech.export.plan": "speech",
+    "corpusmill.speech.segments.plan": "audio",
+    "corpusmill.speech.export.plan": "audio",
     "corpusmill.speech.export.documents.plan": "speech",
     "corpusmill.speech.egs.plan": "speech",
     "corpusmill.speech.splice.plan": "speech",
@@ -21,7 +22,6 @@ STAGES: dict[str, str | None] = {
     "corpusmill.text.mlm.plan": "text",
     "corpusmill.text.probe.plan": "text",
     "corpusmill.tokenizers.plan": None,
-    "corpusmill.speech.datasets.plan": "audio",
     "corpusmill.report.plan": None,
 }
 

@@ -1,6 +1,7 @@
 """Running the report's job on shards whose words, scores and audio a test chooses."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import soundfile
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.report.write import write_report
 from corpusmill.speech.segments.pieces import Piece, TimedWord, write_pieces
-from corpusmill.speech.segments.sources import Source
+from corpusmill.speech.segments.sources import AudioSource
 
 RATE = 16000
 WORD_S = 0.5
@@ -32,13 +33,13 @@ window.nextPlayed = () => new Promise((resolve) => {
 """Notes each stretch that a page has played to its end, as it was given to the audio's clock."""
 
 
-def recording(path: Path, samples: np.ndarray, channel=None) -> Source:
+def recording(path: Path, samples: np.ndarray, channel=None) -> AudioSource:
     soundfile.write(path, samples, RATE)
     channels = samples.shape[1] if samples.ndim > 1 else 1
-    return Source(str(path), "libsndfile", channel, RATE, channels, len(samples))
+    return AudioSource(str(path), "libsndfile", channel, RATE, channels, len(samples))
 
 
-def noise(path: Path, seconds: float) -> Source:
+def noise(path: Path, seconds: float) -> AudioSource:
     """The audio that compresses worst."""
     return recording(path, np.random.default_rng(0).uniform(-1, 1, round(seconds * RATE)))
 
@@ -65,7 +66,8 @@ def piece(id, source, text="one two", score=0.9, *, start_s=0.0, worst_word=None
     }
     unused = {"fills_file": False, "features": "", "frames": 0, "token_frames": 0}
     timing = {"start_s": start_s, "token_shift_s": 0.01}
-    return Piece(id, source=source, score=score, **timing | unused | defaults | fields)
+    made = Piece(id, source=source, score=score, **timing | unused | defaults | fields)
+    return replace(made, measures={"duration_s": made.duration_s, "score": score})
 
 
 def report(folder: Path, corpora: dict[str, list[list[Piece]]], rejections=(), **inputs):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from corpusmill.records import Rejection
-from corpusmill.report.morphemes import Morpheme, Word
+from corpusmill.report.morphemes import GlossedMorpheme, GlossedWord
 from corpusmill.report.rendering import _templates
 from corpusmill.report.text import Passage
 from corpusmill.speech.segments.pieces import TimedWord
@@ -153,7 +153,7 @@ def test_mixed_directions_stand_in_reading_order(scripts):
 
 def test_mixed_directions_in_analyses_and_items(tmp_path, visit):
     stems = ["T:▁O", "T:K", *(f"I:{word}" for word in MIXED[2:])]
-    words = [Word("I#1", [Morpheme(stem, True)]) for stem in stems]
+    words = [GlossedWord("I#1", [GlossedMorpheme(stem, True)]) for stem in stems]
     template = """{% import "parts.html" as parts %}<meta charset="utf-8">
     <style>{% include "style.css" %}</style>{{ parts.passage(shown, true) }}"""
     html = _templates().from_string(template).render(shown=Passage(0, words, 7, True))

@@ -25,7 +25,7 @@ from corpusmill.formats.decisions import (
 from corpusmill.formats.rejections import DROPPED, check_rejected_share
 from corpusmill.records import Clip, Correction, Rejection, Utterance, Verdict
 from corpusmill.speech.segments.parts import parts_of
-from corpusmill.speech.segments.verdicts import Sieve
+from corpusmill.speech.segments.verdicts import VerdictFilter
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.report.reporting import noise, piece
 
@@ -137,14 +137,14 @@ def test_a_segment_may_end_inside_unspaced_text_or_be_deleted_and_typed_again():
 def test_a_segment_is_cut_where_a_verdict_starts_and_ends():
     words = [Word(text, n, n + 1, 1) for n, text in enumerate(["one", "two", "three", "four"])]
     alignment = Alignment("u", 0, 1, False, words, None)
-    cuts = Sieve({"u": [Verdict(False, 3, 11)]}).cuts(alignment)
+    cuts = VerdictFilter({"u": [Verdict(False, 3, 11)]}).cuts(alignment)
     parts = parts_of(alignment, 4, SegmentSettings(), cuts)
     assert [len(part.words) for part in parts] == [1, 2, 1]
 
 
 def test_verdicts_follow_the_words_however_a_recording_is_cut(tmp_path):
     source = noise(tmp_path / "a.wav", 1)
-    sieve = Sieve({"u": [Verdict(True, 0, 15), Verdict(False, 21, 24)]})
+    sieve = VerdictFilter({"u": [Verdict(True, 0, 15), Verdict(False, 21, 24)]})
     pieces = [piece(f"u+{n}", source, utterance="u", suspect=True) for n in range(5)]
     sifted = [*map(sieve.sift, pieces)]
     assert [one and one.suspect for one in sifted] == [False, False, True, None, True]

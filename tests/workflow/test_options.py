@@ -42,7 +42,7 @@ def test_a_result_can_be_named_from_the_working_folder(finished):
     finished.settings["speech"]["align"]["drop_suspect"] = True
     result = finished.snakemake("results/speech/talk/nemo.jsonl", "results/speech/talk/kaldi")
     assert jobs_in(result) == {"export_nemo": 1, "export_kaldi": 1}
-    assert set(finished.plan("words")) == {"export_lhotse"}
+    assert set(finished.plan("words")) == {"export_lhotse", "check_rejections"}
 
 
 def test_the_working_folder_may_have_braces(finished):

@@ -1,14 +1,16 @@
 """What goes into a training set, and in which formats."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import regex
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from corpusmill.config.base import Section
+from corpusmill.config.measures import MEASURES, bounds
+from corpusmill.config.writers import WRITERS
 from corpusmill.records import SPLITS, Split
 
-ExportFormat = Literal["lhotse", "huggingface", "ljspeech"]
+_FORMATS = tuple(dict.fromkeys(writer.format for writer in WRITERS if writer.format))
 
 
 class SplitSettings(Section):
@@ -26,20 +28,29 @@ class SplitSettings(Section):
         return self
 
 
-class FilterSettings(Section):
-    min_duration_s: float | None = Field(None, ge=0)
-    """Leave shorter utterances and segments out of `datasets`."""
-    max_duration_s: float | None = Field(None, gt=0)
-    """Leave longer ones out. Both bounds are of the audio at its own speed."""
-    min_score: float | None = Field(None, ge=0, le=1)
-    """Leave out those whose transcript fits the audio less well than this. It needs the aligner."""
+def _bound(key: str) -> Any:
+    measure, side = MEASURES[key[4:]], "below" if key.startswith("min") else "above"
+    meaning = f"Train on nothing whose {measure.title} ({measure.unit}) is {side} this."
+    least, most = measure.extent
+    return float | None, Field(None, ge=least, le=most, description=meaning)
+
+
+_Bounds: Any = create_model("_Bounds", __base__=Section, **{key: _bound(key) for key in bounds()})
+
+
+class FilterSettings(_Bounds):
     splits: tuple[Split, ...] = SPLITS
     """The splits to filter. With `[train]`, error rates stay comparable with published ones."""
 
+    def bounds(self, name: str) -> tuple[float | None, float | None]:
+        return getattr(self, f"min_{name}", None), getattr(self, f"max_{name}", None)
+
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.max_duration_s and (self.min_duration_s or 0) > self.max_duration_s:
-            raise ValueError("`min_duration_s` is above `max_duration_s`, which leaves nothing")
+        for name in MEASURES:
+            low, high = self.bounds(name)
+            if low is not None and high is not None and low > high:
+                raise ValueError(f"`min_{name}` is above `max_{name}`, which leaves nothing")
         return self
 
 
@@ -52,7 +63,7 @@ class NormalizeSettings(Section):
     case: Literal["keep", "lower", "upper"] = "keep"
     """Of the text that is trained on. It is changed last."""
     notes: Literal["keep", "remove"] = "remove"
-    """Whether the text of `datasets` holds notes such as `[laughs]`."""
+    """Whether the text that is trained on holds notes such as `[laughs]`."""
 
     @field_validator("replace")
     @classmethod
@@ -74,7 +85,7 @@ class NormalizeSettings(Section):
 
 
 class ExportSettings(Section):
-    formats: tuple[ExportFormat, ...] = ()
+    formats: tuple[Literal[_FORMATS], ...] = ()  # type: ignore[valid-type]
     """The [training sets](datasets.md) to write under `datasets/`."""
     sample_rate: int | None = Field(None, ge=4000, le=192_000)
     """Of the clips, in Hz. Unset: 22,050 for `ljspeech`, and each recording's own for

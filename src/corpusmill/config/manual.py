@@ -47,6 +47,8 @@ def _inner_section(field: FieldInfo) -> type[Section] | None:
 def _docstrings(section: type[Section]) -> Iterator[tuple[str, str]]:
     """Of its fields. Pydantic would read them at import, which slows every command."""
     for kind in reversed([k for k in section.__mro__ if issubclass(k, Section)]):
+        if all(field.description for field in kind.model_fields.values()):
+            continue  # Made from a table, so it has no source.
         [definition] = ast.parse(inspect.getsource(kind)).body
         for pair in pairwise(ast.iter_child_nodes(definition)):
             match pair:
@@ -60,7 +62,7 @@ def _row(name: str, field: FieldInfo, docstring: str) -> str:
     else:
         value = field.get_default(call_default_factory=True)
         default = "" if value is None else f"`{json.dumps(value, default=str, ensure_ascii=False)}`"
-    meaning = " ".join(docstring.split())
+    meaning = " ".join((field.description or docstring).split())
     if choices := ", ".join(f"`{choice}`" for choice in _choices(field.annotation)):
         meaning += f" Choices: {choices}."
     return " | ".join(cell.replace("|", r"\|") for cell in (f"`{name}`", default, meaning)).join(

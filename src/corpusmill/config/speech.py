@@ -35,6 +35,16 @@ class SpeechSettings(Section):
     splice: SpliceSettings = SpliceSettings()
     export: ExportSettings = ExportSettings()
 
+    @property
+    def selection(self) -> dict[str, object]:
+        """All that decides what is trained on: the fields of a `Selection`."""
+        filter = self.filter.model_dump(exclude_none=True)
+        return {
+            "filter": filter,
+            "normalize": self.normalize,
+            "drop_suspect": self.align.drop_suspect,
+        }
+
     @field_validator("speeds")
     @classmethod
     def _distinct(cls, speeds: tuple[float, ...]) -> tuple[float, ...]:

@@ -54,6 +54,11 @@ class FeatureEntry:
         first = min(round(start_s / FRAME_SHIFT_S), self.frames - 1)
         return range(first, min(max(round(end_s / FRAME_SHIFT_S), first + 1), self.frames))
 
+    def extent(self, start_s: float, end_s: float) -> tuple[range, float]:
+        """Those frames and their length, which ends on a frame or with the audio."""
+        rows = self.rows_between(start_s, end_s)
+        return rows, min(rows.stop * FRAME_SHIFT_S, self.duration_s) - rows.start * FRAME_SHIFT_S
+
 
 class FeatureShard:
     """Reads one utterance at a time. Frame t starts t frame shifts into the clip."""

@@ -9,7 +9,7 @@ from corpusmill.report.figures import Figures
 from corpusmill.report.rejections import Reason, faults
 from corpusmill.report.speech import SpeechFigures
 from corpusmill.report.text import TextFigures
-from corpusmill.speech.datasets.summary import SHARED_NOUNS
+from corpusmill.speech.selection.summary import SHARED_NOUNS
 from corpusmill.wording import count, duration, percent
 
 _LITTLE_SPEECH_S = 300

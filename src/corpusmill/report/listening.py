@@ -15,7 +15,7 @@ from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
 from corpusmill.silence import silenced_stderr
-from corpusmill.speech.segments.sources import Source
+from corpusmill.speech.segments.sources import AudioSource
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Track:
     """What the build found. Finding it again would read all of a compressed file."""
 
     @classmethod
-    def of(cls, source: Source) -> Self:
+    def of(cls, source: AudioSource) -> Self:
         known = AudioInfo(source.sample_rate, source.channels, source.samples, source.kind)
         return cls(source.path, source.channel, source.is_command, known=known)
 

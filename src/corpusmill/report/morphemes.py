@@ -13,7 +13,7 @@ _WORD_START = "▁"
 
 
 @dataclass(frozen=True)
-class Morpheme:
+class GlossedMorpheme:
     name: str
     """As in the vocabularies."""
     is_stem: bool
@@ -42,9 +42,9 @@ class Morpheme:
 
 
 @dataclass(frozen=True)
-class Word:
+class GlossedWord:
     tag: str
-    morphemes: list[Morpheme]
+    morphemes: list[GlossedMorpheme]
     action: str = ""
     """For a word to predict: `masked`, `replaced` or `unchanged`."""
 
@@ -73,11 +73,11 @@ class Sentences:
     def __len__(self) -> int:
         return len(self._text.sentence_offsets) - 1
 
-    def __getitem__(self, number: int) -> list[Word]:
+    def __getitem__(self, number: int) -> list[GlossedWord]:
         start, end = self._text.sentence_offsets[number : number + 2]
         return [self._word(type_) for type_ in self._text.words[start:end].tolist()]
 
-    def _word(self, type_: int) -> Word:
+    def _word(self, type_: int) -> GlossedWord:
         text, names = self._text, self._names
         stems = text.stems[slice(*self._stem_offsets[type_ : type_ + 2])]
         affixes = text.affixes[slice(*self._affix_offsets[type_ : type_ + 2])]
@@ -88,7 +88,7 @@ class Sentences:
         )
 
 
-def item_words(item: Item, vocab: Vocabularies) -> list[Word]:
+def item_words(item: Item, vocab: Vocabularies) -> list[GlossedWord]:
     """A word for each position, unmasked, with what its mask does to it."""
     words = [_word(tag, [stem], affixes) for tag, stem, affixes in item.morphemes(vocab)]
     for position, bits in zip(item.mask.positions, item.mask.actions, strict=True):
@@ -97,9 +97,9 @@ def item_words(item: Item, vocab: Vocabularies) -> list[Word]:
     return words
 
 
-def joined(positions: list[Word]) -> list[list[Word]]:
+def joined(positions: list[GlossedWord]) -> list[list[GlossedWord]]:
     """The positions of each written word. In an item, each of a word's subwords has its own."""
-    words: list[list[Word]] = []
+    words: list[list[GlossedWord]] = []
     for position in positions:
         opens = position.morphemes[0].name.startswith(_SUBWORD + _WORD_START)
         if words and words[-1][-1].is_subwords and position.is_subwords and not opens:
@@ -109,12 +109,12 @@ def joined(positions: list[Word]) -> list[list[Word]]:
     return words
 
 
-def text_of(word: list[Word]) -> str:
+def text_of(word: list[GlossedWord]) -> str:
     morphemes = (morpheme for position in word for morpheme in position.morphemes)
     return "".join(m.text for m in morphemes if not (m.is_gloss or m.is_special))
 
 
-def _word(tag: str, stems: list[str], affixes: list[str]) -> Word:
-    before = [Morpheme(name, False) for name in affixes if name.startswith(_PREFIX)]
-    after = [Morpheme(name, False) for name in affixes if not name.startswith(_PREFIX)]
-    return Word(tag, [*before, *(Morpheme(name, True) for name in stems), *after])
+def _word(tag: str, stems: list[str], affixes: list[str]) -> GlossedWord:
+    before = [GlossedMorpheme(name, False) for name in affixes if name.startswith(_PREFIX)]
+    after = [GlossedMorpheme(name, False) for name in affixes if not name.startswith(_PREFIX)]
+    return GlossedWord(tag, [*before, *(GlossedMorpheme(name, True) for name in stems), *after])

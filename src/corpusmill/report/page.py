@@ -9,6 +9,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from corpusmill import __version__
+from corpusmill.config.measures import MEASURES
 from corpusmill.report import charts
 from corpusmill.report.attention import Notice
 from corpusmill.report.excerpts import excerpt_of
@@ -49,6 +50,7 @@ def render_page(figures: Figures, notices: list[Notice], samples: Samples) -> by
         "notices": notices,
         "samples": samples,
         "charts": charts,
+        "measures": MEASURES,
         "usage_by_target": usage_by_target(figures.resources),
         "version": __version__,
         "written": datetime.fromisoformat(figures.written),

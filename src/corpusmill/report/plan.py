@@ -1,14 +1,14 @@
 """Planning the report, which describes what the build's other targets make."""
 
 from corpusmill.corpora.planner import CorpusPlanner
-from corpusmill.speech.export.plan import audio_root
+from corpusmill.speech.segments.plan import audio_root
 from corpusmill.stages import TARGETS
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-WRITE = Stage("write_report", f"{__package__}.write:write_report", 3, "report")
+WRITE = Stage("write_report", f"{__package__}.write:write_report", 4, "report")
 
 _PAGE = Cost(mem_mb=400, seconds=5, disk_mb=3)  # Matplotlib, and the clips.
 _PER_HOUR = Cost(mem_mb=0.1, seconds=0.1)

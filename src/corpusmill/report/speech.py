@@ -1,7 +1,7 @@
 """The figures of a speech corpus, gathered in one pass over its shards."""
 
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from corpusmill.files import read_json, read_records
+from corpusmill.config.measures import MEASURES
+from corpusmill.files import read_json
 from corpusmill.formats.decisions import Decided
 from corpusmill.report.alphabet import Alphabet, Character
 from corpusmill.report.rejections import MAX_NAMED, Reason, faults, reasons_of
@@ -41,7 +42,7 @@ class Speaker:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ScoredCut:
     id: str
     name: str
     score: float
@@ -71,11 +72,12 @@ class SpeechFigures:
     """The cuts whose audio file has each rate."""
     durations_s: Distribution
     scores: Distribution
+    measures: dict[str, Distribution]
     lowest_scoring_speakers: list[Speaker]
     alphabet: list[Character]
-    worst: list[Sample]
-    typical: list[Sample]
-    suspects: list[Sample]
+    worst: list[ScoredCut]
+    typical: list[ScoredCut]
+    suspects: list[ScoredCut]
     """From the lowest score up."""
     decisions: Decided | None
 
@@ -90,8 +92,9 @@ class SpeechSurvey:
     def __init__(self, shards: list[Path], audio_root: Path) -> None:
         self._shards, self._audio_root = shards, audio_root
         self._shard_ends: list[int] = []
-        self._scores, self._durations_s, self._suspect = array("d"), array("d"), array("b")
-        self._suspects: list[Sample] = []
+        self._measures: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._scores, self._suspect = self._measures["score"], array("b")
+        self._suspects: list[ScoredCut] = []
         self._speakers: dict[str, Speaker] = {}
         self._alphabet = Alphabet()
         self._guessed: Counter[str] = Counter()
@@ -104,10 +107,11 @@ class SpeechSurvey:
     def figures(self, rejected: Path) -> SpeechFigures:
         reasons = reasons_of(rejected)
         speakers = sorted(self._speakers.values(), key=lambda speaker: speaker.mean_score)
+        measures = {n: _distribution(self._measures[n], n) for n in MEASURES if self._measures[n]}
         return SpeechFigures(
             utterances=self._utterances,
             cuts=len(self._scores),
-            hours=round(sum(self._durations_s) / 3600, 6),
+            hours=round(sum(self._measures["duration_s"]) / 3600, 6),
             speakers=len(speakers),
             words=self._words,
             suspect=sum(self._suspect),
@@ -116,24 +120,25 @@ class SpeechSurvey:
             guessed_words=self._guessed.total(),
             commonest_guessed=[word for word, _ in self._guessed.most_common(_LISTED_WORDS)],
             sample_rates=dict(self._sample_rates.most_common()),
-            durations_s=_distribution(self._durations_s),
-            scores=_distribution(self._scores, (0, 1)),
+            durations_s=measures["duration_s"],
+            scores=measures["score"],
+            measures=measures,
             lowest_scoring_speakers=speakers[:_LISTED_SPEAKERS],
             alphabet=self._alphabet.characters(),
-            worst=[*map(Sample.of, self.worst)],
-            typical=[*map(Sample.of, self.typical)],
+            worst=[*map(ScoredCut.of, self.worst)],
+            typical=[*map(ScoredCut.of, self.typical)],
             suspects=self._suspects,
             decisions=_decisions(rejected.with_name("summary.json")),
         )
 
     def _add_shard(self, shard: Path) -> None:
         utterances = set()
-        for piece in read_records(shard / "pieces.jsonl", Piece):
+        for piece in PieceShard(shard):
             utterances.add(piece.utterance)
-            self._scores.append(piece.score)
-            self._durations_s.append(piece.duration_s)
+            for name, value in piece.measures.items():
+                self._measures[name].append(value)
             self._suspect.append(piece.suspect)
-            self._suspects += [Sample.of(piece)] if piece.suspect else []
+            self._suspects += [ScoredCut.of(piece)] if piece.suspect else []
             self._words += len(piece.words)
             self._sample_rates[piece.source.sample_rate] += 1
             self._alphabet.add(piece.text, name_of(piece))
@@ -177,9 +182,9 @@ def _guessed_words(piece: Piece) -> list[str]:
     return [word.word for word in piece.words if word.guessed and any(map(str.isalnum, word.word))]
 
 
-def _distribution(
-    values: Sequence[float], extent: tuple[float, float] | None = None
-) -> Distribution:
+def _distribution(values: Sequence[float], name: str) -> Distribution:
+    least, most = MEASURES[name].extent
+    extent = None if least is None or most is None else (least, most)
     low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
     counts, edges = np.histogram(values, _BINS, extent)
     return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())

@@ -9,7 +9,7 @@ from corpusmill.files import read_json
 from corpusmill.formats.text.analyses import Analyses
 from corpusmill.formats.text.written import repeated_share, spread, written_samples
 from corpusmill.report.direction import Direction, direction_of, runs
-from corpusmill.report.morphemes import Sentences, Word, item_words, joined, text_of
+from corpusmill.report.morphemes import GlossedWord, Sentences, item_words, joined, text_of
 from corpusmill.report.rejections import Reason, faults, reasons_of
 from corpusmill.text.mlm.reader import Index, ItemReader
 from corpusmill.text.vocab.reduction import StemReduction
@@ -39,7 +39,7 @@ class Passage:
     """The start of a sentence or an item."""
 
     number: int
-    words: list[Word]
+    words: list[GlossedWord]
     length: int
     """Of the whole, in words."""
     is_whole: bool
@@ -50,7 +50,7 @@ class Passage:
         return direction_of(self.written or " ".join(map(text_of, joined(self.words))))
 
     @property
-    def runs(self) -> list[tuple[Direction, list[list[Word]]]]:
+    def runs(self) -> list[tuple[Direction, list[list[GlossedWord]]]]:
         """Its written words, each of one or more positions, in runs of one direction."""
         words = joined(self.words)
         rest = iter(words)
@@ -114,7 +114,7 @@ def sample_items(folder: Path, vocab: Vocabularies) -> list[Passage]:
     ]
 
 
-def _passage(number: int, words: list[Word], limit: int) -> Passage:
+def _passage(number: int, words: list[GlossedWord], limit: int) -> Passage:
     shown, room = [], _PASSAGE_MORPHEMES
     for word in words[:limit]:
         if room > 0:

@@ -12,10 +12,12 @@ from corpusmill.formats.rejections import (
     describe_account,
     read_rejections,
     write_rejections,
+    write_table,
 )
 from corpusmill.formats.transcripts import read_resolution
 from corpusmill.records import Rejection
-from corpusmill.speech.segments.pieces import JOINER, read_places
+from corpusmill.speech.segments.pieces import JOINER, PieceShard
+from corpusmill.speech.selection.select import Selection
 from corpusmill.wording import count, percent
 from corpusmill.workflow.planning.jobs import Outcome
 
@@ -53,7 +55,9 @@ def check_rejections(
     rejected: Path,
     pieces: list[Path],
     resolutions: list[Path],
-    output: Path,
+    selection: Selection,
+    summary_out: Path,
+    left_out_out: Path,
     unpaired: Decided | None = None,
 ) -> Outcome:
     """Count the corpus, and stop the build if too much of it was rejected.
@@ -63,14 +67,14 @@ def check_rejections(
     """
     counts: Counter[str] = Counter()
     milliseconds = suspect_words = 0
-    for folder in pieces:
-        places = list(read_places(folder))
-        counts["kept"] += len({place.utterance for place in places})
-        counts["cuts"] += len(places)
-        counts["suspect"] += sum(place.suspect for place in places)
-        counts["words"] += sum(place.words for place in places)
-        suspect_words += sum(place.words for place in places if place.suspect)
-        milliseconds += sum(round(place.duration_s * 1000) for place in places)
+    rows, last = [], ""
+    for piece in (piece for folder in pieces for piece in PieceShard(folder)):
+        is_first, last, words = piece.utterance != last, piece.utterance, len(piece.words)
+        counts.update(kept=int(is_first), cuts=1, suspect=int(piece.suspect), words=words)
+        suspect_words += words * piece.suspect
+        milliseconds += round(piece.duration_s * 1000)
+        if isinstance(row := selection.judge(piece), Rejection):
+            rows.append((row.id, row.reason, row.detail))
     rejections, resolution = read_rejections(rejected), read_resolution(resolutions)
     (decided := resolution.decided).add(unpaired or Decided())
     check_rejected_share(corpus, rejections, counts["kept"], max_share, listed_in=rejected)
@@ -82,7 +86,8 @@ def check_rejections(
         **counts,
         "hours": round(milliseconds / 3.6e6, 6),
     }
-    write_json(output, summary | ({"decisions": vars(decided)} if decided else {}))
+    write_json(summary_out, summary | ({"decisions": vars(decided)} if decided else {}))
+    write_table(left_out_out, ("id", "reason", "detail"), sorted(rows))
     if decided.not_applied:
         log.warning("%s", decided.warning)
     if suspect_words > _MAX_SUSPECT_SHARE * counts["words"]:
@@ -97,4 +102,5 @@ def check_rejections(
     decisions = f", {decided.tally}" if decided else ""
     if resolution.corrected_words:
         decisions += f", your times kept for {count(resolution.corrected_words, 'word')}"
-    return Outcome(f"{account}, {counts['suspect']:,}{of_what} suspect{decisions}")
+    untrained = f"; {len(rows):,} left out of training (see left_out.tsv)" if rows else ""
+    return Outcome(f"{account}, {counts['suspect']:,}{of_what} suspect{decisions}{untrained}")

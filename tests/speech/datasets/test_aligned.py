@@ -99,7 +99,7 @@ def test_changing_a_filter_or_the_speeds_aligns_nothing_again(project):
     scores = sorted(line["score"] for line in timings_of(project).values())
     speech["filter"] = {"min_score": scores[2]}
     assert project.build("datasets").keys() == {
-        *("select_examples", "summarise_datasets", "write_cuts", "join_cuts"),
+        *("summarise_datasets", "write_cuts", "join_cuts"),
         *("write_parquet", "write_card"),
     }
     low = {id for id, line in timings_of(project).items() if line["score"] < scores[2]}

@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pydantic_core import to_json
 
 from corpusmill.config.load import validate_config
-from corpusmill.corpora.speech.scan import SpeechScan
-from corpusmill.corpora.speech.splits import assign_splits
+from corpusmill.corpora.speech.parts import Listed
+from corpusmill.corpora.speech.splits import FILE, assign_splits, kept_partition
 from corpusmill.errors import UserError
 from corpusmill.records import Clip, Utterance
 from tests.workflow.corpus import contents, small_project
@@ -17,7 +18,7 @@ from tests.workflow.corpus import contents, small_project
 def carve(speakers, files=10, remembered=Path("/nowhere"), seed=0, **split):
     """Each file has two utterances. Returns them all, the carving and the notes."""
     utterances = [
-        Utterance(id, id, "", f"s{s}", "words", Clip(id, f"/s{s}/{s}-{f}.wav", "", 1.0, offset))
+        Listed(id, f"s{s}", 1.0, "train", f"{s}-{f}", 0.5, "")
         for s in range(speakers)
         for f in range(files)
         for offset in (0, 1)
@@ -25,7 +26,10 @@ def carve(speakers, files=10, remembered=Path("/nowhere"), seed=0, **split):
     ]
     speech = {"corpora": {"all": {"path": "."}}, "split": split}
     config = validate_config({"speech": speech, "seed": seed}, Path("my.yaml"))
-    return utterances, *assign_splits(config, {"all": SpeechScan(utterances, [])}, remembered)
+    sampled = Utterance("a", "a", "", "s", "words", Clip("a", "/a.wav", "", 1.0))
+    scans = {"all": SimpleNamespace(listed=utterances, load=lambda listed: sampled)}
+    partition, [_, *notes] = assign_splits(config, scans, *kept_partition(remembered))
+    return utterances, partition, notes
 
 
 def splits_of(utterances, key=lambda u: u.id):
@@ -42,7 +46,7 @@ def test_many_speakers_are_carved_whole_in_about_their_shares():
 def test_few_speakers_are_carved_by_whole_recordings():
     utterances, carving, _ = carve(2, 50, dev=0.1, test=0.1)
     assert carving.used.by == "recording"
-    assert len(splits_of(utterances, lambda u: u.clip.path)) == 100
+    assert len(splits_of(utterances, lambda u: u.recording)) == 100
     assert len(splits_of(utterances, lambda u: u.speaker)) == 6
 
 
@@ -63,8 +67,9 @@ def test_more_data_and_the_other_share_move_nothing():
 @pytest.mark.parametrize("speakers", [2, 6])
 def test_a_corpus_that_grows_out_of_being_small_keeps_its_splits(tmp_path, speakers):
     before, carving, _ = carve(speakers, dev=0.1, test=0.1)
-    (remembered := tmp_path / "splits.json").write_bytes(to_json(carving))
-    after, _, [warning] = carve(60, remembered=remembered, dev=0.1, test=0.1)
+    (tmp_path / "provenance").mkdir()
+    (tmp_path / "provenance" / FILE).write_bytes(to_json(carving))
+    after, _, [warning] = carve(60, remembered=tmp_path, dev=0.1, test=0.1)
     assert splits_of(before) < splits_of(after)
     assert f"by: {carving.used.by}" in warning
     assert splits_of(carve(60, **carving.used.model_dump())[0]) == splits_of(after)

@@ -5,7 +5,7 @@ import pytest
 from corpusmill.config.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.records import TextShard
-from corpusmill.speech.export.said import said_in_text
+from corpusmill.speech.selection.said import said_in_text
 from corpusmill.tokenizers.sample import read_samples, sample_text
 
 REMOVE = {"punctuation": "remove"}

@@ -4,11 +4,13 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 
 import kaldiio
 import numpy as np
 import pytest
 
+from corpusmill.config.datasets import FilterSettings, NormalizeSettings
 from corpusmill.config.load import load_config
 from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
@@ -16,11 +18,15 @@ from corpusmill.formats.alignments import encode_pdfs
 from corpusmill.speech.egs.index import index_alignments, index_egs
 from corpusmill.speech.egs.relabel import relabel_egs
 from corpusmill.speech.egs.shuffle import shuffle_egs
+from corpusmill.speech.segments.pieces import PieceShard, write_pieces
+from corpusmill.speech.selection.select import Selection
 from corpusmill.splice import splice
 from corpusmill.splice.dataset import SplicedFrames
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.formats.kaldi.tables import kaldi_output, labels_in, read_examples
 from tests.support import ROOT, Project, run
+
+EVERYTHING = Selection(FilterSettings(), NormalizeSettings(), drop_suspect=False)
 
 
 @pytest.fixture(scope="module")
@@ -149,11 +155,16 @@ def save_round(folder, records):
 
 def test_rejected_and_suspect_utterances_leave_the_final_egs(shard, tmp_path):
     egs, last_round, (_, suspect, *rest) = shard
-    save_round(last_round, [suspect | {"suspect": True}, *(r | {"suspect": False} for r in rest)])
+    save_round(last_round, [suspect, *rest])
     relabel_egs(egs, last_round, tmp_path / "relabelled")
+    cut = PieceShard(egs.with_name("pieces"))
+    pieces = shutil.copytree(cut.folder, tmp_path / "pieces")
+    _, *aligned = map(cut.piece, cut.places())
+    write_pieces(pieces, (replace(one, suspect=one.id == suspect["id"]) for one in aligned))
     for drop_suspect, kept in [(False, [suspect, *rest]), (True, rest)]:
-        index_alignments(drop_suspect, [last_round], tmp_path / "ali.scp")
-        index_egs([], tmp_path / "ali.scp", [tmp_path / "relabelled"], None, tmp_path / "egs.scp")
+        selection = replace(EVERYTHING, drop_suspect=drop_suspect)
+        index_alignments(selection, [pieces], [last_round], tmp_path / "ali.scp")
+        index_egs(selection, [], [pieces], [tmp_path / "relabelled"], None, tmp_path / "egs.scp")
         alignments = kaldiio.load_scp(str(tmp_path / "ali.scp"))
         assert set(alignments) == {record["id"] for record in kept}
         expected = {
@@ -216,7 +227,9 @@ def test_the_shuffled_order_follows_the_seed_alone(results, tmp_path):
 
     def order(seed, archive_mb, egs):
         folder = tmp_path / f"{seed}-{archive_mb}"
-        shuffle_egs(seed, archive_mb, False, [], list(results.glob("shards/*/round1")), egs, folder)
+        shuffle_egs(
+            seed, archive_mb, EVERYTHING, [], list(results.glob("shards/*/pieces")), egs, folder
+        )
         return (folder / "order.txt").read_text().split()[::2]
 
     assert order(0, 0.5, shards) == order(0, 100, shards[::-1]) != order(1, 100, shards)

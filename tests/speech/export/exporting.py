@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from corpusmill.config.datasets import FilterSettings, NormalizeSettings
 from corpusmill.config.features import FeatureSettings
+from corpusmill.config.measures import MEASURES
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, Segment, Tokens, Word
 from corpusmill.formats.features import FeatureShard
@@ -24,6 +26,7 @@ from corpusmill.speech.export.timings import export_ctm, export_words
 from corpusmill.speech.features.extract import extract_features
 from corpusmill.speech.segments.cut import cut_pieces
 from corpusmill.speech.segments.pieces import marked
+from corpusmill.speech.selection.select import Selection
 
 FAR, OFF_END = marked("long", "1 far"), marked("long", "1 off end")
 SETTINGS = FeatureSettings()
@@ -88,9 +91,10 @@ def cut(folder: Path, shard: list[Said], seeds: Path | None = None) -> Path:
     texts = (folder / "transcripts.jsonl", folder / "resolution.json")
     write_records(texts[0], [Transcript(said.id, said.speaker, "") for said in shard])
     write_records(texts[1], [Resolution()])
-    sources = [f"source of {said.id}" for said in shard]
+    listed = [(f"source of {said.id}", said.speaker, "train", "") for said in shard]
+    measures = {name: measure.function for name, measure in MEASURES.items()}
     stages = (folder / "features", folder / "round0", folder / "pieces")
-    cut_pieces(clips, sources, *texts, AUDIO_ROOT, *stages, seeds)
+    cut_pieces(clips, listed, AUDIO_ROOT, measures, *texts, *stages, seeds)
     return folder / "pieces"
 
 
@@ -100,9 +104,10 @@ def merge(out: Path, pieces: list[Path], corpus: Path, drop_suspect=False) -> Pa
     export_ctm(AUDIO_ROOT, pieces, out / "words.ctm")
     export_textgrids(AUDIO_ROOT, corpus, {}, pieces, [], out / "textgrids", out / "baselines")
     manifests = [out / f"{name}.jsonl.gz" for name in ("cuts", "recordings", "supervisions")]
-    export_lhotse(AUDIO_ROOT, drop_suspect, SETTINGS, pieces, *manifests, out / "tokens.txt")
-    export_kaldi(AUDIO_ROOT, drop_suspect, SETTINGS.sample_rate, pieces, out / "kaldi")
-    export_nemo(AUDIO_ROOT, drop_suspect, pieces, out / "nemo.jsonl")
+    selection = Selection(FilterSettings(), NormalizeSettings(), drop_suspect)
+    export_lhotse(selection, AUDIO_ROOT, SETTINGS, pieces, *manifests, out / "tokens.txt")
+    export_kaldi(selection, AUDIO_ROOT, SETTINGS, pieces, out / "kaldi")
+    export_nemo(selection, AUDIO_ROOT, pieces, out / "nemo.jsonl")
     return out
 
 

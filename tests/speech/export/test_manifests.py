@@ -12,6 +12,7 @@ import pytest
 
 from corpusmill.formats.alignments import Word
 from corpusmill.formats.features import FeatureShard
+from corpusmill.speech.export.kaldi_data import _for_kaldi
 from tests.speech.export.exporting import (
     FAR,
     Said,
@@ -99,7 +100,8 @@ def test_kaldis_text_has_nothing_that_its_validator_refuses(tmp_path):
     written = ["<s>", "#0,", "(</s>)", "#01", "bell\x07", "é<s>"]
     words = tuple(Word(word, n / 10, (n + 1) / 10, 1) for n, word in enumerate(written))
     out = export(tmp_path, [Said("a", sweep(tmp_path / "a.wav"), words=words)])
-    assert table_of(out / "kaldi/text") == {"a": "<s>_ #0_, (</s>_) #01 bell_ é<s>_"}
+    assert table_of(out / "kaldi/text") == {"a": "#0_, () #01 bell_ é"}  # Tags are markup.
+    assert _for_kaldi("<s> (</s>) é<s>") == "<s>_ (</s>_) é<s>_"  # `normalize` may write them.
     assert [word["word"] for word in lines_of(out / "words.jsonl")[0]["words"]] == written
     for search in (["-w", "<s>"], ["-w", "</s>"], ["-w", "#0"], ["[^[:print:][:space:]]"]):
         environment = os.environ | {"LC_ALL": "C.UTF-8"}

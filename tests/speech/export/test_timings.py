@@ -47,6 +47,7 @@ def test_times_count_from_the_start_of_the_file(said, lines):
         "end": 5.0,
         "score": 0.5,
         "suspect": False,
+        "measures": {"duration_s": 4.0, "score": 0.5},
         "words": [
             {
                 "word": "One,",

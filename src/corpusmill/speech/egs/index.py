@@ -2,54 +2,68 @@
 
 import logging
 import os
+from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.formats.alignments import Alignment, read_alignments
-from corpusmill.formats.kaldi.tables.reader import read_index
+from corpusmill.formats.alignments import read_alignments
+from corpusmill.formats.rejections import read_rejections
 from corpusmill.formats.scp import write_scp
-from corpusmill.formats.transcripts import read_resolution
-from corpusmill.records import Verdict, Verdicts
+from corpusmill.records import Rejection
 from corpusmill.speech.egs.shard import EgsShard
+from corpusmill.speech.segments.pieces import JOINER
+from corpusmill.speech.selection.select import Selection
+from corpusmill.wording import count
 
 SHUFFLED_INDEX = "order.txt"
 """In a folder of shuffled archives: a script file whose paths are relative to the folder."""
+Frames = dict[str, list[range] | None]
+"""The selected frames of each utterance, or None for all of them."""
 
 log = logging.getLogger(__name__)
 
 
+def selected_frames(selection: Selection, pieces: list[Path]) -> Frames:
+    """An utterance that lost a segment keeps only the frames of the others."""
+    kept = defaultdict(list)
+    lost = [row for folder in pieces for row in read_rejections(folder / "rejected.tsv")]
+    for one in selection.judged(pieces):
+        if isinstance(one, Rejection):
+            lost.append(one)
+        else:
+            kept[one.utterance].append(one.rows)
+    partial = {row.id.partition(JOINER)[0] for row in lost}
+    return {id: kept[id] if id in partial else None for id in sorted(kept)}
+
+
+def training_frames(selection: Selection, pieces: list[Path], held_out: Collection[str]) -> Frames:
+    frames = selected_frames(selection, pieces)
+    if not (trained := sorted(frames.keys() - held_out)):
+        raise UserError(
+            "No aligned utterance is left to train on. See rejected.tsv, left_out.tsv and "
+            "`egs.valid_speakers`."
+        )
+    return {id: frames[id] for id in trained}
+
+
 def index_alignments(
-    drop_suspect: bool, alignments: list[Path], resolutions: list[Path], output: Path
+    selection: Selection, pieces: list[Path], alignments: list[Path], output: Path
 ) -> None:
-    """Write ali.scp, which also decides whose examples are listed."""
-    entries = listed_alignments(drop_suspect, alignments, resolutions)
-    write_scp(output, entries)
-    log.info("Listed %d alignments.", len(entries))
-
-
-def listed_alignments(
-    drop_suspect: bool, alignments: list[Path], resolutions: list[Path]
-) -> list[tuple[str, Path, int]]:
-    verdicts = read_resolution(resolutions).verdicts
-    return [
-        (alignment.id, folder / "ali.ark", alignment.offset)
-        for folder in alignments
-        for alignment in read_alignments(folder)
-        if not (drop_suspect and alignment.suspect) or _is_kept(alignment, verdicts)
-    ]
-
-
-def _is_kept(alignment: Alignment, verdicts: Verdicts) -> bool:
-    whole = Verdict(True, 0, sum(len(word.word) for word in alignment.words))
-    return whole in verdicts.get(alignment.id, ())
+    _list_alignments(selected_frames(selection, pieces), alignments, output)
 
 
 def index_egs(
-    held_out: list[str], ali: Path, egs: list[Path], shuffled: Path | None, output: Path
+    selection: Selection,
+    held_out: list[str],
+    pieces: list[Path],
+    egs: list[Path],
+    shuffled: Path | None,
+    output: Path,
 ) -> None:
     """List the training examples: by utterance and frame, as Kaldi cuts them, or as shuffled."""
     if shuffled is None:
-        _list_examples(training_utterances(_aligned(ali), held_out), egs, output)
+        _list_examples(training_frames(selection, pieces, held_out), egs, output)
         return
     folder = b" " + os.fsencode(shuffled) + b"/"
     with (shuffled / SHUFFLED_INDEX).open("rb") as lines, output.open("wb") as script:
@@ -57,32 +71,37 @@ def index_egs(
 
 
 def index_valid_egs(
-    held_out: list[str], ali: Path, egs: list[Path], scp_out: Path, utterances_out: Path
+    selection: Selection,
+    held_out: set[str],
+    pieces: list[Path],
+    egs: list[Path],
+    scp_out: Path,
+    utterances_out: Path,
 ) -> None:
-    utterances = sorted(set(_aligned(ali)) & set(held_out))
-    if not utterances:
+    frames = {id: own for id, own in selected_frames(selection, pieces).items() if id in held_out}
+    if not frames:
         raise UserError(
-            f"No utterance of the validation speakers is in {ali}. Raise `egs.valid_speakers`."
+            "No utterance of the validation speakers is left. Raise `egs.valid_speakers`."
         )
-    _list_examples(utterances, egs, scp_out)
-    utterances_out.write_text("".join(f"{u}\n" for u in utterances), encoding="utf-8")
+    _list_examples(frames, egs, scp_out)
+    utterances_out.write_text("".join(f"{id}\n" for id in frames), encoding="utf-8")
 
 
-def training_utterances(aligned: list[str], held_out: list[str]) -> list[str]:
-    if not (utterances := sorted(set(aligned) - set(held_out))):
-        raise UserError(
-            "No aligned utterance is left to train on. See rejected.tsv, `align.drop_suspect` "
-            "and `egs.valid_speakers`."
+def _list_alignments(frames: Frames, alignments: list[Path], output: Path) -> None:
+    """An alignment has a label for every frame, so only whole utterances can be listed."""
+    whole = {id for id, own in frames.items() if own is None}
+    found = ((folder, one) for folder in alignments for one in read_alignments(folder))
+    write_scp(output, [(a.id, at / "ali.ark", a.offset) for at, a in found if a.id in whole])
+    if partial := len(frames) - len(whole):
+        log.warning(
+            "ali.scp lacks %s, of which some segments are left out. The other segments are in "
+            "egs.scp and the cuts.",
+            count(partial, "long recording"),
         )
-    return utterances
 
 
-def _aligned(ali: Path) -> list[str]:
-    return [key.decode() for key in read_index(ali)]
-
-
-def _list_examples(utterances: list[str], egs: list[Path], output: Path) -> None:
+def _list_examples(frames: Frames, egs: list[Path], output: Path) -> None:
     shards = {utterance: shard for shard in map(EgsShard, egs) for utterance in shard.entries}
     with output.open("wb") as script:
-        script.writelines(shards[utterance].script_lines(utterance) for utterance in utterances)
-    log.info("Listed the examples of %d utterances.", len(utterances))
+        script.writelines(shards[id].script_lines(id, own) for id, own in frames.items())
+    log.info("Listed the examples of %d utterances.", len(frames))

@@ -13,12 +13,12 @@ from corpusmill.workflow.planning.jobs import Stage
 
 
 def _index(rule: str, module: str = "index") -> Stage:
-    return Stage(rule, f"{__package__}.{module}:{rule}", 1, "egs", holds_paths=True)
+    return Stage(rule, f"{__package__}.{module}:{rule}", 2, "egs", holds_paths=True)
 
 
 CUT = Stage("cut_egs", f"{__package__}.cut:cut_egs", 1, "egs")
 RELABEL = Stage("relabel_egs", f"{__package__}.relabel:relabel_egs", 1, "egs")
-SHUFFLE = Stage("shuffle_egs", f"{__package__}.shuffle:shuffle_egs", 1, "egs")
+SHUFFLE = Stage("shuffle_egs", f"{__package__}.shuffle:shuffle_egs", 2, "egs")
 SUM_CMVN = Stage("sum_cmvn", f"{__package__}.cmvn:sum_cmvn", 1, "egs")
 MERGE_CMVN = Stage("merge_cmvn", f"{__package__}.cmvn:merge_cmvn", 1, "egs")
 TOPOLOGY = Stage("write_topology", f"{__package__}.topology:write_topology", 1, "egs")
@@ -65,22 +65,22 @@ def _add_indexes(planner: CorpusPlanner, corpus: str) -> None:
     speech, wildcards = planner.config.speech, {"corpus": corpus}
     hours = planner.hours(corpus)
     listing = listing_cost(planner, corpus) + _READING_PER_HOUR * hours
-    dropping = {"drop_suspect": speech.align.drop_suspect}
-    planner.add(INDEX_ALI, wildcards, dropping, listing)
+    selection = {"selection": speech.selection}
+    planner.add(INDEX_ALI, wildcards, selection, listing)
     # A corpus that is all `dev` or `test` keeps its examples, since it is there to score them.
     carved = () if speech.corpora[corpus].split else ("dev", "test")
     speakers = _valid_speakers(planner, corpus, carved)
     if speakers or (carved and any("dev" in shard.seconds for shard in planner.shards[corpus])):
         valid = planner.corpus_records(corpus, _valid, speakers, carved)
-        planner.add(INDEX_VALID, wildcards, {"held_out": valid}, listing)
+        planner.add(INDEX_VALID, wildcards, selection | {"held_out": valid}, listing)
     held_out = {"held_out": planner.corpus_records(corpus, _untrained, speakers, carved)}
     if speech.egs.shuffle:
         egs_mb = _egs_mb_per_hour(speech) * hours
         cost = _SHUFFLING_PER_MB * egs_mb + _PER_MB_HELD * min(speech.egs.archive_mb, egs_mb)
         order = {"seed": planner.config.seed, "archive_mb": speech.egs.archive_mb}
-        planner.add(SHUFFLE, wildcards, order | dropping | held_out, listing + cost)
+        planner.add(SHUFFLE, wildcards, order | selection | held_out, listing + cost)
     scp_mb = FRAMES_PER_HOUR * hours / speech.egs.frames_per_eg * _SCP_LINE_BYTES / 1e6
-    planner.add(INDEX, wildcards, held_out, listing + _INDEXING_PER_MB * scp_mb)
+    planner.add(INDEX, wildcards, selection | held_out, listing + _INDEXING_PER_MB * scp_mb)
 
 
 def _add_cmvn(planner: CorpusPlanner, corpus: str) -> None:

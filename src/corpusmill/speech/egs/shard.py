@@ -32,6 +32,12 @@ class EgsEntry:
         """The first labelled frame of each example."""
         return range(0, self.frames, self.frames_per_eg)
 
+    def starts_within(self, parts: list[range]) -> set[int]:
+        """Of the examples whose labelled frames all lie in one of these."""
+        step = self.frames_per_eg
+        starts = ((s, p) for p in parts for s in range(p.start + -p.start % step, p.stop, step))
+        return {start for start, part in starts if min(start + step, self.frames) <= part.stop}
+
 
 class EgsShard:
     def __init__(self, folder: Path) -> None:
@@ -46,13 +52,16 @@ class EgsShard:
     def blocks(self) -> Iterator[Block]:
         return read_archive(self.archive)
 
-    def script_lines(self, utterance: str) -> bytes:
-        """An utterance's lines of egs.scp."""
+    def script_lines(self, utterance: str, parts: list[range] | None = None) -> bytes:
+        """An utterance's lines of egs.scp, or those of some `parts` of it."""
         starts, skipped = self.entries[utterance].starts, self._first_example[utterance]
         path = self.folder / "offsets.bin"
         offsets = np.fromfile(path, _OFFSET, len(starts), offset=skipped * _OFFSET.itemsize)
         key, archive = utterance.encode(), os.fsencode(self.archive)
-        places = zip(starts, offsets.tolist(), strict=True)
+        places: Iterable[tuple[int, int]] = zip(starts, offsets.tolist(), strict=True)
+        if parts is not None:
+            wanted = self.entries[utterance].starts_within(parts)
+            places = (place for place in places if place[0] in wanted)
         return b"".join([b"%b-%d %b:%d\n" % (key, start, archive, at) for start, at in places])
 
 

@@ -16,8 +16,9 @@ from typing import IO
 from corpusmill.formats.kaldi.egs.blocks import Block
 from corpusmill.formats.kaldi.egs.relabelling import keep_utterances
 from corpusmill.hashing import stable_int
-from corpusmill.speech.egs.index import SHUFFLED_INDEX, listed_alignments, training_utterances
+from corpusmill.speech.egs.index import SHUFFLED_INDEX, training_frames
 from corpusmill.speech.egs.shard import EgsShard, read_archive
+from corpusmill.speech.selection.select import Selection
 
 log = logging.getLogger(__name__)
 
@@ -25,25 +26,31 @@ log = logging.getLogger(__name__)
 def shuffle_egs(
     seed: int,
     archive_mb: float,
-    drop_suspect: bool,
+    selection: Selection,
     held_out: list[str],
-    alignments: list[Path],
-    resolutions: list[Path],
+    pieces: list[Path],
     egs: list[Path],
     output: Path,
 ) -> None:
-    # Not from ali.scp, which is written again whenever the folder moves.
-    aligned = [
-        utterance for utterance, *_ in listed_alignments(drop_suspect, alignments, resolutions)
-    ]
-    training = {utterance.encode() for utterance in training_utterances(aligned, held_out)}
-    shards = list(map(EgsShard, egs))
+    frames, shards = training_frames(selection, pieces, held_out), list(map(EgsShard, egs))
+    training = {utterance.encode() for utterance in frames}
+    unwanted = {
+        f"{entry.id}-{start}".encode()
+        for shard in shards
+        for entry in shard.entries.values()
+        if (parts := frames.get(entry.id))
+        for start in set(entry.starts) - entry.starts_within(parts)
+    }
     size = sum(shard.archive.stat().st_size for shard in shards)
     count = min(math.ceil(size / (archive_mb * 1e6)), sum(shard.examples for shard in shards))
     archives = [output / f"egs.{number}.ark" for number in range(1, count + 1)]
     blocks = (keep_utterances(block, training) for shard in shards for block in shard.blocks())
     output.mkdir()
-    _deal(_ranked(blocks, seed), archives, archive_mb * 1e6 / 2)
+    _deal(
+        (one for one in _ranked(blocks, seed) if one[1] not in unwanted),
+        archives,
+        archive_mb * 1e6 / 2,
+    )
     with (output / SHUFFLED_INDEX).open("wb") as index:
         examples = sum(_sort(archive, seed, index) for archive in archives)
     log.info("Shuffled %d examples into %d archives.", examples, count)

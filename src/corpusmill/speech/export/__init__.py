@@ -1,1 +1,1 @@
-"""Writing the final alignments in the formats that people and toolkits read."""
+"""Writing the timings and the training sets in the formats that people and toolkits read."""

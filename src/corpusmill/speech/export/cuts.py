@@ -5,7 +5,7 @@ Features and token alignments stay where the shards hold them; the cuts point th
 
 import gzip
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,24 +14,23 @@ from pydantic_core import to_json
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.records import Split
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.speech.segments.recordings import read_recordings
-from corpusmill.speech.segments.sources import Source, lhotse_source
+from corpusmill.speech.segments.sources import AudioSource, lhotse_source
+from corpusmill.speech.selection.select import Selection
 
 Manifest = dict[str, Any]
 
 
 def export_lhotse(
+    selection: Selection,
     audio_root: Path,
-    drop_suspect: bool,
     settings: FeatureSettings,
     pieces: list[Path],
     cuts_out: Path,
     recordings_out: Path,
     supervisions_out: Path,
     tokens_out: Path,
-    held_out: Mapping[str, Split] = {},
 ) -> None:
     shutil.copyfile(pieces[0] / "tokens.txt", tokens_out)
     with (
@@ -39,17 +38,19 @@ def export_lhotse(
         gzipped(recordings_out) as recording_file,
         gzipped(supervisions_out) as supervision_file,
     ):
-        for recording in read_recordings(pieces, audio_root, drop_suspect):
+        for recording in read_recordings(pieces, audio_root):
+            cut = None
             for shard, place in recording.places:
-                piece = shard.piece(place)
-                cut = cut_manifest(piece, recording.id, settings)
+                if not (piece := selection.keep(shard.piece(place))):
+                    continue
+                own = {"source_id": piece.source_id, "suspect": piece.suspect, "split": piece.split}
+                cut = cut_manifest(piece, recording.id, settings, own)
                 tokens = _token_alignment(piece, shard.folder / "token_alignment.h5")
-                cut["custom"] = {"token_alignment": tokens}
-                cut["supervisions"][0]["custom"]["split"] = held_out.get(piece.utterance, "train")
-                cut_file.write(to_json(cut) + b"\n")
+                cut_file.write(to_json(cut | {"custom": {"token_alignment": tokens}}) + b"\n")
                 supervision = cut["supervisions"][0] | {"start": piece.start_s}
                 supervision_file.write(to_json(supervision) + b"\n")
-            recording_file.write(to_json(cut["recording"]) + b"\n")
+            if cut:
+                recording_file.write(to_json(cut["recording"]) + b"\n")
 
 
 @contextmanager
@@ -60,7 +61,7 @@ def gzipped(path: Path) -> Iterator[gzip.GzipFile]:
 
 
 def cut_manifest(
-    piece: Piece, recording: str, settings: FeatureSettings, speed: float = 1
+    piece: Piece, recording: str, settings: FeatureSettings, custom: Manifest, speed: float = 1
 ) -> Manifest:
     """With a `speed`, the piece's times are those of its source played that much faster."""
     channel = _channel(piece.source)
@@ -69,21 +70,21 @@ def cut_manifest(
         "start": piece.start_s,
         "duration": piece.duration_s,
         "channel": channel,
-        "supervisions": [_supervision(piece, recording)],
+        "supervisions": [_supervision(piece, recording, custom)] if piece.split else [],
         "features": _features(piece, recording, settings),
         "recording": _recording(piece.source, recording, settings.sample_rate, speed),
         "type": "MultiCut" if isinstance(channel, list) else "MonoCut",
     }
 
 
-def _channel(source: Source) -> int | list[int]:
+def _channel(source: AudioSource) -> int | list[int]:
     """Lhotse has no name for a mix, so a cut whose features are of one keeps every channel."""
     if source.channel is None and source.channels > 1:
         return list(range(source.channels))
     return source.channel or 0
 
 
-def _supervision(piece: Piece, recording: str) -> Manifest:
+def _supervision(piece: Piece, recording: str, custom: Manifest) -> Manifest:
     """Lhotse times a supervision from its cut, but its alignment from the recording."""
     words = [[w.word, w.start, round(w.end - w.start, 6), w.score] for w in piece.words]
     phones = [
@@ -91,17 +92,17 @@ def _supervision(piece: Piece, recording: str) -> Manifest:
         for word in piece.words
         for phone in word.phones
     ]
+    alignment = {"word": words} | ({"phone": phones} if phones else {})
     return {
         "id": piece.id,
         "recording_id": recording,
         "start": 0.0,
         "duration": piece.duration_s,
         "channel": _channel(piece.source),
-        "text": piece.text,
+        "text": piece.normalized,
         "speaker": piece.speaker,
-        "custom": {"source_id": piece.source_id, "score": piece.score, "suspect": piece.suspect},
-        "alignment": {"word": words} | ({"phone": phones} if phones else {}),
-    }
+        "custom": custom | {k: v for k, v in piece.measures.items() if k != "duration_s"},
+    } | ({"alignment": alignment} if words else {})
 
 
 def _features(piece: Piece, recording: str, settings: FeatureSettings) -> Manifest:
@@ -121,7 +122,7 @@ def _features(piece: Piece, recording: str, settings: FeatureSettings) -> Manife
     }
 
 
-def _recording(source: Source, name: str, sample_rate: int, speed: float) -> Manifest:
+def _recording(source: AudioSource, name: str, sample_rate: int, speed: float) -> Manifest:
     """At the features' rate, since a cut has only one."""
     samples = int(int(source.duration_s * sample_rate + 0.5) / speed + 0.5)
     recording: Manifest = {

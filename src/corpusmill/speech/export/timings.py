@@ -1,22 +1,19 @@
 """Writing a corpus's word timings as JSON lines and as CTM."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
-from corpusmill.records import Split
 from corpusmill.speech.segments.pieces import Piece, TimedWord
 from corpusmill.speech.segments.recordings import read_recordings
 
 
-def export_words(
-    audio_root: Path, pieces: list[Path], output: Path, held_out: Mapping[str, Split] = {}
-) -> None:
+def export_words(audio_root: Path, pieces: list[Path], output: Path) -> None:
     with output.open("wb") as file:
         for recording in read_recordings(pieces, audio_root):
-            lines = (_line(piece, recording.id, held_out) for piece in recording.pieces())
+            lines = (_line(piece, recording.id) for piece in recording.pieces())
             file.writelines(to_json(line) + b"\n" for line in lines)
 
 
@@ -26,7 +23,7 @@ def export_ctm(audio_root: Path, pieces: list[Path], output: Path) -> None:
             file.writelines(_ctm_lines(recording.id, list(recording.pieces())))
 
 
-def _line(piece: Piece, recording: str, held_out: Mapping[str, Split]) -> dict[str, Any]:
+def _line(piece: Piece, recording: str) -> dict[str, Any]:
     return {
         "id": piece.id,
         "source_id": piece.source_id,
@@ -34,11 +31,12 @@ def _line(piece: Piece, recording: str, held_out: Mapping[str, Split]) -> dict[s
         "recording": recording,
         "audio": piece.source.path,
         "speaker": piece.speaker,
-        "split": held_out.get(piece.utterance, "train"),
+        "split": piece.split,
         "start": piece.start_s,
         "end": round(piece.end_s, 8),
         "score": piece.score,
         "suspect": piece.suspect,
+        "measures": piece.measures,
         "words": list(map(_word, piece.words)),
         "events": piece.events,
     }

@@ -1,66 +1,47 @@
-"""Turning one shard's alignments into pieces."""
+"""Turning one shard's utterances into pieces: by their alignments, or without the aligner."""
 
 import logging
+import math
 import shutil
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.config.segments import SegmentSettings
-from corpusmill.files import write_records
-from corpusmill.formats.alignments import (
-    Alignment,
-    Seed,
-    Tokens,
-    Word,
-    read_alignments,
-    read_seeds,
-)
+from corpusmill.formats.alignments import Alignment, Seed, Tokens, Word, read_alignments, read_seeds
 from corpusmill.formats.decisions import letters_of, occurrences
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
 from corpusmill.formats.transcripts import Resolution, read_resolution, read_transcripts
-from corpusmill.records import Clip, Rejection
+from corpusmill.records import Clip, Rejection, Split
 from corpusmill.speech.segments.clock import Clock
-from corpusmill.speech.segments.parts import Part, parts_of
-from corpusmill.speech.segments.pieces import (
-    Piece,
-    TimedEvent,
-    marked,
-    write_pieces,
-)
+from corpusmill.speech.segments.measuring import measured
+from corpusmill.speech.segments.parts import ScoredSegment, parts_of
+from corpusmill.speech.segments.pieces import JOINER, Piece, TimedEvent, marked, write_pieces
 from corpusmill.speech.segments.sources import source_of
-from corpusmill.speech.segments.verdicts import Sieve
+from corpusmill.speech.segments.verdicts import VerdictFilter
 from corpusmill.speech.segments.voices import by_voice
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class _Aligned:
-    """All that the stages know of one utterance."""
-
-    clip: Clip
-    speaker: str
-    source_id: str
-    entry: FeatureEntry
-    alignment: Alignment
-    tokens: Tokens
-    cuts: set[int]
+Listing = tuple[str, str, Split, str]
+"""An utterance's `source_id`, `speaker`, `split` and `prefix`."""
 
 
 def cut_pieces(
     clips: list[Clip],
-    source_ids: list[str],
+    listed: list[Listing],
+    audio_root: Path,
+    measures: dict[str, str],
     transcripts: Path,
     resolution: Path,
-    audio_root: Path,
     features: Path,
     alignments: Path,
     output: Path,
@@ -68,43 +49,122 @@ def cut_pieces(
     segments: SegmentSettings | None = None,
 ) -> None:
     """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's."""
-    rows = zip(clips, read_transcripts(transcripts), source_ids, strict=True)
-    listed, resolved = {row[0].id: row for row in rows}, read_resolution([resolution])
-    shard = FeatureShard(features)
-    archive = shard.archive.relative_to(features.parent)
+    import h5py  # Imported late, since `list_pieces` does without it.
+
+    shard, resolved = FeatureShard(features), read_resolution([resolution])
+    wholes = {piece.id: (piece, clip) for piece, clip in _wholes(clips, listed, audio_root, shard)}
+    voices = {one.id: one.voices for one in read_transcripts(transcripts)}
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
-    sieve = Sieve(resolved.verdicts)
+    verdicts, bounds = VerdictFilter(resolved.verdicts), segments or SegmentSettings()
 
     def pieces(arrays: h5py.File) -> Iterator[Piece]:
         for alignment in read_alignments(alignments):
             if seeds and alignment.id not in seeded:
                 continue  # The seeding method rejected it.
-            clip, transcript, source_id = listed[alignment.id]
+            (whole, clip), entry = wholes[alignment.id], shard.entries[alignment.id]
             tokens = seeded[clip.id].tokens if seeds else alignment.tokens
             if seeds:
                 alignment = _with_guesses_of(seeded[clip.id], alignment)
-            entry = shard.entries[clip.id]
-            alignment = by_voice(alignment, transcript.voices, entry.duration_s)
-            cuts = sieve.cuts(alignment)
-            aligned = _Aligned(clip, transcript.speaker, source_id, entry, alignment, tokens, cuts)
-            for piece, ids in _split(aligned, segments or SegmentSettings(), archive, audio_root):
-                if sifted := sieve.sift(piece):
+            alignment = by_voice(alignment, voices[clip.id], entry.duration_s)
+            parts = list(parts_of(alignment, entry.duration_s, bounds, verdicts.cuts(alignment)))
+            for piece, ids in _timed(whole, entry, alignment, parts, tokens):
+                if kept := verdicts.sift(piece):
                     arrays.create_dataset(piece.id, data=ids, track_times=False)
-                    yield sifted
+                    yield measured(kept, clip, shard, measures)
 
     output.mkdir()
     image = BytesIO()  # HDF5 crashes where it cannot write a file, as on a full disk.
     with h5py.File(image, "w") as arrays:
-        places = write_pieces(output, pieces(arrays))
+        write_pieces(output, pieces(arrays))
+        kept = {id.partition(JOINER)[0] for id in arrays} | verdicts.utterances
     (output / "token_alignment.h5").write_bytes(image.getbuffer())
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
     rejections = _first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
-    write_rejections(output / "rejected.tsv", rejections + sieve.rejections)
-    write_records(output / "dropped.jsonl", sieve.dropped)
-    kept = {place.utterance for place in places} | sieve.utterances
-    if unaccounted := listed.keys() ^ kept ^ {rejection.id for rejection in rejections}:
+    write_rejections(output / "rejected.tsv", rejections + verdicts.rejections)
+    if unaccounted := voices.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
-    log.info("Kept %d utterances as %d pieces; rejected %d.", *map(len, (kept, places, rejections)))
+    log.info("Kept %d utterances; rejected %d.", len(kept), len(rejections))
+
+
+def list_pieces(
+    clips: list[Clip],
+    listed: list[Listing],
+    audio_root: Path,
+    measures: dict[str, str],
+    transcripts: Path | None,
+    resolution: Path | None,
+    features: Path,
+    output: Path,
+    window_s: float | None = None,
+) -> None:
+    """Write a shard without the aligner: whole utterances, or windows of untranscribed audio."""
+    shard = FeatureShard(features)
+    texts = {one.id: one.text for one in read_transcripts(transcripts)} if transcripts else {}
+
+    def pieces() -> Iterator[Piece]:
+        for whole, clip in _wholes(clips, listed, audio_root, shard):
+            said = [replace(whole, transcript=texts[clip.id])] if texts.get(clip.id) else []
+            for piece in _windows(whole, shard.entries[clip.id], window_s) if window_s else said:
+                yield measured(piece, clip, shard, measures)
+
+    output.mkdir()
+    write_pieces(output, pieces())
+    resolved = read_resolution(filter(None, [resolution]))
+    write_rejections(output / "rejected.tsv", _first_rejections(resolved, [features]))
+
+
+def _wholes(
+    clips: list[Clip], listed: list[Listing], audio_root: Path, shard: FeatureShard
+) -> Iterator[tuple[Piece, Clip]]:
+    """Each utterance that has features, so far with no text."""
+    archive = shard.archive.relative_to(shard.folder.parent)
+    for clip, (source_id, speaker, split, prefix) in zip(clips, listed, strict=True):
+        if not (entry := shard.entries.get(clip.id)):
+            continue
+        source = source_of(clip, entry)
+        if not source.is_command:
+            source = replace(source, path=source.path.removeprefix(f"{audio_root}/"))
+        to_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
+        piece = Piece(
+            id=clip.id,
+            source_id=source_id,
+            utterance=clip.id,
+            speaker=speaker,
+            source=source,
+            start_s=round(clip.offset_s, 8),
+            duration_s=round(entry.duration_s, 8),
+            fills_file=to_end and not clip.offset_s,
+            features=f"{archive}:{entry.offset}",
+            frames=entry.frames,
+            split=split,
+            prefix=prefix,
+            audio_digest=clip.digest,
+        )
+        yield piece, clip
+
+
+def _windows(whole: Piece, entry: FeatureEntry, window_s: float) -> Iterator[Piece]:
+    """Equal ones, so that no scrap is left at the end. Each is named by its milliseconds."""
+    whole, frames = replace(whole, split=None), entry.duration_s / FRAME_SHIFT_S
+    count = math.ceil(frames / round(window_s / FRAME_SHIFT_S))
+    starts_s = [math.ceil(n * frames / count) * FRAME_SHIFT_S for n in range(count)]
+    for start_s, end_s in pairwise([*starts_s, entry.duration_s]):
+        id = f"{whole.id}{JOINER}{1000 * start_s:07.0f}-{1000 * end_s:07.0f}"
+        window = _segment(whole, entry, id, start_s, end_s)
+        yield replace(window, duration_s=round(end_s - start_s, 8)) if count > 1 else whole
+
+
+def _segment(whole: Piece, entry: FeatureEntry, id: str, start_s: float, end_s: float) -> Piece:
+    rows, duration_s = entry.extent(start_s, end_s)
+    return replace(
+        whole,
+        id=id,
+        start_s=round(whole.start_s + rows.start * FRAME_SHIFT_S, 8),
+        duration_s=round(duration_s, 8),
+        features=f"{whole.features}[{rows[0]}:{rows[-1]}]",
+        first_frame=rows.start,
+        frames=len(rows),
+    )
 
 
 def _with_guesses_of(seed: Seed, alignment: Alignment) -> Alignment:
@@ -123,53 +183,38 @@ def _first_rejections(resolved: Resolution, stages: list[Path]) -> list[Rejectio
     return list(found.values())
 
 
-def _split(
-    aligned: _Aligned, bounds: SegmentSettings, archive: Path, audio_root: Path
+def _timed(
+    whole: Piece,
+    entry: FeatureEntry,
+    alignment: Alignment,
+    parts: list[ScoredSegment],
+    tokens: Tokens,
 ) -> Iterator[tuple[Piece, NDArray[np.int32]]]:
     """The utterance, or each of its segments, with a token id for every frame."""
-    clip, entry, tokens = aligned.clip, aligned.entry, aligned.tokens
-    source = source_of(clip, entry)
-    if not source.is_command:
-        source = replace(source, path=source.path.removeprefix(f"{audio_root}/"))
-    reaches_end = clip.duration_s is None or source.duration_s - entry.duration_s < FRAME_SHIFT_S
     ids = np.full(tokens.length, tokens.blank, np.int32)
     ids[tokens.frames] = tokens.ids
-    parts = list(parts_of(aligned.alignment, entry.duration_s, bounds, aligned.cuts))
-    named = zip(_ids(clip.id, parts), parts, strict=True)
-    for (id, part), events in zip(named, _events(aligned, parts, source.duration_s), strict=True):
-        rows = range(entry.frames)
+    rows = zip(_ids(whole.id, parts), parts, _events(whole, alignment, parts), strict=True)
+    for id, part, events in rows:
+        piece, own = whole, ids
         if part.number:
-            rows = entry.rows_between(part.start_s, part.end_s)
-            end_s = min(rows.stop * FRAME_SHIFT_S, entry.duration_s)
-            part = replace(part, start_s=rows.start * FRAME_SHIFT_S, end_s=end_s)
-        first, end = (round(time / tokens.frame_shift_s) for time in (part.start_s, part.end_s))
-        part_ids = ids[first:end] if part.number else ids
-        start_s = clip.offset_s + part.start_s
-        clock = Clock(clip.offset_s, start_s, min(clip.offset_s + part.end_s, source.duration_s))
-        piece = Piece(
-            id=id,
-            source_id=aligned.source_id,
-            utterance=clip.id,
-            speaker=_labelled_speaker(part.words) or aligned.speaker,
-            source=source,
-            start_s=round(start_s, 8),
-            duration_s=round(part.end_s - part.start_s, 8),
-            fills_file=reaches_end and not clip.offset_s,
+            piece = _segment(whole, entry, id, part.start_s, part.end_s)
+            times_s = (piece.first_frame * FRAME_SHIFT_S + one for one in (0, piece.duration_s))
+            own = ids[slice(*(round(time_s / tokens.frame_shift_s) for time_s in times_s))]
+        clock = Clock(whole.start_s, piece.start_s, min(piece.end_s, whole.source.duration_s))
+        timed = replace(
+            piece,
+            speaker=_labelled_speaker(part.words) or whole.speaker,
             score=part.score,
             suspect=part.suspect,
             words=list(map(clock.word, part.words)),
-            features=f"{archive}:{entry.offset}"
-            + (f"[{rows[0]}:{rows[-1]}]" if part.number else ""),
-            frames=len(rows),
-            token_frames=len(part_ids),
+            token_frames=len(own),
             token_shift_s=tokens.frame_shift_s,
             events=tuple(events),
-            audio_digest=clip.digest,
         )
-        yield piece, part_ids
+        yield timed, own
 
 
-def _ids(utterance: str, parts: list[Part]) -> Iterator[str]:
+def _ids(utterance: str, parts: list[ScoredSegment]) -> Iterator[str]:
     """A segment is named by its words and by which occurrence of them it is, never by its place."""
     letters = ""
     for part in parts:
@@ -185,12 +230,14 @@ def _labelled_speaker(words: list[Word]) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def _events(aligned: _Aligned, parts: list[Part], file_s: float) -> list[list[TimedEvent]]:
+def _events(
+    whole: Piece, alignment: Alignment, parts: list[ScoredSegment]
+) -> list[list[TimedEvent]]:
     """For each piece. An event between two segments goes with the later one."""
     ends_s = [part.end_s for part in parts[:-1]]
-    clock = Clock(aligned.clip.offset_s, 0, file_s)
+    clock = Clock(whole.start_s, 0, whole.source.duration_s)
     events: list[list[TimedEvent]] = [[] for _ in range(len(ends_s) + 1)]
-    for event in aligned.alignment.events:
+    for event in alignment.events:
         timed = TimedEvent(event.kind, clock(event.start_s), clock(event.end_s))
         events[bisect_left(ends_s, (event.start_s + event.end_s) / 2)].append(timed)
     return events

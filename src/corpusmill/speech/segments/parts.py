@@ -15,7 +15,7 @@ _FORGIVEN_NATS, _FLAW_NATS = 2, 20  # A wrong word loses about 12, and a mumbled
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ScoredSegment:
     number: int
     """From 1, or 0 for an utterance that is whole."""
     start_s: float
@@ -27,11 +27,11 @@ class Part:
 
 def parts_of(
     alignment: Alignment, duration_s: float, bounds: SegmentSettings, cuts: Collection[int] = ()
-) -> Iterator[Part]:
+) -> Iterator[ScoredSegment]:
     segments = cut_segments(alignment, duration_s, bounds, cuts)
     for number, segment in enumerate(segments or [alignment.whole(duration_s)], bool(segments)):
         words = alignment.words[segment.first_word : segment.end_word]
-        yield Part(
+        yield ScoredSegment(
             int(number),
             segment.start_s,
             min(segment.end_s, duration_s),

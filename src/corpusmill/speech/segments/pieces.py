@@ -1,10 +1,11 @@
 """A shard's pieces: its kept utterances, with each long one replaced by its segments.
 
 pieces.jsonl         a `Piece` for each
-places.jsonl         a `Place` for each, so that a corpus can be sorted without holding its words
 token_alignment.h5   a token id for each frame, keyed by piece
 tokens.txt           the symbols of those ids
 rejected.tsv         the utterances that any stage rejected
+
+A shard that was not aligned has no words and no tokens.
 dropped.jsonl        a `DroppedSegment` for each piece that a person dropped
 
 The files hold no absolute path, so they outlast a move: audio is named from the corpus's audio
@@ -13,14 +14,15 @@ root, and features from the shard's folder. `PieceShard` reads them with the pat
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import digest
-from corpusmill.speech.segments.sources import Source
+from corpusmill.records import Split
+from corpusmill.speech.segments.sources import AudioSource
 
 JOINER = "+"
 """Joins names. Safe ids never hold it, and it sorts before all that they do hold."""
@@ -62,58 +64,69 @@ class Piece:
     utterance: str
     """The key in the scp files. It differs from `id` only for a segment."""
     speaker: str
-    source: Source
+    source: AudioSource
     start_s: float
     duration_s: float
     fills_file: bool
     """Its utterance runs from the start of the audio file to the end."""
-    score: float
-    suspect: bool
-    words: list[TimedWord]
     features: str
     """As a Kaldi script file gives them: an archive, an offset, and for a segment its rows."""
     frames: int
-    token_frames: int
-    token_shift_s: float
+    first_frame: int = 0
+    split: Split | None = "train"
+    """None for audio with no transcript."""
+    prefix: str = ""
+    """Goes before its id where corpora are mixed, if another has that id too."""
+    score: float = 0.0
+    suspect: bool = False
+    words: list[TimedWord] = field(default_factory=list)
+    token_frames: int = 0
+    token_shift_s: float = 0.0
     events: tuple[TimedEvent, ...] = ()
     """For a segment, also those in the audio that was left out beside it."""
     audio_digest: str = ""
     vouched_for: bool = False
     """A person has listened and kept it."""
+    measures: dict[str, float] = field(default_factory=dict)
+    transcript: str = ""
+    """In place of `words`, if it was not aligned."""
+    said: str = ""
+    normalized: str = ""
+    """The selection fills in these two: the words that are spoken, and the text to train on."""
+
+    @property
+    def is_segment(self) -> bool:
+        return self.id != self.utterance
+
+    @property
+    def rows(self) -> range:
+        """Of its utterance's features."""
+        return range(self.first_frame, self.first_frame + self.frames)
 
     @property
     def text(self) -> str:
-        return " ".join(word.word for word in self.words)
+        """As it is written."""
+        return self.transcript or " ".join(word.word for word in self.words)
 
     @property
     def end_s(self) -> float:
         return self.start_s + self.duration_s
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Place:
-    """All that is needed to name, sort, count and find a piece."""
+    """The fields of a piece by which a corpus is named and sorted, without holding its words."""
 
     id: str
     utterance: str
-    speaker: str
-    audio: str
-    is_command: bool
-    channel: int | None
+    source: AudioSource
     start_s: float
-    duration_s: float
     fills_file: bool
-    suspect: bool
-    words: int
-    offset: int
+    offset: int = 0
     """Of its line in pieces.jsonl."""
 
-    @property
-    def is_whole_file(self) -> bool:
-        return self.fills_file and self.id == self.utterance
 
-
-_PIECE = TypeAdapter(Piece)
+_PIECE, _PLACE = TypeAdapter(Piece), TypeAdapter(Place)
 
 
 def marked(name: str, content: str) -> str:
@@ -121,52 +134,34 @@ def marked(name: str, content: str) -> str:
     return f"{name}{JOINER}{digest(os.fsencode(content))[:10]}"
 
 
-def write_pieces(folder: Path, pieces: Iterable[Piece]) -> list[Place]:
-    places = []
-    with (folder / "pieces.jsonl").open("wb") as file:
-        for piece in pieces:
-            places.append(_place_of(piece, file.tell()))
-            file.write(_PIECE.dump_json(piece) + b"\n")
-    write_records(folder / "places.jsonl", places)
-    return places
-
-
-def read_places(folder: Path) -> Iterator[Place]:
-    return read_records(folder / "places.jsonl", Place)
+def write_pieces(folder: Path, pieces: Iterable[Piece]) -> None:
+    write_records(folder / "pieces.jsonl", pieces)
 
 
 @dataclass(frozen=True, slots=True)
 class PieceShard:
     folder: Path
-    audio_root: Path
+    audio_root: Path = Path()
+
+    def __iter__(self) -> Iterator[Piece]:
+        return map(self._located, read_records(self.folder / "pieces.jsonl", Piece))
 
     def places(self) -> Iterator[Place]:
-        for place in read_places(self.folder):
-            yield place if place.is_command else replace(place, audio=self._audio(place.audio))
+        with (self.folder / "pieces.jsonl").open("rb") as file:
+            for line in file:
+                place = _PLACE.validate_json(line)
+                place.source, place.offset = self._source(place.source), file.tell() - len(line)
+                yield place
 
     def piece(self, place: Place) -> Piece:
         with (self.folder / "pieces.jsonl").open("rb") as file:
             file.seek(place.offset)
-            piece = _PIECE.validate_json(file.readline())
+            return self._located(_PIECE.validate_json(file.readline()))
+
+    def _located(self, piece: Piece) -> Piece:
         features = f"{self.folder.parent}/{piece.features}"
-        return replace(piece, source=replace(piece.source, path=place.audio), features=features)
+        return replace(piece, source=self._source(piece.source), features=features)
 
-    def _audio(self, path: str) -> str:
-        return os.path.join(self.audio_root, path)  # noqa: PTH118 - a Path for each is slow
-
-
-def _place_of(piece: Piece, offset: int) -> Place:
-    return Place(
-        id=piece.id,
-        utterance=piece.utterance,
-        speaker=piece.speaker,
-        audio=piece.source.path,
-        is_command=piece.source.is_command,
-        channel=piece.source.channel,
-        start_s=piece.start_s,
-        duration_s=piece.duration_s,
-        fills_file=piece.fills_file,
-        suspect=piece.suspect,
-        words=len(piece.words),
-        offset=offset,
-    )
+    def _source(self, source: AudioSource) -> AudioSource:
+        path = os.path.join(self.audio_root, source.path)  # noqa: PTH118 - a Path for each is slow
+        return source if source.is_command else replace(source, path=path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.speech.segments.pieces import Piece, PieceShard, Place, marked
+from corpusmill.speech.segments.sources import AudioSource
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,8 +18,8 @@ class Recording:
     """Each with its shard, in order of time."""
 
     @property
-    def first(self) -> Place:
-        return self.places[0][1]
+    def source(self) -> AudioSource:
+        return self.places[0][1].source
 
     def pieces(self) -> Iterator[Piece]:
         return (shard.piece(place) for shard, place in self.places)
@@ -36,27 +37,23 @@ def distinct_names(wanted: dict[str, str], root: Path) -> list[str]:
     ]
 
 
-def read_recordings(
-    shards: list[Path], audio_root: Path, drop_suspect: bool = False
-) -> list[Recording]:
+def read_recordings(shards: list[Path], audio_root: Path) -> list[Recording]:
     """Sorted by id, so the order is the same however the corpus was sharded."""
     by_audio: dict[str, list[tuple[PieceShard, Place]]] = defaultdict(list)
     for shard in (PieceShard(folder, audio_root) for folder in shards):
         for place in shard.places():
-            by_audio[place.audio].append((shard, place))
+            by_audio[place.source.path].append((shard, place))
     for places in by_audio.values():
         places.sort(key=lambda pair: (pair[1].start_s, pair[1].utterance, pair[1].offset))
     names = distinct_names({audio: _name(places) for audio, places in by_audio.items()}, audio_root)
-    recordings = sorted(map(Recording, names, by_audio.values()), key=lambda one: one.id)
-    return _without_suspects(recordings) if drop_suspect else recordings
-
-
-def _without_suspects(recordings: list[Recording]) -> list[Recording]:
-    trusted = (Recording(r.id, [p for p in r.places if not p[1].suspect]) for r in recordings)
-    return [recording for recording in trusted if recording.places]
+    return sorted(map(Recording, names, by_audio.values()), key=lambda one: one.id)
 
 
 def _name(places: list[tuple[PieceShard, Place]]) -> str:
     first = places[0][1]
     is_filled = first.fills_file and all(place.utterance == first.utterance for _, place in places)
-    return first.utterance if is_filled or first.is_command else safe_id(Path(first.audio).stem)
+    return (
+        first.utterance
+        if is_filled or first.source.is_command
+        else safe_id(Path(first.source.path).stem)
+    )

@@ -17,7 +17,7 @@ PYTHON_VARIABLE = "CORPUSMILL_PYTHON"
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class AudioSource:
     """Where a piece's audio comes from."""
 
     path: str
@@ -34,11 +34,11 @@ class Source:
         return self.samples / self.sample_rate
 
 
-def source_of(clip: Clip, entry: FeatureEntry) -> Source:
+def source_of(clip: Clip, entry: FeatureEntry) -> AudioSource:
     """A command makes a recording of audio that is at another speed, or inside a Parquet file."""
     info = entry.audio
     shape = (info.sample_rate, info.channels, info.samples)
-    source = Source(clip.path, info.kind, entry.channel, *shape, clip.is_command)
+    source = AudioSource(clip.path, info.kind, entry.channel, *shape, clip.is_command)
     options = ["--speed", clip.speed] if clip.speed != 1 else []
     if not (options := [*options, *(("--cell", *clip.cell) if clip.cell else ())]):
         return source
@@ -46,7 +46,7 @@ def source_of(clip: Clip, entry: FeatureEntry) -> Source:
     return replace(source, path=command, kind="pcm16_wav", is_command=True)
 
 
-def kaldi_wav(source: Source, sample_rate: int) -> str:
+def kaldi_wav(source: AudioSource, sample_rate: int) -> str:
     """A wav.scp entry that gives 16-bit mono WAV."""
     if source.kind == "pcm16_wav" and source.channels == 1 and source.sample_rate == sample_rate:
         if source.is_command:
@@ -61,7 +61,7 @@ def kaldi_wav(source: Source, sample_rate: int) -> str:
     return f"{_ffmpeg(source)} {channel} -ar {sample_rate} -c:a pcm_s16le -f wav - |"
 
 
-def lhotse_source(source: Source) -> dict[str, object]:
+def lhotse_source(source: AudioSource) -> dict[str, object]:
     """An `AudioSource` with every channel, at the file's own rate."""
     # Lhotse gives SPHERE to sph2pipe, which few people have.
     is_sphere = not source.is_command and source.path.lower().endswith(".sph")
@@ -73,7 +73,7 @@ def lhotse_source(source: Source) -> dict[str, object]:
     }
 
 
-def _own_decoder(source: Source) -> str:
+def _own_decoder(source: AudioSource) -> str:
     python = shlex.quote(os.environ.get(PYTHON_VARIABLE, sys.executable))
     program = f"{python} -P -m corpusmill.formats.audio_pipe"
     if source.is_command:
@@ -81,7 +81,7 @@ def _own_decoder(source: Source) -> str:
     return f"{program} {_one_line(source.path)}"
 
 
-def _ffmpeg(source: Source) -> str:
+def _ffmpeg(source: AudioSource) -> str:
     if source.is_command:
         return f"({source.path}) | ffmpeg -v error -i -"
     return f"ffmpeg -nostdin -v error -i {_one_line(source.path)}"

@@ -11,7 +11,7 @@ from corpusmill.records import Rejection, Verdicts
 from corpusmill.speech.segments.pieces import Piece
 
 
-class Sieve:
+class VerdictFilter:
     def __init__(self, verdicts: Verdicts) -> None:
         self._verdicts = verdicts
         self._letters_seen: Counter[str] = Counter()

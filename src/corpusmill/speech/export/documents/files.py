@@ -39,7 +39,7 @@ def recordings_to_write(
     """Each one's name in the folder, without an extension, and its pieces in order of time."""
     recordings = read_recordings(pieces, audio_root)
     for recording, name in zip(recordings, _names(recordings, corpus_path), strict=True):
-        original = originals.get(recording.first.audio, Original())
+        original = originals.get(recording.source.path, Original())
         if for_all or original.source:
             yield name, list(recording.pieces()), original
 
@@ -51,17 +51,17 @@ def new_file(folder: Path, name: str) -> Path:
 
 def _names(recordings: list[Recording], corpus_path: Path) -> list[str]:
     """Relative paths that mirror the audio files' own, so that the two trees can be merged."""
-    folders = {Path(r.first.audio).parent for r in recordings if not r.first.is_command}
+    folders = {Path(r.source.path).parent for r in recordings if not r.source.is_command}
     root = corpus_path
     if not all(_normal(folder).is_relative_to(root) for folder in folders):
         root = Path(os.path.commonpath(list(map(_normal, folders))))
     wanted = {}
     for recording in recordings:
         name = Path(recording.id)
-        if not recording.first.is_command:
-            audio = _normal(Path(recording.first.audio)).relative_to(root)
+        if not recording.source.is_command:
+            audio = _normal(Path(recording.source.path)).relative_to(root)
             name = audio.with_name(audio.stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore"))
-        wanted[recording.first.audio] = str(name)
+        wanted[recording.source.path] = str(name)
     return distinct_names(wanted, root)
 
 

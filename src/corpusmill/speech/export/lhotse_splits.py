@@ -20,10 +20,9 @@ from corpusmill.formats.features import (
 )
 from corpusmill.hashing import stable_int
 from corpusmill.records import Clip, Split
-from corpusmill.speech.datasets.examples import Example, read_timed_examples
-from corpusmill.speech.export.cuts import Manifest, cut_manifest, gzipped
-from corpusmill.speech.segments.pieces import JOINER, Piece, TimedWord
-from corpusmill.speech.segments.sources import source_of
+from corpusmill.speech.export.cuts import cut_manifest, gzipped
+from corpusmill.speech.segments.pieces import Piece, TimedWord
+from corpusmill.speech.selection.select import Selection
 
 _FOLDER = "cuts"
 """As the rule names the output, which is written under another name."""
@@ -32,30 +31,37 @@ _SPLIT_FILE, _UNTRANSCRIBED_FILE = "cuts_{}.jsonl", "{}_cuts.jsonl"
 
 
 def write_cuts(
+    selection: Selection,
+    audio_root: Path,
     corpus: str,
     clips: list[Clip],
     settings: FeatureSettings,
     speeds: list[float],
-    examples: Path,
+    pieces: Path,
     features: Path,
     output: Path,
 ) -> None:
-    """Write a cut for each example and, in `train`, for each of `speeds`."""
+    """Write a cut for each piece and, in `train`, for each of `speeds`."""
     shard, clip_of = FeatureShard(features), {clip.id: clip for clip in clips}
     output.mkdir()
     with ExitStack() as stack:
         opened = cache(lambda name: stack.enter_context((output / name).open("wb")))
-        for example in read_timed_examples(examples):
-            clip, split = clip_of[example.utterance], example.split
+        for plain in selection.read([pieces], audio_root):
+            clip, split = clip_of[plain.utterance], plain.split
             name = _SPLIT_FILE.format(split) if split else _UNTRANSCRIBED_FILE.format(corpus)
+            shared = name_at_speed(clip.digest[:16], clip.speed)
+            recording = plain.prefix + clip.id if plain.fills_file else shared
             for speed in speeds if split == "train" else [1.0]:
                 entry = shard.entries[name_at_speed(clip.id, speed)]
-                piece, rows = _piece(example, clip, entry, speed)
-                place = f"{shard.archive}:{entry.offset}"
-                if example.is_part:  # Kaldi's reader would load the whole recording for each part.
-                    offset = append_matrix(opened(_PARTS), piece.id, shard.rows(entry.id, rows))
-                    place = f"{examples.with_name(_FOLDER) / _PARTS}:{offset}"
-                cut = _cut(replace(piece, features=place), example, clip, corpus, settings, speed)
+                piece, place = (
+                    _at_speed(plain, clip, entry, speed),
+                    f"{shard.archive}:{entry.offset}",
+                )
+                if plain.is_segment:  # Kaldi's reader would load the whole recording for each.
+                    at = append_matrix(opened(_PARTS), piece.id, shard.rows(entry.id, piece.rows))
+                    place = f"{pieces.with_name(_FOLDER) / _PARTS}:{at}"
+                piece, heard = replace(piece, features=place), name_at_speed(recording, speed)
+                cut = cut_manifest(piece, heard, settings, {"corpus": corpus}, speed)
                 opened(name).write(to_json(cut) + b"\n")
 
 
@@ -71,40 +77,25 @@ def join_cuts(
             joined.writelines(_shuffled(files, seed) if is_train else chain(*map(_lines, files)))
 
 
-def _piece(example: Example, clip: Clip, entry: FeatureEntry, speed: float) -> tuple[Piece, range]:
-    """The example as it is at this speed, and its rows of the features, which are `entry`'s."""
-    rows, duration_s = _extent(example, clip, entry, speed)
+def _at_speed(piece: Piece, clip: Clip, entry: FeatureEntry, speed: float) -> Piece:
+    """With the rows of `entry`, which has its utterance's features at that speed."""
+    rows, duration_s = range(entry.frames), entry.duration_s
+    if piece.is_segment and speed == 1:
+        rows, duration_s = piece.rows, piece.duration_s
+    elif piece.is_segment:
+        rows, duration_s = entry.extent(
+            *((t - clip.offset_s) / speed for t in (piece.start_s, piece.end_s))
+        )
     start_s = clip.offset_s / speed + rows.start * FRAME_SHIFT_S
-    piece = Piece(
-        id=name_at_speed(example.id, speed),
-        source_id=clip.id,
-        utterance=clip.id,
-        speaker=example.speaker,
-        source=source_of(clip, entry),
+    return replace(
+        piece,
+        id=name_at_speed(piece.prefix + piece.id, speed),
         start_s=round(start_s, 8),
         duration_s=round(duration_s, 8),
-        fills_file=not clip.offset_s and clip.duration_s is None,
-        score=example.score or 0,
-        suspect=example.suspect,
-        words=[_scaled(word, speed, start_s, start_s + duration_s) for word in example.words],
-        features="",
+        words=[_scaled(word, speed, start_s, start_s + duration_s) for word in piece.words],
+        first_frame=rows.start,
         frames=len(rows),
-        token_frames=0,
-        token_shift_s=FRAME_SHIFT_S,
     )
-    return piece, rows
-
-
-def _extent(example: Example, clip: Clip, entry: FeatureEntry, speed: float) -> tuple[range, float]:
-    """Its rows and its length. A part starts on a frame, and ends on one or with the audio."""
-    if not example.is_part:
-        return range(entry.frames), entry.duration_s
-    start_s = (example.start_s - clip.offset_s) / speed
-    end_s = min(start_s + example.duration_s / speed, entry.duration_s)
-    rows = entry.rows_between(start_s, end_s)
-    if rows.stop < entry.frames:
-        end_s = rows.stop * FRAME_SHIFT_S
-    return rows, end_s - rows.start * FRAME_SHIFT_S
 
 
 def _scaled(word: TimedWord, speed: float, start_s: float, end_s: float) -> TimedWord:
@@ -113,22 +104,6 @@ def _scaled(word: TimedWord, speed: float, start_s: float, end_s: float) -> Time
 
     phones = tuple(replace(p, start=at(p.start), end=at(p.end)) for p in word.phones)
     return replace(word, start=at(word.start), end=at(word.end), phones=phones)
-
-
-def _cut(
-    piece: Piece, example: Example, clip: Clip, corpus: str, settings: FeatureSettings, speed: float
-) -> Manifest:
-    whole = example.id.rpartition(JOINER)[0] if example.is_part else example.id
-    recording = whole if piece.fills_file else name_at_speed(clip.digest[:16], clip.speed)
-    cut = cut_manifest(piece, name_at_speed(recording, speed), settings, speed)
-    if example.split is None:
-        return cut | {"supervisions": []}
-    [supervision] = cut["supervisions"]
-    scored = {} if example.score is None else {"score": example.score}
-    supervision |= {"text": example.text, "custom": {"corpus": corpus, **scored}}
-    if not piece.words:
-        del supervision["alignment"]
-    return cut
 
 
 def _lines(file: Path) -> Iterator[bytes]:

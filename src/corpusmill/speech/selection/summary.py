@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -18,29 +18,20 @@ from corpusmill.formats.rejections import (
 )
 from corpusmill.normalize import caseless, tokens
 from corpusmill.records import SPLITS, Rejection, Split
-from corpusmill.speech.datasets.examples import LEFT_OUT, Example, read_examples
-from corpusmill.speech.segments.pieces import JOINER
+from corpusmill.speech.segments.pieces import JOINER, Piece
+from corpusmill.speech.selection.select import SETTING_OF, Selection
 from corpusmill.wording import count, duration, first_few
 from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 VERSION = 1
-_SETTING_OF = {
-    "too_short": "speech.filter.min_duration_s",
-    "too_long": "speech.filter.max_duration_s",
-    "low_score": "speech.filter.min_score",
-    "suspect": "speech.align.drop_suspect",
-    "no_text": "speech.normalize",
-}
 SHARED_NOUNS = {"speakers": "speaker", "audio": "audio file", "sentences": "sentence"}
 _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """What the plan knows of one."""
-
+class PlannedCorpus:
     scanned: list[Rejection]
     held_out: dict[str, Split]
     is_transcribed: bool
@@ -62,12 +53,12 @@ class _Size:
     suspect: int = 0
     speakers: set[str] = field(default_factory=set)
 
-    def add(self, example: Example) -> None:
+    def add(self, piece: Piece) -> None:
         self.examples += 1
-        self.seconds += example.duration_s
-        self.words += len(example.text.split())
-        self.suspect += example.suspect
-        self.speakers.add(example.speaker)
+        self.seconds += piece.duration_s
+        self.words += len(piece.normalized.split())
+        self.suspect += piece.suspect
+        self.speakers.add(piece.speaker)
 
     def figures(self) -> dict[str, float]:
         counts = {"examples": self.examples, "speakers": len(self.speakers), "words": self.words}
@@ -75,10 +66,11 @@ class _Size:
 
 
 def summarise_datasets(
-    corpora: dict[str, Corpus],
+    selection: Selection,
+    corpora: dict[str, PlannedCorpus],
     splits: list[Split],
     max_rejected_share: float,
-    examples: list[Path],
+    pieces: list[Path],
     summary_out: Path,
     left_out_out: Path,
 ) -> Outcome:
@@ -87,18 +79,22 @@ def summarise_datasets(
     untranscribed: dict[str, _Size] = defaultdict(_Size)
     left_out: list[_LeftOut] = []
     for name, corpus in corpora.items():
-        shards, kept = [folder for folder in examples if folder.parents[2].name == name], 0
-        for example in read_examples(*shards):
-            (sizes[example.split] if example.split else untranscribed[name]).add(example)
-            kept += 1
-        rows = list(_left_out(name, corpus, shards))
-        faults = [row.rejection for row in rows if row.rejection.reason not in _SETTING_OF]
+        shards, kept = [folder for folder in pieces if folder.parents[2].name == name], 0
+        lost = [row for folder in shards for row in read_rejections(folder / "rejected.tsv")]
+        for one in selection.judged(shards):
+            if isinstance(one, Rejection):
+                lost.append(one)
+            else:
+                (sizes[one.split] if one.split else untranscribed[name]).add(one)
+                kept += 1
+        rows = list(_left_out(name, corpus, lost))
+        faults = [row.rejection for row in rows if row.rejection.reason not in SETTING_OF]
         check_rejected_share(name, faults, kept + len(rows) - len(faults), max_rejected_share)
         left_out += rows
     _check_sizes(sizes, left_out)
     _write_left_out(left_out_out, left_out)
     reasons = Counter(row.rejection.reason for row in left_out)
-    overlaps = _overlaps(examples, splits)
+    overlaps = _overlaps(selection, pieces, splits)
     summary = {
         "version": VERSION,
         "splits": {split: size.figures() for split, size in sizes.items()},
@@ -110,9 +106,8 @@ def summarise_datasets(
     return Outcome(_tally([*sizes.items(), *untranscribed.items()], reasons, overlaps))
 
 
-def _left_out(name: str, corpus: Corpus, shards: list[Path]) -> Iterator[_LeftOut]:
+def _left_out(name: str, corpus: PlannedCorpus, rows: list[Rejection]) -> Iterator[_LeftOut]:
     yield from (_LeftOut(name, "", row) for row in corpus.scanned if row.reason != SKIPPED_FILE)
-    rows = (row for folder in shards for row in read_rejections(folder / LEFT_OUT))
     for row in sorted(rows, key=lambda row: row.id):
         split = corpus.held_out.get(row.id.partition(JOINER)[0], "train")
         yield _LeftOut(name, split if corpus.is_transcribed else "", row)
@@ -141,7 +136,7 @@ def _why_empty(split: str, left_out: list[_LeftOut]) -> str:
     rows = [row.rejection for row in left_out if row.split == split]
     firsts = {row.reason: row for row in reversed(rows)}
     causes = "".join(
-        f"\n  {_SETTING_OF.get(reason, 'The corpus')} loses {number:,} as {reason}, such as "
+        f"\n  {SETTING_OF.get(reason, 'The corpus')} loses {number:,} as {reason}, such as "
         f"{firsts[reason].id}: {firsts[reason].detail}"
         for reason, number in Counter(row.reason for row in rows).most_common()
     )
@@ -151,17 +146,19 @@ def _why_empty(split: str, left_out: list[_LeftOut]) -> str:
     )
 
 
-def _overlaps(shards: list[Path], splits: list[Split]) -> list[dict[str, Any]]:
+def _overlaps(
+    selection: Selection, shards: list[Path], splits: list[Split]
+) -> list[dict[str, Any]]:
     """For each pair of splits. Only the held-out ones, which are small, are kept in memory."""
     if len(splits) < 2:
         return []
     seen: dict[tuple[str | None, str], dict[str, str]] = defaultdict(dict)
     held_out = [split for split in splits if split != "train"]
-    for example in (e for e in read_examples(*shards) if e.split in held_out):
-        for kind, key, name in _traits(example):
-            seen[example.split, kind].setdefault(key, name)
-    for example in (e for e in read_examples(*shards) if e.split == "train"):
-        for kind, key, name in _traits(example):
+    for piece in (p for one in held_out for p in replace(selection, split=one).read(shards)):
+        for kind, key, name in _traits(piece):
+            seen[piece.split, kind].setdefault(key, name)
+    for piece in replace(selection, split="train").read(shards):
+        for kind, key, name in _traits(piece):
             if any(key in seen[split, kind] for split in held_out):
                 seen["train", kind].setdefault(key, name)
     overlaps = []
@@ -178,12 +175,12 @@ def _overlaps(shards: list[Path], splits: list[Split]) -> list[dict[str, Any]]:
     return overlaps
 
 
-def _traits(example: Example) -> Iterator[tuple[str, str, str]]:
+def _traits(piece: Piece) -> Iterator[tuple[str, str, str]]:
     """Each thing that it could share: its kind, what it is compared by, and its name."""
-    yield "speakers", example.speaker, example.speaker
-    yield "audio", example.audio_digest, example.utterance
-    words = [token for token in tokens(caseless(example.text)) if token[0].isalnum()]
-    yield "sentences", " ".join(words) or example.text, example.text
+    yield "speakers", piece.speaker, piece.speaker
+    yield "audio", piece.audio_digest, piece.utterance
+    words = [token for token in tokens(caseless(piece.normalized)) if token[0].isalnum()]
+    yield "sentences", " ".join(words) or piece.normalized, piece.normalized
 
 
 def _such_as(kind: str, names: list[str]) -> str:

@@ -5,15 +5,9 @@ from collections.abc import Sequence
 import regex
 
 from corpusmill.config.datasets import NormalizeSettings
-from corpusmill.corpora.cleaning import clean
-from corpusmill.speech.segments.pieces import Piece, TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 
 _MAY_BE_MARKED = regex.compile(r"[\[{<【:：]")
-
-
-def trained_text(piece: Piece, cleaning: NormalizeSettings | None) -> str:
-    """With no `cleaning`, the words as written."""
-    return clean(said_in_words(piece.words, cleaning), cleaning) if cleaning else piece.text
 
 
 def is_said(role: str | None, settings: NormalizeSettings) -> bool:

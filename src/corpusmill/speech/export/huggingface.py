@@ -11,11 +11,13 @@ import pyarrow.parquet as pq
 import yaml
 from pydantic_core import to_json
 
+from corpusmill.config.measures import MEASURES
 from corpusmill.files import read_json
 from corpusmill.hashing import digest
-from corpusmill.records import Clip, Split
-from corpusmill.speech.datasets.clips import encoded_clips
-from corpusmill.speech.datasets.examples import Example, read_timed_examples
+from corpusmill.records import Clip
+from corpusmill.speech.export.clips import encoded_clips
+from corpusmill.speech.segments.pieces import Piece
+from corpusmill.speech.selection.select import Selection
 
 Row = dict[str, Any]
 
@@ -51,6 +53,7 @@ Built with corpusmill. Add its sources, language and licence before you publish 
 | `text` | The transcript to train on |
 | `speaker` | As the corpus names them |
 | `words` | {words} |
+{measures}
 
 ## What was left out
 
@@ -65,18 +68,19 @@ _WORDS = "Each word as written: its `start` and `end` in seconds of the clip, an
 
 
 def write_parquet(
-    split: Split,
+    selection: Selection,
     clips: list[Clip],
     sample_rate: int | None,
-    examples: Path,
+    measures: list[str],
+    pieces: Path,
     output: Path,
     threads: int = 1,
 ) -> None:
     """Write the part of a split that lies in one shard."""
     audio = {"_type": "Audio"} | ({"sampling_rate": sample_rate} if sample_rate else {})
     features = {"huggingface": json.dumps({"info": {"features": {"audio": audio}}})}
-    schema = pa.schema(_COLUMNS, metadata=features)
-    chosen = [example for example in read_timed_examples(examples) if example.split == split]
+    schema = pa.schema(_COLUMNS | dict.fromkeys(measures, pa.float64()), metadata=features)
+    chosen = list(selection.read([pieces]))
     rows = (_row(*clip) for clip in encoded_clips(chosen, clips, sample_rate, "FLAC", threads))
     content = hashlib.sha256()
     with pq.ParquetWriter(output, schema, use_dictionary=False, write_statistics=["id"]) as writer:
@@ -88,7 +92,12 @@ def write_parquet(
 
 
 def write_card(
-    sample_rate: int | None, word_times: bool, parquet: list[Path], summary: Path, output: Path
+    sample_rate: int | None,
+    measures: list[str],
+    word_times: bool,
+    parquet: list[Path],
+    summary: Path,
+    output: Path,
 ) -> None:
     """Write README.md, whose header tells `load_dataset` the files of each split."""
     account = read_json(summary)
@@ -112,26 +121,29 @@ def write_card(
         sizes="\n".join(sizes),
         rate=f"{sample_rate:,} Hz" if sample_rate else "the rate of its recording",
         words=_WORDS if word_times else "Empty, because words were not timed",
+        measures="\n".join(
+            f"| `{n}` | Its {MEASURES[n].title}: {MEASURES[n].unit} |" for n in measures
+        ),
         left_out="\n".join(left_out) or "Nothing.",
         overlaps="\n".join(overlaps) or "There is only one.",
     )
     output.write_text(card, encoding="utf-8")
 
 
-def _row(example: Example, audio: bytes) -> Row:
+def _row(piece: Piece, audio: bytes) -> Row:
     def within(time_s: float) -> float:
-        return round(max(time_s - example.start_s, 0), 6)
+        return round(max(time_s - piece.start_s, 0), 6)
 
     return {
-        "id": example.id,
-        "audio": {"bytes": audio, "path": f"{example.id}.flac"},
-        "text": example.text,
-        "speaker": example.speaker,
+        "id": piece.prefix + piece.id,
+        "audio": {"bytes": audio, "path": f"{piece.prefix}{piece.id}.flac"},
+        "text": piece.normalized,
+        "speaker": piece.speaker,
         "words": [
             {"word": w.word, "start": within(w.start), "end": within(w.end), "score": w.score}
-            for w in example.words
+            for w in piece.words
         ],
-    }
+    } | piece.measures
 
 
 def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:

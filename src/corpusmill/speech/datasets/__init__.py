@@ -1,1 +1,0 @@
-"""The stage that turns corpora into training sets, which trainers load as they are."""

@@ -1,0 +1,1 @@
+"""Which utterances and segments are trained on, and with what text."""

@@ -1,0 +1,68 @@
+"""The one selection, which every training output is written from.
+
+It is a function of a piece and the settings, so it needs no job of its own.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corpusmill.config.datasets import FilterSettings, NormalizeSettings
+from corpusmill.config.measures import MEASURES, bounds
+from corpusmill.corpora.cleaning import clean
+from corpusmill.records import Rejection, Split
+from corpusmill.speech.segments.pieces import Piece, PieceShard
+from corpusmill.speech.selection.said import is_said, said_in_text, said_in_words
+
+SETTING_OF = {reason: f"speech.filter.{key}" for key, reason in bounds().items()} | {
+    "suspect": "speech.align.drop_suspect",
+    "no_text": "speech.normalize",
+}
+"""Each reason for which the selection leaves a piece out, and what causes it."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    filter: FilterSettings
+    normalize: NormalizeSettings
+    drop_suspect: bool
+    split: Split | None = None
+    """The only one that the writer wants."""
+    word_times: bool = True
+
+    def read(self, folders: Iterable[Path], audio_root: Path = Path()) -> Iterator[Piece]:
+        """The selected pieces of these shards."""
+        return (one for one in self.judged(folders, audio_root) if isinstance(one, Piece))
+
+    def judged(self, folders: Iterable[Path], root: Path = Path()) -> Iterator[Piece | Rejection]:
+        pieces = (piece for folder in folders for piece in PieceShard(folder, root))
+        return (self.judge(piece) for piece in pieces if self.split in (None, piece.split))
+
+    def keep(self, piece: Piece) -> Piece | None:
+        judged = self.judge(piece) if self.split in (None, piece.split) else None
+        return judged if isinstance(judged, Piece) else None
+
+    def judge(self, piece: Piece) -> Piece | Rejection:
+        """The piece with its text and only its spoken words, or why it is left out."""
+        if piece.words:
+            said = said_in_words(piece.words, self.normalize)
+        else:
+            said = said_in_text(piece.transcript, self.normalize)
+        words = [w for w in piece.words if self.word_times and is_said(w.role, self.normalize)]
+        piece = replace(piece, said=said, normalized=clean(said, self.normalize), words=words)
+        fault = next(self._faults(piece), None)
+        return Rejection(piece.id, "", *fault) if fault else piece
+
+    def _faults(self, piece: Piece) -> Iterator[tuple[str, str]]:
+        """Each is a reason to count by, and a detail."""
+        if piece.split and not piece.normalized:
+            yield "no_text", f"nothing is left of its transcript: {piece.said or 'it is all notes'}"
+        if self.drop_suspect and piece.suspect:
+            yield "suspect", f"its transcript looks wrong, with a score of {piece.score}"
+        for name, value in piece.measures.items() if piece.split in self.filter.splits else ():
+            measure, (low, high) = MEASURES[name], self.filter.bounds(name)
+            if not (measure.judges_transcript and piece.vouched_for):
+                if low is not None and value < low:
+                    yield measure.below, f"its {name} is {value:g}"
+                if high is not None and value > high:
+                    yield measure.above, f"its {name} is {value:g}"
