@@ -63,7 +63,7 @@ def _many(folder: Path, utterances: int, page: Page) -> None:
     _, *repeats = (dry_run(folder, _SETTINGS).seconds for _ in range(4))
     dry_run_s = statistics.median(repeats)
     figure(f"repeated dry-run, {utterances:,} utterances", f"{dry_run_s:.1f} s")
-    (scans,) = folder.glob(".snakemake/corpusmill/*/scan.json")
+    (scans,) = folder.glob(".snakemake/corpusmill/*/scan.sqlite")
     results = pretend_build(folder / "config.yaml", ScanCache(scans))
     figure("words.jsonl", f"{(results / 'speech/many/words.jsonl').stat().st_size / 1e6:,.0f} MB")
 

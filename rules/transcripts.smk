@@ -1,6 +1,6 @@
 """A corpus's text, decisions and corrections to the transcripts that every later stage reads.
 
-Writes each shard's transcripts.jsonl and resolution.json.
+Writes each shard's transcripts.jsonl, resolution.json and utterances.jsonl.
 """
 
 
@@ -11,6 +11,7 @@ use rule job as resolve_transcripts with:
     output:
         transcripts=out("speech/{corpus}/shards/{shard}/transcripts.jsonl"),
         resolution=out("speech/{corpus}/shards/{shard}/resolution.json"),
+        utterances=out("speech/{corpus}/shards/{shard}/utterances.jsonl"),
     log:
         log_of("resolve_transcripts/{corpus}/{shard}"),
 

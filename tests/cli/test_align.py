@@ -96,7 +96,7 @@ def test_a_project_that_is_moved_or_copied_whole_keeps_its_corpora(days, tmp_pat
     config = write_align_config(new / "day1", new / "out", settings, report=False)
     paths = {name: corpus.path for name, corpus in load_config(config).speech.corpora.items()}
     assert paths == {"day1": new / "day1", "day2": new / "day2"}
-    assert "align" not in Project.of(config).plan()
+    assert {"extract_features", "train_aligner", "align"}.isdisjoint(Project.of(config).build())
 
 
 def test_a_corpus_that_failed_is_named_when_another_comes(days, tmp_path):

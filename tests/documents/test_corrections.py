@@ -3,6 +3,8 @@
 import copy
 import re
 import shutil
+from dataclasses import replace
+from unittest import mock
 
 import pytest
 
@@ -10,11 +12,13 @@ from corpusmill.config.load import load_config
 from corpusmill.corpora.corrections import outputs as adoption
 from corpusmill.corpora.corrections.changes import Changes, find_changes
 from corpusmill.corpora.documents.timings import TierWord
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.formats.annotations.baselines import Baseline, mark_of
 from corpusmill.formats.annotations.tiers import Interval
-from corpusmill.records import Clip, Correction, Utterance
+from corpusmill.formats.transcripts import read_transcripts
+from corpusmill.records import Clip, Correction, Document, Utterance
+from corpusmill.speech.transcripts import resolve
 from corpusmill.workflow.planning.cache import ScanCache
-from corpusmill.workflow.planning.planner import Planner
 from tests.corpora.writing import write
 from tests.documents.writing import elan_annotations, interlinear, praat, praat_tiers
 from tests.speech.export.exporting import lines_of
@@ -64,12 +68,25 @@ def move_boundary(number, by_s=0.0312, tier="words"):
     return change
 
 
-def planned(project, id="john-01"):
-    """The utterance as a plan has it, and the warnings."""
+def resolved(project):
+    """The transcripts that a build would resolve, and its warnings. `results` is not written to."""
     project.save()
-    planner = Planner(load_config(project.config), ScanCache())
-    (utterance,) = (u for u in planner.scans["talk"].utterances if u.id == id)
-    return utterance, " ".join(planner.corrections.warnings)
+    planner = CorpusPlanner(load_config(project.config), ScanCache())
+    (shard,), unsaved = planner.all_shards, {str(b): str(a) for a, b in planner.plan.copies.items()}
+    corrected = planner.corrected.by_shard.get(("talk", shard.name), [])
+    for files in (recording.files for recording in corrected):
+        for n, (path, *rest) in enumerate(file.document for file in files):
+            files[n] = replace(files[n], document=Document(unsaved.get(path, path), *rest))
+    outputs = [project.folder / name for name in ("transcripts", "resolution", "utterances")]
+    with mock.patch.object(resolve.log, "warning") as warning:
+        resolve.resolve_transcripts(shard.load(), *outputs, corrected=corrected)
+    warnings = [call.args[0] % call.args[1:] for call in warning.call_args_list]
+    return read_transcripts(outputs[0]), " ".join(planner.plan.warnings + warnings)
+
+
+def planned(project, id="john-01"):
+    transcripts, warnings = resolved(project)
+    return next(one for one in transcripts if one.id == id), warnings
 
 
 def fixed(project, id="john-01"):
@@ -293,12 +310,9 @@ def test_namesakes_are_told_apart_by_their_folders(project):
         shutil.copy(project.folder / f"audio/john/john-01{suffix}", project.folder / "audio/cori")
     edit(project, move_boundary(1), target="corrections/john-01.TextGrid")
     edit(project, move_boundary(1), target=COPY)
-    project.save()
-    planner = Planner(load_config(project.config), ScanCache())
-    assert [u.source_id for u in planner.scans["talk"].utterances if u.corrections] == [
-        "john/john-01"
-    ]
-    assert "it may be for" in planner.corrections.warnings[0]
+    transcripts, warnings = resolved(project)
+    assert [one.speaker for one in transcripts if one.corrections] == ["john"]
+    assert "it may be for" in warnings
 
 
 def test_keep_times_takes_the_transcripts_own_times(project):
@@ -312,4 +326,4 @@ def test_keep_times_takes_the_transcripts_own_times(project):
 
 def test_untouched_outputs_are_not_opened(saved, monkeypatch):
     monkeypatch.setattr(adoption, "file_digest", lambda path: pytest.fail(f"{path} was opened"))
-    assert fixed(saved) == {}
+    assert not CorpusPlanner(load_config(saved.config), ScanCache()).corrected.by_shard

@@ -24,8 +24,12 @@ def corpus(tmp_path):
     return tmp_path / "field"
 
 
+def words(utterance):
+    return utterance.text.replace("\n", " ")
+
+
 def said(found):
-    return [(u.clip.offset_s, u.clip.expected_s, u.text) for u in found.utterances]
+    return [(u.clip.offset_s, u.clip.expected_s, words(u)) for u in found.utterances]
 
 
 def test_a_dependent_tier_has_its_parents_times_and_the_choice_is_told(corpus, tmp_path):
@@ -35,7 +39,8 @@ def test_a_dependent_tier_has_its_parents_times_and_the_choice_is_told(corpus, t
     assert [u.id for u in found.utterances] == ["a-A-00000250", "a-A-00001500"]
     assert found.notes == ["Tiers aligned: 'tx@A'. Not aligned: 'ref@A', 'ft@A'"]
     cache.save()
-    assert scan(corpus, cache=ScanCache(tmp_path / "cache")) == found
+    again = scan(corpus, cache=ScanCache(tmp_path / "cache"))
+    assert (again.utterances, again.notes) == (found.utterances, found.notes)
 
 
 def test_a_subdivision_is_read_in_its_own_order_as_one_utterance(corpus):

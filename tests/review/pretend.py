@@ -1,6 +1,5 @@
-"""A results folder with evenly spaced words, planned for real but made without aligning."""
+"""A results folder with evenly spaced words, whose transcripts are resolved but not aligned."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -8,82 +7,103 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from corpusmill.config.load import load_config
-from corpusmill.files import write_records
+from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.corpora.speech.shards import SpeechShard
+from corpusmill.files import remove, write_records
 from corpusmill.formats.audio.files import audio_file
-from corpusmill.formats.features import FeatureEntry
-from corpusmill.formats.rejections import write_rejections
+from corpusmill.formats.decisions import DroppedSegment, letters_of
+from corpusmill.formats.features import AudioInfo, FeatureEntry
+from corpusmill.formats.rejections import DROPPED, write_rejections
+from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.hashing import stable_fraction
-from corpusmill.records import Clip, Utterance
-from corpusmill.speech.export import plan as export_plan
-from corpusmill.speech.export.timings import _line
-from corpusmill.speech.segments.pieces import Piece, TimedPhone, TimedWord
-from corpusmill.speech.segments.sources import source_of
+from corpusmill.records import Clip, Rejection, Utterance
+from corpusmill.speech.accounts import list_rejections
+from corpusmill.speech.transcripts.resolve import resolve_transcripts
 from corpusmill.workflow.planning.cache import ScanCache
-from corpusmill.workflow.planning.plan import Plan
-from corpusmill.workflow.planning.planner import Planner
 from corpusmill.workflow.receipts.provenance import save_plan
-from corpusmill.workflow.receipts.receipt import Receipt
 
 WORD_S = 0.25
 SEGMENT_WORDS = 40
 
 
 def pretend_build(config_file: Path, scans: ScanCache | None = None) -> Path:
-    """Transcripts with the word `wrong` are suspect. Returns the results folder."""
-    config = load_config(config_file)
-    planner = Planner(config, scans or ScanCache())
-    export_plan.add_jobs(planner)
-    plan = Plan(config, planner.jobs, [], planner.stored_records)
-    save_plan(plan, config_file, [])
-    cuts = defaultdict(dict)
-    for job in planner.jobs_of("cut_pieces"):
-        Receipt(job.name, "words", [], "", job.identity, "", {}).save(plan.layout)
-        cuts[job.wildcards["corpus"]][job.name] = ""
-    for corpus, after in cuts.items():
-        Receipt(f"export_words/{corpus}", "words", [], "", {}, "", after).save(plan.layout)
-        _write_corpus(planner, corpus, config.output_dir / "speech" / corpus)
+    """Transcripts with the word `wrong` are suspect, and segments are numbered in order.
+
+    Returns the results folder.
+    """
+    planner = CorpusPlanner(config := load_config(config_file), scans or ScanCache())
+    save_plan(planner.plan, config_file, [])
+    for corpus, shards in planner.shards.items():
+        remove(folder := config.output_dir / "speech" / corpus)
+        folder.mkdir(parents=True)
+        homes, infos = [folder / "shards" / shard.name for shard in shards], {}
+        with (folder / "words.jsonl").open("wb") as file:
+            for shard, home in zip(shards, homes, strict=True):
+                file.writelines(to_json(line) + b"\n" for line in _run(planner, shard, home, infos))
+        list_rejections(
+            planner.corpora[corpus].rejections,
+            {u.id: (u.source_id, u.source) for shard in shards for u in shard.load()},
+            [home / "pieces" for home in homes],
+            [home / "resolution.json" for home in homes],
+            folder / "rejected.tsv",
+        )
     return config.output_dir
 
 
-def _write_corpus(planner: Planner, corpus: str, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    write_rejections(folder / "rejected.tsv", planner.scans[corpus].rejections)
-    held_out, infos = planner.held_out[corpus], {}
-    with (folder / "words.jsonl").open("wb") as file:
-        for shard in planner.shards[corpus]:
-            entries = [_entry(utterance.clip, infos) for utterance in shard.utterances]
-            features = folder / "shards" / shard.name / "features"
-            features.mkdir(parents=True, exist_ok=True)
-            write_records(features / "index.jsonl", entries)
-            for utterance, entry in zip(shard.utterances, entries, strict=True):
-                lines = (_line(p, utterance.id, held_out) for p in _pieces(utterance, entry))
-                file.writelines(to_json(line) + b"\n" for line in lines)
+def _run(planner: CorpusPlanner, shard: SpeechShard, home: Path, infos: dict) -> Iterator[dict]:
+    """Write the shard's own files, and yield its lines of words.jsonl."""
+    for name in ("features", "pieces"):
+        (home / name).mkdir(parents=True)
+    utterances, dropped = shard.load(), []
+    files = [home / name for name in ("transcripts.jsonl", "resolution.json", "utterances.jsonl")]
+    resolve_transcripts(utterances, *files, planner.decisions[shard.corpus].by_utterance)
+    write_records(home / "features/index.jsonl", (_entry(u.clip, infos) for u in utterances))
+    verdicts = read_resolution(files[1:2]).verdicts
+    for u, transcript in zip(utterances, read_transcripts(files[0]), strict=True):
+        end = 0
+        for line in _lines(u, transcript.text.split()):
+            text = " ".join(word["word"] for word in line["words"])
+            start, end = end, end + len(letters_of(text))
+            if any(not v.keep and v.start < end and start < v.end for v in verdicts.get(u.id, ())):
+                facts = u.id, u.speaker, line["start"], line["end"], text
+                dropped.append(DroppedSegment(line["id"], *facts))
+            else:
+                yield line
+    write_records(home / "pieces/dropped.jsonl", dropped)
+    rejections = (Rejection(one.id, "", DROPPED, "") for one in dropped)
+    write_rejections(home / "pieces/rejected.tsv", rejections)
 
 
-def _entry(clip: Clip, infos: dict) -> FeatureEntry:
+def _entry(clip: Clip, infos: dict[str, AudioInfo]) -> FeatureEntry:
     if clip.digest not in infos:
         with audio_file(clip.path, clip.id, is_command=clip.is_command) as file:
             infos[clip.digest] = file.info
     return FeatureEntry(clip.id, 0, 0, 0, clip.expected_s, infos[clip.digest], clip.channel)
 
 
-def _pieces(utterance: Utterance, entry: FeatureEntry) -> Iterator[Piece]:
-    texts, source = utterance.text.split(), source_of(utterance.clip, entry)
+def _lines(u: Utterance, texts: list[str]) -> Iterator[dict]:
     for number, first in enumerate(range(0, len(texts), SEGMENT_WORDS), 1):
         part = texts[first : first + SEGMENT_WORDS]
-        name = utterance.id + f"+{number:04}" * (len(texts) > SEGMENT_WORDS)
-        suspect = "wrong" in part
-        score = round(0.5 * (not suspect) + stable_fraction(name) / 2, 4)
-        words = [
-            TimedWord(text, n * WORD_S, (n + 1) * WORD_S, score, False, _phones(n, len(text)))
-            for n, text in enumerate(part, first)
-        ]
-        names = name, utterance.source_id, utterance.id, utterance.speaker
-        times = first * WORD_S, len(part) * WORD_S
-        yield Piece(*names, source, *times, False, score, suspect, words, "", 0, 0, 0.01)
+        name = u.id + f"+{number:04}" * (len(texts) > SEGMENT_WORDS)
+        score = round(0.5 * ("wrong" not in part) + stable_fraction(name) / 2, 4)
+        yield {
+            **{"id": name, "source_id": u.source_id, "utterance": u.id, "recording": u.id},
+            **{"audio": u.clip.path, "speaker": u.speaker, "split": u.split},
+            **{"start": first * WORD_S, "end": (first + len(part)) * WORD_S},
+            **{"score": score, "suspect": "wrong" in part},
+            "measures": {"letters": len("".join(part))},
+            "words": [_word(text, n, score) for n, text in enumerate(part, first)],
+            "events": [],
+        }
+
+
+def _word(text: str, number: int, score: float) -> dict:
+    times = {"start": number * WORD_S, "end": (number + 1) * WORD_S}
+    phones = _phones(number, len(text))
+    return {"word": text, **times, "score": score, "guessed": False, "phones": phones}
 
 
 @cache
-def _phones(word: int, letters: int) -> tuple[TimedPhone, ...]:
+def _phones(word: int, letters: int) -> list[dict]:
     edges = [round((word + n / letters) * WORD_S, 2) for n in range(letters + 1)]
-    return tuple(TimedPhone("a", edges[n], edges[n + 1]) for n in range(letters))
+    return [{"phone": "a", "start": edges[n], "end": edges[n + 1]} for n in range(letters)]

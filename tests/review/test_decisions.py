@@ -1,16 +1,14 @@
-"""The file of decisions, and what a scan makes of it."""
+"""The file of decisions, and what a build makes of it."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
-from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.segments import SegmentSettings
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.decisions.revision import Revision
-from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Alignment, Word
 from corpusmill.formats.decisions import (
@@ -22,12 +20,15 @@ from corpusmill.formats.decisions import (
     remove_decision,
     text_mark,
 )
-from corpusmill.formats.rejections import DROPPED, check_rejected_share
+from corpusmill.formats.rejections import DROPPED, check_rejected_share, read_rejections
+from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.records import Clip, Correction, Rejection, Utterance, Verdict
 from corpusmill.speech.segments.parts import parts_of
 from corpusmill.speech.segments.verdicts import VerdictFilter
 from corpusmill.workflow.planning.cache import ScanCache
+from tests.corpora.writing import scan
 from tests.report.reporting import noise, piece
+from tests.support import Project
 
 HEADER = "corpus\tid\tdecision\tNew text\n"
 
@@ -89,12 +90,13 @@ def test_a_line_that_cannot_be_read_is_named(tmp_path, text, message):
 
 def revised(text, *steps, seen=None):
     """Each step is a decision, a segment's words, its place and any new text."""
-    revision, mark = Revision(text), text_mark(seen or " ".join(text.split()))
-    for kind, words, place, *new in steps:
-        decision = Decision("c", "a", kind, "".join(new), words, place, transcript=mark)
-        if not revision.apply(decision):
-            return None
-    return revision
+    mark = text_mark(seen or " ".join(text.split()))
+    decisions = [
+        Decision("c", "a", kind, "".join(new), words, place, transcript=mark)
+        for kind, words, place, *new in steps
+    ]
+    revision = Revision(text, decisions)
+    return None if revision.refused else revision
 
 
 def test_repeated_segments_are_told_apart_while_others_are_retyped():
@@ -134,6 +136,12 @@ def test_a_segment_may_end_inside_unspaced_text_or_be_deleted_and_typed_again():
     assert (revision.text, revision.verdicts) == ("天下大勢分久必合 x y b", [Verdict(False, 4, 6)])
 
 
+def test_words_typed_where_others_were_deleted_are_not_their_neighbours():
+    retyping = ("retype", "b", "1 of 1", ""), ("retype", "b", "1 of 1", "x y")
+    assert revised("a b c", *retyping, ("drop", "a", "1 of 1")).verdicts == [Verdict(False, 0, 1)]
+    assert revised("a b c", *retyping, ("drop", "c", "1 of 1")).verdicts == [Verdict(False, 3, 4)]
+
+
 def test_a_segment_is_cut_where_a_verdict_starts_and_ends():
     words = [Word(text, n, n + 1, 1) for n, text in enumerate(["one", "two", "three", "four"])]
     alignment = Alignment("u", 0, 1, False, words, None)
@@ -152,61 +160,86 @@ def test_verdicts_follow_the_words_however_a_recording_is_cut(tmp_path):
 
 
 @pytest.fixture
-def corpus(tmp_path):
+def project(tmp_path):
+    project = Project(tmp_path / "first", {"speech": {"corpora": {"c": {"path": "corpus"}}}})
     texts = {"ann/1": "one", "bob/1": "uno", "bob/2": "two", "bob/3": "", "bob/4": None}
     for seconds, (name, text) in enumerate(texts.items(), 1):
-        path = tmp_path / "corpus" / f"{name}.wav"
+        path = project.folder / "corpus" / f"{name}.wav"
         path.parent.mkdir(parents=True, exist_ok=True)
         noise(path, seconds / 10)
         if text is not None:
             path.with_suffix(".txt").write_text(text)
-    return tmp_path / "corpus"
+    project.results.mkdir()
+    return project
 
 
-def scan(corpus, *decisions):
-    return scan_speech(SpeechCorpus(path=corpus), ScanCache(), decisions=decisions)
+def decide(project, source_id, kind, new_text=""):
+    """With the words and the audio that the corpus has now, if it can use them."""
+    found = [u for u in scan(project.folder / "corpus").utterances if u.source_id == source_id]
+    marks = {"text": found[0].text, "audio": audio_mark(found[0].clip)} if found else {}
+    add_decision(project.results, Decision("c", source_id, kind, new_text, **marks))
 
 
-def heard(corpus, source_id, kind, new_text=""):
-    (found,) = [u for u in scan(corpus).utterances if u.source_id == source_id]
-    return Decision("c", source_id, kind, new_text, found.text, audio=audio_mark(found.clip))
+def built(project):
+    """The transcripts that have text, their resolution, and the rejections."""
+    project.build("features")
+    folder = project.results / "speech/c"
+    (shard,) = (folder / "shards").iterdir()
+    said = [one for one in read_transcripts(shard / "transcripts.jsonl") if one.text]
+    rejected = [(row.id, row.reason) for row in read_rejections(folder / "rejected_audio.tsv")]
+    return said, read_resolution([shard / "resolution.json"]), rejected
 
 
-def test_a_scan_drops_keeps_retypes_and_rescues(corpus):
-    decisions = [heard(corpus, "ann/1", "drop"), heard(corpus, "bob/1", "keep")]
-    decisions += [heard(corpus, "2", "retype", "too")]
-    decisions += [Decision("c", "3", "retype", "three"), Decision("c", "4", "retype", "four")]
-    ids = {u.source_id: u.id for u in scan(corpus).utterances}
+def test_a_build_drops_keeps_retypes_and_rescues(project, tmp_path):
+    decide(project, "ann/1", "drop")
+    decide(project, "bob/1", "keep")
+    for source_id, text in [("2", "too"), ("3", "three"), ("4", "four")]:
+        decide(project, source_id, "retype", text)
 
-    found = scan(shutil.move(corpus, corpus.with_name("moved")), *decisions)
+    moved = Project(shutil.move(project.folder, tmp_path / "moved"), project.settings)
+    said, resolution, rejected = built(moved)
 
-    said = {u.source_id: (u.speaker, u.text) for u in found.utterances}
-    assert said == {
-        n: ("bob", t)
-        for n, t in zip(["bob/1", *"234"], ["uno", "too", "three", "four"], strict=True)
-    }
-    assert [(row.reason, row.detail) for row in found.rejections] == [(DROPPED, "one")]
-    assert found.verdicts == {ids["bob/1"]: [Verdict(True, 0, 3)]}
-    assert found.decided.tally == "5 decisions (1 to drop, 1 to keep, 3 to retype)"
-
-
-def test_a_decision_about_something_else_is_not_applied(corpus):
-    decisions = [heard(corpus, "ann/1", "drop"), heard(corpus, "2", "drop")]
-    decisions += [Decision("c", "9", "drop"), Decision("c", "1", "drop")]
-    decisions += [heard(corpus, "bob/1", "retype", "mended")]
-    (corpus / "ann/1.txt").write_text("won")
-    noise(corpus / "bob/2.wav", 1)
-    (corpus / "bob/1.txt").write_text("mended")
-
-    found = scan(corpus, *(replace(d, line=n) for n, d in enumerate(decisions, 1)))
-
-    assert len(found.utterances) == 3
-    assert found.decided.not_applied == [
-        "line 1, ann/1: the transcript has changed",
-        "line 2, 2: the audio has changed",
-        "line 3, 9: the corpus has no such record",
-        "line 4, 1: several records have this id, such as ann/1",
+    assert [(t.speaker, t.text) for t in said] == [
+        ("bob", text) for text in ("too", "three", "four", "uno")
     ]
+    assert (rejected, resolution.rejections[0].detail) == ([("ann/1", DROPPED)], "one")
+    assert resolution.verdicts == {said[-1].id: [Verdict(True, 0, 3)]}
+    assert resolution.decided.tally == "5 decisions (1 to drop, 1 to keep, 3 to retype)"
+
+
+def test_a_decision_about_something_else_is_named_whatever_the_target(project):
+    for source_id in ("ann/1", "2", "9", "1"):
+        decide(project, source_id, "drop")
+    decide(project, "bob/1", "retype", "mended")
+    (project.folder / "corpus/ann/1.txt").write_text("won")
+    noise(project.folder / "corpus/bob/2.wav", 1)
+    (project.folder / "corpus/bob/1.txt").write_text("mended")
+
+    assert len(built(project)[0]) == 3
+    assert sorted(re.findall(r"line \d, [^;.]*", project.said)) == [
+        "line 3, ann/1: the transcript has changed",
+        "line 4, 2: the audio has changed",
+        "line 5, 9: the corpus has no such record",
+        "line 6, 1: several records have this id, such as ann/1",
+    ]
+
+
+def test_retyped_text_has_the_same_limit_as_the_corpuss(project, monkeypatch):
+    monkeypatch.setattr("corpusmill.corpora.speech.parts.MAX_UTTERANCE_WORDS", 2)
+    project.settings["max_rejected_share"] = 1
+    decide(project, "2", "retype", "far too long")
+    assert ("2", "transcript_too_long") in built(project)[2]
+
+
+def test_a_recording_is_dropped_from_a_corpus_without_transcripts(project):
+    project.settings["speech"]["corpora"]["c"]["format"] = "audio"
+    add_decision(project.results, Decision("c", "3", "drop"))
+    project.build("features")
+    folder = project.results / "speech/c"
+    keys = [line.split()[0] for line in (folder / "feats.scp").read_text().splitlines()]
+    assert (len(keys), "3" in keys) == (4, False)
+    (row,) = read_rejections(folder / "rejected_audio.tsv")
+    assert (row.id, row.reason) == ("3", DROPPED)
 
 
 def test_drops_never_stop_a_build_that_keeps_something():
@@ -218,6 +251,5 @@ def test_drops_never_stop_a_build_that_keeps_something():
 
 def test_a_clip_that_a_correction_widened_is_still_the_audio_that_was_decided_on():
     utterance = Utterance("u", "u", "", "s", "word", Clip("u", "", "digest", 1.0, offset_s=2.0))
-    before = audio_mark(utterance.clip)
-    assert fitting.apply(utterance, [Correction(0, 1.5, 2.5)], ScanCache())
-    assert (utterance.clip.offset_s, audio_mark(utterance.clip)) == (1.45, before)
+    clip = fitting.widened(utterance, [Correction(0, 1.5, 2.5)], ScanCache())
+    assert (clip.offset_s, audio_mark(clip)) == (1.45, audio_mark(utterance.clip))

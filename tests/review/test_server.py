@@ -1,12 +1,10 @@
 """What the review page's server answers, on a folder that needed no aligning."""
 
-import base64
 import csv
 import io
 import re
 import shutil
 import socket
-import tarfile
 import zipfile
 from dataclasses import replace
 
@@ -18,18 +16,17 @@ from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import probe_audio
 from corpusmill.formats.decisions import FILE, read_decisions
 from corpusmill.report.listening import Track
-from corpusmill.review.app import make_app
-from corpusmill.review.desk import Desk
 from corpusmill.review.search import WordIndex
 from corpusmill.review.serve import serve
+from corpusmill.review.view import Review
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.receipt import Receipt
 from corpusmill.workflow.running.specs import Spec
 from tests.report.reporting import RATE
+from tests.review.client import OWN, Page
 from tests.review.pretend import WORD_S, pretend_build
-from tests.support import ROOT, Project
+from tests.support import Project
 
-OWN = {"Origin": "http://localhost"}
 TEXTS = {
     "ann/1": "The old mill, the well-known mill.",
     "ann/=cmd": "=SUM(A1) <img/src=x> wrong",
@@ -59,31 +56,6 @@ def project(tmp_path):
     return project
 
 
-class Page:
-    def __init__(self, results):
-        self.client = make_app(Desk(results)).test_client()
-
-    def rows(self, **query):
-        return self.client.get("/api/rows", query_string=query).json["rows"]
-
-    def names(self, **query):
-        return [row["name"] for row in self.rows(**query)]
-
-    def address(self, name):
-        return f"/api/rows/{next(row['key'] for row in self.rows() if row['name'] == name)}"
-
-    def detail(self, name):
-        return self.client.get(self.address(name)).json
-
-    def decide(self, name, decision, new_text="", headers=OWN):
-        body = {"decision": decision, "new_text": new_text}
-        return self.client.post(f"{self.address(name)}/decisions", json=body, headers=headers)
-
-    def seconds_heard(self, name):
-        found = re.search(r'data:audio/flac;base64,([^"]+)', self.detail(name)["html"])
-        return found and soundfile.info(io.BytesIO(base64.b64decode(found[1]))).duration
-
-
 @pytest.fixture
 def page(project):
     return Page(project.results)
@@ -105,7 +77,7 @@ def test_rows_are_filtered_and_sorted(page):
 
 def test_deciding_makes_the_next_page_of_undecided_rows_skip_none(page, monkeypatch):
     everything = page.names()
-    monkeypatch.setattr("corpusmill.review.desk._PAGE_ROWS", 3)
+    monkeypatch.setattr("corpusmill.review.view._PAGE_ROWS", 3)
     first = page.rows(decision="none")
     page.decide(first[0]["name"], "keep")
     assert page.names(decision="none", after=first[-1]["position"]) == everything[3:6]
@@ -194,6 +166,62 @@ def test_a_row_still_shows_its_decisions_once_it_has_been_retyped(project, page)
     assert [line["decision"] for line in page.detail("bob/1")["history"]] == ["retype", "keep"]
 
 
+def test_rows_sort_on_any_measure(page):
+    assert page.client.get("/api/overview").json["choices"]["measures"] == ["letters"]
+    assert page.names(sort="letters")[:3] == ["bob/1", "=cmd", "ann/1"]
+    assert page.names(sort="letters", descending=True)[3:] == [
+        *("ann/1", "=cmd", "bob/1", "empty", "untold")
+    ]
+    assert "'loudness'" in page.client.get("/api/rows?sort=loudness").json["error"]
+
+
+def test_dropped_rows_keep_their_speaker_words_and_decisions_without_the_corpus_being_read(
+    project, page, monkeypatch
+):
+    for name in ("long+0002", "ann/1"):
+        page.decide(name, "drop")
+    pretend_build(project.config)
+    monkeypatch.delattr("corpusmill.review.audio.reader_of")
+    rows = page.rows(status="dropped_in_review", sort="id")
+    assert [(row["name"], row["speaker"], row["decision"]) for row in rows] == [
+        ("ann/1", "ann", "drop"),
+        ("long+0002", "bob", "drop"),
+    ]
+    assert page.names(decision="any", sort="id") == ["ann/1", "long+0002"]
+    assert (page.detail("ann/1")["text"], page.seconds_heard("long+0002")) == (TEXTS["ann/1"], 16)
+    page.decide("long+0003", "drop")
+    assert read_decisions(project.results)[-1].place == "3 of 3"
+
+
+def test_a_namesake_does_not_show_another_files_retyping(project):
+    soundfile.write(project.folder / "audio/ann/untold.wav", ramp(1), RATE)
+    page = Page(pretend_build(project.config))
+    page.decide("untold", "retype", "told")
+    assert [row["decision"] for row in page.rows(q="untold.wav")] == ["retype", None]
+    pretend_build(project.config)
+    assert [(row["status"], row["decision"]) for row in page.rows(q="untold")] == [
+        ("kept", "retype"),
+        ("missing_transcript", None),
+    ]
+
+
+def test_a_segment_that_was_retyped_as_nothing_can_be_undone_from_its_neighbours(project, page):
+    page.decide("long+0002", "retype")
+    assert page.names(decision="any") == ["long+0002"]
+    pretend_build(project.config)
+    assert page.names(decision="retype", sort="id") == ["long+0001", "long+0002"]
+    (decision,) = page.detail("long+0001")["history"]
+    page.client.post("/api/undo", json={"decision": decision}, headers=OWN)
+    assert read_decisions(project.results) == []
+
+
+def test_a_decision_that_the_build_refuses_is_not_shown(project, page):
+    page.decide("bob/1", "drop")
+    (project.folder / "audio/bob/1.txt").write_text("Other words")
+    pretend_build(project.config)
+    assert page.names(decision="any") == []
+
+
 def test_what_a_build_could_not_honour_is_refused(project, page):
     assert "needs some `new_text`" in page.decide("ann/1", "retype", " ").json["error"]
     assert "cannot be kept" in page.decide("empty", "keep").json["error"]
@@ -246,7 +274,7 @@ def test_a_running_or_failed_build_is_named_and_takes_nothing_away(project, page
 
     assert trouble() == ""
     receipt = Receipt("align/c/0", "words", [], "", {}, "a run", {})
-    Spec("", {}, {}, {}, project.results, None, receipt).save()
+    Spec("", {}, {}, {}, {}, project.results, None, receipt, False).save()
     (project.results / "speech/c/words.jsonl").unlink()
     assert "running" in trouble()
     assert "well-known" in page.detail("ann/1")["html"]
@@ -255,26 +283,15 @@ def test_a_running_or_failed_build_is_named_and_takes_nothing_away(project, page
     assert Page(project.results).names() == ["empty", "untold"]
 
 
-def test_the_first_releases_folder_opens(tmp_path):
-    with tarfile.open(ROOT / "tests/compatibility/1b9b3d8.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    page = Page(tmp_path / "results")
-    assert page.seconds_heard("cori-01") == pytest.approx(2.879, abs=0.001)
-    page.decide("cori-01", "drop")
-    assert page.client.get("/api/overview").json["trouble"] == ""
-    pretend_build(tmp_path / "my.yaml")
-    assert page.names(status="dropped_in_review") == ["cori-01"]
-
-
 def test_what_cannot_be_served_is_explained(project, tmp_path):
     with pytest.raises(UserError, match="holds no speech"):
-        Desk(tmp_path)
+        Review(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UserError, match="in use"):
         serve(project.results, taken.getsockname()[1])
     timings = project.results / "speech/c/words.jsonl"
     timings.write_bytes(timings.read_bytes()[:-500])
     with pytest.raises(UserError, match=r"words\.jsonl:6 is not"):
-        Desk(project.results)
+        Review(project.results)
 
 
 @pytest.mark.parametrize("name", ["video-late-audio", "udhr-french"])

@@ -14,6 +14,7 @@ POINT_INTO_OUTPUTS = {
     *("export_lhotse", "export_kaldi"),
 }
 POINT_INTO_CORPORA = {
+    "resolve_transcripts",
     *("export_words", "export_nemo", "export_lhotse", "export_kaldi", "list_text_rejections"),
     *("list_audio_rejections", "list_rejections"),
     *("index_features", "check_rejections"),  # They count those lists.

@@ -7,7 +7,11 @@ from typing import Any
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.corrections.gather import gather_corrections
-from corpusmill.corpora.decisions.pairing import decisions_by_corpus, pair_decisions
+from corpusmill.corpora.decisions.pairing import (
+    decisions_by_corpus,
+    drop_from_shards,
+    pair_decisions,
+)
 from corpusmill.corpora.speech import splits
 from corpusmill.corpora.speech.division import Division
 from corpusmill.corpora.speech.shards import SpeechShard
@@ -38,6 +42,10 @@ class CorpusPlanner(Planner):
         self.corpora = division.corpora
         self.decisions = {n: pair_decisions(decisions[n], one) for n, one in self.corpora.items()}
         for name, corpus in self.corpora.items():
+            if not config.speech.corpora[name].has_transcripts:
+                drop_from_shards(self.decisions[name], corpus, cache)
+            if (others := self.decisions[name].others).not_applied:
+                self.plan.warnings.append(others.warning)
             check_rejected_share(name, corpus.rejections, corpus.size, config.max_rejected_share)
         self.audio_shards = {name: corpus.shards for name, corpus in self.corpora.items()}
         self.untranscribed = [n for n, c in config.speech.corpora.items() if not c.has_transcripts]

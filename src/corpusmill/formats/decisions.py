@@ -56,6 +56,11 @@ class Decision:
     line: int = field(default=0, compare=False)
 
     @property
+    def drops_by_id(self) -> bool:
+        """Only such a line can be about a record whose audio is unusable."""
+        return self.decision == "drop" and not (self.audio or self.place)
+
+    @property
     def occurrence(self) -> tuple[int, int]:
         number, total = self.place.split(" of ")
         return int(number), int(total)

@@ -2,15 +2,25 @@
 
 transcripts.jsonl   a `Transcript` for each utterance, which is all that alignment depends on
 resolution.json     a `Resolution`, which is what else came of the decisions and corrections
+utterances.jsonl    a `GivenUtterance` for each, which has paths, so that only review reads it
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpusmill.files import read_records
-from corpusmill.formats.decisions import Decided
-from corpusmill.records import Rejection, Transcript, Verdicts
+from corpusmill.formats.decisions import Decided, Decision
+from corpusmill.records import Rejection, Transcript, Utterance, Verdicts
+
+
+@dataclass(slots=True)
+class GivenUtterance:
+    """What a transcript was made from."""
+
+    utterance: Utterance
+    """As its corpus gives it, on one line."""
+    decisions: Sequence[Decision] = ()
 
 
 @dataclass

@@ -11,9 +11,8 @@ from corpusmill import report
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision, add_decision, remove_decision
 from corpusmill.review.clips import MAX_CLIPS, zipped_clips
-from corpusmill.review.deciding import decision_on
-from corpusmill.review.desk import Desk, View
 from corpusmill.review.listing import Query
+from corpusmill.review.view import Review, View
 
 _SHARED = Path(report.__file__).with_name("templates")
 _HEADERS = {
@@ -28,7 +27,7 @@ _HEADERS = {
 _MAX_REQUEST_BYTES = 5_000_000
 
 
-class _Verdict(BaseModel, extra="forbid"):
+class _NewDecision(BaseModel, extra="forbid"):
     decision: str
     new_text: str = ""
 
@@ -37,7 +36,7 @@ class _Undo(BaseModel, extra="forbid"):
     decision: Decision
 
 
-def make_app(desk: Desk) -> Flask:
+def make_app(review: Review) -> Flask:
     app = Flask(__name__)
     # A site whose name has been pointed at this machine would otherwise count as the page's own.
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"])
@@ -47,8 +46,8 @@ def make_app(desk: Desk) -> Flask:
     for kind in (HTTPException, UserError, OSError, ValidationError):
         app.register_error_handler(kind, _described)
     _add_files(app)
-    _add_questions(app, desk)
-    _add_changes(app, desk)
+    _add_questions(app, review)
+    _add_changes(app, review)
     return app
 
 
@@ -62,23 +61,23 @@ def _add_files(app: Flask) -> None:
         return send_from_directory(_SHARED, name)
 
 
-def _add_questions(app: Flask, desk: Desk) -> None:
+def _add_questions(app: Flask, review: Review) -> None:
     @app.get("/api/overview")
     def overview() -> dict[str, Any]:
-        return desk.view().overview()
+        return review.view().overview()
 
     @app.get("/api/rows")
     def rows() -> dict[str, Any]:
-        return desk.view().page(_query())
+        return review.view().page(_query())
 
     @app.get("/api/rows/<key>")
     def row(key: str) -> dict[str, Any]:
-        view = desk.view()
+        view = review.view()
         return view.detail(_number(view, key))
 
     @app.get("/hits.zip")
     def clips() -> Response:
-        view = desk.view()
+        view = review.view()
         hits, _ = view.hits(_query())
         if len(hits.rows) > MAX_CLIPS:
             raise UserError(f"At most {MAX_CLIPS:,} clips are saved at once. Narrow the search.")
@@ -86,23 +85,22 @@ def _add_questions(app: Flask, desk: Desk) -> None:
         return Response(zipped_clips(view.catalogue, hits), 200, headers, "application/zip")
 
 
-def _add_changes(app: Flask, desk: Desk) -> None:
+def _add_changes(app: Flask, review: Review) -> None:
     @app.post("/api/rows/<key>/decisions")
     def decide(key: str) -> dict[str, Any]:
-        view, verdict = desk.view(), _Verdict.model_validate_json(request.get_data())
-        row = view.catalogue.rows[_number(view, key)]
-        decision = decision_on(view.catalogue, row, verdict.decision, verdict.new_text)
-        add_decision(desk.path, decision)
+        view, asked = review.view(), _NewDecision.model_validate_json(request.get_data())
+        decision = view.new_decision(_number(view, key), asked.decision, asked.new_text)
+        add_decision(review.path, decision)
         return {"decision": decision}
 
     @app.post("/api/undo")
     def undo() -> dict[str, Any]:
-        remove_decision(desk.path, _Undo.model_validate_json(request.get_data()).decision)
+        remove_decision(review.path, _Undo.model_validate_json(request.get_data()).decision)
         return {}
 
     @app.get("/api/rows/<key>/state")
     def state(key: str) -> dict[str, Any]:
-        view = desk.view()
+        view = review.view()
         return view.listed(_number(view, key))
 
 

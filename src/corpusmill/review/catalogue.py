@@ -1,14 +1,15 @@
 """Everything that one build has to review, as it stood when it was read."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
+from corpusmill.errors import UserError
+from corpusmill.formats.decisions import audio_mark
 from corpusmill.hashing import digest
-from corpusmill.review.folder import Folder
+from corpusmill.review.audio import AudioFinder
+from corpusmill.review.folder import ResultsFolder
 from corpusmill.review.listing import Listing
-from corpusmill.review.rows import Row, Timings, rejected_rows
-from corpusmill.review.sources import Sources
+from corpusmill.review.rows import Row, ShardRecords, WordsFile, rejected_rows
 from corpusmill.speech.segments.pieces import TimedWord
 
 _KEY_DIGITS = 12
@@ -17,27 +18,34 @@ _KEY = re.compile(r"(\d{1,12})-")
 
 class Catalogue:
     def __init__(self, path: Path) -> None:
-        self.folder = Folder(path)
+        self.folder = ResultsFolder(path)
         self.stamp = self.folder.stamp()
-        self.sources = Sources(self.folder)
         self.rows: list[Row] = []
-        self._timings: dict[str, Timings] = {}
-        for file in sorted(self.stamp, reverse=True):
-            if file.name == "words.jsonl":
-                self._timings[file.parent.name] = Timings(file)
-                self.rows += self._timings[file.parent.name].rows()
-            else:
-                self.rows += rejected_rows(file)
+        self._words: dict[str, WordsFile] = {}
+        shards = {name: ShardRecords(path / "speech" / name) for name in self.folder.corpora()}
+        for corpus in reversed(shards):
+            self._read(path / "speech" / corpus, shards[corpus])
+        self.audio = AudioFinder(self.folder, shards)
         self.listing = Listing(self.rows)
-        self.named: dict[tuple[str, str], list[int]] = defaultdict(list)
-        """The rows of each corpus and source id."""
-        for number, row in enumerate(self.rows):
-            self.named[row.corpus, row.source_id].append(number)
+
+    def _read(self, folder: Path, shards: ShardRecords) -> None:
+        kept = []
+        if folder / "words.jsonl" in self.stamp:
+            if not shards.given and not self.folder.trouble():
+                raise UserError(
+                    f"{self.folder.path} lacks files that review needs, as a folder from an "
+                    "earlier release does, and one build updates it."
+                )
+            self._words[folder.name] = WordsFile(folder / "words.jsonl", shards)
+            self.rows += (kept := [*self._words[folder.name].rows()])
+        if folder / "rejected.tsv" in self.stamp:
+            self.rows += rejected_rows(folder / "rejected.tsv", kept, shards)
 
     def key(self, number: int) -> str:
         """What the page calls a row. It stops working when a build changes what the row holds."""
         row = self.rows[number]
-        content = repr((row.corpus, row.name, row.text, row.rejection, self.sources.mark(row)))
+        mark = row.given and audio_mark(row.given.utterance.clip)
+        content = repr((row.corpus, row.name, row.text, row.rejection, mark))
         return f"{number}-{digest(content.encode())[:_KEY_DIGITS]}"
 
     def number(self, key: str) -> int | None:
@@ -45,12 +53,7 @@ class Catalogue:
         return number if number < len(self.rows) and self.key(number) == key else None
 
     def words(self, row: Row) -> list[TimedWord]:
-        return [] if row.rejection else self._timings[row.corpus].words(row)
-
-    def segments(self, row: Row) -> list[Row]:
-        """All those of the row's utterance in order, the dropped ones too."""
-        rows = (self.rows[number] for number in self.named[row.corpus, row.source_id])
-        return sorted((r for r in rows if r.segment), key=lambda r: (r.start_s, r.end_s))
+        return [] if row.rejection else self._words[row.corpus].words(row)
 
     def neighbours(self, number: int) -> tuple[str, str]:
         """What is said before and after the row in its recording."""

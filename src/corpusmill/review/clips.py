@@ -67,13 +67,12 @@ def _described(row: Row, first: int, end: int) -> dict[str, str]:
 
 
 def _clip(catalogue: Catalogue, row: Row, first: int, end: int) -> tuple[bytes, dict[str, str]]:
-    heard = catalogue.sources.heard(row)
-    start_s, end_s, score = heard.start_s, heard.end_s, row.score
+    (track, start_s, end_s), score = catalogue.audio.of(row), row.score
     if words := catalogue.words(row)[first:end]:
         start_s, end_s, score = words[0].start, words[-1].end, min(word.score for word in words)
     if end_s - start_s > _MAX_CLIP_S:
         raise UserError(f"It is longer than {_MAX_CLIP_S} s.")
-    samples, rate = heard.track.read(start_s, end_s)
+    samples, rate = track.read(start_s, end_s)
     soundfile.write(wav := io.BytesIO(), samples.clip(-1, 1), rate, "PCM_16", format="WAV")
-    facts = {"audio": heard.track.path, "start": f"{start_s:.3f}", "end": f"{end_s:.3f}"}
+    facts = {"audio": track.path, "start": f"{start_s:.3f}", "end": f"{end_s:.3f}"}
     return wav.getvalue(), facts | ({} if row.rejection else {"score": f"{score:.3f}"})

@@ -1,98 +1,121 @@
-"""Turning a verdict on a row into a decision, and finding the decisions that a row has."""
+"""Finding the rows that decisions are about, by the build's own pairing and revision of text."""
 
-import math
-import re
 from collections import defaultdict
-from datetime import UTC, datetime
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
+from typing import Any
 
+from corpusmill.corpora.decisions.pairing import utterance_of
+from corpusmill.corpora.decisions.revision import Edit, Revision, Span, followed, words_in
 from corpusmill.errors import UserError
-from corpusmill.formats.decisions import Decision, letters_of, occurrences, problem_with, text_mark
-from corpusmill.formats.rejections import DROPPED
-from corpusmill.normalize import written_words
+from corpusmill.formats.decisions import Decision, letters_of, occurrences, text_mark
+from corpusmill.formats.transcripts import GivenUtterance
 from corpusmill.review.catalogue import Catalogue
 from corpusmill.review.rows import Row
 
-_SECONDS = re.compile(r"(\d+\.?\d*) to (\d+\.?\d*)")
+Numbers = tuple[int, ...]
+"""Of one utterance's rows, in the order in which they are said."""
 
 
-def decision_on(catalogue: Catalogue, row: Row, kind: str, new_text: str) -> Decision:
-    heard = catalogue.sources.heard(row)
-    if kind == "keep" and row.rejection and row.status != DROPPED:
-        raise UserError("A rejected record cannot be kept as it is. Retype it, or mend its files.")
-    place, transcript = _place(row, catalogue.segments(row)) if row.segment else ("", "")
-    decision = Decision(
-        corpus=row.corpus,
-        id=row.source_id,
-        decision=kind,
-        new_text=" ".join(written_words(new_text)),
-        text=heard.text,
-        place=place,
-        seconds=f"{heard.start_s:.3f} to {heard.end_s:.3f}",
-        transcript=transcript,
-        audio=heard.mark,
-        time=datetime.now(UTC).isoformat(timespec="seconds"),
-    )
-    if problem := problem_with(decision):
-        raise UserError(f"Not saved: {problem}.")
-    return decision
+class RevisedRows:
+    """One utterance's rows, which show the text that was built, with the present decisions."""
+
+    def __init__(
+        self, given: GivenUtterance | None, rows: dict[int, Row], decisions: tuple[Decision, ...]
+    ) -> None:
+        built = Revision(given.utterance.text, given.decisions) if given else Revision("")
+        self._rows, self._now = rows, Revision(built.versions[0], decisions)
+        texts = [row.text or built.text for row in rows.values()]
+        edges = accumulate(map(len, map(letters_of, texts)), initial=0)
+        self._spans = dict(zip(rows, pairwise(edges), strict=True))
+        # An unfinished build may have resolved later decisions, or even another transcript.
+        mark = text_mark("".join(texts))
+        versions = [version for version, one in enumerate(built.marks) if one == mark]
+        self._is_known, self._shown = bool(versions), built.edits[: max(versions, default=0)]
+        self.histories: dict[int, list[Decision]] = {number: [] for number in rows}
+        for decision, version, span in self._now.applied:
+            (start, end), _ = _carried(span, self._now.edits[:version], self._shown)
+            for number, (first, last) in self._spans.items():
+                # Words that were deleted belong to the rows on both sides of their place.
+                meets = (first < end and start < last) or first <= start == end <= last
+                if not decision.place or (meets and self._is_known):
+                    self.histories[number].append(decision)
+
+    def text(self, number: int) -> str:
+        """What the next build will make of the row's."""
+        span, is_exact = _carried(self._spans[number], self._shown, self._now.edits)
+        is_known = is_exact and self._is_known
+        return words_in(self._now.text, span) if is_known else self._rows[number].text
+
+    def subject(self, number: int) -> dict[str, Any]:
+        """The columns that say which words a new decision is about, before any undone retyping."""
+        edits = self._now.edits[: _shared(self._shown, self._now.edits)]
+        span, is_exact = _carried(self._spans[number], self._shown, edits)
+        text = self._now.versions[len(edits)]
+        if self._is_known and not self._rows[number].segment:
+            return {"text": text}
+        if not (self._is_known and is_exact and (words := words_in(text, span))):
+            raise UserError("Not saved: the text has changed since this row was cut. Build first.")
+        starts = occurrences(words, text)
+        place = f"{starts.index(span[0]) + 1} of {len(starts)}"
+        return {"text": words, "place": place, "transcript": text_mark(text)}
 
 
-def histories(catalogue: Catalogue, decisions: list[Decision]) -> dict[int, list[Decision]]:
-    """By row, its decisions from the oldest on, whether or not a build has applied them yet."""
-    found: dict[int, list[Decision]] = defaultdict(list)
-    for decision in decisions:
-        numbers = catalogue.named.get((decision.corpus, decision.id), ())
-        for number in numbers:
-            row = catalogue.rows[number]
-            is_about = _is_about(decision, row) or _follows(decision, found.get(number, []))
-            if is_about and _has_audio(catalogue, row, decision, len(numbers) > 1):
-                found[number].append(decision)
-    return found
+class DecisionMatcher:
+    """It remembers each utterance's result, so that one more decision costs little."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue, self._rows = catalogue, catalogue.rows
+        self._given, self._revised = cache(self._find_given), cache(self._revise)
+
+    def match(self, decisions: list[Decision]) -> dict[int, RevisedRows]:
+        """For each row of an utterance that has decisions."""
+        paired = defaultdict(list)
+        for decision in decisions:
+            named = self._named.get((decision.corpus, decision.id), [])
+            usable = [(one.utterance, own) for own in named if (one := self._given(own[0]))]
+            if decision.drops_by_id and named and not usable:
+                paired[named[-1]].append(decision)
+            with suppress(UserError):
+                found = utterance_of(decision, [utterance for utterance, _ in usable])
+                paired[next(own for one, own in usable if one is found)].append(decision)
+        revised = (self._revised(numbers, tuple(own)) for numbers, own in paired.items())
+        return {number: one for one in revised for number in one.histories}
+
+    def undecided(self, number: int) -> RevisedRows:
+        named = self._named[self._rows[number].corpus, self._rows[number].source_id]
+        return self._revised(next(own for own in named if number in own), ())
+
+    @cached_property
+    def _named(self) -> dict[tuple[str, str], list[Numbers]]:
+        """The utterances that go by each name in each corpus."""
+        utterances, named = defaultdict(list), defaultdict(list)
+        for number, row in enumerate(self._rows):
+            utterances[id(row.given or row)].append(number)
+        for numbers in utterances.values():
+            numbers.sort(key=lambda number: self._rows[number].start_s)
+            row = self._rows[numbers[0]]
+            for name in {*row.given.utterance.names} if row.given else [row.source_id]:
+                named[row.corpus, name].append(tuple(numbers))
+        return named
+
+    def _find_given(self, number: int) -> GivenUtterance | None:
+        with suppress(UserError):
+            return self.catalogue.audio.given(self._rows[number])
+        return None
+
+    def _revise(self, numbers: Numbers, decisions: tuple[Decision, ...]) -> RevisedRows:
+        return RevisedRows(self._given(numbers[0]), {n: self._rows[n] for n in numbers}, decisions)
 
 
-def retyped_text(history: list[Decision], text: str) -> str:
-    """What the next build will make of a row's text."""
-    last = next((d for d in reversed(history) if d.decision == "retype"), None)
-    return last.new_text if last and (not last.place or last.text == text) else text
+def _shared(edits: list[Edit], others: list[Edit]) -> int:
+    differing = (n for n, (a, b) in enumerate(zip(edits, others, strict=False)) if a != b)
+    return next(differing, min(len(edits), len(others)))
 
 
-def _place(row: Row, segments: list[Row]) -> tuple[str, str]:
-    transcript = " ".join(segment.text for segment in segments)
-    start = sum(len(letters_of(segment.text)) for segment in segments[: segments.index(row)])
-    starts = occurrences(row.text, transcript)
-    return f"{starts.index(start) + 1} of {len(starts)}", text_mark(transcript)
-
-
-def _is_about(decision: Decision, row: Row) -> bool:
-    if not decision.place:
-        is_same = row.text in (decision.text, decision.new_text)
-        return is_same or not decision.text or bool(row.rejection and not row.segment)
-    if not (seconds := _SECONDS.fullmatch(decision.seconds)):
-        return decision.text == row.text
-    start_s, end_s = map(float, seconds.groups())
-    overlap_s = min(end_s, row.end_s) - max(start_s, row.start_s)
-    if math.isnan(row.start_s) or overlap_s < min(end_s - start_s, row.end_s - row.start_s) / 2:
-        return False
-    # The recording may have been cut elsewhere since.
-    said = decision.new_text if decision.decision == "retype" else decision.text
-    is_inside = decision.decision != "keep" and said in row.text
-    return row.text == decision.text or row.text in said or is_inside or row.status == DROPPED
-
-
-def _follows(decision: Decision, earlier: list[Decision]) -> bool:
-    """A decision that came after retyping, but before the next build, names the old words."""
-    return any(
-        other.decision == "retype" and (other.text, other.place) == (decision.text, decision.place)
-        for other in earlier
-    )
-
-
-def _has_audio(catalogue: Catalogue, row: Row, decision: Decision, has_namesake: bool) -> bool:
-    if not row.rejection:
-        return decision.audio in ("", catalogue.sources.mark(row))
-    if row.segment or not has_namesake or not decision.audio:
-        return True
-    try:
-        return decision.audio == catalogue.sources.heard(row).mark
-    except UserError:
-        return False
+def _carried(span: Span, old: list[Edit], new: list[Edit]) -> tuple[Span, bool]:
+    """From the text after the `old` edits to that after the `new`, as `followed` gives it."""
+    shared = _shared(old, new)
+    undone = [Edit(e.start, e.start + e.length, e.end - e.start) for e in reversed(old[shared:])]
+    return followed(span, undone + new[shared:])

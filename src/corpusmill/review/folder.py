@@ -1,31 +1,16 @@
-"""What a build's provenance tells the review: its clips, its config and whether it ended well."""
+"""What a build's provenance tells the review: its config, and whether it ended well."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, rebased
-from corpusmill.records import Clip
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.planning.jobs import RECORDS_KEY
 from corpusmill.workflow.receipts.receipt import read_receipt
 
-_CLIPS = TypeAdapter(list[Clip])
-_WRITERS_OF_TIMINGS = ("export_words", "export_timings")  # The second is the first release's.
 
-
-@dataclass(frozen=True, slots=True)
-class BuiltClip:
-    clip: Clip
-    """Its path is not to be used, since it may be relative or from before a move."""
-    shard: Path
-
-
-class Folder:
+class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._layout = Layout(path)
@@ -60,21 +45,6 @@ class Folder:
         settings = self._corpora[corpus]
         return SpeechCorpus.model_validate(settings | {"path": self.located(settings["path"])})
 
-    def clips(self, corpus: str) -> dict[str, BuiltClip]:
-        """By utterance, those that words.jsonl was made from."""
-        writers = (self._receipt(f"{rule}/{corpus}") for rule in _WRITERS_OF_TIMINGS)
-        found: dict[str, BuiltClip] = {}
-        for job in next(filter(None, writers), {}).get("after", ()):
-            # The records of a receipt outlast later builds. The first release's receipts have none.
-            known = self._receipt(job).get("identity") or self._spec(job).get("arguments", {})
-            if "clips" in known:
-                name = known["clips"][RECORDS_KEY]
-                records = self._layout.records(name if isinstance(name, str) else name[0])
-                shard = self.path / "speech" / corpus / "shards" / job.rpartition("/")[2]
-                clips = _CLIPS.validate_json(records.read_bytes()) if records.exists() else []
-                found |= {clip.id: BuiltClip(clip, shard) for clip in clips}
-        return found
-
     def trouble(self) -> str:
         """A sentence for the page, unless the latest build ran all of its jobs."""
         specs = self._layout.provenance / "specs"
@@ -95,12 +65,6 @@ class Folder:
 
     def _lists(self) -> list[Path]:
         return [f for n in ("words.jsonl", "rejected.tsv") for f in self.path.glob(f"speech/*/{n}")]
-
-    def _receipt(self, job: str) -> dict[str, Any]:
-        return self._json(self._layout.receipt(job))
-
-    def _spec(self, job: str) -> dict[str, Any]:
-        return self._json(self._layout.spec(job))
 
     def _json(self, file: Path) -> dict[str, Any]:
         """A running build may have removed it."""

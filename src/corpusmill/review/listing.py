@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
 from corpusmill.review.rows import Row
 from corpusmill.review.search import Hits, WordIndex, whole
@@ -28,7 +30,8 @@ class Query(BaseModel, extra="forbid"):
     max_score: float | None = None
     min_duration: float | None = None
     max_duration: float | None = None
-    sort: Literal["score", "duration", "id", "speaker", "split", "status"] = "score"
+    sort: str = "score"
+    """A column, or a key of the rows' `measures`."""
     descending: bool = False
     after: int = -1
     """The position of the last hit that the page has."""
@@ -55,12 +58,13 @@ class Listing:
         for name, values in (labels | {"id": self._names}).items():
             ranks = self._ranks[name] = {v: n for n, v in enumerate(sorted(set(values) - {""}))}
             self._columns[name] = np.array([ranks.get(value, math.nan) for value in values])
+        self._rows, self._measures = rows, sorted(set(chain(*(r.measures or () for r in rows))))
         self._is_rejected = np.array([row.status not in _KEPT for row in rows], bool)
 
     def choices(self) -> dict[str, Any]:
         """For each filter, its values with the number of rows that have them."""
         limits = {"speaker": _SUGGESTED_SPEAKERS}
-        return {
+        return {"measures": [name for name in self._measures if name not in self._columns]} | {
             name: sorted(pair for pair in counts.most_common(limits.get(name)) if pair[0])
             for name, counts in self._counts.items()
         }
@@ -69,8 +73,15 @@ class Listing:
         """In order, with rows that lack the value last. Decisions are not looked at."""
         hits = self._found(query.q.strip()) if query.q.strip() else whole(self._all())
         hits = hits.take(self._allowed(query)[hits.rows])
-        keys = self._columns[query.sort][hits.rows]
+        keys = self._column(query.sort)[hits.rows]
         return hits.take(np.argsort(-keys if query.descending else keys, kind="stable"))
+
+    def _column(self, name: str) -> np.ndarray:
+        if name in self._columns:
+            return self._columns[name]
+        if name not in self._measures:
+            raise UserError(f"No row has the measure {name!r} to sort by.")
+        return np.array([(row.measures or {}).get(name) for row in self._rows], float)
 
     def _found(self, phrase: str) -> Hits:
         """Part of an id or of a rejection counts only if no transcript has the phrase."""

@@ -11,17 +11,19 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from pydantic_core import from_json
 
+from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.errors import UserError
+from corpusmill.files import read_records
+from corpusmill.formats.decisions import DroppedSegment
 from corpusmill.formats.rejections import DROPPED, SKIPPED_FILE, read_rejections
+from corpusmill.formats.transcripts import GivenUtterance
 from corpusmill.records import Rejection
-from corpusmill.speech.segments.pieces import JOINER, TimedWord
+from corpusmill.speech.segments.pieces import TimedWord
 
 # Words and phones are nearly all of a line, and parsing them would be most of the time to open.
 # These patterns cannot match inside a JSON string, where every quote is escaped.
 _WORDS = re.compile(rb', ?"words": ?\[')
 _WORD = re.compile(rb'\{"word": ?("[^"\\]*(?:\\.[^"\\]*)*")')
-_DROPPED_PIECE = re.compile(r"(\d+\.\d{3}) to (\d+\.\d{3}) s: (.*)")
-_SEGMENT_NUMBER = re.compile(rf"{re.escape(JOINER)}[0-9a-f]{{4,}}$")
 _TIMED_WORDS = TypeAdapter(list[TimedWord])
 _BUFFER_BYTES = 1 << 20
 
@@ -35,7 +37,6 @@ class Row:
     status: str
     """`kept`, `suspect`, or the reason for its rejection."""
     text: str = ""
-    utterance: str = ""
     speaker: str = ""
     split: str = ""
     score: float = math.nan
@@ -44,18 +45,41 @@ class Row:
     end_s: float = math.nan
     line: tuple[int, int] = (0, 0)
     """Its offset and size in words.jsonl."""
+    measures: dict[str, float | None] | None = None
     rejection: Rejection | None = None
+    given: GivenUtterance | None = None
+    """None for a record that the scan rejected, which no job has seen."""
 
     @property
     def name(self) -> str:
         return self.source_id + self.segment
 
 
-class Timings:
+class ShardRecords:
+    """What the jobs wrote for review, in all the shards of a corpus."""
+
+    def __init__(self, folder: Path) -> None:
+        self.given: dict[str, GivenUtterance] = {}
+        self.shard_of: dict[str, Path] = {}
+        self.dropped: dict[str, DroppedSegment] = {}
+        """By the name that rejected.tsv gives them."""
+        # An unfinished build leaves its new shards beside the old ones.
+        for file in sorted(folder.glob("shards/*/utterances.jsonl"), key=os.path.getmtime):
+            own = {one.utterance.id: one for one in read_records(file, GivenUtterance)}
+            self.given |= own
+            self.shard_of |= dict.fromkeys(own, file.parent)
+        for file in folder.glob("shards/*/*/dropped.jsonl"):
+            for part in read_records(file, DroppedSegment):
+                if given := self.given.get(part.utterance):
+                    name = given.utterance.source_id + part.id.removeprefix(part.utterance)
+                    self.dropped[name] = part
+
+
+class WordsFile:
     """A words.jsonl, held open so that it stays the same while a build replaces it."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, shards: ShardRecords) -> None:
+        self._path, self._corpus, self._given = path, path.parent.name, shards.given
         self._file = path.open("rb", _BUFFER_BYTES)
         weakref.finalize(self, self._file.close)
 
@@ -80,12 +104,11 @@ class Timings:
             raise ValueError
         head = from_json(line[: words.start()] + b"}")
         return Row(
-            corpus=self._path.parent.name,
+            corpus=self._corpus,
             source_id=head["source_id"],
             segment=head["id"].removeprefix(head["utterance"]),
             status="suspect" if head["suspect"] else "kept",
             text=" ".join(from_json(b"[%b]" % b",".join(_WORD.findall(line, words.end())))),
-            utterance=head["utterance"],
             speaker=head["speaker"],
             split=head.get("split", "train"),
             score=head["score"],
@@ -93,18 +116,26 @@ class Timings:
             start_s=head["start"],
             end_s=head["end"],
             line=(offset, len(line)),
+            measures=head.get("measures"),
+            given=self._given.get(head["utterance"]),
         )
 
 
-def rejected_rows(path: Path) -> Iterator[Row]:
-    """What was dropped has its text in the detail, and a dropped segment its times too."""
-    for rejection in read_rejections(path):
-        row = Row(path.parent.name, rejection.id, "", rejection.reason, rejection=rejection)
-        if rejection.reason == DROPPED:
-            row.text = rejection.detail
-            if piece := _DROPPED_PIECE.fullmatch(rejection.detail):
-                row.start_s, row.end_s, row.text = float(piece[1]), float(piece[2]), piece[3]
-                row.source_id = _SEGMENT_NUMBER.sub("", rejection.id)
-                row.segment = rejection.id.removeprefix(row.source_id)
-        if rejection.reason != SKIPPED_FILE:
-            yield row
+def rejected_rows(path: Path, kept: list[Row], shards: ShardRecords) -> list[Row]:
+    """The jobs' rejections come last, so a namesake that the scan rejected gets no utterance."""
+    corpus, rows = path.parent.name, []
+    aligned = {row.source_id for row in kept}
+    left_out = {one.utterance.source_id: one for one in shards.given.values()}
+    for rejection in reversed([r for r in read_rejections(path) if r.reason != SKIPPED_FILE]):
+        row = Row(corpus, rejection.id, "", rejection.reason, rejection=rejection)
+        if part := shards.dropped.pop(rejection.id, None):
+            row.given = shards.given[part.utterance]
+            row.source_id = row.given.utterance.source_id
+            row.segment, row.speaker = part.id.removeprefix(part.utterance), part.speaker
+            row.start_s, row.end_s, row.text = part.start_s, part.end_s, part.text
+        elif rejection.id not in aligned and (given := left_out.pop(rejection.id, None)):
+            row.given, row.speaker = given, given.utterance.speaker
+            if rejection.reason == DROPPED:
+                row.text = Revision(given.utterance.text, given.decisions).text
+        rows.append(row)
+    return rows[::-1]

@@ -13,7 +13,7 @@ import waitress
 
 from corpusmill.errors import UserError
 from corpusmill.review.app import make_app
-from corpusmill.review.desk import Desk
+from corpusmill.review.view import Review
 
 _LOOPBACK = "127.0.0.1"
 
@@ -27,9 +27,9 @@ def serve(results: Path, port: int) -> None:
         raise UserError(f"Cannot serve on port {port}: {cause}. Choose another --port.") from error
     with listener:
         gc.disable()  # Reading the build makes millions of objects and no cycles.
-        desk = Desk(results)
+        review = Review(results)
         gc.enable()
-        server = waitress.create_server(make_app(desk), sockets=[listener])
+        server = waitress.create_server(make_app(review), sockets=[listener])
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
         print(f"Reviewing {results} at {address}\nPress Ctrl-C to stop.", flush=True)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Waiting is no fault.

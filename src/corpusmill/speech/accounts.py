@@ -88,8 +88,6 @@ def check_rejections(
     }
     write_json(summary_out, summary | ({"decisions": vars(decided)} if decided else {}))
     write_table(left_out_out, ("id", "reason", "detail"), sorted(rows))
-    if decided.not_applied:
-        log.warning("%s", decided.warning)
     if suspect_words > _MAX_SUSPECT_SHARE * counts["words"]:
         log.warning(
             "The transcripts of speech corpus %s do not fit its audio: %s of the words are in "

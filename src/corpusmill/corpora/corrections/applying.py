@@ -17,7 +17,7 @@ from corpusmill.workflow.planning.cache import ScanCache
 
 
 @dataclass(frozen=True)
-class TimedFile:
+class CorrectionSource:
     name: str
     """For messages."""
     document: Document
@@ -26,11 +26,12 @@ class TimedFile:
 
 @dataclass
 class CorrectedRecording:
-    audio: str
+    path: str
+    """Of its audio."""
     utterances: list[Utterance]
     """All of them, whichever shards they lie in, with their clips as the corpus lists them."""
     decisions: dict[str, list[Decision]]
-    files: list[TimedFile] = field(default_factory=list)
+    files: list[CorrectionSource] = field(default_factory=list)
     """From the earliest to the latest."""
 
     def corrections(self, cache: ScanCache) -> tuple[dict[str, list[Correction]], list[str]]:
@@ -44,8 +45,8 @@ class CorrectedRecording:
             timings = read_timings([path], cache, encoding)[path]
             if isinstance(timings, str) or timings.digest != digest:
                 raise ChangedInputError(path)
-            changes = find_changes(timings.in_audio(self.audio), file.baseline, resolved, earlier)
-            earlier |= timings.marks(self.audio)
+            changes = find_changes(timings.in_audio(self.path), file.baseline, resolved, earlier)
+            earlier |= timings.marks(self.path)
             said = [*_merge(changes.corrections, file.baseline, found), *changes.remarks]
             remarks += (f"{file.name}: {remark}." for remark in said)
         return found, remarks

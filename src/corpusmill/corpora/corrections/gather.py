@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from corpusmill.corpora.corrections import fitting
-from corpusmill.corpora.corrections.applying import CorrectedRecording, TimedFile
+from corpusmill.corpora.corrections.applying import CorrectedRecording, CorrectionSource
 from corpusmill.corpora.corrections.files import (
     CorrectedFile,
     CorrectedFiles,
@@ -48,11 +48,13 @@ def gather_corrections(
     A shard in which a clip must grow is replaced in `shards`.
     """
     output_dir, result = plan.config.output_dir, Corrected()
-    index, timed = RecordingIndex(shards, cache), dict[CorpusRecording, list[TimedFile]]()
+    index, timed = RecordingIndex(shards, cache), dict[CorpusRecording, list[CorrectionSource]]()
     for corpus in (name for name in shards if plan.config.speech.corpora[name].keep_times):
         for recording in index.all_of(corpus):
             if (document := recording.document) and _timings_of(document, cache):
-                timed[recording] = [TimedFile(Path(document.path).name, document, Baseline())]
+                timed[recording] = [
+                    CorrectionSource(Path(document.path).name, document, Baseline())
+                ]
     found = CorrectedFiles(output_dir, index, cache)
     found.read(find_files(output_dir) if shards else [], edited_outputs(plan.layout, shards, cache))
     plan.adopted.update(found.saved)
@@ -67,7 +69,7 @@ def gather_corrections(
             document = Document(str(file.path), file.timings.digest)
             name = str(file.path.relative_to(output_dir))
             timed.setdefault(file.recording, []).append(
-                TimedFile(name, document, file.sidecar.baseline)
+                CorrectionSource(name, document, file.sidecar.baseline)
             )
         else:
             remarks.append((file.path, "it has no tier named `words`, so it corrects no times"))

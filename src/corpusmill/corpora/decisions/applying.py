@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.corpora.matching import voices_after_edit
+from corpusmill.corpora.speech.parts import length_fault
 from corpusmill.formats.decisions import Decision
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.formats.transcripts import Resolution
@@ -17,17 +18,15 @@ def apply_decisions(
     """With its text as retyped, or with none if it is left out. `resolution` takes the rest."""
     fault = utterance.fault
     if decisions:
-        revision = Revision(utterance.text)
-        for decision in decisions:
-            if revision.apply(decision):
-                resolution.decided.applied[decision.decision] += 1
-            else:
-                resolution.decided.refuse(decision, "the transcript has changed")
-        if revision.is_retyped:
+        revision = Revision(utterance.text, decisions)
+        resolution.decided.applied.update(decision.decision for decision, *_ in revision.applied)
+        for decision in revision.refused:
+            resolution.decided.refuse(decision, "the transcript has changed")
+        if revision.text != revision.versions[0]:
             voices = voices_after_edit(utterance.voices, utterance.text, revision.text)
             utterance = replace(utterance, text=revision.text_in_lines, voices=voices)
-            fault = None if revision.text else ("empty_transcript", "the transcript has no words")
-        if revision.dropped_as is not None:
+            fault = length_fault(revision.text)
+        if revision.is_dropped:
             fault = DROPPED, revision.text
         elif not fault and (verdicts := revision.verdicts):
             resolution.verdicts[utterance.id] = verdicts

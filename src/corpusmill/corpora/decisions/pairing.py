@@ -4,12 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from corpusmill.config.root import Config
+from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.corpora.speech.division import ShardedCorpus
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import FILE, Decided, Decision, audio_mark, read_decisions
 from corpusmill.formats.rejections import DROPPED
+from corpusmill.formats.transcripts import Resolution
 from corpusmill.records import Utterance
 from corpusmill.wording import count
+from corpusmill.workflow.planning.cache import ScanCache
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Paired:
     by_utterance: dict[str, list[Decision]] = field(default_factory=dict)
     """Oldest first. The job that resolves its transcript applies them."""
     others: Decided = field(default_factory=Decided)
-    """What came of those that are about no utterance."""
+    """What came of those that no job gets."""
 
 
 def decisions_by_corpus(config: Config, notes: list[str]) -> dict[str, list[Decision]]:
@@ -44,11 +47,10 @@ def pair_decisions(decisions: list[Decision], corpus: ShardedCorpus) -> Paired:
     rejected = {row.id: n for n, row in enumerate(corpus.rejections if decisions else ())}
     for decision in decisions:
         try:
-            utterance = _utterance_of(decision, named[decision.id])
+            utterance = utterance_of(decision, named[decision.id])
             paired.by_utterance.setdefault(utterance.id, []).append(decision)
         except UserError as error:
-            is_blind_drop = decision.decision == "drop" and not (decision.audio or decision.place)
-            if is_blind_drop and not named[decision.id] and decision.id in rejected:
+            if decision.drops_by_id and not named[decision.id] and decision.id in rejected:
                 number = rejected[decision.id]
                 corpus.rejections[number] = replace(corpus.rejections[number], reason=DROPPED)
                 paired.others.applied["drop"] += 1
@@ -57,7 +59,20 @@ def pair_decisions(decisions: list[Decision], corpus: ShardedCorpus) -> Paired:
     return paired
 
 
-def _utterance_of(decision: Decision, namesakes: list[Utterance]) -> Utterance:
+def drop_from_shards(paired: Paired, corpus: ShardedCorpus, cache: ScanCache) -> None:
+    """For a corpus without transcripts, whose decisions no job applies."""
+    resolution, ids = Resolution(decided=paired.others), set()
+    for u in corpus.decided:
+        apply_decisions(u, paired.by_utterance.pop(u.id, ()), resolution)
+        if resolution.rejections:
+            dropped = resolution.rejections.pop()
+            corpus.rejections.append(replace(dropped, id=u.source_id, source=u.source))
+            ids.add(u.id)
+    shards = (shard.without(ids, cache) for shard in corpus.shards)
+    corpus.shards[:] = [shard for shard in shards if shard.size]
+
+
+def utterance_of(decision: Decision, namesakes: list[Utterance]) -> Utterance:
     if not namesakes:
         raise UserError("the corpus has no such record")
     same = [u for u in namesakes if decision.audio in ("", audio_mark(u.clip))]

@@ -5,6 +5,7 @@ segment may end inside a clause of a script without spaces.
 """
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -16,7 +17,10 @@ _UNDECIDED, _KEEP, _DROP = b"-", b"k", b"d"
 _SPACED_WORD = re.compile(r"(\s?)(\S+)")
 
 
-class _Edit(NamedTuple):
+Span = tuple[int, int]
+
+
+class Edit(NamedTuple):
     """Letters `start` up to `end` were replaced with `length` others."""
 
     start: int
@@ -30,57 +34,58 @@ class Revision:
     So its words are found in that version of the text, and followed through the later edits.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, decisions: Iterable[Decision] = ()) -> None:
         self.text_in_lines = written_lines(text)
-        self._versions = [self.text]
-        self._marks = [text_mark(self.text)]
-        self._edits: list[_Edit] = []
+        self.versions = [self.text]
+        self.marks = [text_mark(self.text)]
+        self.edits: list[Edit] = []
+        """Each leads from one version to the next."""
+        self.applied: list[tuple[Decision, int, Span]] = []
+        """With the version that each met, and its letters there."""
         self._verdicts = bytearray(_UNDECIDED * len(letters_of(self.text)))
-        self.dropped_as: str | None = None
-        """The id by which it was dropped as a whole, so that it need not be aligned."""
+        self.is_dropped = False
+        """As a whole, so that it need not be aligned."""
+        self.refused = [decision for decision in decisions if not self._apply(decision)]
+        """The transcript no longer has the words that these are about."""
 
     @property
     def text(self) -> str:
         return self.text_in_lines.replace("\n", " ")
 
     @property
-    def is_retyped(self) -> bool:
-        return self.text != self._versions[0]
-
-    @property
     def verdicts(self) -> list[Verdict]:
         runs = re.finditer(b"(%b+)|%b+" % (_KEEP, _DROP), self._verdicts)
         return [Verdict(bool(run[1]), *run.span()) for run in runs]
 
-    def apply(self, decision: Decision) -> bool:
-        """False if the transcript no longer has the words that the decision is about."""
+    def _apply(self, decision: Decision) -> bool:
         if not (span := self._segment(decision) if decision.place else self._whole(decision)):
             return False
+        self.applied.append((decision, len(self.edits), span))
         start, end = span
         if not decision.place:
-            self.dropped_as = decision.id if decision.decision == "drop" else None
+            self.is_dropped = decision.decision == "drop"
         if decision.decision == "retype":
             self._replace(start, end, decision.new_text)
         else:
-            self._verdicts[start:end] = (_KEEP if decision.decision == "keep" else _DROP) * (
-                end - start
-            )
+            verdict = _KEEP if decision.decision == "keep" else _DROP
+            self._verdicts[start:end] = verdict * (end - start)
         return True
 
-    def _whole(self, decision: Decision) -> tuple[int, int] | None:
-        was_read = not decision.text or decision.text in self._versions
-        is_in_corpus = decision.decision == "retype" and decision.new_text == self._versions[0]
+    def _whole(self, decision: Decision) -> Span | None:
+        was_read = not decision.text or decision.text in self.versions
+        is_in_corpus = decision.decision == "retype" and decision.new_text == self.versions[0]
         return (0, len(self._verdicts)) if was_read or is_in_corpus else None
 
-    def _segment(self, decision: Decision) -> tuple[int, int] | None:
+    def _segment(self, decision: Decision) -> Span | None:
         """If the corpus's text has changed elsewhere, the words must still occur as often."""
         number, total = decision.occurrence
-        newest_first = range(len(self._versions))[::-1]
-        seen = [version for version in newest_first if self._marks[version] == decision.transcript]
+        newest_first = range(len(self.versions))[::-1]
+        seen = [version for version in newest_first if self.marks[version] == decision.transcript]
         for version in seen or newest_first:
-            if len(starts := occurrences(decision.text, self._versions[version])) == total:
+            if len(starts := occurrences(decision.text, self.versions[version])) == total:
                 start, length = starts[number - 1], len(letters_of(decision.text))
-                return _followed(start, start + length, self._edits[version:])
+                span, is_exact = followed((start, start + length), self.edits[version:])
+                return span if is_exact else None
         return None
 
     def _replace(self, start: int, end: int, new_text: str) -> None:
@@ -93,9 +98,9 @@ class Revision:
         )
         length = len(letters_of(new_text))
         self._verdicts[start:end] = _UNDECIDED * length
-        self._edits.append(_Edit(start, end, length))
-        self._versions.append(self.text)
-        self._marks.append(text_mark(self.text))
+        self.edits.append(Edit(start, end, length))
+        self.versions.append(self.text)
+        self.marks.append(text_mark(self.text))
 
 
 def _after(letters: int, text: str) -> int:
@@ -117,14 +122,18 @@ def _spaced_like(old: str, new_text: str) -> str:
     return "".join(space + word for space, word in zip(spaces, words, strict=False)) or spaces[0]
 
 
-def _followed(start: int, end: int, edits: list[_Edit]) -> tuple[int, int] | None:
-    """Where a span is after the edits. None if one of them cut across its edge."""
+def words_in(text: str, span: Span) -> str:
+    return text[_after(span[0], text) : _after(span[1], text)].strip()
+
+
+def followed(span: Span, edits: Iterable[Edit]) -> tuple[Span, bool]:
+    """Where a span is after the edits, and False if it had to grow to hold one of them."""
+    (start, end), is_exact = span, True
     for edit in edits:
         growth = edit.length - (edit.end - edit.start)
-        if start <= edit.start and edit.end <= end:
-            end += growth
+        if (edit.start < end and start < edit.end) or (start, end) == edit[:2]:
+            is_exact &= start <= edit.start and edit.end <= end
+            start, end = min(start, edit.start), max(end, edit.end) + growth
         elif edit.end <= start:
             start, end = start + growth, end + growth
-        elif edit.start < end:
-            return None
-    return start, end
+    return (start, end), is_exact

@@ -14,7 +14,7 @@ from corpusmill.workflow.planning import reads
 _LANGUAGE = re.compile(r"\.[a-z]{2,3}(?:[-_]\w+)*$")  # As in talk.en-GB.vtt.
 
 
-class Recordings:
+class UnpairedAudio:
     """A corpus's audio files that have no transcript of their own name."""
 
     def __init__(self, paths: Iterable[str]) -> None:

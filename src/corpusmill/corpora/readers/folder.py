@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from corpusmill.corpora.documents.channels import own_channels
-from corpusmill.corpora.documents.links import Recordings
+from corpusmill.corpora.documents.links import UnpairedAudio
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, ELAN, TEXTGRID
 from corpusmill.corpora.documents.summary import describe_tiers, refuse_unclear
 from corpusmill.corpora.documents.turns import Reading, Turn
@@ -157,7 +157,7 @@ def _follow_links(files: _Files, contents: dict[str, Content]) -> Iterator[Rejec
     """Pair each lone document with the recording that it names, unless another has that."""
     if not files.lone_documents:
         return
-    recordings, claims = Recordings(files.lone_audio), defaultdict(list)
+    recordings, claims = UnpairedAudio(files.lone_audio), defaultdict(list)
     for pair in files.lone_documents:
         content = contents[pair.transcript]
         if isinstance(content, Reading) and (found := recordings.of(pair.transcript, content)):

@@ -79,7 +79,7 @@ def check_part(
     usable = []
     for entry, fault in entries:
         try:
-            utterance = _utterance(entry, fault, clips, source.corpus)
+            utterance = checked_utterance(entry, fault, clips, source.corpus)
         except RecordError as error:
             rejections.append(error.rejection(entry.id, entry.source))
             named[id(entry)] = entry
@@ -111,15 +111,15 @@ def text_fault(entry: Entry, corpus: SpeechCorpus) -> RecordError | None:
         )
     except RecordError as error:
         return error
-    if entry.fault:
-        return RecordError(*entry.fault)
-    words = len(written_words(entry.text))
-    if not words and corpus.has_transcripts:
-        return RecordError("empty_transcript", "the transcript has no words")
-    if words > MAX_UTTERANCE_WORDS:
+    fault = entry.fault or (length_fault(entry.text) if corpus.has_transcripts else None)
+    return RecordError(*fault) if fault else None
+
+
+def length_fault(text: str) -> tuple[str, str] | None:
+    if (words := len(written_words(text))) > MAX_UTTERANCE_WORDS:
         detail = f"it has {words:,} words, and the limit is {MAX_UTTERANCE_WORDS:,}"
-        return RecordError("transcript_too_long", detail)
-    return None
+        return "transcript_too_long", detail
+    return None if words else ("empty_transcript", "the transcript has no words")
 
 
 def printable(rejection: Rejection) -> Rejection:
@@ -132,7 +132,7 @@ def draw_of(id: str) -> float:
     return stable_fraction("cut", id)
 
 
-def _utterance(
+def checked_utterance(
     entry: Entry, fault: RecordError | None, clips: ClipMaker, corpus: SpeechCorpus
 ) -> Utterance:
     if fault:  # Retyping mends the text, but not a name.

@@ -59,6 +59,9 @@ async function loadOverview() {
     select.value = choices[name].some(([v]) => v === value) ? value : "";
     select.parentElement.hidden = name !== "status" && options.length < 2;
   }
+  const sort = form.elements.sort;
+  const known = [...sort.options].map((option) => option.value);
+  sort.append(...choices.measures.filter((name) => !known.includes(name)).map((name) => new Option(name)));
   $("speakers").replaceChildren(...choices.speaker.map(([value]) => new Option(value)));
 }
 
@@ -104,7 +107,9 @@ function draw(row) {
   const part = (name) => row.element.querySelector(name);
   const shown = (name) => !form.elements[name].parentElement.hidden && row[name];
   const seconds = row.duration !== null && `${row.duration.toFixed(1)} s`;
-  const facts = [shown("corpus"), row.speaker, shown("split"), seconds].filter(Boolean);
+  const sort = form.elements.sort.value;
+  const measure = Number.isFinite(row.measures[sort]) && `${sort} ${row.measures[sort]}`;
+  const facts = [shown("corpus"), row.speaker, shown("split"), seconds, measure].filter(Boolean);
   part(".name").textContent = row.name;
   part(".hint").dir = "ltr";
   part(".hint").textContent = facts.join("\u200e · ");

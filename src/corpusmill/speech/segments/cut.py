@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.config.segments import SegmentSettings
+from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, Seed, Tokens, Word, read_alignments, read_seeds
 from corpusmill.formats.decisions import letters_of, occurrences
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
@@ -81,6 +82,7 @@ def cut_pieces(
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
     rejections = _first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
     write_rejections(output / "rejected.tsv", rejections + verdicts.rejections)
+    write_records(output / "dropped.jsonl", verdicts.dropped)
     if unaccounted := voices.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
     log.info("Kept %d utterances; rejected %d.", len(kept), len(rejections))

@@ -1,6 +1,7 @@
 """Resolving one shard's transcripts: the corpus's text, with decisions and corrections applied."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.corpora.corrections import fitting
@@ -8,7 +9,7 @@ from corpusmill.corpora.corrections.applying import CorrectedRecording, span_ms
 from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.files import write_records
 from corpusmill.formats.decisions import Decision, audio_mark
-from corpusmill.formats.transcripts import Resolution
+from corpusmill.formats.transcripts import GivenUtterance, Resolution
 from corpusmill.records import Correction, Transcript, Utterance
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
@@ -20,6 +21,7 @@ def resolve_transcripts(
     utterances: list[Utterance],
     transcripts_out: Path,
     resolution_out: Path,
+    utterances_out: Path,
     decisions: dict[str, list[Decision]] | None = None,
     corrected: list[CorrectedRecording] | None = None,
 ) -> None:
@@ -30,11 +32,16 @@ def resolve_transcripts(
         corrections |= found
         for remark in remarks:
             log.warning("%s", remark)
-    resolved = (apply_decisions(u, (decisions or {}).get(u.id, ()), resolution) for u in utterances)
+    decided = [(u, (decisions or {}).get(u.id, ())) for u in utterances]
+    given = (GivenUtterance(replace(u, text=u.text.replace("\n", " ")), own) for u, own in decided)
+    write_records(utterances_out, given)
+    resolved = (apply_decisions(u, own, resolution) for u, own in decided)
     write_records(
         transcripts_out, (_transcript(u, corrections.get(u.id, []), resolution) for u in resolved)
     )
     write_records(resolution_out, [resolution])
+    if resolution.decided.not_applied:
+        log.warning("%s", resolution.decided.warning)
 
 
 def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolution) -> Transcript:

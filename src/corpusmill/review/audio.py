@@ -1,75 +1,55 @@
 """Finding a row's audio. A request names a row, and never a file."""
 
-from dataclasses import dataclass
+import math
 from functools import lru_cache
 from pathlib import Path
 
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.clips import ClipMaker
 from corpusmill.corpora.speech.entries import Entry, Source, records_of
+from corpusmill.corpora.speech.parts import checked_utterance, text_fault
 from corpusmill.errors import UserError
-from corpusmill.formats.decisions import audio_mark
 from corpusmill.formats.features import FeatureEntry, FeatureShard
-from corpusmill.normalize import written_words
+from corpusmill.formats.transcripts import GivenUtterance
 from corpusmill.report.listening import Track
-from corpusmill.review.folder import Folder
-from corpusmill.review.rows import Row
+from corpusmill.review.folder import ResultsFolder
+from corpusmill.review.rows import Row, ShardRecords
 from corpusmill.workflow.planning.cache import ScanCache
 
 
-@dataclass(frozen=True)
-class Heard:
-    """A row as a person hears and reads it."""
-
-    track: Track
-    start_s: float
-    end_s: float
-    text: str
-    mark: str
-
-
-class Sources:
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
-        self._clips = {corpus: folder.clips(corpus) for corpus in folder.corpora()}
-        self._cache = ScanCache()
+class AudioFinder:
+    def __init__(self, folder: ResultsFolder, shards: dict[str, ShardRecords]) -> None:
+        self._folder, self._shards, self._cache = folder, shards, ScanCache()
         self._features = lru_cache(8)(_features)
         self._entries = lru_cache(8)(self._read_entries)
 
-    def mark(self, row: Row) -> str:
-        """That of a kept row's audio, without opening anything. Otherwise empty."""
-        built = self._clips[row.corpus].get(row.utterance)
-        return audio_mark(built.clip) if built else ""
-
-    def heard(self, row: Row) -> Heard:
-        """Or `UserError`, with the reason why there is nothing to hear."""
-        heard = self._rejected(row) if row.rejection else self._kept(row)
-        if heard.track.is_command and not self._folder.was_built_here:
+    def of(self, row: Row) -> tuple[Track, float, float]:
+        """With the row's start and end; or `UserError`, with the reason why it cannot be played."""
+        clip = self.given(row).utterance.clip
+        if clip.is_command and not self._folder.was_built_here:
             raise UserError(
                 "This audio is a command's output, and the folder was built elsewhere. "
                 "Build it here, if you trust its commands."
             )
-        return heard
+        path = clip.path if clip.is_command else self._folder.located(clip.path)
+        shard = row.given and self._shards[row.corpus].shard_of[clip.id]
+        entry = self._features(shard).get(clip.id) if shard else None
+        known = entry.audio if entry and clip.speed == 1 and not clip.cell else None
+        channel = entry.channel if entry else clip.channel
+        track = Track(path, channel, clip.is_command, clip.speed, clip.cell, known)
+        if math.isnan(row.start_s):
+            return track, clip.offset_s, clip.offset_s + clip.expected_s
+        return track, row.start_s, row.end_s
 
-    def _kept(self, row: Row) -> Heard:
-        if not (built := self._clips[row.corpus].get(row.utterance)):
-            raise UserError("The folder's provenance/ lacks this utterance. Build it again.")
-        is_command = built.clip.is_command or built.clip.speed != 1 or bool(built.clip.cell)
-        path = row.audio if is_command else self._folder.located(row.audio)
-        entry = self._features(built.shard).get(row.utterance)
-        channel = entry.channel if entry else built.clip.channel
-        track = Track(path, channel, is_command, known=entry.audio if entry else None)
-        return Heard(track, row.start_s, row.end_s, row.text, self.mark(row))
-
-    def _rejected(self, row: Row) -> Heard:
-        """No output names its audio, so the corpus is asked."""
+    def given(self, row: Row) -> GivenUtterance:
+        """No output names the audio of a record that the scan rejected, so its corpus is read."""
+        if row.given:
+            return row.given
+        if not row.rejection:
+            raise UserError("A build is replacing this utterance. Reload the page when it ends.")
         source, entry = self._entry(row)
-        clip = ClipMaker(source, [entry], hash_audio=True).clip(entry.id, entry)
-        track = Track(clip.path, clip.channel, clip.is_command, clip.speed, clip.cell)
-        if row.segment:
-            return Heard(track, row.start_s, row.end_s, row.text, audio_mark(clip))
-        text = " ".join(written_words(entry.text))
-        return Heard(track, clip.offset_s, clip.offset_s + clip.expected_s, text, audio_mark(clip))
+        clips, fault = ClipMaker(source, [entry], hash_audio=True), text_fault(entry, source.corpus)
+        return GivenUtterance(checked_utterance(entry, fault, clips, source.corpus))
 
     def _entry(self, row: Row) -> tuple[Source, Entry]:
         """A folder is first read from the file's own subfolder, which is far quicker."""

@@ -4,6 +4,7 @@ import math
 import threading
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,19 @@ import numpy as np
 
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
-from corpusmill.formats.decisions import FILE, Decision, read_decisions
+from corpusmill.formats.decisions import FILE, Decision, audio_mark, problem_with, read_decisions
+from corpusmill.formats.rejections import DROPPED
+from corpusmill.normalize import written_words
 from corpusmill.report.direction import direction_of
 from corpusmill.report.excerpts import Excerpt, sound_of
 from corpusmill.report.rejections import remedy_for
 from corpusmill.report.rendering import render
 from corpusmill.review.catalogue import Catalogue
 from corpusmill.review.clips import in_context
-from corpusmill.review.deciding import histories, retyped_text
+from corpusmill.review.deciding import DecisionMatcher, RevisedRows
 from corpusmill.review.listing import Query
 from corpusmill.review.rows import Row
 from corpusmill.review.search import Hits
-from corpusmill.review.sources import Heard
 
 _PAGE_ROWS = 100
 _CONTEXT_S = 3.0
@@ -31,37 +33,36 @@ _CONTEXT_CHARACTERS = 60
 _LISTED_CHARACTERS = 300
 
 
-class Desk:
+class Review:
     """Follows the folder as builds, other windows and editors change it."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._lock = threading.Lock()
-        self._catalogue = Catalogue(path)
+        self.path, self._lock = path, threading.Lock()
+        self._matcher = DecisionMatcher(Catalogue(path))
         self._view: tuple[object, View] | None = None
         self.view()
 
     def view(self) -> "View":
         with self._lock:
             with suppress(FileNotFoundError):  # A build deletes a file before it writes it again.
-                old, new = self._catalogue.stamp, self._catalogue.folder.stamp()
-                if new != old and (
-                    new.keys() >= old.keys() or not self._catalogue.folder.trouble()
-                ):
-                    self._catalogue = Catalogue(self.path)
+                folder = self._matcher.catalogue.folder
+                old, new = self._matcher.catalogue.stamp, folder.stamp()
+                if new != old and (new.keys() >= old.keys() or not folder.trouble()):
+                    self._matcher = DecisionMatcher(Catalogue(self.path))
             file = self.path / FILE
-            state = self._catalogue, file.read_bytes() if file.exists() else None
+            state = self._matcher, file.read_bytes() if file.exists() else None
             if not self._view or self._view[0] != state:
-                self._view = state, View(self._catalogue, read_decisions(self.path))
+                self._view = state, View(self._matcher, read_decisions(self.path))
             return self._view[1]
 
 
 class View:
     """A catalogue with the decisions of the moment. Its answers are plain JSON."""
 
-    def __init__(self, catalogue: Catalogue, decisions: list[Decision]) -> None:
-        self.catalogue = catalogue
-        self._histories = histories(catalogue, decisions)
+    def __init__(self, matcher: DecisionMatcher, decisions: list[Decision]) -> None:
+        self.catalogue, self._matcher, self._decisions = matcher.catalogue, matcher, decisions
+        self._revised = matcher.match(decisions)
+        self._histories = {n: own for n, one in self._revised.items() if (own := one.histories[n])}
 
     def overview(self) -> dict[str, Any]:
         folder, choices = self.catalogue.folder, self.catalogue.listing.choices()
@@ -89,14 +90,12 @@ class View:
         }
 
     def listed(self, number: int, first: int = 0, end: int = 0) -> dict[str, Any]:
-        row, history = self.catalogue.rows[number], self._histories.get(number, [])
+        row, history = self.catalogue.rows[number], self._histories.get(number)
         if end:
             before, hit, after = in_context(row.text, first, end)
             parts = [_end_of(before), hit, _start_of(after, _CONTEXT_CHARACTERS)]
         else:
-            text = retyped_text(history, row.text) or (
-                row.rejection.detail if row.rejection else ""
-            )
+            text = self._text(number) or (row.rejection.detail if row.rejection else row.text)
             parts = [_start_of(text, _LISTED_CHARACTERS), "", ""]
         numbers = {"score": row.score, "duration": row.end_s - row.start_s}
         return {
@@ -105,6 +104,7 @@ class View:
                 for name in ("corpus", "name", "speaker", "split", "status")
             },
             **{name: None if math.isnan(value) else value for name, value in numbers.items()},
+            "measures": row.measures or {},
             "key": self.catalogue.key(number),
             "parts": parts,
             "direction": direction_of(row.text[: 4 * _LISTED_CHARACTERS] or parts[0]),
@@ -112,15 +112,12 @@ class View:
             "decision": history[-1].decision if history else None,
         }
 
-    def history(self, number: int) -> list[dict[str, Any]]:
-        return [asdict(decision) for decision in self._histories.get(number, [])]
-
     def detail(self, number: int) -> dict[str, Any]:
-        row = self.catalogue.rows[number]
-        text, player, problem = row.text, "", ""
+        row, player, problem = self.catalogue.rows[number], "", ""
+        text = self._text(number)
         try:
-            heard = self.catalogue.sources.heard(row)
-            text, player = heard.text, self._player(row, heard)
+            text = self._rows_around(number).text(number) if row.rejection else text
+            player = self._player(row)
         except UserError as error:
             problem = str(error)
         before, after = self.catalogue.neighbours(number)
@@ -134,17 +131,48 @@ class View:
             before=_end_of(before),
             after=_start_of(after, _CONTEXT_CHARACTERS),
         )
-        text = retyped_text(self._histories.get(number, []), text)
-        facts = {"text": text, "direction": direction_of(text), "history": self.history(number)}
-        return {"html": html, **facts}
+        history = [*map(asdict, self._histories.get(number, []))]
+        return {"html": html, "text": text, "direction": direction_of(text), "history": history}
 
-    def _player(self, row: Row, heard: Heard) -> str:
-        end_s = min(heard.end_s + _CONTEXT_S, heard.start_s + _MAX_PLAYED_S)
-        sound = sound_of(heard.track, heard.start_s - _CONTEXT_S, end_s)
-        words = [word for word in self.catalogue.words(row) if word.start <= end_s]
-        score = None if row.rejection else row.score
-        facts = row.name, row.speaker, heard.start_s, heard.end_s
-        excerpt = Excerpt(*facts, sound, words, score, row.status == "suspect")
+    def new_decision(self, number: int, kind: str, new_text: str) -> Decision:
+        """Or `UserError`, if the next build would not apply it."""
+        row = self.catalogue.rows[number]
+        _, start_s, end_s = self.catalogue.audio.of(row)
+        if kind == "keep" and row.rejection and row.status != DROPPED:
+            raise UserError("A rejected record cannot be kept. Retype it, or mend its files.")
+        decision = Decision(
+            corpus=row.corpus,
+            id=row.source_id,
+            decision=kind,
+            new_text=" ".join(written_words(new_text)),
+            seconds=f"{start_s:.3f} to {end_s:.3f}",
+            audio=audio_mark(self.catalogue.audio.given(row).utterance.clip),
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            **self._rows_around(number).subject(number),
+        )
+        if problem := problem_with(decision):
+            raise UserError(f"Not saved: {problem}.")
+        revised = self._matcher.match([*self._decisions, decision]).get(number)
+        if not revised or decision not in revised.histories[number]:
+            raise UserError("Not saved: a build could not tell which words it is about.")
+        return decision
+
+    def _rows_around(self, number: int) -> RevisedRows:
+        return self._revised.get(number) or self._matcher.undecided(number)
+
+    def _text(self, number: int) -> str:
+        """As the next build will have it, even if retyping that was built has been undone."""
+        row = self.catalogue.rows[number]
+        has_decisions = number in self._revised or (row.given and row.given.decisions)
+        return self._rows_around(number).text(number) if has_decisions else row.text
+
+    def _player(self, row: Row) -> str:
+        track, start_s, end_s = self.catalogue.audio.of(row)
+        last_s = min(end_s + _CONTEXT_S, start_s + _MAX_PLAYED_S)
+        sound = sound_of(track, start_s - _CONTEXT_S, last_s)
+        words = [word for word in self.catalogue.words(row) if word.start <= last_s]
+        facts = row.name, row.speaker, start_s, end_s, sound, words
+        excerpt = Excerpt(*facts, None if row.rejection else row.score, row.status == "suspect")
         return render("excerpt.html", **vars(excerpt))
 
 
