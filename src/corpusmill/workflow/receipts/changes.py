@@ -46,7 +46,7 @@ def _changed_records(before: Any, after: Any, plan: Plan) -> list[str]:
     """Each side is a list of digests, and only those that differ are opened."""
     with suppress(OSError, ValueError):  # Without both sides, no record can be named.
         gone, come = set(before or ()) - set(after or ()), set(after or ()) - set(before or ())
-        if isinstance(before, str) or len(gone) + len(come) > _MOST_COMPARED:
+        if len(gone) + len(come) > _MOST_COMPARED:
             return []
         old = dict(_named([read_json(plan.layout.records(name)) for name in gone]))
         new = dict(_named([json.loads(plan.records[name]()) for name in come]))

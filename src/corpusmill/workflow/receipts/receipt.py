@@ -1,5 +1,6 @@
 """A job's receipt: the proof, kept in `output_dir`, of what it wrote and from what."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,9 @@ from corpusmill.files import DATE_SLACK_S, write_bytes
 from corpusmill.hashing import digest, file_digest
 from corpusmill.outputs import is_editable
 from corpusmill.workflow.layout import Layout, date_holder
+
+_LONE_DIGEST = re.compile(rb'("\$records": )("\w+")')
+"""Version 2 had one where there is now a list, which would make every job stale."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Receipt:
 
 def read_receipt(path: Path) -> Receipt | None:
     try:
-        stored = from_json(path.read_bytes())
+        stored = from_json(_LONE_DIGEST.sub(rb"\1[\2]", path.read_bytes()))
         return _from_version_1(stored, path) if "sizes" in stored else Receipt(**stored)
     except (FileNotFoundError, ValueError, TypeError, KeyError):  # A damaged one proves nothing.
         return None
