@@ -5,13 +5,15 @@ jobs, test_options.py `--touch`, test_rebuilds.py forcing, and test_ownership.py
 """
 
 import re
+import sys
 import tomllib
 from importlib.metadata import version
 
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from tests.support import ROOT, Project
+from corpusmill.workflow.snakemake import internals
+from tests.support import ROOT, Project, jobs_in, run
 from tests.workflow.corpus import small_project
 
 DOCUMENTED_IMPORTS = {"snakemake.io import ancient", "snakemake.utils import min_version"}
@@ -40,3 +42,19 @@ def test_the_config_file_overrides_and_offered_gpus_reach_the_plan(tmp_path):
     listing = Project.of(project.config).snakemake(*options, cwd=tmp_path).stdout
     assert f"{project.folder}/other/speech/no/words.jsonl" in listing
     assert "gpu=1" in listing
+
+
+def test_under_corpusmill_build_the_scheduler_wakes_only_when_a_job_ends(tmp_path):
+    (project := small_project(tmp_path, text=False)).save()
+    program = f"from {internals.__name__} import *; run_snakemake(sys.argv[1:])"
+    options = [
+        "splice",
+        "--verbose",
+        "-c2",
+        "--configfile",
+        project.config,
+        "-s",
+        ROOT / "Snakefile",
+    ]
+    result = run(sys.executable, "-c", program, *options, cwd=tmp_path)
+    assert 0 < result.stderr.count("Ready jobs:") <= jobs_in(result).total() + 2

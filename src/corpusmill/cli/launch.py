@@ -6,7 +6,6 @@ import gc
 import json
 import os
 import re
-import runpy
 import shutil
 import signal
 import sys
@@ -23,6 +22,7 @@ from corpusmill.forks import CAN_FORK
 from corpusmill.stages import TARGETS
 from corpusmill.workflow.messages.terminal import MESSAGES_VARIABLE
 from corpusmill.workflow.running.fork_server import start_server
+from corpusmill.workflow.snakemake.internals import run_snakemake
 
 if TYPE_CHECKING:
     from corpusmill.cli.progress import Progress
@@ -105,8 +105,7 @@ def _become_snakemake(command: list[str], files: _Files) -> NoReturn:
         os.execv(command[0], command)
     gc.disable()  # Imports make many objects and free none. Planning turns it on again.
     sys.argv = command[command.index("snakemake") :]
-    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
-    sys.exit()
+    sys.exit(not run_snakemake(sys.argv[1:]))
 
 
 class _Launch:

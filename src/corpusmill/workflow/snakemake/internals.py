@@ -1,7 +1,7 @@
 """Every use of Snakemake beyond its documented interface, each with its reason.
 
 pyproject.toml pins Snakemake to the minor version that tests/workflow/test_internals.py has passed
-on. Nothing here changes Snakemake: it only reads.
+on. Nothing here alters Snakemake's code or objects.
 
 One file name is undocumented too: `layout.FOLDER_DATE`.
 """
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 Workflow: TypeAlias = Any
 Rules: TypeAlias = Any
+_DEFAULT_JOBS_PER_SECOND = 100
 
 
 def folder_of_snakefile(workflow: Workflow) -> Path:
@@ -100,3 +101,18 @@ def is_running_jobs(workflow: Workflow) -> bool:
 def is_deleting_outputs() -> bool:
     """`--delete-all-output` runs no handler and leaves no trace in the workflow's settings."""
     return any(len(word) > 9 and "--delete-all-output".startswith(word) for word in sys.argv)
+
+
+def run_snakemake(arguments: list[str]) -> bool:
+    """As its command does, but without the default limit on jobs a second, which no option lifts.
+
+    Under a limit each finished job leaves a timer that renews itself, so a long build comes to
+    spend a whole core on choosing jobs. Returns whether it succeeded.
+    """
+    from snakemake.cli import args_to_api, parse_args
+
+    parser, settings = parse_args(arguments)
+    limit = settings.max_jobs_per_timespan
+    if limit.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limit.timespan:
+        settings.max_jobs_per_timespan = None
+    return bool(args_to_api(settings, parser))
