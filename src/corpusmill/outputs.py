@@ -1,12 +1,17 @@
 """The kinds of files under `output_dir`, each named by its path from there."""
 
+import gzip
+import os
 import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
 
 CORRECTABLE = (".TextGrid", ".eaf")
 _WORKING = re.compile(
-    r"\w+/[^/]+/(shards/|baselines/)|speech/training/|text/(counts/|mlm/items/|mlm/sifted$)"
+    r"\w+/[^/]+/(shards/|baselines/|rejected_audio)|speech/training/|text/(counts/|mlm/items/|mlm/sifted$)"
 )
-_BINARY = (".ark", ".bin", ".gz", ".h5", ".model", ".npy", ".npz", ".parquet", ".safetensors")
+_ARRAYS = (".ark", ".bin", ".h5", ".model", ".npy", ".npz", ".safetensors")
 _INDEX = re.compile(r"speech/[^/]+/[^/]+\.scp")
 _SIDE_FILE = re.compile(r"speech/[^/]+/elan/.+\.(pfsx|eaf\.\d{3})")
 
@@ -17,13 +22,35 @@ def is_working_file(file: str) -> bool:
 
 
 def is_editable(file: str) -> bool:
-    """Whether a person might edit it."""
-    return not is_working_file(file) and not file.endswith(_BINARY)
+    """Whether a person might change it, by hand or with a program."""
+    return not is_working_file(file)
 
 
-def is_index(file: str) -> bool:
-    """Whether it lists places in archives, which it must match."""
-    return bool(_INDEX.fullmatch(file))
+def is_bulky(file: str) -> bool:
+    """Whether it may be too large to read at every build, and hardly keeps its size if changed."""
+    return file.endswith((".ark", ".gz", ".parquet"))
+
+
+def looks_whole(path: Path) -> bool:
+    """Whether it ends as its format does, so that a change to it is no mere truncation.
+
+    Every text output ends with a line break, and so does a file that Praat has saved.
+    """
+    with path.open("rb") as file:
+        start, size = file.read(8), file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - 4))
+        end = file.read()
+    if path.suffix == ".gz":
+        with suppress(OSError, EOFError, zlib.error), gzip.open(path) as packed:
+            return packed.seek(0, os.SEEK_END) >= 0 and size > 0
+    if path.suffix == ".wav":
+        return int.from_bytes(start[4:], "little") == size - len(start)
+    return end.endswith(b"PAR1" if path.suffix == ".parquet" else b"\n") and path.suffix != ".gz"
+
+
+def is_kept_if_changed(file: str) -> bool:
+    """Arrays cannot be checked, and an index of archives must match them, so those get a copy."""
+    return is_editable(file) and not (file.endswith(_ARRAYS) or _INDEX.fullmatch(file))
 
 
 def is_side_file(file: str) -> bool:

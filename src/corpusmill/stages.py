@@ -35,6 +35,26 @@ SLOW_TO_IMPORT = {
     "text": ("corpusmill.text.mlm.store", "corpusmill.text.morphology.analyse"),
 }
 
+# The packages that can change what the jobs of a module write. An upgrade of one runs them again.
+_DECODERS = ("soundfile", "av", "soxr")
+_SUBWORDS = ("sentencepiece", "youtokentome")
+LIBRARIES = {
+    "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy"),
+    "corpusmill.speech.align.hmm": ("numpy", "scipy", "numba", "anyascii"),
+    "corpusmill.speech.align.encoder": (*_DECODERS, "torch", "transformers"),
+    "corpusmill.speech.align.pretrained": (
+        *_DECODERS,
+        "torch",
+        "transformers",
+        "onnxruntime",
+        "sentencepiece",
+    ),
+    "corpusmill.speech.align.realignment": ("numpy", "numba", "torch"),
+    "corpusmill.speech.export": (*_DECODERS, "sentencepiece"),
+    "corpusmill.tokenizers": _SUBWORDS,
+    "corpusmill.text.morphology": (*_SUBWORDS, "regex"),
+}
+
 # What `corpusmill freeze` keeps, by its name under frozen/, and the settings it is learned with.
 LEARNED_WITH = {
     "aligner": tuple(f"speech.align.{key}" for key in ("lexicon", "graphemes")),
@@ -55,6 +75,8 @@ class Target(NamedTuple):
     """Whether it is built when no target is named."""
     needs: str = ""
     """A setting without which it is not planned."""
+    is_one_set: bool = False
+    """Its files are read together, so none may be left from another config."""
 
 
 TARGETS = {
@@ -63,7 +85,7 @@ TARGETS = {
     "words": Target(shown_with=("features",)),
     "egs": Target(brings=("features",), shown_with=("words",)),
     "splice": Target(brings=("features",)),
-    "datasets": Target(needs="speech.export.formats"),
+    "datasets": Target(needs="speech.export.formats", is_one_set=True),
     "vocab": Target(),
     "mlm": Target(brings=("vocab",)),
     "probe": Target(brings=("vocab", "mlm"), by_default=False),

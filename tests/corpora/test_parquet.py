@@ -9,13 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 import soundfile
 
-from corpusmill.config.load import load_config, validate_config
+from corpusmill.config.load import load_config
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.first_config import write_first_config
-from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import ChangedInputError, UserError
 from corpusmill.formats.audio.decoding import load_clip
-from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import (
     RATE,
     WRITERS,
@@ -104,11 +102,6 @@ def test_a_dataset_keeps_its_splits_through_a_build_and_back(tmp_path):
     }
 
 
-def warning_for(corpus, format, name="all"):
-    speech = {"corpora": {name: {"path": corpus, "format": format}}}
-    return "".join(CorpusPlanner(validate_config({"speech": speech}, corpus), ScanCache()).notes)
-
-
 def initialised(corpus):
     write_first_config(corpus, config := corpus.parent / "config.yaml")
     corpora = load_config(config).speech.corpora.values()
@@ -132,10 +125,6 @@ def test_init_gives_each_folder_of_a_split_its_own_corpus(tmp_path, format, part
         WRITERS[format](tmp_path / "corpus" / part, said)
     splits = zip(parts, ("train", "dev", "test"), strict=True)
     assert initialised(tmp_path / "corpus") == [(part, format, split) for part, split in splits]
-    if format == "librispeech":
-        assert "has splits of its own" in warning_for(tmp_path / "corpus", format)
-        assert "give it `split: dev`" in warning_for(tmp_path / "corpus" / parts[1], format, "dev")
-        assert not warning_for(tmp_path / "corpus" / parts[0], format)
 
 
 def test_init_takes_common_voices_splits_and_not_validated_tsv(tmp_path):
@@ -145,7 +134,6 @@ def test_init_takes_common_voices_splits_and_not_validated_tsv(tmp_path):
         write(language / f"{name}.tsv", (language / "train.tsv").read_bytes())
     expected = [(f"rw/{split}.tsv", "commonvoice", split) for split in ("train", "dev", "test")]
     assert initialised(tmp_path / "cv") == expected
-    assert "has splits of its own" in warning_for(tmp_path / "cv", "commonvoice")
 
 
 @pytest.mark.parametrize(

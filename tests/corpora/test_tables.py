@@ -184,13 +184,12 @@ def splits(found):
     return [utterance.split for utterance in found.utterances]
 
 
-def test_a_split_column_counts_once_it_is_named_and_is_pointed_out_until_then(folder):
-    named = scan_table(folder, SPLIT_ROWS.format("test"), columns={"split": "split"})
-    assert (splits(named), named.notes) == (["train", "dev", "test"], [])
-    unnamed = scan_table(folder, SPLIT_ROWS.format("test"))
-    assert splits(unnamed) == ["train"] * 3
-    assert "`columns: {split: split}`" in unnamed.notes[0]
-    assert scan_table(folder, "path,text,split\na.wav,one,train\n").notes == []
+def test_a_split_column_counts_whether_or_not_it_is_named(folder):
+    for settings in ({}, {"columns": {"split": "split"}}):
+        found = scan_table(folder, SPLIT_ROWS.format("test"), **settings)
+        assert splits(found) == ["train", "dev", "test"]
+    assert splits(scan_table(folder, SPLIT_ROWS.format("fold 3"))) == ["train", "dev"]
+    assert len(scan_table(folder, SPLIT_ROWS.format("fold 3"), split="train").utterances) == 3
 
 
 def test_an_unknown_split_is_not_trained_on_and_an_empty_one_is(folder):

@@ -82,7 +82,8 @@ def test_a_second_live_build_is_refused(project, expected, tmp_path):
     second = run("corpusmill", "build", project.config, *TARGETS, cwd=tmp_path, check=False)
     os.killpg(first.pid, signal.SIGCONT)
     assert second.returncode != 0
-    assert f"Another build is running in {project.results}" in second.stderr
+    [holder] = re.findall(r"Another build is running in .*, as process (\d+) on ", second.stderr)
+    assert os.getpgid(int(holder)) == first.pid
     assert first.wait() == 0
     project.build(*TARGETS)
     assert contents(project.results) == expected
@@ -179,6 +180,20 @@ def test_ctrl_c_gets_one_line_and_leaves_no_job_running(project):
     assert said.splitlines()[-1].startswith("Interrupted.")
     assert not re.search("Error|Traceback|Terminating", said)
     assert commands_in_group(process.pid) == []
+
+
+def test_a_killed_command_does_not_leave_its_build_running(project, expected):
+    process = start_and_wait_for(project, "provenance/receipts/extract_features/*/*.json")
+    process.kill()
+    process.wait()
+    for _ in range(600):
+        if not commands_in_group(process.pid):
+            break
+        time.sleep(0.05)
+    assert not commands_in_group(process.pid)
+    assert not (project.results / "speech/talk/words.jsonl").exists()
+    project.build(*TARGETS)
+    assert contents(project.results) == expected
 
 
 def test_a_limit_on_file_size_is_named_and_crashes_nothing(project):

@@ -17,7 +17,6 @@ POINT_INTO_CORPORA = {
     "resolve_transcripts",
     *("export_words", "export_nemo", "export_lhotse", "export_kaldi", "list_text_rejections"),
     *("list_audio_rejections", "list_rejections"),
-    *("index_features", "check_rejections"),  # They count those lists.
 }
 
 

@@ -1,10 +1,13 @@
 """No build and no command destroys a user's work."""
 
+import gzip
 import random
 import re
 from contextlib import suppress
 
+import pyarrow.parquet as pq
 import pytest
+import soundfile
 
 from corpusmill.cli.check import check
 from corpusmill.errors import UserError
@@ -63,11 +66,48 @@ def test_an_index_that_lost_lines_is_written_again_and_its_remains_are_named(fin
     assert copy.read_text() == remains
 
 
+def filter_cuts(path):
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).splitlines(True)[0]))
+
+
+def filter_rows(path):
+    pq.write_table(pq.read_table(path).slice(0, 1), path)
+
+
+def trim(path):
+    soundfile.write(path, soundfile.read(path)[0][:999], 22050)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "edit"),
+    [("**/cuts.jsonl.gz", filter_cuts), ("**/*.parquet", filter_rows), ("datasets/**/*.wav", trim)],
+)
+def test_a_binary_result_that_was_changed_in_place_is_the_users(tmp_path, pattern, edit):
+    project = small_project(tmp_path, text=False)
+    project.settings["speech"]["export"] = {"formats": ["huggingface", "ljspeech"]}
+    project.build("words", "datasets")
+    edit(path := min(project.results.glob(pattern)))
+    edited = path.read_bytes()
+    assert not project.plan("words", "datasets")
+    with pytest.raises(SystemExit, match=f"{path.name} .changed since it was written"):
+        project.build("words", "datasets", "--forceall")
+    assert path.read_bytes() == edited
+    path.write_bytes(edited[:-5])
+    project.build("words", "datasets")
+    [copy] = project.results.glob(f"provenance/damaged/**/{path.name}.*")
+    assert copy.read_bytes() == edited[:-5] and path.stat().st_size > len(edited)
+
+
+def test_macos_litter_stops_nothing(finished):
+    (finished.results / "speech/talk/textgrids/john/._john-01.TextGrid").write_bytes(b"\0\5\26\7")
+    assert finished.build("words", "--forcerun", "export_textgrids")["export_textgrids"] == 1
+
+
 def test_an_aligner_that_was_reused_in_place_is_still_the_builds(finished):
     finished.settings["speech"]["align"]["model"] = "results/speech/aligner"
     finished.build("words", "egs")  # Or the egs' topology would keep the trained one in use.
     del finished.settings["speech"]["align"]["model"]
-    assert finished.build("words")["publish_aligner"] == 1
+    assert finished.build("words", "--forcerun", "publish_aligner")["publish_aligner"] == 1
 
 
 def drop_a_file(project, chance, mark):

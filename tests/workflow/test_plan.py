@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -79,6 +80,18 @@ def test_each_local_job_gets_a_gpu_of_its_own(tmp_path, two_gpus):
     assert taken == ["0", "1", "0"]
 
 
+def test_jobs_take_turns_within_a_slurm_allocation_but_not_across_two(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    monkeypatch.setattr("time.sleep", Mock(side_effect=InterruptedError))
+    with own_gpu(tmp_path):
+        with pytest.raises(InterruptedError), own_gpu(tmp_path):
+            pass
+        monkeypatch.setenv("SLURM_JOB_ID", "8")
+        with own_gpu(tmp_path):
+            assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
+
+
 def test_a_target_that_the_corpora_cannot_give_is_an_error(tmp_path):
     with pytest.raises(SystemExit, match="cannot give `mlm`"):
         small_project(tmp_path, text=False).plan("mlm")
@@ -125,7 +138,7 @@ def test_planning_imports_nothing_heavy():
 @given(st.sets(st.integers(0, 500), min_size=2), st.integers(1, 20))
 def test_one_utterance_more_or_less_touches_two_shards_at_most(numbers, size):
     utterances = [
-        Listed(f"u{n}", "speaker", 5.0, "train", "", draw_of(f"u{n}"), "") for n in numbers
+        Listed(f"u{n}", "speaker", 5.0, "train", None, "", draw_of(f"u{n}"), "") for n in numbers
     ]
     with_it, without = (cut_shards(members, size) for members in (utterances, utterances[1:]))
     assert sum(map(len, with_it.values())) == len(utterances)

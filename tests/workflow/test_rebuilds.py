@@ -15,6 +15,8 @@ from corpusmill.formats.features import FeatureShard
 from corpusmill.hashing import stable_int
 from corpusmill.speech.align.hmm.training import sample
 from corpusmill.text.mlm import plan as mlm
+from corpusmill.workflow.layout import Layout
+from corpusmill.workflow.receipts.receipt import all_receipts
 from tests.support import Project, run
 from tests.workflow.corpus import DEMO, add_utterance, contents
 
@@ -207,6 +209,15 @@ def test_a_code_version_reruns_its_stage_and_those_after(project, monkeypatch):
     assert project.plan() == once("pack_items", "mask_items")
 
 
+def test_a_librarys_upgrade_reruns_every_shard_that_used_it(project):
+    for name, receipt in all_receipts(layout := Layout(project.results)).items():
+        if name.startswith("extract_features"):
+            replace(receipt, libraries=receipt.libraries | {"av": "1.0"}).save(layout)
+    project.plan()
+    assert "extract_features (2): av changed from 1.0 to " in project.explanation
+    assert project.build() == each_shard("extract_features")
+
+
 def test_a_function_that_moves_reruns_nothing(project, monkeypatch):
     monkeypatch.setattr(mlm, "PACK", replace(mlm.PACK, function="elsewhere:pack_items"))
     assert not project.plan()
@@ -219,8 +230,8 @@ def test_lost_outputs_are_restored_with_what_follows_and_the_dry_run_says_so(pro
     next((talk / "textgrids").rglob("*.TextGrid")).unlink()
     (talk / "words.ctm").write_bytes((talk / "words.ctm").read_bytes()[:100].rstrip())
     next(talk.glob("shards/*/spliced/*.ark")).write_bytes(b"cut short")
-    needed = EGS_INDEXES + once(
-        "export_textgrids", "export_ctm", "splice_features", "index_spliced"
+    needed = once(
+        "index_alignments", "export_textgrids", "export_ctm", "splice_features", "index_spliced"
     )
     assert project.plan() == needed
     assert "speech/talk/ali.scp is missing" in project.explanation

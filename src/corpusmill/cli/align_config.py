@@ -10,6 +10,7 @@ import yaml
 from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.files.walk import check_corpus_path
+from corpusmill.corpora.speech.split_names import split_to_learn_from
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, rebased, write_bytes
 from corpusmill.hashing import file_digest
@@ -40,6 +41,7 @@ def write_align_config(
     if others := {key: other for key, other in corpora.items() if key != name}:
         _check_others(others, speech.get("align", {}), align, config)
     found = {"path": str(corpus), "format": detect_format(corpus) or "folder"}
+    found |= {"split": split} if (split := split_to_learn_from(corpus)) else {}
     given = corpora.get(name, {}) | (own or {}) | found
     unset = {key for key, value in (own or {}).items() if not value}
     speech["corpora"] = others | {name: {key: given[key] for key in given.keys() - unset}}

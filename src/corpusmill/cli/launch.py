@@ -54,10 +54,27 @@ def launch(config_file: Path, arguments: Sequence[str]) -> NoReturn:
     sys.stdout.flush()
     if not (pid := os.fork()):  # A new Python would import the config and the readers again.
         _become_snakemake(command, files)
+    guard = _start_guard(pid, folder)
     try:
         sys.exit(_Launch(pid, files).follow())
     finally:
+        os.kill(guard, signal.SIGKILL)
         shutil.rmtree(folder)
+
+
+def _start_guard(snakemake: int, folder: Path) -> int:
+    """A process that stops the build if this one is killed, which would leave it running unseen."""
+    ended, alive = os.pipe()
+    if guard := os.fork():
+        return guard
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.closerange(0, ended)
+    os.close(alive)
+    os.read(ended, 1)
+    with suppress(OSError):
+        os.kill(snakemake, signal.SIGINT)
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
 
 
 def snakemake_command(config_file: Path, arguments: Sequence[str]) -> list[str]:

@@ -59,7 +59,7 @@ class Columns(Section):
     duration: str | None = None
     """How long it lasts, if there is no end."""
     split: str | None = None
-    """Its split. Such a column is used only if it is named here."""
+    """Its split: `train`, `dev` or `test`."""
 
 
 class SpeechCorpus(Section):
@@ -77,7 +77,8 @@ class SpeechCorpus(Section):
     columns: Columns = Columns()
     """The names of a `table`'s, `parquet`'s or `nemo`'s columns, if they are unusual."""
     split: Literal["train", "dev", "test"] | None = None
-    """The split that all of it belongs to. Unset: `speech.split` divides it."""
+    """The split that all of it belongs to. Unset: its records' own, or the one that it is named
+    after, or else `speech.split` divides it."""
     tiers: tuple[str, ...] | None = Field(None, min_length=1)
     """The ELAN or Praat tiers to align. Unset: those that look like transcriptions."""
     keep_times: bool = False

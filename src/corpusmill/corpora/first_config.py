@@ -9,7 +9,7 @@ from corpusmill.config.methods import METHODS
 from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format, detect_text_format
 from corpusmill.corpora.readers import reader_of
-from corpusmill.corpora.speech.split_names import own_splits
+from corpusmill.corpora.speech.split_names import own_splits, split_to_learn_from
 from corpusmill.errors import UserError
 from corpusmill.records import Split
 
@@ -81,7 +81,7 @@ def write_first_config(corpus: Path, output: Path) -> str:
     corpus, folder = corpus.resolve(), output.resolve().parent
     parts: list[_Part] = [*own_splits(corpus)]
     if format := parts[0][1] if parts else detect_format(corpus):
-        content = _speech_section(parts or [(corpus, format, None)], folder)
+        content = _speech_section(parts or [(corpus, format, split_to_learn_from(corpus))], folder)
     elif format := detect_text_format(corpus):
         name, path = _scalar(corpus_name(corpus)), _scalar(_as_written(corpus, folder))
         option = _TEXT_OPTIONS.get(format, "")

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from pydantic_core import to_json
@@ -11,14 +10,14 @@ from corpusmill.config.load import validate_config
 from corpusmill.corpora.speech.parts import Listed
 from corpusmill.corpora.speech.splits import FILE, assign_splits, kept_partition
 from corpusmill.errors import UserError
-from corpusmill.records import Clip, Utterance
+from tests.corpora.writing import write
 from tests.workflow.corpus import contents, small_project
 
 
-def carve(speakers, files=10, remembered=Path("/nowhere"), seed=0, **split):
+def carve(speakers, files=10, remembered=Path("/nowhere"), seed=0, seconds=lambda s: 1.0, **split):
     """Each file has two utterances. Returns them all, the carving and the notes."""
     utterances = [
-        Listed(id, f"s{s}", 1.0, "train", f"{s}-{f}", 0.5, "")
+        Listed(id, f"s{s}", seconds(s), "train", None, f"{s}-{f}", 0.5, "")
         for s in range(speakers)
         for f in range(files)
         for offset in (0, 1)
@@ -26,8 +25,7 @@ def carve(speakers, files=10, remembered=Path("/nowhere"), seed=0, **split):
     ]
     speech = {"corpora": {"all": {"path": "."}}, "split": split}
     config = validate_config({"speech": speech, "seed": seed}, Path("my.yaml"))
-    sampled = Utterance("a", "a", "", "s", "words", Clip("a", "/a.wav", "", 1.0))
-    scans = {"all": SimpleNamespace(listed=utterances, load=lambda listed: sampled)}
+    scans = {"all": utterances}
     partition, [_, *notes] = assign_splits(config, scans, *kept_partition(remembered))
     return utterances, partition, notes
 
@@ -57,11 +55,14 @@ def test_no_split_is_empty_by_bad_luck(seed):
     assert {utterance.split for utterance in utterances} == {"train", "dev", "test"}
 
 
-def test_more_data_and_the_other_share_move_nothing():
-    before = splits_of(carve(100, dev=0.1, test=0.1)[0])
-    assert before < splits_of(carve(150, 12, dev=0.1, test=0.1)[0])
-    wider = splits_of(carve(100, dev=0.3, test=0.1)[0])
-    assert {row for row in before if row[1] != "train"} < wider
+@pytest.mark.parametrize("seed", range(5))
+def test_more_data_and_the_other_share_move_nothing(tmp_path, seed):
+    utterances, partition, _ = carve(100, seed=seed, dev=0.1, test=0.1)
+    write(tmp_path / "provenance/splits.json", to_json(partition))
+    before, later = splits_of(utterances), {"remembered": tmp_path, "seed": seed, "test": 0.1}
+    assert before < splits_of(carve(150, 12, dev=0.1, **later)[0])
+    wider = splits_of(carve(150, dev=0.3, **later)[0])
+    assert {row for row in before if row[1] == "test"} < wider
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
@@ -69,10 +70,26 @@ def test_a_corpus_that_grows_out_of_being_small_keeps_its_splits(tmp_path, speak
     before, carving, _ = carve(speakers, dev=0.1, test=0.1)
     (tmp_path / "provenance").mkdir()
     (tmp_path / "provenance" / FILE).write_bytes(to_json(carving))
-    after, _, [warning] = carve(60, remembered=tmp_path, dev=0.1, test=0.1)
+    after, _, [warning, *_] = carve(60, remembered=tmp_path, dev=0.1, test=0.1)
     assert splits_of(before) < splits_of(after)
-    assert f"by: {carving.used.by}" in warning
-    assert splits_of(carve(60, **carving.used.model_dump())[0]) == splits_of(after)
+    assert "carved as in the last build" in warning
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_shares_are_of_the_audio_even_if_some_speakers_have_most_of_it(seed):
+    lengths = {"seconds": lambda speaker: 20.0 if speaker < 2 else 1.0 + speaker % 3}
+    utterances, _, notes = carve(20, seed=seed, dev=0.1, test=0.1, **lengths)
+    for split in ("dev", "test"):
+        share = sum(u.seconds for u in utterances if u.split == split) / sum(
+            u.seconds for u in utterances
+        )
+        assert 0.08 <= share <= 0.12
+    assert not notes
+
+
+def test_a_share_that_whole_speakers_cannot_meet_is_named():
+    _, _, [warning] = carve(6, test=0.1, seconds=lambda speaker: 100.0 if speaker else 1.0)
+    assert "test is 0.1, and `test` has 0.2% of the audio" in warning and "by: recording" in warning
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Parquet files with a row to an utterance and its audio inside, as on the Hugging Face hub."""
 
+import re
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,9 +14,11 @@ from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, lost
 from corpusmill.corpora.speech.split_names import split_named
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.embedded import content_of, open_parquet, read_rows, save_audio
-from corpusmill.records import Rejection
+from corpusmill.formats.rejections import SKIPPED_FILE
+from corpusmill.records import Rejection, Split
 
 _SUFFIX = ".parquet"
+_UNCHECKED = re.compile(r"/(invalidated|other)[-_./]")
 _TIMES = ("start", "end", "duration")
 
 Row = dict[str, Any]
@@ -28,10 +31,23 @@ def read_parquet(source: Source) -> Listing:
     for folder, names in source.walk() if root.is_dir() else ():
         yield from lost_folders(folder, names, (_SUFFIX,))
         files += [f"{folder}/{name}" for name in names if name.lower().endswith(_SUFFIX)]
-    yield from (Part(file, partial(_entries, Path(file), source)) for file in files)
+    splits = {file: _split_of(Path(file).relative_to(root)) for file in files}
+    for file, split in splits.items():
+        is_unchecked = _UNCHECKED.search(file.removeprefix(str(root))) and any(splits.values())
+        if split or not (is_unchecked or "train" in splits.values()):
+            yield Part(file, partial(_entries, Path(file), split or "train", source))
+        else:  # Such as Common Voice's `validated`, or MLS's `1_hours`, which repeat the others.
+            detail = "it is none of train, dev and test; to use it, list it as a corpus of its own"
+            yield Rejection(Path(file).stem, file, SKIPPED_FILE, detail)
 
 
-def _entries(file: Path, source: Source) -> Listing:
+def _split_of(inner: Path) -> Split | None:
+    # Our own files are named SPLIT-CORPUS-SHARD, and a corpus may be named after another split.
+    names = [inner.name.partition("-")[0], *reversed(inner.parts)]
+    return next(filter(None, map(split_named, names)), None)
+
+
+def _entries(file: Path, split: Split, source: Source) -> Listing:
     root, columns = source.corpus.path, source.corpus.columns
     try:
         kind = f"parquet {columns.model_dump_json()}"
@@ -39,9 +55,6 @@ def _entries(file: Path, source: Source) -> Listing:
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror or error}") from error
     inner = file.relative_to(root)
-    # Our own files are named SPLIT-CORPUS-SHARD, and a corpus may be named after another split.
-    names = [inner.name.partition("-")[0], *reversed(inner.parts)]
-    split = next(filter(None, map(split_named, names)), None) or "train"
     finder, fields = audio_finder(file), Fields(_TIMES, Columns())
     for number, row in enumerate(table["rows"]):
         where, name = f"{file}:{number + 1}", f"{inner.parent / file.stem}-{number + 1}"

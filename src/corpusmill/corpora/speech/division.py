@@ -71,8 +71,10 @@ class Division:
     @cached_property
     def _splits(self) -> tuple[Partition | None, list[str]]:
         corpora = self._config.speech.corpora
-        spoken = {name: scan for name, scan in self._scans.items() if corpora[name].has_transcripts}
-        if not all(scan.listed for scan in spoken.values()):
+        spoken = {
+            name: scan.listed for name, scan in self._scans.items() if corpora[name].has_transcripts
+        }
+        if not all(spoken.values()):
             return None, []  # The account of its rejections is about to stop the build.
         return assign_splits(self._config, spoken, *self._kept)
 

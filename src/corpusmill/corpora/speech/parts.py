@@ -5,7 +5,8 @@ record, so that a change to one part is planned without opening the utterances o
 """
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+import unicodedata
+from collections.abc import Collection
 from dataclasses import astuple, dataclass, field
 from typing import Any
 
@@ -17,7 +18,7 @@ from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
 from corpusmill.corpora.speech.clips import ClipMaker
 from corpusmill.corpora.speech.entries import Entry, Part, Source, records_of
 from corpusmill.corpora.speech.ids import safe_id
-from corpusmill.corpora.speech.split_names import split_named
+from corpusmill.corpora.speech.split_names import implied_split, split_named
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, stable_fraction
 from corpusmill.normalize import written_lines, written_words
@@ -34,6 +35,8 @@ class Listed:
     speaker: str
     seconds: float
     split: Split
+    implied: Split | None
+    """By the name of its folder or manifest. Whether that counts depends on the others."""
     recording: str
     """The file's name without its folder or extension, which a move or a conversion changes."""
     draw: float
@@ -86,7 +89,8 @@ def check_part(
             continue
         usable.append(entry)
         rows.append(to_json(utterance))
-        listed.append(_listed(utterance, rows[-1]))
+        implied = implied_split(source.corpus.path, entry.source, entry.audio)
+        listed.append(_listed(utterance, implied, rows[-1]))
     index.columns = [*zip(*listed, strict=True)]
     index.ids = [entry.id for entry in (*usable, *named.values())]
     index.long_ids = [entry.long_id for entry in (*usable, *named.values())]
@@ -98,7 +102,6 @@ def check_part(
         "rejections": len(rejections),
         "faulty": sorted(faulty),
         "decided": sorted(faulty.intersection(decided)),
-        "notes": [*_unused_splits(usable, source.corpus)],
     }
     return result, [content, *rows]
 
@@ -142,43 +145,50 @@ def checked_utterance(
         id=id,
         source_id=entry.id,
         source=entry.source,
-        speaker=entry.speaker or entry.audio.rsplit("/", 2)[-2],
+        speaker=_composed(entry.speaker or entry.audio.rsplit("/", 2)[-2]),
         text=written_lines(text),
         clip=clips.clip(id, entry),
         token_alignment=entry.token_alignment,
         split=_split_of(entry, corpus),
-        voices=entry.voices,
+        voices=tuple((word, _composed(name)) for word, name in entry.voices),
         names=entry.names,
         fault=(fault.reason, str(fault)) if fault else None,
         document=entry.document,
     )
 
 
-def _listed(u: Utterance, row: bytes) -> tuple[object, ...]:
-    facts = u.id, u.speaker, u.clip.expected_s, u.split, _recording_of(u.clip), draw_of(u.id)
+def _listed(u: Utterance, implied: Split | None, row: bytes) -> tuple[object, ...]:
+    facts = (
+        u.id,
+        u.speaker,
+        u.clip.expected_s,
+        u.split,
+        implied,
+        _recording_of(u.clip),
+        draw_of(u.id),
+    )
     return *facts, digest(row)[:ROW_DIGEST_LENGTH]
 
 
 def _recording_of(clip: Clip) -> str:
     if clip.is_command or clip.cell:
         return clip.digest
-    return clip.path.rpartition("/")[2].rsplit(".", 1)[0]
+    return _composed(clip.path.rpartition("/")[2].rsplit(".", 1)[0])
+
+
+def _composed(name: str) -> str:
+    """macOS writes the accents of a name apart, and it is still the same name."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _split_of(entry: Entry, corpus: SpeechCorpus) -> Split:
-    if not (corpus.columns.split and entry.listed_split):
-        return entry.split
+    if corpus.split or not entry.listed_split:
+        inner = entry.source.removeprefix(str(corpus.path)).lower()
+        return "test" if inner.startswith("/test/") else entry.split
     if split := split_named(entry.listed_split):
         return split
-    detail = f"the split is {entry.listed_split!r}, and not train, dev or test"
-    raise RecordError("malformed_line", detail)
-
-
-def _unused_splits(entries: Iterable[Entry], corpus: SpeechCorpus) -> Iterator[str]:
-    """The column is not obeyed unasked, since that would take examples out of egs.scp."""
-    listed = (split_named(e.listed_split) for e in entries if e.listed_split and e.split == "train")
-    if not (corpus.columns.split or corpus.split) and {"dev", "test"} & set(listed):
-        yield (
-            "Warning: its `split` column is not used, so its test data may be trained on. To use "
-            "it, give the corpus `columns: {split: split}`."
-        )
+    raise RecordError(
+        "malformed_line",
+        f"the split is {entry.listed_split!r}, and not train, dev or test. To ignore that column, "
+        "give the corpus a `split`",
+    )

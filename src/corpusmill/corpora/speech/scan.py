@@ -36,7 +36,7 @@ class SpeechScan:
         self._source, self._parts = source, parts
         results = [source.cache.result(key) for key in parts]
         self.digest = digest("".join(result["digest"] for result in results).encode())
-        self.notes = [*dict.fromkeys(notes + [n for result in results for n in result["notes"]])]
+        self.notes = notes
 
     @property
     def listed(self) -> list[Listed]:
@@ -93,7 +93,13 @@ class SpeechScan:
         for one in listed:
             if (first := firsts.setdefault(one.id, one)) is one:
                 yield one
-            else:
+            else:  # A list of everything may come before the one that holds it out.
+                first.split = one.split if first.split == "train" else first.split
+                first.implied = (
+                    one.implied
+                    if first.implied in (None, "train") and one.implied
+                    else first.implied
+                )
                 again, detail = self.load(one), f"{self.load(first).source} has the same id"
                 rejections.append(Rejection(again.names[0], again.source, "duplicate_id", detail))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import regex
 
+from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.readers import reader_of
 from corpusmill.records import SPLITS, Split
@@ -23,6 +24,36 @@ def split_named(name: str) -> Split | None:
     """The split that a name such as `dev-clean` or `cuts_train.jsonl` says, if it says one."""
     said = {_SPLIT_WORDS.get(word) for word in regex.findall(r"\p{L}+", name.lower())} - {None}
     return said.pop() if len(said) == 1 else None
+
+
+def held_out_by_name(name: str, path: Path | None = None, must_open: bool = False) -> Split | None:
+    """The split, if it is `dev` or `test`, that a corpus's name or else its path says.
+
+    A folder's name counts only if it opens with the word, as `test-clean` does.
+    """
+    split = split_named(regex.split(r"\P{L}", name)[0] if must_open else name)
+    if path and not split:
+        return held_out_by_name(path.name, must_open=path.is_dir())
+    return None if split == "train" else split
+
+
+def split_to_learn_from(path: Path) -> Split | None:
+    """`train`, if the name would hold out a corpus that a user has pointed at to learn from."""
+    return "train" if held_out_by_name(corpus_name(path), path) else None
+
+
+def implied_split(root: Path, source: str, audio: str) -> Split | None:
+    """That which a record's manifest or folders are named after, below its corpus's own."""
+    file, _, line = source.rpartition(":")
+    listed_in = file if line.isdecimal() else source.rpartition("/")[0]
+    return _below(root, listed_in) or _below(root, audio.rpartition("/")[0])
+
+
+@lru_cache
+def _below(root: Path, path: str) -> Split | None:
+    top = root if root.is_dir() else root.parent
+    names = path.removeprefix(f"{top}/").split("/") if path.startswith(f"{top}/") else []
+    return None if path == str(root) else next(filter(None, map(split_named, names)), None)
 
 
 def own_splits(folder: Path, depth: int = _MAX_DEPTH) -> list[tuple[Path, str, Split]]:

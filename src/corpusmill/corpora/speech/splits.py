@@ -1,36 +1,34 @@
-"""Giving each utterance its split.
+"""Giving each utterance its split: the one that its corpus says, or else a carved one.
 
 A hash of its speaker or its recording puts an utterance at a point between 0 and 1. `test` is the
 bottom of that range and `dev` the top, so neither other data nor the other share can move it.
 """
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.datasets import SplitSettings
 from corpusmill.config.root import Config
 from corpusmill.corpora.speech.parts import Listed
-from corpusmill.corpora.speech.scan import SpeechScan
-from corpusmill.corpora.speech.split_names import own_splits, split_named
+from corpusmill.corpora.speech.split_names import held_out_by_name
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 from corpusmill.hashing import stable_fraction
 from corpusmill.records import SPLITS, Split
-from corpusmill.wording import duration
+from corpusmill.wording import duration, percent
 from corpusmill.workflow.layout import Layout
 
 FILE = "splits.json"
-_VERSION = 1
+_VERSION = 2
 _MIN_SPEAKERS = 5
 _MIN_EXPECTED = 0.5  # A share that comes to fewer speakers or recordings rounds to none.
-_SAMPLED = 200
-_SHARE_STEPS = 10_000
+_NEAR, _FAR = 0.2, 0.5  # From a share, as parts of it.
+_HELD_OUT: tuple[Split, ...] = ("test", "dev")
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,20 @@ class Partition:
     asked: SplitSettings
     seed: int
     used: SplitSettings
-    """With `by` decided, and with any share widened that would have been empty."""
+    """With `by` decided. Version 1 also widened a share that would have been empty."""
+    exceptions: dict[str, Split] = field(default_factory=dict)
+    """The speakers or recordings that their hash does not place, so that the shares are met."""
     version: int = _VERSION
+
+    def point(self, key: str) -> float:
+        return stable_fraction("split", self.seed, key)
+
+    def split_of(self, key: str) -> Split:
+        if key in self.exceptions:
+            return self.exceptions[key]
+        if (point := self.point(key)) < self.used.test:
+            return "test"
+        return "dev" if 1 - point < self.used.dev else "train"
 
 
 def kept_partition(output_dir: Path) -> tuple[Partition | None, bool]:
@@ -55,63 +65,68 @@ def kept_partition(output_dir: Path) -> tuple[Partition | None, bool]:
 
 
 def assign_splits(
-    config: Config, scans: dict[str, SpeechScan], kept: Partition | None, is_frozen: bool
+    config: Config, corpora: dict[str, list[Listed]], kept: Partition | None, is_frozen: bool
 ) -> tuple[Partition | None, list[str]]:
     """Set each utterance's `split`. Returns the partition, if any, and what to tell the user."""
-    asked, corpora = config.speech.split, config.speech.corpora
-    for name, scan in scans.items():
-        if split := corpora[name].split:
-            for utterance in scan.listed:
-                utterance.split = split
-    open_scans = {name: scan for name, scan in scans.items() if not corpora[name].split}
-    notes = [
-        note for name, scan in open_scans.items() if (note := _leak(name, corpora[name], scan))
-    ]
+    notes, asked = list[str](), config.speech.split
+    whole = _whole_splits(config, corpora, notes)
+    pool = [u for name in corpora if name not in whole for u in corpora[name] if u.split == "train"]
     partition = kept if is_frozen else None
-    if partition or asked.dev or asked.test:
-        pool = [u for scan in open_scans.values() for u in scan.listed if u.split == "train"]
-        partition = partition or _partition(asked, config.seed, pool, kept, notes)
-        points = _points(pool, partition.used.by, partition.seed)
-        for utterance, point in zip(pool, points, strict=True):
-            utterance.split = _split_at(point, partition.used)
+    if not partition and (asked.dev or asked.test):
+        partition = _partition(asked, config.seed, pool, kept, notes)
+    if partition:
+        key_of = attrgetter(partition.used.by or "")
+        splits = {key: partition.split_of(key) for key in set(map(key_of, pool))}
+        for utterance in pool:
+            utterance.split = splits[key_of(utterance)]
         if not is_frozen:
-            _require_every_split(partition.used, {utterance.split for utterance in pool})
-    return partition, _described(scans.values(), partition) + notes
+            _require_every_split(partition.used, set(splits.values()))
+        notes += _missed_shares(partition, pool)
+    return partition, _described([u for own in corpora.values() for u in own], partition) + notes
 
 
-def _described(scans: Iterable[SpeechScan], partition: Partition | None) -> list[str]:
+def _whole_splits(config: Config, corpora: dict[str, list[Listed]], notes: list[str]) -> set[str]:
+    """Obey each corpus's `split`, or else its records' own, or else its name.
+
+    Returns those that are of one split.
+    """
+    settings = config.speech.corpora
+    whole = {name: split for name in corpora if (split := settings[name].split)}
+    for name in (name for name in corpora if name not in whole):
+        implied = {utterance.implied for utterance in corpora[name]}
+        if "train" in implied and implied & {*_HELD_OUT}:  # A lone `Dev` or `Val` is a speaker.
+            for utterance in (u for u in corpora[name] if u.implied and u.split == "train"):
+                utterance.split = utterance.implied or "train"
+    plain = [n for n in corpora if n not in whole and all(u.split == "train" for u in corpora[n])]
+    named = {
+        name: split for name in plain if (split := held_out_by_name(name, settings[name].path))
+    }
+    if all((whole | named).get(name, "train") != "train" for name in corpora):
+        if clear := [name for name in named if held_out_by_name(name, must_open=True)]:
+            raise UserError(
+                f"Corpus {clear[0]!r} is named like held-out data, and there is no other to train "
+                f"on. Give it `split: train` to learn from it, or else `split: {named[clear[0]]}`."
+            )
+        named = {}
+    notes += (
+        f"Corpus {name!r} is held out as `{split}`, by its name. Its `split` can say otherwise."
+        for name, split in named.items()
+    )
+    for name, split in (whole | named).items():
+        for utterance in corpora[name]:
+            utterance.split = split
+    return {*whole, *named}
+
+
+def _described(utterances: list[Listed], partition: Partition | None) -> list[str]:
     """A line, unless everything is `train`."""
-    utterances = [utterance for scan in scans for utterance in scan.listed]
     sizes = Counter(utterance.split for utterance in utterances)
     if sizes.keys() <= {"train"}:
         return []
-    seconds = dict.fromkeys(SPLITS, 0.0)
-    for utterance in utterances:
-        seconds[utterance.split] += utterance.seconds
+    seconds = _seconds_by("split", utterances)
     parts = (f"{s} {sizes[s]:,} ({duration(seconds[s])})" for s in SPLITS if sizes[s])
     how = f", carved by {partition.used.by}" if partition else ""
     return [f"Utterances in each split{how}: {', '.join(parts)}"]
-
-
-def _leak(name: str, corpus: SpeechCorpus, scan: SpeechScan) -> str | None:
-    """A warning, if a corpus with no `split` looks as if it held `dev` or `test`."""
-    sample = [*map(scan.load, scan.listed[:: 1 + len(scan.listed) // _SAMPLED])]
-    if any(utterance.split != "train" for utterance in sample):
-        return None
-    if (named := split_named(name)) in ("dev", "test"):
-        return (
-            f"Warning: corpus {name!r} has no `split`, so it is trained on. If it is held out, "
-            f"give it `split: {named}`."
-        )
-    below = {u.clip.path.removeprefix(str(corpus.path)).rpartition("/")[0] for u in sample}
-    found = {split_named(folder) for path in below for folder in path.split("/")} - {None}
-    is_validated = sample[0].source.rpartition(":")[0].endswith("/validated.tsv")
-    if len(found) > 1 or (is_validated and corpus.path.is_dir() and own_splits(corpus.path)):
-        return (
-            f"Warning: corpus {name!r} has splits of its own, and is read as one, so its test data "
-            "may be trained on. `corpusmill init` lists each split as a corpus."
-        )
-    return None
 
 
 def _partition(
@@ -123,46 +138,81 @@ def _partition(
             "speech.split has nothing to divide, because every corpus has its own `split`. "
             "Remove that key from the corpus to carve from, or remove speech.split."
         )
-    fresh = Partition(asked, seed, _settled(asked, seed, pool))
-    if not earlier or (earlier.asked, earlier.seed) != (asked, seed) or earlier == fresh:
-        return fresh
-    used = earlier.used
-    notes.append(
-        "Warning: the splits are carved as in the last build, so that nothing moves between them. "
-        "A build in a new folder would carve them otherwise, unless you set speech.split to "
-        f"{{dev: {used.dev:g}, test: {used.test:g}, by: {used.by}}}."
+    speakers, smallest = {u.speaker for u in pool}, min(filter(None, (asked.dev, asked.test)))
+    are_many = len(speakers) >= max(_MIN_SPEAKERS, _MIN_EXPECTED / smallest)
+    by = asked.by or ("speaker" if are_many else "recording")
+    fresh, seconds = (
+        Partition(asked, seed, asked.model_copy(update={"by": by})),
+        _seconds_by(by, pool),
     )
+    if not earlier or (earlier.asked, earlier.seed) != (asked, seed):
+        is_alike = earlier and (earlier.used.by, earlier.seed) == (by, seed)
+        return _meeting_shares(fresh, seconds, earlier if is_alike else None)
+    fresh = _meeting_shares(fresh, seconds, None)
+    if earlier.used.by != by or any(earlier.split_of(k) != fresh.split_of(k) for k in seconds):
+        notes.append(
+            "The splits are carved as in the last build, so that nothing moves between them. "
+            "A build in a new folder would carve them otherwise, unless it is given this one's "
+            "frozen/, which `corpusmill freeze` writes."
+        )
     return earlier
 
 
-def _settled(asked: SplitSettings, seed: int, pool: list[Listed]) -> SplitSettings:
-    speakers = len({utterance.speaker for utterance in pool})
-    smallest = min(filter(None, (asked.dev, asked.test)))
-    are_many = speakers >= max(_MIN_SPEAKERS, _MIN_EXPECTED / smallest)
-    by = asked.by or ("speaker" if are_many else "recording")
-    points = set(_points(pool, by, seed))
+def _meeting_shares(
+    partition: Partition, seconds: dict[str, float], earlier: Partition | None
+) -> Partition:
+    """With the exceptions that its shares need. A share that was so `earlier` keeps its members."""
+    by_hash = {key: partition.split_of(key) for key in sorted(seconds, key=partition.point)}
+    chosen: dict[str, Split] = {}
+    kept = [
+        s for s in _HELD_OUT if earlier and getattr(earlier.asked, s) == getattr(partition.asked, s)
+    ]
+    for split in kept:
+        chosen |= {key: split for key in by_hash if earlier and earlier.split_of(key) == split}
+    for split in (split for split in _HELD_OUT if split not in kept):
+        free = [key for key in by_hash if key not in chosen][:: 1 if split == "test" else -1]
+        own, share = [key for key in free if by_hash[key] == split], getattr(partition.used, split)
+        wanted_s = share * sum(seconds.values())
+        is_off = abs(sum(seconds[key] for key in own) - wanted_s) > _NEAR * wanted_s
+        can_be_met = share * len(seconds) >= _MIN_EXPECTED
+        chosen |= dict.fromkeys(
+            _filled(free, seconds, wanted_s) if is_off and can_be_met else own, split
+        )
+    final = {key: chosen.get(key, "train") for key in by_hash}
+    return replace(partition, exceptions={k: s for k, s in final.items() if s != by_hash[k]})
 
-    def widened(share: float, nearest: float) -> float:
-        if nearest < share or share * len(points) < _MIN_EXPECTED:
-            return share
-        return (math.floor(nearest * _SHARE_STEPS) + 1) / _SHARE_STEPS
 
-    dev, test = widened(asked.dev, 1 - max(points)), widened(asked.test, min(points))
-    return asked.model_copy(
-        update={"by": by} | ({"dev": dev, "test": test} if dev + test < 1 else {})
-    )
-
-
-def _points(pool: list[Listed], by: str | None, seed: int) -> Iterator[float]:
-    keys = [u.speaker for u in pool] if by == "speaker" else [u.recording for u in pool]
-    points = {key: stable_fraction("split", seed, key) for key in set(keys)}
-    return map(points.__getitem__, keys)
+def _filled(keys: list[str], seconds: dict[str, float], wanted_s: float) -> list[str]:
+    """The first that fit, and then the shortest other one, if that comes nearer."""
+    taken, taken_s, rest = [], 0.0, []
+    for key in keys:
+        if taken_s < wanted_s and taken_s + seconds[key] <= (1 + _NEAR) * wanted_s:
+            taken.append(key)
+            taken_s += seconds[key]
+        else:
+            rest.append(key)
+    shortest = sorted(rest, key=seconds.__getitem__)[:1]
+    return taken + [key for key in shortest if not taken or taken_s + seconds[key] / 2 < wanted_s]
 
 
-def _split_at(point: float, shares: SplitSettings) -> Split:
-    if point < shares.test:
-        return "test"
-    return "dev" if 1 - point < shares.dev else "train"
+def _missed_shares(partition: Partition, pool: list[Listed]) -> Iterator[str]:
+    seconds, by = _seconds_by("split", pool), partition.used.by
+    for split in _HELD_OUT:
+        asked, got = getattr(partition.asked, split), seconds[split] / (sum(seconds.values()) or 1)
+        if abs(got - asked) > _FAR * asked:
+            yield (
+                f"Warning: speech.split.{split} is {asked:g}, and `{split}` has {percent(got)} of "
+                f"the audio, because each {by} stays whole, and in the split that it first got."
+                + " `by: recording` can come closer."
+                * (by == "speaker")
+            )
+
+
+def _seconds_by(attribute: str, utterances: list[Listed]) -> dict[str, float]:
+    seconds: dict[str, float] = defaultdict(float)
+    for utterance in utterances:
+        seconds[getattr(utterance, attribute)] += utterance.seconds
+    return seconds
 
 
 def _require_every_split(used: SplitSettings, filled: set[Split]) -> None:

@@ -68,7 +68,7 @@ def _add_indexes(planner: CorpusPlanner, corpus: str) -> None:
     selection = {"selection": speech.selection}
     planner.add(INDEX_ALI, wildcards, selection, listing)
     # A corpus that is all `dev` or `test` keeps its examples, since it is there to score them.
-    carved = () if speech.corpora[corpus].split else ("dev", "test")
+    carved = ("dev", "test") * any("train" in shard.seconds for shard in planner.shards[corpus])
     speakers = _valid_speakers(planner, corpus, carved)
     if speakers or (carved and any("dev" in shard.seconds for shard in planner.shards[corpus])):
         valid = planner.corpus_records(corpus, _valid, speakers, carved)

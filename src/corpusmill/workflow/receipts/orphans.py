@@ -1,15 +1,14 @@
 """What jobs that are no longer planned have left in `output_dir`."""
 
-import re
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 
+from corpusmill.stages import TARGETS
 from corpusmill.workflow.planning.inputs import folders_of_inputs
 from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.ownership import Ownership
 from corpusmill.workflow.receipts.receipt import Receipt
-
-_SHARD = re.compile("/[0-9a-f]{16}")
 
 
 def find_orphans(
@@ -21,13 +20,15 @@ def find_orphans(
     in `rerun`. An output that the config now reads, such as a saved aligner, stays too.
     """
     planned = {job.name for job in plan.jobs}
-    sharded = {_SHARD.sub("", name) for name in planned}
+    targets, corpora = plan.possible_targets, {*chain(*plan.config.sections.values())}
 
     def is_abandoned(receipt: Receipt) -> bool:
-        # Two configs in one folder share `output_dir`, and neither may erase the other's targets.
+        """Two configs may share `output_dir`. Neither erases the other's corpora or targets."""
         maker = Path(receipt.config_file)
-        has_moved_here = maker.name == config_file.name and not maker.exists()
-        return maker == config_file or has_moved_here or _SHARD.sub("", receipt.job) in sharded
+        if maker == config_file or (maker.name == config_file.name and not maker.exists()):
+            return True
+        is_same_corpus = not corpora.isdisjoint(receipt.job.split("/")[1:3])
+        return receipt.target in targets and (is_same_corpus or TARGETS[receipt.target].is_one_set)
 
     # An output that another job now writes needs its old receipt until it has a new one.
     waiting = {o for job in plan.jobs if job.name not in receipts for o in job.outputs.values()}

@@ -1,7 +1,7 @@
 """Telling a build's files from the user's. A build replaces or deletes only its own.
 
 A file is the build's if a receipt shows that a job wrote it, and it is unchanged since. So is a
-damaged file of a kind that nobody edits by hand, and a correction that has been copied to safety.
+damaged file that only other stages open, and a correction that has been copied to safety.
 """
 
 import os
@@ -13,28 +13,30 @@ from pathlib import Path
 from corpusmill.errors import UserError
 from corpusmill.files import remove_empty_parents
 from corpusmill.hashing import file_digest
-from corpusmill.outputs import CORRECTABLE, is_editable, is_index, is_side_file
+from corpusmill.outputs import (
+    CORRECTABLE,
+    is_bulky,
+    is_editable,
+    is_kept_if_changed,
+    is_side_file,
+    looks_whole,
+)
 from corpusmill.wording import first_few
 from corpusmill.workflow.layout import FOLDER_DATE, Layout
 from corpusmill.workflow.receipts.receipt import Receipt
 
-# Snakemake and file managers put these into folders, and they hold nobody's work.
-_LITTER = {FOLDER_DATE, ".DS_Store", "Thumbs.db"}
 _MOST_NAMED = 20
 
 
 def is_edit(root: Path, file: str, written_size: int) -> bool:
-    """Whether an output that has changed is the user's work, as opposed to damage.
+    """Whether an output that has changed is the user's work, as opposed to damage."""
+    has_grown = not is_bulky(file) and (root / file).stat().st_size >= written_size
+    return is_kept_if_changed(file) and (has_grown or looks_whole(root / file))
 
-    An index of archives must match them. Every text output ends with a line break, and so does a
-    file that Praat has saved, so one that has shrunk and has none was cut short.
-    """
-    if not is_editable(file) or is_index(file):
-        return False
-    with (root / file).open("rb") as content:
-        size = content.seek(0, os.SEEK_END)
-        content.seek(max(0, size - 1))
-        return size >= written_size or content.read() == b"\n"
+
+def _is_litter(name: str) -> bool:
+    """Snakemake and file managers put these into folders, and they hold nobody's work."""
+    return name in (FOLDER_DATE, ".DS_Store", "Thumbs.db") or name.startswith("._")
 
 
 def keep_copy(layout: Layout, file: str) -> None:
@@ -76,7 +78,7 @@ class Ownership:
         return files
 
     def set_damaged_aside(self, files: Iterable[str]) -> list[str]:
-        """Keep a copy of each text file that is not as a build wrote it, as it may be an edit."""
+        """Keep a copy of each result that is not as a build wrote it, as it may be an edit."""
         changed = [file for file in files if is_editable(file) and self._would_be_lost(file)]
         for file in changed:
             keep_copy(self._layout, file)
@@ -87,7 +89,7 @@ class Ownership:
         kept = []
         for file in list(self._files_in(output, litter=True)):
             is_own = self._is_written(file) and not (is_editable(file) and self._has_changed(file))
-            if is_own or Path(file).name in _LITTER:
+            if is_own or _is_litter(Path(file).name):
                 self._path(file).unlink()
             else:
                 kept.append(file)
@@ -100,8 +102,9 @@ class Ownership:
     def _why_users(self, file: str) -> str | None:
         if not self._is_written(file):
             return None if is_side_file(file) else "no build wrote it"
-        may_be_edit = is_edit(self._layout.output_dir, file, self._written[file][0])
-        return "changed since it was written" if may_be_edit and self._would_be_lost(file) else None
+        is_lost = is_kept_if_changed(file) and self._would_be_lost(file)
+        is_users = is_lost and is_edit(self._layout.output_dir, file, self._written[file][0])
+        return "changed since it was written" if is_users else None
 
     def _would_be_lost(self, file: str) -> bool:
         if file not in self._written:
@@ -112,16 +115,19 @@ class Ownership:
         return file in self._written and not self._path(file).is_symlink()
 
     def _has_changed(self, file: str) -> bool:
+        size, written = self._written[file]
+        if is_bulky(file) and self._path(file).stat().st_size == size:
+            return False
         if file not in self._digests:
             self._digests[file] = file_digest(self._path(file))
-        return self._digests[file] != self._written[file][1]
+        return self._digests[file] != written
 
     def _files_in(self, output: str, litter: bool = False) -> Iterator[str]:
         """Links count as files, and are not followed."""
         path = self._path(output)
         if path.is_dir() and not path.is_symlink():
             for name in sorted(entry.name for entry in path.iterdir()):
-                if litter or name not in _LITTER:
+                if litter or not _is_litter(name):
                     yield from self._files_in(f"{output}/{name}", litter)
         elif os.path.lexists(path):
             yield output

@@ -17,6 +17,7 @@ from corpusmill.hashing import DIGEST_LENGTH, digest
 from corpusmill.wording import count, first_few
 from corpusmill.workflow.planning.jobs import Job
 from corpusmill.workflow.planning.plan import Plan
+from corpusmill.workflow.receipts.libraries import libraries_of
 from corpusmill.workflow.receipts.receipt import Receipt
 from corpusmill.workflow.running.specs import Spec
 
@@ -69,7 +70,12 @@ def make_spec(plan: Plan, job: Job, config_file: Path, with_gpus: bool, may_reus
         after=job.after,
         output_dir=plan.config.output_dir,
         device=device if job.stage.runs_network else None,
-        receipt=Receipt(*known, os.urandom(8).hex(), dict.fromkeys(job.after, "")),
+        receipt=Receipt(
+            *known,
+            os.urandom(8).hex(),
+            dict.fromkeys(job.after, ""),
+            libraries=libraries_of(job.stage),
+        ),
         may_reuse=may_reuse,
     )
 

@@ -32,6 +32,8 @@ class Receipt:
     job's `run` here, which matches no content."""
     files: dict[str, tuple[int, str]] = field(default_factory=dict)
     """The size and digest of every file written. Saved before the files appear."""
+    libraries: dict[str, str] = field(default_factory=dict)
+    """The version of each package that can change its outputs."""
     finished: bool = False
     reused: bool = False
     """This run found its inputs unchanged, so all the rest is of an earlier one."""

@@ -8,6 +8,7 @@ from corpusmill.wording import first_few
 from corpusmill.workflow.planning.jobs import Job
 from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.changes import describe_changes
+from corpusmill.workflow.receipts.libraries import libraries_of
 from corpusmill.workflow.receipts.ownership import is_edit
 from corpusmill.workflow.receipts.receipt import Receipt
 
@@ -37,6 +38,9 @@ class Staleness:
             return "it failed last time" if receipt.error else "it was interrupted"
         if receipt.identity != job.identity:
             return describe_changes(receipt.identity, job.identity, self._plan)
+        for name, now in libraries_of(job.stage).items():
+            if (then := receipt.libraries.get(name) or now) != now:
+                return f"{name} changed from {then} to {now}"
         return receipt.retry or self._changed_inputs(job, receipt) or self._lost_outputs(receipt)
 
     def _changed_inputs(self, job: Job, receipt: Receipt) -> str | None:

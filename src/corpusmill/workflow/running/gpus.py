@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import time
 from collections.abc import Iterator
@@ -31,14 +32,15 @@ def local_gpus() -> list[str]:
 def own_gpu(lock_folder: Path) -> Iterator[None]:
     """Hide all GPUs but one that no other job of this build holds.
 
-    A job waits here until one is free. Under SLURM it is given one, and sees no other.
+    A job waits here until one is free. Jobs take turns within a SLURM allocation, but each that
+    was submitted has one of its own, whose devices are numbered from 0.
     """
-    gpus = local_gpus()
-    if not gpus or (len(gpus) == 1 and "SLURM_JOB_ID" in os.environ):
+    gpus, place = local_gpus(), f"{socket.gethostname()}-{os.environ.get('SLURM_JOB_ID', '')}"
+    if not gpus:
         yield
         return
     for number, gpu in cycle(enumerate(gpus)):
-        lock = filelock.FileLock(lock_folder / f"gpu{number}.lock", blocking=False)
+        lock = filelock.FileLock(lock_folder / f"gpu{number}-{place}.lock", blocking=False)
         with suppress(filelock.Timeout), lock:
             os.environ[_VISIBLE] = gpu
             yield

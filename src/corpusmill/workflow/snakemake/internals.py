@@ -109,9 +109,12 @@ def run_snakemake(arguments: list[str]) -> bool:
     Under a limit each finished job leaves a timer that renews itself, so a long build comes to
     spend a whole core on choosing jobs. Returns whether it succeeded.
     """
-    from snakemake.cli import args_to_api, parse_args
+    from snakemake.cli import args_to_api, main, parse_args
 
-    parser, settings = parse_args(arguments)
+    try:
+        parser, settings = parse_args(arguments)
+    except Exception:
+        return bool(main(arguments))  # It fails likewise, and says why in its own way.
     limit = settings.max_jobs_per_timespan
     if limit.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limit.timespan:
         settings.max_jobs_per_timespan = None
