@@ -10,7 +10,7 @@ import pytest
 
 from corpusmill.config.load import load_config
 from corpusmill.corpora.corrections import outputs as adoption
-from corpusmill.corpora.corrections.changes import Changes, find_changes
+from corpusmill.corpora.corrections.changes import find_changes
 from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.formats.annotations.baselines import Baseline, mark_of
@@ -230,7 +230,7 @@ def test_a_word_that_goes_on_in_the_next_segment_is_corrected_as_one():
     utterance = Utterance("a", "a", "a.txt", "ann", text, Clip("a", "a.wav", "", 24))
     changes = find_changes({"ann": parts}, baseline, [utterance], set())
     phones = tuple((label, start, end) for start, end, label in signs)
-    assert changes == Changes({"a": [Correction(0, 0, 24, phones)]}, [])
+    assert changes == ({"a": [Correction(0, 0, 24, phones)]}, [])
 
 
 def relabel(tiers):

@@ -11,13 +11,15 @@ from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.files import remove, write_records
 from corpusmill.formats.audio.files import audio_file
-from corpusmill.formats.decisions import DroppedSegment, letters_of
+from corpusmill.formats.decisions import letters_of
 from corpusmill.formats.features import AudioInfo, FeatureEntry
 from corpusmill.formats.rejections import DROPPED, write_rejections
 from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.hashing import stable_fraction
 from corpusmill.records import Clip, Rejection, Utterance
 from corpusmill.speech.accounts import list_rejections
+from corpusmill.speech.segments.pieces import Piece
+from corpusmill.speech.segments.sources import AudioSource
 from corpusmill.speech.transcripts.resolve import resolve_transcripts
 from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.receipts.provenance import save_plan
@@ -65,8 +67,10 @@ def _run(planner: CorpusPlanner, shard: SpeechShard, home: Path, infos: dict) ->
             text = " ".join(word["word"] for word in line["words"])
             start, end = end, end + len(letters_of(text))
             if any(not v.keep and v.start < end and start < v.end for v in verdicts.get(u.id, ())):
-                facts = u.id, u.speaker, line["start"], line["end"], text
-                dropped.append(DroppedSegment(line["id"], *facts))
+                source = AudioSource(u.clip.path, "libsndfile", None, 1, 1, 1)
+                names = line["id"], u.source_id, u.id, u.speaker
+                times = line["start"], line["end"] - line["start"]
+                dropped.append(Piece(*names, source, *times, False, "", 0, transcript=text))
             else:
                 yield line
     write_records(home / "pieces/dropped.jsonl", dropped)

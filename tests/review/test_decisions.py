@@ -1,5 +1,7 @@
 """The file of decisions, and what a build makes of it."""
 
+import gzip
+import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +30,7 @@ from corpusmill.speech.segments.verdicts import VerdictFilter
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import scan
 from tests.report.reporting import noise, piece
-from tests.support import Project
+from tests.support import ROOT, Project
 
 HEADER = "corpus\tid\tdecision\tNew text\n"
 
@@ -234,7 +236,13 @@ def test_retyped_text_has_the_same_limit_as_the_corpuss(project, monkeypatch):
 def test_a_recording_is_dropped_from_a_corpus_without_transcripts(project):
     project.settings["speech"]["corpora"]["c"]["format"] = "audio"
     add_decision(project.results, Decision("c", "3", "drop"))
-    project.build("features")
+    project.settings["speech"]["corpora"]["talk"] = {"path": str(ROOT / "demo/speech/cori")}
+    project.settings["speech"]["export"] = {"formats": ["lhotse"]}
+    project.build("features", "words", "datasets")
+    cuts = project.results.glob("datasets/lhotse/*.jsonl.gz")
+    lines = [line for file in cuts for line in gzip.decompress(file.read_bytes()).splitlines()]
+    ids = {json.loads(line)["recording"]["id"] for line in lines}
+    assert {"2", "3", "4"} & ids == {"2", "4"}
     folder = project.results / "speech/c"
     keys = [line.split()[0] for line in (folder / "feats.scp").read_text().splitlines()]
     assert (len(keys), "3" in keys) == (4, False)

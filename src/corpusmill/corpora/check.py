@@ -9,8 +9,7 @@ from pathlib import Path
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.decisions.applying import apply_decisions
-from corpusmill.corpora.decisions.pairing import decisions_by_corpus, pair_decisions
-from corpusmill.corpora.speech.division import Division
+from corpusmill.corpora.decisions.pairing import divide_and_pair
 from corpusmill.corpora.text.files import LINE_PATTERNS
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.shards import scan_text_corpora
@@ -53,11 +52,10 @@ def check_corpora(config: Config, *, decode: bool = False, output: Path | None =
 
 
 def _findings(config: Config, decode: bool) -> Iterator[Account]:
-    cache, decisions = ScanCache(), decisions_by_corpus(config, [])
-    decided = {name: {decision.id for decision in own} for name, own in decisions.items()}
-    division, spoken = Division(config, cache, decided, hash_audio=False), {}
+    division, decisions = divide_and_pair(config, cache := ScanCache(), hash_audio=False)
+    spoken = {}
     for name, corpus in division.corpora.items():
-        paired = pair_decisions(decisions[name], corpus).by_utterance
+        paired = decisions[name].by_utterance
         rejections, kept = [*corpus.rejections], list[tuple[str, float]]()
         check = partial(_checked, paired, config.speech.features.sample_rate if decode else None)
         for shard in corpus.shards:
@@ -93,9 +91,9 @@ def _checked(
 ) -> Utterance | Rejection:
     """With a `sample_rate`, its audio is decoded too."""
     utterance = apply_decisions(utterance, decisions.get(utterance.id, ()), found := Resolution())
+    if found.rejections:
+        return replace(found.rejections[0], id=utterance.source_id, source=utterance.source)
     try:
-        for rejection in found.rejections:
-            raise RecordError(rejection.reason, rejection.detail)
         if sample_rate:
             load_clip(utterance.clip, sample_rate)
     except RecordError as error:

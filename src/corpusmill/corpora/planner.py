@@ -7,13 +7,8 @@ from typing import Any
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.corrections.gather import gather_corrections
-from corpusmill.corpora.decisions.pairing import (
-    decisions_by_corpus,
-    drop_from_shards,
-    pair_decisions,
-)
+from corpusmill.corpora.decisions.pairing import divide_and_pair
 from corpusmill.corpora.speech import splits
-from corpusmill.corpora.speech.division import Division
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.corpora.text.shards import scan_text_corpora
 from corpusmill.formats.rejections import SKIPPED_FILE, check_rejected_share
@@ -37,13 +32,9 @@ class CorpusPlanner(Planner):
     def __init__(self, config: Config, cache: ScanCache) -> None:
         super().__init__(config, cache)
         self.frozen = Frozen(self.plan.layout)
-        decisions = decisions_by_corpus(config, self.notes)
-        division = Division(config, cache, {n: {d.id for d in own} for n, own in decisions.items()})
+        division, self.decisions = divide_and_pair(config, cache)
         self.corpora = division.corpora
-        self.decisions = {n: pair_decisions(decisions[n], one) for n, one in self.corpora.items()}
         for name, corpus in self.corpora.items():
-            if not config.speech.corpora[name].has_transcripts:
-                drop_from_shards(self.decisions[name], corpus, cache)
             if (others := self.decisions[name].others).not_applied:
                 self.plan.warnings.append(others.warning)
             check_rejected_share(name, corpus.rejections, corpus.size, config.max_rejected_share)

@@ -66,18 +66,6 @@ class Decision:
         return int(number), int(total)
 
 
-@dataclass(frozen=True, slots=True)
-class DroppedSegment:
-    """A line of a shard's dropped.jsonl, from which review shows it and can bring it back."""
-
-    id: str
-    utterance: str
-    speaker: str
-    start_s: float
-    end_s: float
-    text: str
-
-
 @dataclass(frozen=True)
 class Decided:
     """What came of some decisions."""

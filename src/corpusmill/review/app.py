@@ -1,5 +1,6 @@
 """The routes of the review page, and what keeps other sites out of them."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from corpusmill.review.listing import Query
 from corpusmill.review.view import Review, View
 
 _SHARED = Path(report.__file__).with_name("templates")
+_SHARED_ROUTE = "/<any('base.css', 'player.js'):path>"
 _HEADERS = {
     # The player places words with `style` attributes, and holds its picture as a data URI.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
@@ -45,20 +47,11 @@ def make_app(review: Review) -> Flask:
     app.after_request(_with_headers)
     for kind in (HTTPException, UserError, OSError, ValidationError):
         app.register_error_handler(kind, _described)
-    _add_files(app)
+    app.get("/", endpoint="page")(partial(app.send_static_file, "index.html"))
+    app.get(_SHARED_ROUTE, endpoint="shared")(partial(send_from_directory, _SHARED))
     _add_questions(app, review)
     _add_changes(app, review)
     return app
-
-
-def _add_files(app: Flask) -> None:
-    @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
-
-    @app.get("/<any('base.css', 'player.js'):name>")
-    def shared(name: str) -> Response:
-        return send_from_directory(_SHARED, name)
 
 
 def _add_questions(app: Flask, review: Review) -> None:
@@ -70,10 +63,9 @@ def _add_questions(app: Flask, review: Review) -> None:
     def rows() -> dict[str, Any]:
         return review.view().page(_query())
 
-    @app.get("/api/rows/<key>")
-    def row(key: str) -> dict[str, Any]:
-        view = review.view()
-        return view.detail(_number(view, key))
+    @app.get("/api/rows/<int:number>-<mark>")
+    def row(number: int, mark: str) -> dict[str, Any]:
+        return _view_with(review, number, mark).detail(number)
 
     @app.get("/hits.zip")
     def clips() -> Response:
@@ -86,10 +78,11 @@ def _add_questions(app: Flask, review: Review) -> None:
 
 
 def _add_changes(app: Flask, review: Review) -> None:
-    @app.post("/api/rows/<key>/decisions")
-    def decide(key: str) -> dict[str, Any]:
-        view, asked = review.view(), _NewDecision.model_validate_json(request.get_data())
-        decision = view.new_decision(_number(view, key), asked.decision, asked.new_text)
+    @app.post("/api/rows/<int:number>-<mark>/decisions")
+    def decide(number: int, mark: str) -> dict[str, Any]:
+        view = _view_with(review, number, mark)
+        asked = _NewDecision.model_validate_json(request.get_data())
+        decision = view.new_decision(number, asked.decision, asked.new_text)
         add_decision(review.path, decision)
         return {"decision": decision}
 
@@ -98,20 +91,20 @@ def _add_changes(app: Flask, review: Review) -> None:
         remove_decision(review.path, _Undo.model_validate_json(request.get_data()).decision)
         return {}
 
-    @app.get("/api/rows/<key>/state")
-    def state(key: str) -> dict[str, Any]:
-        view = review.view()
-        return view.listed(_number(view, key))
+    @app.get("/api/rows/<int:number>-<mark>/state")
+    def state(number: int, mark: str) -> dict[str, Any]:
+        return _view_with(review, number, mark).listed(number)
 
 
 def _query() -> Query:
     return Query.model_validate({name: value for name, value in request.args.items() if value})
 
 
-def _number(view: View, key: str) -> int:
-    if (number := view.catalogue.number(key)) is None:
+def _view_with(review: Review, number: int, mark: str) -> View:
+    view = review.view()
+    if number >= len(view.catalogue.rows) or view.catalogue.key(number) != f"{number}-{mark}":
         abort(409, "A build has changed this row since it was listed. Reload the page.")
-    return number
+    return view
 
 
 def _refuse_other_sites() -> None:

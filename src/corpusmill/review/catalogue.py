@@ -1,6 +1,5 @@
 """Everything that one build has to review, as it stood when it was read."""
 
-import re
 from pathlib import Path
 
 from corpusmill.errors import UserError
@@ -13,7 +12,6 @@ from corpusmill.review.rows import Row, ShardRecords, WordsFile, rejected_rows
 from corpusmill.speech.segments.pieces import TimedWord
 
 _KEY_DIGITS = 12
-_KEY = re.compile(r"(\d{1,12})-")
 
 
 class Catalogue:
@@ -47,10 +45,6 @@ class Catalogue:
         mark = row.given and audio_mark(row.given.utterance.clip)
         content = repr((row.corpus, row.name, row.text, row.rejection, mark))
         return f"{number}-{digest(content.encode())[:_KEY_DIGITS]}"
-
-    def number(self, key: str) -> int | None:
-        number = int(found[1]) if (found := _KEY.match(key)) else len(self.rows)
-        return number if number < len(self.rows) and self.key(number) == key else None
 
     def words(self, row: Row) -> list[TimedWord]:
         return [] if row.rejection else self._words[row.corpus].words(row)

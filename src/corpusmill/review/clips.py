@@ -20,17 +20,14 @@ _COLUMNS = ("file", "corpus", "id", "speaker", "audio", "start", "end", "score")
 _COLUMNS_OF_TEXT = ("before", "hit", "after", "problem")
 
 
-class _Pipe(io.RawIOBase):
-    def __init__(self) -> None:
-        self._parts: list[bytes] = []
-
-    def write(self, part: bytes) -> int:  # type: ignore[override]
-        self._parts.append(bytes(part))
-        return len(part)
+class _Pipe(io.BytesIO):
+    def tell(self) -> int:
+        raise io.UnsupportedOperation  # So ZipFile never goes back to what has been sent.
 
     def drain(self) -> bytes:
-        parts, self._parts = self._parts, []
-        return b"".join(parts)
+        content = self.getvalue()
+        self.truncate(self.seek(0))
+        return content
 
 
 def zipped_clips(catalogue: Catalogue, hits: Hits) -> Iterator[bytes]:
@@ -41,7 +38,8 @@ def zipped_clips(catalogue: Catalogue, hits: Hits) -> Iterator[bytes]:
     with ZipFile(pipe, "w") as archive:
         for serial, (number, first, end) in enumerate(zip(*hits, strict=True), 1):
             row = catalogue.rows[number]
-            cells = _described(row, first, end)
+            cells = dict(zip(_COLUMNS_OF_TEXT, in_context(row.text, first, end), strict=False))
+            cells |= {"corpus": row.corpus, "id": row.name, "speaker": row.speaker}
             try:
                 wav, facts = _clip(catalogue, row, first, end)
                 cells |= facts | {"file": f"clips/{serial:05}-{safe_id(row.source_id)}.wav"}
@@ -59,11 +57,6 @@ def in_context(text: str, first: int, end: int) -> tuple[str, str, str]:
     words = text.split()
     end = end or len(words)
     return " ".join(words[:first]), " ".join(words[first:end]), " ".join(words[end:])
-
-
-def _described(row: Row, first: int, end: int) -> dict[str, str]:
-    texts = dict(zip(_COLUMNS_OF_TEXT, in_context(row.text, first, end), strict=False))
-    return {"corpus": row.corpus, "id": row.name, "speaker": row.speaker, **texts}
 
 
 def _clip(catalogue: Catalogue, row: Row, first: int, end: int) -> tuple[bytes, dict[str, str]]:

@@ -1,13 +1,14 @@
 """What a build's provenance tells the review: its config, and whether it ended well."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, rebased
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.receipt import read_receipt
+from corpusmill.workflow.running.specs import read_spec
 
 
 class ResultsFolder:
@@ -18,7 +19,7 @@ class ResultsFolder:
             raise UserError(
                 f"{path} holds no speech to review. Give the `output_dir` of a build of `words`."
             )
-        config = self._json(self._layout.build).get("config", {})
+        config = read_json(build)["config"] if (build := self._layout.build).exists() else {}
         self._built_in = config.get("output_dir", str(path))
         self._corpora = config.get("speech", {}).get("corpora", {})
         self.was_built_here = "output_dir" in config and Path(self._built_in).resolve() == path
@@ -47,28 +48,18 @@ class ResultsFolder:
 
     def trouble(self) -> str:
         """A sentence for the page, unless the latest build ran all of its jobs."""
-        specs = self._layout.provenance / "specs"
-        unfinished = False
-        for file in self._specs_since(specs):
-            job = str(file.relative_to(specs).with_suffix(""))
-            run = self._json(file).get("receipt", {}).get("run")
-            receipt = read_receipt(self._layout.receipt(job))
-            if run and receipt and receipt.run == run and receipt.error:
-                return f"The latest build failed in {job}: {receipt.error}"
-            unfinished |= bool(run) and not (receipt and receipt.run == run and receipt.finished)
+        build, unfinished = self._layout.build, False
+        started = build.stat().st_mtime_ns if build.exists() else 0
+        for file in (self._layout.provenance / "specs").rglob("[!.]*.json"):
+            with suppress(FileNotFoundError, ValueError):  # It is removed, or an earlier release's.
+                if file.stat().st_mtime_ns >= started:
+                    planned = read_spec(file).receipt
+                    last = read_receipt(self._layout.receipt(planned.job))
+                    receipt = last if last and last.run == planned.run else planned
+                    if receipt.error:
+                        return f"The latest build failed in {receipt.job}: {receipt.error}"
+                    unfinished |= not receipt.finished
         return "A build is running here, or was stopped." if unfinished else ""
-
-    def _specs_since(self, specs: Path) -> list[Path]:
-        """The latest build wrote them after its config."""
-        started = self._layout.build.stat().st_mtime_ns if self._layout.build.exists() else 0
-        return [file for file in specs.rglob("[!.]*.json") if file.stat().st_mtime_ns >= started]
 
     def _lists(self) -> list[Path]:
         return [f for n in ("words.jsonl", "rejected.tsv") for f in self.path.glob(f"speech/*/{n}")]
-
-    def _json(self, file: Path) -> dict[str, Any]:
-        """A running build may have removed it."""
-        try:
-            return dict(read_json(file))
-        except (FileNotFoundError, ValueError):
-            return {}

@@ -9,11 +9,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from corpusmill.errors import UserError
-from corpusmill.formats.arrays import Ints
 from corpusmill.review.rows import Row
 from corpusmill.review.search import Hits, WordIndex, whole
 
-_LABELS = ("corpus", "speaker", "split", "status")
+LABELS = ("corpus", "speaker", "split", "status")
 _SUGGESTED_SPEAKERS = 1000
 _KEPT = ("kept", "suspect")
 
@@ -48,7 +47,7 @@ class Listing:
             for n, row in enumerate(rows)
             if row.rejection
         }
-        labels = {name: [getattr(row, name) for row in rows] for name in _LABELS}
+        labels = {name: [getattr(row, name) for row in rows] for name in LABELS}
         self._counts = {name: Counter(values) for name, values in labels.items()}
         self._ranks: dict[str, dict[str, int]] = {}
         self._columns = {
@@ -71,7 +70,8 @@ class Listing:
 
     def hits(self, query: Query) -> Hits:
         """In order, with rows that lack the value last. Decisions are not looked at."""
-        hits = self._found(query.q.strip()) if query.q.strip() else whole(self._all())
+        phrase = query.q.strip()
+        hits = self._found(phrase) if phrase else whole(np.arange(len(self._rows)))
         hits = hits.take(self._allowed(query)[hits.rows])
         keys = self._column(query.sort)[hits.rows]
         return hits.take(np.argsort(-keys if query.descending else keys, kind="stable"))
@@ -96,7 +96,7 @@ class Listing:
 
     def _allowed(self, query: Query) -> np.ndarray:
         allowed = np.ones(len(self._names), bool)
-        for name in _LABELS:
+        for name in LABELS:
             if (name, value := getattr(query, name)) == ("status", "rejected"):
                 allowed &= self._is_rejected
             elif value:
@@ -107,6 +107,3 @@ class Listing:
             if (most := getattr(query, f"max_{name}")) is not None:
                 allowed &= self._columns[name] <= most
         return allowed
-
-    def _all(self) -> Ints:
-        return np.arange(len(self._names))

@@ -14,11 +14,10 @@ from pydantic_core import from_json
 from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.errors import UserError
 from corpusmill.files import read_records
-from corpusmill.formats.decisions import DroppedSegment
 from corpusmill.formats.rejections import DROPPED, SKIPPED_FILE, read_rejections
 from corpusmill.formats.transcripts import GivenUtterance
 from corpusmill.records import Rejection
-from corpusmill.speech.segments.pieces import TimedWord
+from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 # Words and phones are nearly all of a line, and parsing them would be most of the time to open.
 # These patterns cannot match inside a JSON string, where every quote is escaped.
@@ -61,18 +60,14 @@ class ShardRecords:
     def __init__(self, folder: Path) -> None:
         self.given: dict[str, GivenUtterance] = {}
         self.shard_of: dict[str, Path] = {}
-        self.dropped: dict[str, DroppedSegment] = {}
-        """By the name that rejected.tsv gives them."""
         # An unfinished build leaves its new shards beside the old ones.
         for file in sorted(folder.glob("shards/*/utterances.jsonl"), key=os.path.getmtime):
             own = {one.utterance.id: one for one in read_records(file, GivenUtterance)}
             self.given |= own
             self.shard_of |= dict.fromkeys(own, file.parent)
-        for file in folder.glob("shards/*/*/dropped.jsonl"):
-            for part in read_records(file, DroppedSegment):
-                if given := self.given.get(part.utterance):
-                    name = given.utterance.source_id + part.id.removeprefix(part.utterance)
-                    self.dropped[name] = part
+        files = folder.glob("shards/*/*/dropped.jsonl")
+        pieces = (piece for file in files for piece in read_records(file, Piece))
+        self.dropped = {p.source_id + p.id.removeprefix(p.utterance): p for p in pieces}
 
 
 class WordsFile:
@@ -110,7 +105,7 @@ class WordsFile:
             status="suspect" if head["suspect"] else "kept",
             text=" ".join(from_json(b"[%b]" % b",".join(_WORD.findall(line, words.end())))),
             speaker=head["speaker"],
-            split=head.get("split", "train"),
+            split=head.get("split", ""),
             score=head["score"],
             audio=head["audio"],
             start_s=head["start"],
@@ -123,16 +118,15 @@ class WordsFile:
 
 def rejected_rows(path: Path, kept: list[Row], shards: ShardRecords) -> list[Row]:
     """The jobs' rejections come last, so a namesake that the scan rejected gets no utterance."""
-    corpus, rows = path.parent.name, []
-    aligned = {row.source_id for row in kept}
+    rows, aligned = [], {row.source_id for row in kept}
     left_out = {one.utterance.source_id: one for one in shards.given.values()}
     for rejection in reversed([r for r in read_rejections(path) if r.reason != SKIPPED_FILE]):
-        row = Row(corpus, rejection.id, "", rejection.reason, rejection=rejection)
+        row = Row(path.parent.name, rejection.id, "", rejection.reason, rejection=rejection)
         if part := shards.dropped.pop(rejection.id, None):
-            row.given = shards.given[part.utterance]
-            row.source_id = row.given.utterance.source_id
-            row.segment, row.speaker = part.id.removeprefix(part.utterance), part.speaker
-            row.start_s, row.end_s, row.text = part.start_s, part.end_s, part.text
+            row.source_id, row.segment = part.source_id, part.id.removeprefix(part.utterance)
+            row.text, row.speaker, row.split = part.text, part.speaker, part.split or ""
+            row.start_s, row.end_s = part.start_s, part.end_s
+            row.given = shards.given.get(part.utterance)
         elif rejection.id not in aligned and (given := left_out.pop(rejection.id, None)):
             row.given, row.speaker = given, given.utterance.speaker
             if rejection.reason == DROPPED:

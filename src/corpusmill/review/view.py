@@ -22,7 +22,7 @@ from corpusmill.report.rendering import render
 from corpusmill.review.catalogue import Catalogue
 from corpusmill.review.clips import in_context
 from corpusmill.review.deciding import DecisionMatcher, RevisedRows
-from corpusmill.review.listing import Query
+from corpusmill.review.listing import LABELS, Query
 from corpusmill.review.rows import Row
 from corpusmill.review.search import Hits
 
@@ -99,10 +99,7 @@ class View:
             parts = [_start_of(text, _LISTED_CHARACTERS), "", ""]
         numbers = {"score": row.score, "duration": row.end_s - row.start_s}
         return {
-            **{
-                name: getattr(row, name)
-                for name in ("corpus", "name", "speaker", "split", "status")
-            },
+            **{name: getattr(row, name) for name in ("name", *LABELS)},
             **{name: None if math.isnan(value) else value for name, value in numbers.items()},
             "measures": row.measures or {},
             "key": self.catalogue.key(number),
@@ -114,9 +111,8 @@ class View:
 
     def detail(self, number: int) -> dict[str, Any]:
         row, player, problem = self.catalogue.rows[number], "", ""
-        text = self._text(number)
+        text = self._rows_around(number).text(number) if row.rejection else self._text(number)
         try:
-            text = self._rows_around(number).text(number) if row.rejection else text
             player = self._player(row)
         except UserError as error:
             problem = str(error)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from corpusmill.corpora.corrections.entries import as_one, runs_of_entries
 from corpusmill.corpora.corrections.matching import Matcher, Place
@@ -15,27 +15,20 @@ from corpusmill.records import Correction, Utterance
 from corpusmill.wording import clock, count, first_few
 
 
-@dataclass(frozen=True)
-class Changes:
-    corrections: dict[str, list[Correction]]
-    """By utterance, in seconds from the start of the audio file."""
-    remarks: list[str]
-
-
 def find_changes(
     words: dict[str, list[TierWord]],
     baseline: Baseline,
     utterances: list[Utterance],
     earlier: set[Mark],
-) -> Changes:
-    """`earlier` has the intervals of the files that came before this one.
+) -> tuple[dict[str, list[Correction]], list[str]]:
+    """Each utterance's corrections, in seconds of the audio file, and remarks for the user.
 
-    What it only took over from those is no change, or it would undo a newer one made elsewhere.
+    A time taken over from the `earlier` files is no change, or it would undo a newer one.
     """
     transcripts = [written_words(utterance.text) for utterance in utterances]
     texts = set(map(text_digest, transcripts))
     is_same_text = bool(baseline.texts) and texts.issuperset(baseline.texts)
-    before, with_copies = _Before(baseline), _Before(_with_copies(baseline, earlier))
+    before, with_copies = _AlignerTimes(baseline), _AlignerTimes(_with_copies(baseline, earlier))
     written = {word for transcript in transcripts for word in transcript}
     entries: dict[str, list[TierWord]] = {}
     changed: dict[Place, TierWord] = {}
@@ -59,7 +52,7 @@ def find_changes(
             remarks.append(f"it lacks {count(lost, 'word')} of the transcript, and times the rest")
     elif baseline.texts:
         remarks.append("the transcript has changed since; the words that remain keep their times")
-    return Changes({id: found for id, found in corrections.items() if found}, remarks)
+    return {id: found for id, found in corrections.items() if found}, remarks
 
 
 def _with_copies(baseline: Baseline, earlier: set[Mark]) -> Baseline:
@@ -71,7 +64,7 @@ def _with_copies(baseline: Baseline, earlier: set[Mark]) -> Baseline:
     )
 
 
-class _Before:
+class _AlignerTimes:
     def __init__(self, baseline: Baseline) -> None:
         self._words, self._phones = set(baseline.words), set(baseline.phones)
         self._word_edges = _edges(baseline.words + baseline.own_words)

@@ -13,17 +13,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from corpusmill.corpora.corrections.outputs import OUTPUT_FOLDERS, edited_outputs
 from corpusmill.corpora.corrections.reading import TimedTiers, read_timings
 from corpusmill.corpora.corrections.recordings import CorpusRecording, RecordingIndex, stem_key
-from corpusmill.corpora.documents.reading import ELAN, TEXTGRID, TIER_SUFFIXES
+from corpusmill.corpora.documents.reading import TEXTGRID, TIER_SUFFIXES
 from corpusmill.errors import UserError
 from corpusmill.files import files_under, read_versioned
 from corpusmill.formats.annotations.baselines import VERSION, Baseline, read_baselines
 from corpusmill.hashing import file_digest
 from corpusmill.workflow.planning.cache import ScanCache
+from corpusmill.workflow.planning.plan import Plan
 
-FOLDER = "corrections"
-OUTPUT_FOLDERS = {TEXTGRID: "textgrids", ELAN: "elan"}
 _SIDECAR_SUFFIX = ".baseline.json"
 
 
@@ -55,54 +55,48 @@ class CorrectedFile:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    @property
-    def is_new(self) -> bool:
-        return self.sidecar.digest != self.timings.digest
-
-
-def find_files(output_dir: Path) -> list[Path]:
-    folder = output_dir / FOLDER
-    return [path for path in files_under(folder) if path.suffix.lower() in TIER_SUFFIXES]
-
 
 def sidecar_path(correction: Path) -> Path:
     return correction.with_name(correction.name + _SIDECAR_SUFFIX)
 
 
-def sidecar_bytes(sidecar: Sidecar) -> bytes:
-    return _SIDECAR.dump_json(sidecar) + b"\n"
+def read_corrected_files(
+    plan: Plan, corpora: list[str], recordings: RecordingIndex, cache: ScanCache
+) -> list[CorrectedFile]:
+    """Those that can be applied, in order. The plan takes the warnings, and what is to be saved."""
+    kept = [p for p in files_under(plan.layout.corrections) if p.suffix.lower() in TIER_SUFFIXES]
+    paths = kept + edited_outputs(plan.layout, corpora, cache) if corpora else []
+    found = _CorrectedFiles(plan, recordings)
+    found.read(read_timings(map(str, paths), cache))
+    return [file for file in found.files if file.recording]
 
 
-class CorrectedFiles:
-    """Reads them, and writes nothing."""
-
-    def __init__(self, output_dir: Path, recordings: RecordingIndex, cache: ScanCache) -> None:
-        self._output_dir, self._recordings, self._cache = output_dir, recordings, cache
+class _CorrectedFiles:
+    def __init__(self, plan: Plan, recordings: RecordingIndex) -> None:
+        self._plan, self._output_dir, self._recordings = plan, plan.config.output_dir, recordings
         self.files: list[CorrectedFile] = []
-        self.faults: dict[Path, str] = {}
-        self.saved: dict[Path, str] = {}
-        """The digest of each edited output that has a copy among the files."""
-        self.new_sidecars: dict[Path, Sidecar] = {}
 
-    def read(self, kept: list[Path], edited: list[Path]) -> None:
-        """`edited` are outputs, as speech/NAME/FOLDER/FILE. Afterwards, the files are in order."""
-        timings = read_timings(map(str, kept + edited), self._cache)
-        for path in kept + edited:
+    def read(self, timings: dict[str, TimedTiers | str]) -> None:
+        for path in sorted(map(Path, timings)):
             if isinstance(read := timings[str(path)], str):
-                self.faults[path] = f"it cannot be read: {read}"
-            elif path.is_relative_to(self._output_dir / FOLDER):
+                self._refuse(path, f"it cannot be read: {read}")
+            elif path.is_relative_to(self._plan.layout.corrections):
                 self.files.append(CorrectedFile(path, read, _read_sidecar(path)))
             else:
                 self._add_edited(path, read)
-        self._settle_new([file for file in self.files if file.is_new])
+        self._settle_new([f for f in self.files if f.sidecar.digest != f.timings.digest])
         for file in self.files:
             self._pair(file)
         self.files.sort(key=lambda file: (file.sidecar.order, file.path))
 
+    def _refuse(self, path: Path, why: object) -> None:
+        name = path.relative_to(self._output_dir)
+        self._plan.warnings.append(f"{name}: it is kept, but not applied, as {why}.")
+
     def _add_edited(self, path: Path, timings: TimedTiers) -> None:
-        self.saved[path] = timings.digest
+        self._plan.adopted[path] = timings.digest
         _, corpus, _, *name = path.relative_to(self._output_dir).parts
-        folder = self._output_dir / FOLDER / corpus
+        folder = self._plan.layout.corrections / corpus
         latest = None
         for place in (folder.joinpath(f"edit {n}" * (n > 1), *name) for n in count(1)):
             if not os.path.lexists(place):
@@ -110,6 +104,7 @@ class CorrectedFiles:
             latest = place
         if not (latest and latest.is_file() and file_digest(latest) == timings.digest):
             self.files.append(CorrectedFile(place, timings, _UNSEEN, edited=path))
+            self._plan.copies[path] = place
 
     def _settle_new(self, new: list[CorrectedFile]) -> None:
         """Give each new or changed file a sidecar, in the order in which they were saved."""
@@ -122,27 +117,21 @@ class CorrectedFiles:
         for order, file in enumerate(new, last + 1):
             baseline = _nearest(file, current.get(file.path), earlier[file.path.name])
             file.sidecar = Sidecar(file.timings.digest, order, baseline)
-            self.new_sidecars[file.path] = file.sidecar
+            self._plan.files[sidecar_path(file.path)] = _SIDECAR.dump_json(file.sidecar) + b"\n"
 
     def _current_baselines(self, files: list[CorrectedFile]) -> Iterator[tuple[Path, Baseline]]:
         """Those of the outputs as they now stand: the TextGrid's, then that of its own format."""
-        wanted: dict[tuple[str, str], dict[str, list[CorrectedFile]]] = defaultdict(dict)
+        wanted = defaultdict(list)
         for file in files:
             if output := self._output_of(file):
-                corpus, name = output
                 for folder in {OUTPUT_FOLDERS[TEXTGRID], OUTPUT_FOLDERS[file.suffix]}:
-                    wanted[folder, corpus].setdefault(stem_key(name), []).append(file)
-        for (folder, corpus), by_stem in sorted(wanted.items(), reverse=True):
-            yield from self._listed(
-                self._output_dir / "speech" / corpus / "baselines" / folder, by_stem
-            )
-
-    def _listed(
-        self, path: Path, by_stem: dict[str, list[CorrectedFile]]
-    ) -> Iterator[tuple[Path, Baseline]]:
-        for name, baseline in read_baselines(path, lambda name: stem_key(name) in by_stem):
-            namesakes = by_stem[stem_key(name)]
-            yield from ((file.path, baseline) for file in namesakes if self._is_from(file, name))
+                    wanted[folder, output[0], stem_key(output[1])].append(file)
+        stems = {stem for *_, stem in wanted}
+        for folder, corpus in sorted({key[:2] for key in wanted}, reverse=True):
+            path = self._output_dir / "speech" / corpus / "baselines" / folder
+            for name, baseline in read_baselines(path, lambda name: stem_key(name) in stems):
+                namesakes = wanted[folder, corpus, stem_key(name)]
+                yield from ((f.path, baseline) for f in namesakes if self._is_from(f, name))
 
     def _output_of(self, file: CorrectedFile) -> tuple[str, str] | None:
         """Its corpus, and a name that ends as its output's does."""
@@ -162,18 +151,17 @@ class CorrectedFiles:
     def _pair(self, file: CorrectedFile) -> None:
         try:
             file.recording = self._find(file)
+            if file.sidecar.baseline.audio not in ("", file.recording.digest):
+                raise UserError(
+                    f"the audio of {file.recording.name} has changed since it was corrected. If "
+                    f"its times still hold, delete {sidecar_path(file.path).name}"
+                )
         except UserError as error:
-            self.faults[file.path] = str(error)
-            return
-        if file.sidecar.baseline.audio not in ("", file.recording.digest):
-            self.faults[file.path] = (
-                f"the audio of {file.recording.name} has changed since it was corrected. If its "
-                f"times still hold, delete {sidecar_path(file.path).name}"
-            )
             file.recording = None
+            self._refuse(file.path, error)
 
     def _find(self, file: CorrectedFile) -> CorpusRecording:
-        name = file.path.relative_to(self._output_dir / FOLDER).with_suffix("")
+        name = file.path.relative_to(self._plan.layout.corrections).with_suffix("")
         linked = [Path(link.name).stem for link in file.timings.links]
         return self._recordings.find(str(name), file.sidecar.baseline.audio, linked)
 

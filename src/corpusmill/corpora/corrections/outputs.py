@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from corpusmill.corpora.corrections.files import OUTPUT_FOLDERS
+from corpusmill.corpora.documents.reading import ELAN, TEXTGRID
 from corpusmill.hashing import file_digest
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.receipts.receipt import read_receipt
+
+OUTPUT_FOLDERS = {TEXTGRID: "textgrids", ELAN: "elan"}
 
 
 def edited_outputs(layout: Layout, corpora: Iterable[str], cache: ScanCache) -> list[Path]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from corpusmill.corpora.documents.reading import read_tiers
+from corpusmill.corpora.documents.reading import TIER_SUFFIXES, read_tiers
 from corpusmill.corpora.documents.roles import role_of
 from corpusmill.corpora.documents.timings import TierWord, timed_tiers, words_with_phones
 from corpusmill.formats.annotations.baselines import Mark, mark_of
@@ -13,6 +13,7 @@ from corpusmill.formats.annotations.elan.media import Link, origin_of
 from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, file_digest
+from corpusmill.records import Document
 from corpusmill.workflow.planning.cache import ScanCache
 
 
@@ -21,11 +22,15 @@ class TimedTiers:
     digest: str
     words: dict[str, list[Any]]
     """By speaker, as plain lists, on the file's own clock."""
-    links: list[Link]
+    stored_links: list[Any]
     other_tiers: dict[str, str]
     """The name and a digest of each that is no alignment's."""
     utterances: list[str]
     """The texts on an alignment's tiers of utterances."""
+
+    @property
+    def links(self) -> list[Link]:
+        return [*map(Link._make, self.stored_links)]
 
     def in_audio(self, audio: str) -> dict[str, list[TierWord]]:
         origin_s = origin_of(audio, self.links)
@@ -48,15 +53,18 @@ def read_timings(
     paths: Iterable[str], cache: ScanCache, encoding: str = "utf-8"
 ) -> dict[str, TimedTiers | str]:
     """Each file's timings, or why it cannot be read."""
-    facts = cache.facts(f"timings {encoding}", paths, partial(_learn, encoding=encoding))
-    return {path: _timings(fact) for path, fact in facts.items()}
+    facts = cache.facts(f"timed tiers {encoding}", paths, partial(_learn, encoding=encoding))
+    return {
+        path: TimedTiers(**one) if isinstance(one, dict) else getattr(one, "strerror", one)
+        for path, one in facts.items()
+    }
 
 
-def _timings(fact: Any) -> TimedTiers | str:
-    if isinstance(fact, OSError | str):
-        return str(getattr(fact, "strerror", fact))
-    content, words, links, other_tiers, utterances = fact
-    return TimedTiers(content, words, [*map(Link._make, links)], other_tiers, utterances)
+def timings_of(document: Document | None, cache: ScanCache) -> TimedTiers | None:
+    if not document or document.suffix not in TIER_SUFFIXES:
+        return None
+    timings = read_timings([document.path], cache, document.encoding)[document.path]
+    return None if isinstance(timings, str) else timings
 
 
 def _learn(path: str, encoding: str) -> Any:
@@ -71,4 +79,4 @@ def _learn(path: str, encoding: str) -> Any:
     others = {name: digest(repr(intervals).encode()) for name, intervals in marks.items()}
     ours = (tier for tier in tiers if tier.is_ours and role_of(tier) == "speech")
     utterances = [one.text for tier in ours for one in tier.intervals]
-    return file_digest(path), words, links, others, utterances
+    return vars(TimedTiers(file_digest(path), words, links, others, utterances))

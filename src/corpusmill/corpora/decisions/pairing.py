@@ -4,12 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from corpusmill.config.root import Config
-from corpusmill.corpora.decisions.applying import apply_decisions
-from corpusmill.corpora.speech.division import ShardedCorpus
+from corpusmill.corpora.speech.division import Division, ShardedCorpus
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import FILE, Decided, Decision, audio_mark, read_decisions
 from corpusmill.formats.rejections import DROPPED
-from corpusmill.formats.transcripts import Resolution
 from corpusmill.records import Utterance
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
@@ -24,21 +22,25 @@ class Paired:
     """What came of those that no job gets."""
 
 
-def decisions_by_corpus(config: Config, notes: list[str]) -> dict[str, list[Decision]]:
-    """It notes each corpus that has decisions, but is not in the config."""
+def divide_and_pair(
+    config: Config, cache: ScanCache, hash_audio: bool = True
+) -> tuple[Division, dict[str, Paired]]:
+    """The speech corpora, and each one's decisions. The division's notes name any other corpus."""
     found: dict[str, list[Decision]] = {name: [] for name in config.speech.corpora}
     for decision in read_decisions(config.output_dir):
         found.setdefault(decision.corpus, []).append(decision)
-    notes += (
+    ids = {name: {decision.id for decision in own} for name, own in found.items()}
+    division = Division(config, cache, ids, hash_audio)
+    division.notes += (
         f"Warning: {FILE} has {count(len(lines), 'decision')} for the corpus {name!r}, "
         "which this config lacks. If you renamed it, rename it there too."
         for name, lines in found.items()
         if name not in config.speech.corpora
     )
-    return found
+    return division, {name: _paired(found[name], one) for name, one in division.corpora.items()}
 
 
-def pair_decisions(decisions: list[Decision], corpus: ShardedCorpus) -> Paired:
+def _paired(decisions: list[Decision], corpus: ShardedCorpus) -> Paired:
     """A record with unusable audio can only be dropped, which changes its rejection's reason."""
     named, paired = defaultdict(list), Paired(len(decisions))
     for utterance in corpus.decided:
@@ -57,19 +59,6 @@ def pair_decisions(decisions: list[Decision], corpus: ShardedCorpus) -> Paired:
             else:
                 paired.others.refuse(decision, str(error))
     return paired
-
-
-def drop_from_shards(paired: Paired, corpus: ShardedCorpus, cache: ScanCache) -> None:
-    """For a corpus without transcripts, whose decisions no job applies."""
-    resolution, ids = Resolution(decided=paired.others), set()
-    for u in corpus.decided:
-        apply_decisions(u, paired.by_utterance.pop(u.id, ()), resolution)
-        if resolution.rejections:
-            dropped = resolution.rejections.pop()
-            corpus.rejections.append(replace(dropped, id=u.source_id, source=u.source))
-            ids.add(u.id)
-    shards = (shard.without(ids, cache) for shard in corpus.shards)
-    corpus.shards[:] = [shard for shard in shards if shard.size]
 
 
 def utterance_of(decision: Decision, namesakes: list[Utterance]) -> Utterance:

@@ -47,7 +47,7 @@ class _Pair(NamedTuple):
 
 
 @dataclass
-class _Files:
+class _FolderContents:
     pairs: list[_Pair] = field(default_factory=list)
     lone_documents: list[_Pair] = field(default_factory=list)
     """With no audio of their name, though they may link to some."""
@@ -79,7 +79,7 @@ def _in_groups(names: list[str]) -> Iterable[list[str]]:
 
 
 def _read_folders(source: Source, steps: list[tuple[str, list[str]]]) -> Listing:
-    files = _Files()
+    files = _FolderContents()
     for folder, names in steps:
         yield from lost_folders(folder, names, TRANSCRIPT_SUFFIXES)
         yield from _pair_files(source, folder, names, files)
@@ -107,7 +107,7 @@ def _has_pairs(names: list[str]) -> bool:
 
 
 def _pair_files(
-    source: Source, folder: str, names: list[str], files: _Files
+    source: Source, folder: str, names: list[str], files: _FolderContents
 ) -> Iterator[Rejection]:
     subfolder = folder[len(str(source.corpus.path)) :].lstrip("/")
     recordings, spares = best_files(names, AUDIO_SUFFIXES)
@@ -153,7 +153,7 @@ def _lacking(unread: str | None) -> str:
     return f"no {_READ} file has this name"
 
 
-def _follow_links(files: _Files, contents: dict[str, Content]) -> Iterator[Rejection]:
+def _follow_links(files: _FolderContents, contents: dict[str, Content]) -> Iterator[Rejection]:
     """Pair each lone document with the recording that it names, unless another has that."""
     if not files.lone_documents:
         return
@@ -187,7 +187,7 @@ def _without_audio(pair: _Pair, content: Content) -> Rejection:
     return Rejection(pair.stem, pair.transcript, "missing_audio", detail)
 
 
-def _describe(source: Source, files: _Files, contents: dict[str, Content]) -> None:
+def _describe(source: Source, files: _FolderContents, contents: dict[str, Content]) -> None:
     read = {path: one for path, one in contents.items() if not isinstance(one, str)}
     refuse_unclear({path: one for path, one in read.items() if isinstance(one, RecordError)})
     readings = [one for _, one in sorted(read.items()) if isinstance(one, Reading)]

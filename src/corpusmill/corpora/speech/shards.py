@@ -58,20 +58,6 @@ class SpeechShard:
 
         return replace(self, digest=key_of(self.digest, clips), load=load) if clips else self
 
-    def without(self, ids: set[str], cache: ScanCache) -> "SpeechShard":
-        def load() -> list[Utterance]:
-            return [u for u in self.load() if u.id not in ids]
-
-        own = sorted(ids.intersection(self.fact(cache, ids_of) if ids else ()))
-        changed = replace(
-            self, digest=key_of(self.digest, own), size=self.size - len(own), load=load
-        )
-        return changed if own else self
-
-
-def ids_of(utterances: list[Utterance]) -> list[str]:
-    return [utterance.id for utterance in utterances]
-
 
 def cut_shards(utterances: list[Listed], size: int) -> dict[str, list[Listed]]:
     """Sort by speaker and id, and open a shard at each utterance whose hash says so.

@@ -77,7 +77,7 @@ def cut_pieces(
     image = BytesIO()  # HDF5 crashes where it cannot write a file, as on a full disk.
     with h5py.File(image, "w") as arrays:
         write_pieces(output, pieces(arrays))
-        kept = {id.partition(JOINER)[0] for id in arrays} | verdicts.utterances
+        kept = {id.partition(JOINER)[0] for id in arrays} | {p.utterance for p in verdicts.dropped}
     (output / "token_alignment.h5").write_bytes(image.getbuffer())
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
     rejections = _first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
@@ -102,16 +102,17 @@ def list_pieces(
     """Write a shard without the aligner: whole utterances, or windows of untranscribed audio."""
     shard = FeatureShard(features)
     texts = {one.id: one.text for one in read_transcripts(transcripts)} if transcripts else {}
+    resolved = read_resolution(filter(None, [resolution]))
+    left_out = resolved.left_out
 
     def pieces() -> Iterator[Piece]:
         for whole, clip in _wholes(clips, listed, audio_root, shard):
-            said = [replace(whole, transcript=texts[clip.id])] if texts.get(clip.id) else []
-            for piece in _windows(whole, shard.entries[clip.id], window_s) if window_s else said:
-                yield measured(piece, clip, shard, measures)
+            said = [replace(whole, transcript=texts.get(clip.id, ""))]
+            own = _windows(whole, shard.entries[clip.id], window_s) if window_s else said
+            yield from (measured(p, clip, shard, measures) for p in own if clip.id not in left_out)
 
     output.mkdir()
     write_pieces(output, pieces())
-    resolved = read_resolution(filter(None, [resolution]))
     write_rejections(output / "rejected.tsv", _first_rejections(resolved, [features]))
 
 

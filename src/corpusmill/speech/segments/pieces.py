@@ -6,7 +6,7 @@ tokens.txt           the symbols of those ids
 rejected.tsv         the utterances that any stage rejected
 
 A shard that was not aligned has no words and no tokens.
-dropped.jsonl        a `DroppedSegment` for each piece that a person dropped
+dropped.jsonl        a `Piece` for each that a person dropped, from which review shows it
 
 The files hold no absolute path, so they outlast a move: audio is named from the corpus's audio
 root, and features from the shard's folder. `PieceShard` reads them with the paths made whole.

@@ -13,7 +13,7 @@ from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
-CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 8, "words")
+CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 9, "words")
 LIST = Stage("list_pieces", f"{__package__}.cut:list_pieces", 1, "features")
 
 _PER_HOUR = Cost(seconds=1, disk_mb=3)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import accumulate
 
 from corpusmill.formats.alignments import Alignment
-from corpusmill.formats.decisions import DroppedSegment
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.records import Rejection, Verdicts
 from corpusmill.speech.segments.pieces import Piece
@@ -16,9 +15,7 @@ class VerdictFilter:
         self._verdicts = verdicts
         self._letters_seen: Counter[str] = Counter()
         self.rejections: list[Rejection] = []
-        self.dropped: list[DroppedSegment] = []
-        self.utterances: set[str] = set()
-        """Those that lost a piece."""
+        self.dropped: list[Piece] = []
 
     def cuts(self, alignment: Alignment) -> set[int]:
         """The words at which a verdict starts or ends, and so a segment must."""
@@ -37,9 +34,7 @@ class VerdictFilter:
         if any(not v.keep and v.start < end and start < v.end for v in verdicts):
             detail = f"{piece.start_s:.3f} to {piece.end_s:.3f} s: {piece.text}"
             self.rejections.append(Rejection(piece.id, "", DROPPED, detail))
-            self.utterances.add(piece.utterance)
-            facts = piece.utterance, piece.speaker, piece.start_s, piece.end_s, piece.text
-            self.dropped.append(DroppedSegment(piece.id, *facts))
+            self.dropped.append(piece)
             return None
         is_kept = any(v.keep and v.start <= start and end <= v.end for v in verdicts)
         return replace(piece, suspect=False, vouched_for=True) if is_kept else piece

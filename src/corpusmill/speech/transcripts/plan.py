@@ -1,9 +1,10 @@
 """Planning transcripts."""
 
 from dataclasses import replace
+from itertools import chain
 
 from corpusmill.corpora.planner import CorpusPlanner
-from corpusmill.corpora.speech.shards import SpeechShard, ids_of
+from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.records import Utterance
 from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE
 from corpusmill.workflow.planning.jobs import Stage
@@ -13,14 +14,16 @@ RESOLVE = Stage("resolve_transcripts", f"{__package__}.resolve:resolve_transcrip
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
-    for shard in planner.all_shards:
-        arguments = {"utterances": planner.shard_records(shard, _given), **_edits(planner, shard)}
+    for shard in chain(*planner.audio_shards.values()):
+        if not (edits := _edits(planner, shard)) and shard.corpus in planner.untranscribed:
+            continue  # There, the job's only use is to drop recordings.
+        arguments = {"utterances": planner.shard_records(shard, _given), **edits}
         planner.add(RESOLVE, shard.wildcards, arguments, PER_LISTED_UTTERANCE * shard.size)
 
 
 def _edits(planner: CorpusPlanner, shard: SpeechShard) -> dict[str, Argument]:
     arguments, decided = {}, planner.decisions[shard.corpus].by_utterance
-    if own := decided and {id: decided[id] for id in planner.fact(shard, ids_of) if id in decided}:
+    if own := decided and {id: decided[id] for id in planner.fact(shard, _ids) if id in decided}:
         arguments["decisions"] = planner.records(own)
     if corrected := planner.corrected.by_shard.get((shard.corpus, shard.name)):
         recordings = [replace(one, utterances=_given(one.utterances)) for one in corrected]
@@ -34,3 +37,7 @@ def _given(utterances: list[Utterance]) -> list[Utterance]:
         replace(u, source="", token_alignment=None, split="train", is_shared=False, document=None)
         for u in utterances
     ]
+
+
+def _ids(utterances: list[Utterance]) -> list[str]:
+    return [utterance.id for utterance in utterances]

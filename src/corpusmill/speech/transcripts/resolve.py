@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.corpora.corrections import fitting
-from corpusmill.corpora.corrections.applying import CorrectedRecording, span_ms
+from corpusmill.corpora.corrections.applying import CorrectedRecording
 from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.files import write_records
+from corpusmill.formats.annotations.baselines import whole_ms
 from corpusmill.formats.decisions import Decision, audio_mark
 from corpusmill.formats.transcripts import GivenUtterance, Resolution
 from corpusmill.records import Correction, Transcript, Utterance
@@ -49,7 +50,7 @@ def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolut
     resolution.corrected_words += len(inside)
     if lost := len(corrections) - len(inside):
         log.warning("%s: its clip does not reach %s.", u.id, count(lost, "corrected word"))
-    if phones := [span_ms(start, end) for one in corrections for _, start, end in one.phones]:
+    if phones := [(whole_ms(a), whole_ms(b)) for one in corrections for _, a, b in one.phones]:
         resolution.corrected_phones[u.id] = phones
     # Lines matter only to a speaker's label, which opens one and has a colon.
     text = u.text if ":" in u.text or "：" in u.text else u.text.replace("\n", " ")

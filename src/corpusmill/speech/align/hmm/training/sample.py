@@ -66,6 +66,10 @@ def gather_sample(
 
     Each list has an item for each shard, or is empty. `held_out` is by corpus.
     """
+    transcripts, features = (  # Without the corpora that have audio alone.
+        [path for path in paths if path.parents[2].name in held_out]
+        for paths in (transcripts, features)
+    )
     corpora, chosen = [path.parents[2].name for path in transcripts], list[_Candidate]()
     has_train = False
     for number, corpus in enumerate(corpora):
