@@ -119,7 +119,8 @@ def align_utterance(
         return found
     # A model of other voices or another language can be worse than none. Only long
     # recordings hold enough evidence for a second try not to pass by chance.
-    return max(found, UtteranceAligner(model.unadapted, utterance, refine).align(), key=_score)
+    again = UtteranceAligner(model.unadapted, utterance, refine).align()
+    return again if again[0].score > found[0].score else found
 
 
 def _even_parts(
@@ -132,10 +133,6 @@ def _even_parts(
     numbers = (costs.cumsum() - costs / 2) * parts // costs.sum()
     groups = groupby(zip(numbers, present, strict=True), lambda pair: pair[0])
     return [[transcript for _, transcript in group] for _, group in groups]
-
-
-def _score(result: tuple[Alignment, Ints]) -> float:
-    return result[0].score
 
 
 def _write(folder: Path, results: Iterable[_Result]) -> None:

@@ -1,5 +1,6 @@
 """The sufficient statistics of a training pass, and the model that is estimated from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -93,3 +94,7 @@ class Accumulators:
         smoothed[SILENCE] = self.moves[SILENCE] + _PRIOR_SILENCE_MOVES
         smoothed[SPEECH] = _ANY_SPEECH_MOVES
         return smoothed / smoothed.sum(axis=1, keepdims=True)
+
+
+def total_of(counts: Sequence[Accumulators]) -> Accumulators:
+    return sum(counts[1:], counts[0])

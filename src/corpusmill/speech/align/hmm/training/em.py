@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from corpusmill.compiled import vector_kernel
 from corpusmill.speech.align.hmm.acoustics.gmm import powers
 from corpusmill.speech.align.hmm.acoustics.inventory import (
     SHARED_PDFS,
@@ -22,30 +21,10 @@ from corpusmill.speech.align.hmm.acoustics.phonetics import timbre
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.graph import Graph
 from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
-from corpusmill.speech.align.hmm.timings.confidence import FOLDS, ConfidenceModel
-from corpusmill.speech.align.hmm.training.accumulators import Accumulators
-from corpusmill.speech.align.hmm.training.expectation import (
-    CompiledExample,
-    Expect,
-    TrainingExample,
-)
+from corpusmill.speech.align.hmm.training.accumulators import Accumulators, total_of
+from corpusmill.speech.align.hmm.training.expectation import CompiledExample, Pass, TrainingExample
 from corpusmill.speech.align.hmm.training.lda import discriminants
 from corpusmill.speech.align.hmm.training.tying import grow_trees
-
-
-@dataclass(frozen=True)
-class Pass:
-    model: AcousticModel
-    folds: list[Accumulators]
-    log_likelihood: float
-    """The GMM's log-likelihood per frame, before the update."""
-    states: list[Ints | None]
-    """Each example's state at each frame, or None if it had no path."""
-
-    def confidence_models(self) -> list[ConfidenceModel]:
-        """For each fold, a model with one Gaussian for each pdf, estimated from the others."""
-        others = [_total(self.folds[:n] + self.folds[n + 1 :]) for n in range(FOLDS)]
-        return [ConfidenceModel(counts.pooled().estimate(self.model)) for counts in others]
 
 
 def untrained(inventory: Inventory, features: int, starter_weight: float) -> AcousticModel:
@@ -71,15 +50,8 @@ def flat_start(start: AcousticModel, examples: Sequence[TrainingExample]) -> Aco
     return replace(model, gaussian_weight=0) if start.starter_weight else model
 
 
-def reestimate(model: AcousticModel, expect: Expect) -> Pass:
-    folds, log_likelihood, states = expect(model)
-    total = _total(folds)
-    per_frame = log_likelihood / max(1, total.occupancy.sum())
-    return Pass(total.estimate(model), folds, per_frame, states)
-
-
 def split_gaussians(done: Pass) -> AcousticModel:
-    mixtures = done.model.mixtures.split(_total(done.folds).occupancy)
+    mixtures = done.model.mixtures.split(total_of(done.folds).occupancy)
     return replace(done.model, mixtures=mixtures)
 
 
@@ -96,7 +68,7 @@ def add_encoder(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticMode
     sums = np.zeros((count, 1 + 2 * projection.shape[1]))
     for rows, labels in zip(features, pdfs, strict=True):
         sums += _sums(powers(rows @ projection), labels, count)
-    counts = replace(_total(done.folds), powers=sums[None])
+    counts = replace(total_of(done.folds), powers=sums[None])
     return counts.estimate(replace(done.model, projection=projection))
 
 
@@ -115,7 +87,7 @@ def tie_contexts(done: Pass, compiled: Sequence[CompiledExample]) -> AcousticMod
             sums[context] += unit_sums
     inventory, leaves = grow_trees(sums, list(before.inventory.trees), size)
     parents = inventory.pdfs_without_context
-    total = _total(done.folds)
+    total = total_of(done.folds)
     counts = Accumulators(
         np.vstack([shared, *leaves])[None], total.classes[parents], total.moves[parents]
     )
@@ -132,18 +104,6 @@ def _aligned(
 
 def _sums(rows: Floats, labels: Ints, count: int) -> Reals:
     """The sum of the rows that have each label."""
-    sums = np.zeros((count, rows.shape[1]))
-    _add_rows(rows, labels, sums)
-    return sums
-
-
-def _total(counts: Sequence[Accumulators]) -> Accumulators:
-    return sum(counts[1:], counts[0])
-
-
-@vector_kernel
-def _add_rows(rows: Floats, labels: Ints, sums: Reals) -> None:
-    for t in range(len(rows)):
-        label = labels[t]
-        for n in range(rows.shape[1]):
-            sums[label, n] += rows[t, n]
+    width = rows.shape[1]
+    cells = labels[:, None] * width + np.arange(width)
+    return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width)

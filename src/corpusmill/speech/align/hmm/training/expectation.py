@@ -1,10 +1,8 @@
-"""The E step: accumulating statistics over the training examples by forward-backward."""
+"""A pass of training: statistics of the examples by forward-backward, and the model from them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +16,8 @@ from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.decode import soft_path
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Graph, Words, build_graph
 from corpusmill.speech.align.hmm.decoding.search import NEGLIGIBLE
-from corpusmill.speech.align.hmm.decoding.trellis import Band
-from corpusmill.speech.align.hmm.timings.confidence import FOLDS
-from corpusmill.speech.align.hmm.training.accumulators import Accumulators
+from corpusmill.speech.align.hmm.timings.confidence import FOLDS, ConfidenceModel
+from corpusmill.speech.align.hmm.training.accumulators import Accumulators, total_of
 
 MIN_FORKED_FRAMES = 10_000
 """With fewer frames, starting a process costs more than it saves."""
@@ -52,29 +49,26 @@ class CompiledExample:
     def graph(self) -> Graph:
         return build_graph(self.example.words, self.inventory)
 
-    def bands(self) -> Iterator[Band]:
-        yield self._narrowest
-        yield from islice(self._bands(), 1, None)
 
-    @lazy
-    def _narrowest(self) -> Band:
-        return next(self._bands())
-
-    def _bands(self) -> Iterator[Band]:
-        return self.graph.bands(len(self.example.frames), self.example.anchors, self.example.slack)
-
-
-class Expectation(NamedTuple):
+@dataclass(frozen=True)
+class Pass:
+    model: AcousticModel
+    """As it is estimated from `folds`."""
     folds: list[Accumulators]
     log_likelihood: float
-    """The GMM's, summed over all frames."""
+    """The GMM's log-likelihood per frame, before the update."""
     states: list[Ints | None]
     """Each example's state at each frame, or None if it had no path."""
 
+    def confidence_models(self) -> list[ConfidenceModel]:
+        """For each fold, a model with one Gaussian for each pdf, estimated from the others."""
+        others = [total_of(self.folds[:n] + self.folds[n + 1 :]) for n in range(FOLDS)]
+        return [ConfidenceModel(counts.pooled().estimate(self.model)) for counts in others]
 
-Expect = Callable[[AcousticModel], Expectation]
+
+Reestimate = Callable[[AcousticModel], Pass]
 _Path = tuple[Ints | None, float]
-"""An example's part of an `Expectation`: its states and its log-likelihood."""
+"""An example's part of a `Pass`: its states and its log-likelihood."""
 
 
 def compile_examples(
@@ -84,23 +78,25 @@ def compile_examples(
 
 
 @contextmanager
-def passes_over(compiled: Sequence[CompiledExample], threads: int) -> Iterator[Expect]:
-    """Yields a function that runs one E step. Each worker keeps its graphs between calls."""
+def passes_over(compiled: Sequence[CompiledExample], threads: int) -> Iterator[Reestimate]:
+    """Yields a function that runs one pass. Each worker keeps its graphs between calls."""
     batches = _batches(compiled)
 
-    def expect(model: AcousticModel) -> Expectation:
+    def reestimate(model: AcousticModel) -> Pass:
         folds = [Accumulators.zeros(*model.mixtures.means.shape) for _ in range(FOLDS)]
         paths: dict[int, _Path] = {}
         for batch, (counts, found) in zip(batches, count_batches(model), strict=True):
             folds[compiled[batch[0]].example.fold] += counts
             paths |= zip(batch, found, strict=True)
         states = [paths[number][0] for number in range(len(compiled))]
-        return Expectation(folds, sum(more for _, more in paths.values()), states)
+        total = total_of(folds)
+        per_frame = sum(more for _, more in paths.values()) / max(1, total.occupancy.sum())
+        return Pass(total.estimate(model), folds, per_frame, states)
 
     frames = sum(len(item.example.frames) for item in compiled)
     grouped = [[compiled[number] for number in batch] for batch in batches]
     with worker_pool(_count, grouped, min(threads, frames // MIN_FORKED_FRAMES)) as count_batches:
-        yield expect
+        yield reestimate
 
 
 def _batches(compiled: Sequence[CompiledExample]) -> list[list[int]]:
@@ -126,20 +122,14 @@ def _add_example(model: AcousticModel, item: CompiledExample, counts: Accumulato
     blended = model.blended(frames, pdfs)
     arcs = graph.arcs(model.transitions, early_end=item.example.is_excerpt)
     scores = model.weigh(frames, log_likelihoods, blended)
-    if not (found := soft_path(arcs, columns, scores, item.bands())):
+    bands = graph.bands(len(frames), item.example.anchors, item.example.slack)
+    if not (found := soft_path(arcs, columns, scores, bands)):
         return None, 0.0
-    occupancy = found.occupancy
-    _add_moves(graph.transitions, found.arc_counts, counts.moves.ravel())
+    occupancy, learned = found.occupancy, graph.transitions >= 0
+    np.add.at(counts.moves.ravel(), graph.transitions[learned], found.arc_counts[learned])
     add_shares(occupancy, pdfs, terms, log_likelihoods, projected, NEGLIGIBLE, counts.powers)
     _add_classes(occupancy, pdfs, blended, frames.classes, counts.classes)
     return found.medians, float(np.vdot(occupancy, log_likelihoods))
-
-
-@vector_kernel
-def _add_moves(transitions: Ints, arc_counts: Reals, moves: Reals) -> None:
-    for arc in range(len(transitions)):
-        if transitions[arc] >= 0:
-            moves[transitions[arc]] += arc_counts[arc]
 
 
 @vector_kernel

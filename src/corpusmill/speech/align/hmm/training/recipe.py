@@ -16,10 +16,10 @@ from corpusmill.speech.align.hmm.timings.confidence import (
     threshold_for,
 )
 from corpusmill.speech.align.hmm.training import em
-from corpusmill.speech.align.hmm.training.em import Pass
 from corpusmill.speech.align.hmm.training.expectation import (
     CompiledExample,
-    Expect,
+    Pass,
+    Reestimate,
     TrainingExample,
     compile_examples,
     passes_over,
@@ -55,17 +55,17 @@ class Trainer:
         first = compiled[: _enough([item.example for item in compiled], _LETTER_FRAMES)]
         passes = _LETTER_PASSES if start.starter_weight else _UNAIDED_PASSES
         flat = em.flat_start(start, [item.example for item in first])
-        with passes_over(first, self.threads) as expect:
-            return self._grow(flat, expect, passes)
+        with passes_over(first, self.threads) as reestimate:
+            return self._grow(flat, reestimate, passes)
 
     def train_contexts(self, letters: AcousticModel, compiled: Sequence[CompiledExample]) -> Pass:
-        with passes_over(compiled, self.threads) as expect:
-            done = self._pass(letters, expect)
+        with passes_over(compiled, self.threads) as reestimate:
+            done = self._pass(letters, reestimate)
         tied = em.tie_contexts(done, compiled)
         anchored = compile_examples(map(_anchored, compiled, done.states), tied.inventory)
-        with passes_over(anchored, self.threads) as expect:
-            done = self._pass(tied, expect)
-            return self._grow(em.add_encoder(done, anchored), expect, _CONTEXT_PASSES)
+        with passes_over(anchored, self.threads) as reestimate:
+            done = self._pass(tied, reestimate)
+            return self._grow(em.add_encoder(done, anchored), reestimate, _CONTEXT_PASSES)
 
     def trusted(self, done: Pass, compiled: Sequence[CompiledExample]) -> list[CompiledExample]:
         """The examples that pass the threshold or, if most fail it, the better half."""
@@ -94,16 +94,16 @@ class Trainer:
 
         return np.array([*ordered_map(gain, compiled, self.threads)])
 
-    def _grow(self, model: AcousticModel, expect: Expect, passes: Sequence[int]) -> Pass:
+    def _grow(self, model: AcousticModel, reestimate: Reestimate, passes: Sequence[int]) -> Pass:
         for count in passes:
             for _ in range(count):
-                done = self._pass(model, expect)
+                done = self._pass(model, reestimate)
                 model = done.model
             model = em.split_gaussians(done)
         return done
 
-    def _pass(self, model: AcousticModel, expect: Expect) -> Pass:
-        done = em.reestimate(model, expect)
+    def _pass(self, model: AcousticModel, reestimate: Reestimate) -> Pass:
+        done = reestimate(model)
         self.history.append(
             Iteration(
                 iteration=len(self.history) + 1,
