@@ -163,9 +163,9 @@ def test_each_voice_is_a_speaker(out):
 
 def test_evaluate_reads_elan_and_scores_phones(out):
     result = score_timings(read_timings(out), read_timings(out / "elan"))
-    assert result.matched_words == len(times_of(out, "eaf"))
+    assert result.matched == len(times_of(out, "eaf"))
     assert (result.mean_ms < 0.5, result.phones.mean_ms < 0.5) == (True, True)
-    assert (result.phones.matched > 3 * result.matched_words, result.phones.same_share) == (True, 1)
+    assert (result.phones.matched > 3 * result.matched, result.phones.same_share) == (True, 1)
 
 
 def test_any_corpus_may_be_written_so_and_outputs_feed_back_without_doubling(built, tmp_path):

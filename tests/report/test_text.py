@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from corpusmill.formats.text.analyses import gather_analyses, write_analyses
+from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import noting_written, repeated_share
 from corpusmill.records import Analysis
 from corpusmill.report.attention import notices
@@ -77,8 +77,8 @@ def test_morphemes_stand_in_reading_order_without_their_groups():
 @pytest.mark.parametrize(("subwords", "shown"), [(40, 40), (900, 200)])
 def test_a_clause_of_subwords_is_shown_whole_or_marked_as_cut(tmp_path, subwords, shown):
     clause = Analysis("I#1", tuple(f"T:{number}" for number in range(subwords)))
-    write_analyses(tmp_path / "rejected", [])
-    write_analyses(tmp_path / "kept", [[clause]])
+    gather_analyses([]).save(tmp_path / "rejected")
+    gather_analyses([[clause]]).save(tmp_path / "kept")
     (passage,) = sample_sentences([tmp_path / "rejected", tmp_path / "kept"], None)
     assert (len(passage.words[0].morphemes), passage.is_whole) == (shown, shown == subwords)
 

@@ -16,13 +16,13 @@ def align(
     encoder: str | None = None,
     lexicon: Path | None = None,
     graphemes: Path | None = None,
-    tier: Annotated[list[str] | None, Parameter(negative="")] = None,
-    keep_times: Annotated[bool, Parameter(negative="")] = False,
-    elan: Annotated[bool, Parameter(negative="")] = False,
-    subtitles: Annotated[bool, Parameter(negative="")] = False,
+    tier: list[str] | None = None,
+    keep_times: bool = False,
+    elan: bool = False,
+    subtitles: bool = False,
     report: Annotated[bool, Parameter(negative="--no-report")] = True,
     cores: int | None = None,
-    snakemake_log: Annotated[bool, Parameter(negative="")] = False,
+    snakemake_log: bool = False,
 ) -> None:
     """Find when each word is spoken, with no config.
 

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from corpusmill import __version__
 from corpusmill.cli.kaldi import COMMANDS as KALDI_COMMANDS
@@ -25,6 +25,7 @@ app = App(
     name="corpusmill",
     help="make for speech and text training data.",
     version=__version__,
+    default_parameter=Parameter(negative=""),
     suppress_keyboard_interrupt=False,
 )
 

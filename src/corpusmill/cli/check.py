@@ -1,14 +1,11 @@
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 
 def check(
     config: Path,
     /,
     *,
-    decode: Annotated[bool, Parameter(negative="")] = False,
+    decode: bool = False,
     output: Path | None = None,
 ) -> None:
     """Report which records a build would reject, and why, without building.

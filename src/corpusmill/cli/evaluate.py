@@ -2,9 +2,6 @@
 
 from json import dumps
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 
 def evaluate(
@@ -13,7 +10,7 @@ def evaluate(
     /,
     *,
     tier: str | None = None,
-    json: Annotated[bool, Parameter(negative="")] = False,
+    json: bool = False,
 ) -> None:
     """Score word and phone timings against your own TextGrids, ELAN files or CTM.
 

@@ -65,7 +65,7 @@ def test_scores_and_accounts_for_every_word_and_file(files):
 @pytest.mark.parametrize("timings", ["", "words.jsonl", "words.ctm", "textgrids"])
 def test_our_own_outputs_agree(exported, timings):
     result = score_timings(read_timings(exported), read_timings(exported / timings))
-    assert (result.mean_ms, result.matched_words) == (0, 17)
+    assert (result.mean_ms, result.matched) == (0, 17)
     assert (result.missing_words, result.extra_words) == (0, 0)
     assert result.missing_files == result.extra_files == []
 
@@ -86,7 +86,7 @@ def test_speakers_who_overlap_are_compared_one_by_one():
     true = [Span("yes", 1.0, 2.0, "ann"), Span("no", 1.02, 2.0, "bob")]
     found = [Span("yes", 1.04, 2.0, "ann"), Span("no", 1.02, 2.0, "bob")]
     result = score_timings([TimedFile("a", found)], [TimedFile("a", true)])
-    assert (result.matched_words, result.mean_ms) == (2, 10)
+    assert (result.matched, result.mean_ms) == (2, 10)
 
 
 def test_a_tier_is_chosen_by_name_in_a_file_as_praat_saves_it(tmp_path):

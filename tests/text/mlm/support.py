@@ -5,7 +5,7 @@ from pathlib import Path
 
 from corpusmill.config.text import TextSettings
 from corpusmill.formats.rejections import write_rejections
-from corpusmill.formats.text.analyses import write_analyses
+from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import noting_written
 from corpusmill.records import Analysis, TextShard, TextSpan
 from corpusmill.text.mlm.pack import pack_items
@@ -67,7 +67,7 @@ def mill(folder: Path, *shards, seed=0, threads=1, **settings) -> Path:
 def _analyse(shard, output: Path) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(shard, list):
-        write_analyses(output, shard)
+        gather_analyses(shard).save(output)
         with noting_written(output) as note:
             for sentence in filter(None, shard):
                 note(repr(sentence))

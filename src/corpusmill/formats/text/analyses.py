@@ -153,12 +153,8 @@ class TypeList:
         return fields
 
 
-def write_analyses(folder: Path, sentences: Iterable[Sequence[Analysis]]) -> None:
-    """Write a shard. An empty sentence ends a document."""
-    gather_analyses(sentences).save(folder)
-
-
 def gather_analyses(sentences: Iterable[Sequence[Analysis]]) -> Analyses:
+    """An empty sentence ends a document."""
     types = _TypesOfWords()
     by_id = types.by_id
     numbers: dict[float, int] = defaultdict(count().__next__)

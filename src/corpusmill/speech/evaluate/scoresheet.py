@@ -12,7 +12,7 @@ _Rows = list[tuple[str, object]]
 
 def as_json(result: Evaluation) -> dict[str, Any]:
     words = _figures(result) | {
-        "matched_words": result.matched_words,
+        "matched_words": result.matched,
         "missing_words": result.missing_words,
         "extra_words": result.extra_words,
         "missing_files": result.missing_files,
@@ -34,7 +34,7 @@ def as_text(result: Evaluation) -> str:
     worst = list(result.file_means_ms.items())[:_EXAMPLES]
     rows: _Rows = [
         *_error_rows(result),
-        ("Words compared", result.matched_words),
+        ("Words compared", result.matched),
         ("  only in the reference", result.missing_words),
         ("  only in the timings", result.extra_words),
         ("Files compared", len(result.errors_ms)),

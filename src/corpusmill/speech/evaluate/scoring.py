@@ -93,10 +93,6 @@ class Evaluation(Boundaries):
     """Timed files without a reference."""
     phones: PhoneEvaluation | None = None
 
-    @property
-    def matched_words(self) -> int:
-        return self.matched
-
 
 def score_timings(timings: Sequence[TimedFile], reference: Sequence[TimedFile]) -> Evaluation:
     """Pair the files by name and their words by spelling, and measure each pair's boundaries."""

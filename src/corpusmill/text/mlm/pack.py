@@ -47,7 +47,7 @@ def pack(text: Analyses, types: TypeTable, room: int) -> Positions:
         sentence_offsets=split_offsets,
         affix_offsets=_summed(arrays["affix_lengths"], split_offsets),
         document_starts=np.searchsorted(split_offsets, offsets[document_starts]),
-        item_offsets=_fill(split_offsets.tolist(), room),
+        item_offsets=fill_items(split_offsets.tolist(), room),
     )
 
 
@@ -77,7 +77,7 @@ def _cuts(word_lengths: Ints, room: int) -> Ints:
     return np.array(cuts[1:])
 
 
-def _fill(sentence_offsets: list[int], room: int) -> Ints:
+def fill_items(sentence_offsets: list[int], room: int) -> Ints:
     """The first sentence of each item. A sentence that does not fit opens the next."""
     firsts = [0]
     while firsts[-1] < len(sentence_offsets) - 1:

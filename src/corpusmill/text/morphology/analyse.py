@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -12,7 +11,7 @@ from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import portable, write_rejections
-from corpusmill.formats.text.analyses import write_analyses
+from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import Sentence, noting_written
 from corpusmill.records import Analysis, Rejection, TextShard
 from corpusmill.text.morphology.analyzer import Analyzer
@@ -41,25 +40,23 @@ def analyse_text(
     """Write a shard's analyses: a treebank's own, or those of the one analyzer that is given."""
     sentences = _sentences(with_transcripts(shard, spoken), model or trained, import_path)
     rejections: list[Rejection] = []
-    tally: Counter[str] = Counter()
 
     def kept(note: Callable[[str], None]) -> Iterator[list[Analysis]]:
         for sentence in sentences:
             if isinstance(sentence, Rejection):
                 rejections.append(sentence)
-            else:
-                tally["sentences"] += bool(sentence)
-                tally["words"] += len(sentence)
-                if isinstance(sentence, Sentence):
-                    note(sentence.written)
-                yield sentence
+                continue
+            if isinstance(sentence, Sentence):
+                note(sentence.written)
+            yield sentence
 
     with noting_written(output) as note:
-        write_analyses(output, kept(note))
+        text = gather_analyses(kept(note))
+    text.save(output)
     write_rejections(output / "rejected.tsv", portable(rejections, corpus_path))
     log.info(
         "Analysed %d words in %d sentences; rejected %d sentences.",
-        *(tally["words"], tally["sentences"], len(rejections)),
+        *(len(text.words), text.sentences, len(rejections)),
     )
 
 

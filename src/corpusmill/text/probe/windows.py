@@ -15,6 +15,7 @@ from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.item import Item
 from corpusmill.text.mlm.masking import Masker
+from corpusmill.text.mlm.pack import fill_items
 from corpusmill.text.mlm.reader import Index, ItemReader
 from corpusmill.text.mlm.schema import Schema
 
@@ -45,7 +46,7 @@ def split_windows(folder: Path, max_positions: int, seed: int) -> tuple[list[Ite
     pairs = list(zip(sentences, keys, strict=True))
     held_out = {key: sentence for sentence, key in pairs if key <= last}
     train = [sentence for sentence, key in pairs if key > last]
-    return list(_pack(train, schema)), list(_pack(list(held_out.values()), schema))
+    return _pack(train, schema), _pack(list(held_out.values()), schema)
 
 
 def masked_batch(
@@ -70,14 +71,10 @@ def _sample(reader: ItemReader, schema: Schema, max_positions: int) -> Iterator[
                     yield _Sentence(columns[:, start:stop], affixes)
 
 
-def _pack(sentences: list[_Sentence], schema: Schema) -> Iterator[Item]:
-    first, length = 0, 1
-    for end, sentence in enumerate(sentences):
-        if length + sentence.columns.shape[1] > schema.max_seq_len:
-            yield _window(sentences[first:end], schema)
-            first, length = end, 1
-        length += sentence.columns.shape[1]
-    yield _window(sentences[first:], schema)
+def _pack(sentences: list[_Sentence], schema: Schema) -> list[Item]:
+    offsets = offsets_of([sentence.columns.shape[1] for sentence in sentences])
+    firsts = fill_items(offsets.tolist(), schema.max_seq_len - 1)
+    return [_window(sentences[first:end], schema) for first, end in pairwise(firsts)]
 
 
 def _window(sentences: list[_Sentence], schema: Schema) -> Item:

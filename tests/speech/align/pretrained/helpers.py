@@ -10,8 +10,8 @@ from corpusmill.formats.rejections import read_rejections
 from corpusmill.formats.symbols import read_symbols
 from corpusmill.normalize import written_words
 from corpusmill.records import Clip, Transcript
+from corpusmill.speech.align.pretrained.method import Task
 from corpusmill.speech.align.pretrained.shard import seed_words
-from corpusmill.speech.align.pretrained.tasks import Task
 
 RATE = 16_000
 

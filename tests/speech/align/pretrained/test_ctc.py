@@ -11,7 +11,7 @@ import torch
 
 from corpusmill.errors import UserError
 from corpusmill.records import Clip
-from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.speech.align.pretrained.method import Task
 from tests.speech.align.encoder.tiny_encoder import drop_weights
 from tests.speech.align.pretrained.helpers import RATE, seed, task
 

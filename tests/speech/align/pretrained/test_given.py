@@ -11,7 +11,7 @@ import torch
 from corpusmill.errors import UserError
 from corpusmill.records import Clip, GivenAlignment
 from corpusmill.seeds import word_start_frames
-from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.speech.align.pretrained.method import Task
 from tests.speech.align.pretrained.helpers import seed
 from tests.support import Project, run
 

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from torch.nn.functional import gelu, layer_norm
 
 from corpusmill.errors import UserError
+from corpusmill.formats.audio.decoding import Samples
 from corpusmill.formats.encoder_features import DTYPE, EncoderInfo
 from corpusmill.speech.align.weights import warn_of_missing_weights
-
-Samples = NDArray[np.float32]
 
 
 class SpeechEncoder:

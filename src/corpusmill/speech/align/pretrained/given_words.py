@@ -12,10 +12,10 @@ from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed, Tokens
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import GivenAlignment, Rejection
+from corpusmill.speech.align.pretrained.method import Task
 from corpusmill.speech.align.pretrained.spans import ScoredSpan, check_frames, words_from_starts
 from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
-from corpusmill.speech.align.pretrained.tasks import Task
 
 # Subsampling drops a few frames, so an alignment is a little shorter than its audio.
 _SLACK_S = 0.15

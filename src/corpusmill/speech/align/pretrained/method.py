@@ -12,8 +12,8 @@ from pathlib import Path
 from corpusmill.devices import Device
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
-from corpusmill.records import GivenAlignment, Rejection, Utterance
-from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.normalize import written_words
+from corpusmill.records import Clip, GivenAlignment, Rejection, Utterance
 from corpusmill.workflow.planning.costs import NOTHING, Cost
 
 Results = tuple[Sequence[str], Iterable[Seed | Rejection]]
@@ -21,6 +21,19 @@ Results = tuple[Sequence[str], Iterable[Seed | Rejection]]
 
 AUDIO_PER_HOUR = Cost(mem_mb=3000)
 """An allowance for the longest utterance: its samples (230 MB), their copies, and the search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """An utterance to align."""
+
+    clip: Clip
+    text: str
+    given: GivenAlignment | None = None
+
+    @property
+    def words(self) -> list[str]:
+        return written_words(self.text)
 
 
 @dataclass(frozen=True)

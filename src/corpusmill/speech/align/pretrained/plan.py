@@ -7,8 +7,7 @@ from corpusmill.config.methods import seeding_method
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.records import Utterance
-from corpusmill.speech.align.pretrained.method import Method
-from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.speech.align.pretrained.method import Method, Task
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument

@@ -12,8 +12,7 @@ from corpusmill.formats.rejections import reason_to_retry, write_rejections
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Rejection
-from corpusmill.speech.align.pretrained.method import Request
-from corpusmill.speech.align.pretrained.tasks import Task
+from corpusmill.speech.align.pretrained.method import Request, Task
 from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Self
 
 import regex
+from anyascii import anyascii
 
 from corpusmill.normalize import normalize
 
@@ -85,7 +86,7 @@ class WordTokenizer:
             if not part and character.isnumeric():  # "3rd" is not said as "rd".
                 return self._stand_in
             if not part and character.isalpha():
-                part, guessed = "".join(map(self._substitute, _in_latin(character))), True
+                part, guessed = "".join(map(self._substitute, anyascii(character))), True
             parts.append(part)
         spelled = " ".join("".join(parts).split())
         ids = list(filter(self._is_usable, self._encode(spelled)))
@@ -111,9 +112,3 @@ def _forms(character: str) -> Iterator[str]:
         parts = unicodedata.normalize("NFKD", character)
         for form in (character, parts, _MARKS.sub("", parts)):
             yield from (form, form.lower(), form.upper())
-
-
-def _in_latin(letter: str) -> str:
-    from anyascii import anyascii
-
-    return anyascii(letter)

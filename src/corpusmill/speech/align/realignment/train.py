@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import kaldiio
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.alignments import Alignment, read_alignments
-from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.formats.features import FRAME_SHIFT_S, append_matrix
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.hmm.arrays import Flags
@@ -114,8 +113,8 @@ def _store_normalized(
     """Append the sample's normalised features, and say which frames to trust."""
     shard = NormalizedShard(sample.features, read_transcripts(sample.transcripts))
     for alignment in read_alignments(alignments):
-        place, fbank = Location(archive.name, archive.tell()), shard[alignment.id]
-        kaldiio.save_mat(archive, fbank)
+        fbank = shard[alignment.id]
+        place = Location(archive.name, append_matrix(archive, alignment.id, fbank))
         labels = Location(str(alignments / "ali.ark"), alignment.offset)
         yield StoredUtterance(alignment.id, place, labels), _trusted(alignment, len(fbank))
 

@@ -7,15 +7,15 @@ from itertools import chain, groupby
 import numpy as np
 
 from corpusmill.formats.alignments import Seed
-from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
-from corpusmill.speech.align.pretrained.ctc.model import CtcModel, Samples
+from corpusmill.speech.align.pretrained.ctc.model import CtcModel
 from corpusmill.speech.align.pretrained.ctc.words import align_ctc
 from corpusmill.speech.align.pretrained.lattices import LogProbs
+from corpusmill.speech.align.pretrained.method import Task
 from corpusmill.speech.align.pretrained.spelling import TargetTokens
-from corpusmill.speech.align.pretrained.tasks import Task
 from corpusmill.speech.align.pretrained.windows import windows
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 
 from corpusmill.errors import UserError
+from corpusmill.formats.audio.decoding import Samples
 from corpusmill.speech.align.pretrained.ctc.words import CtcLayout
 from corpusmill.speech.align.pretrained.lattices import LogProbs
 from corpusmill.speech.align.pretrained.spelling import WordTokenizer
@@ -20,7 +20,6 @@ from corpusmill.speech.align.weights import warn_of_missing_weights
 
 log = logging.getLogger(__name__)
 
-Samples = NDArray[np.float32]
 
 # Transformers trains with the pad token as blank. A converted model, such as MMS's aligner, keeps
 # a blank of its own beside it.

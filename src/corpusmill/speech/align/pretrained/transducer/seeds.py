@@ -7,20 +7,18 @@ from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
 from corpusmill.formats.audio.decoding import load_clip
-from corpusmill.formats.audio.fbank import fbank
+from corpusmill.formats.audio.fbank import PRESETS, fbank
 from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
+from corpusmill.speech.align.pretrained.method import Task
 from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
-from corpusmill.speech.align.pretrained.tasks import Task
 from corpusmill.speech.align.pretrained.transducer.files import TransducerFiles, find_transducer
 from corpusmill.speech.align.pretrained.transducer.words import Network, Transducer
 from corpusmill.tokenizers.sentence_piece import load_processor
 
-# icefall's features are Lhotse's defaults, with samples from -1 to 1.
-_SAMPLE_RATE = 16_000
-_HIGH_HZ = -400.0
+_SAMPLE_RATE = 16_000  # icefall's features are Lhotse's defaults.
 
 
 def load_transducer(folder: Path, device: Device) -> tuple[Transducer, SubwordTable]:
@@ -56,7 +54,7 @@ def seed_with_transducer(
         try:
             samples = load_clip(task.clip, _SAMPLE_RATE).samples
             bins = transducer.network.mel_bins
-            features = fbank(samples, _SAMPLE_RATE, bins, scale=1.0, high_hz=_HIGH_HZ)
+            features = fbank(samples, _SAMPLE_RATE, bins, **PRESETS["lhotse"])
             target = TargetTokens.of(task.words, pieces.speller.spell)
             words, tokens = transducer.align(features, target, len(samples) / _SAMPLE_RATE)
         except RecordError as error:
