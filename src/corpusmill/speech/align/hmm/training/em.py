@@ -106,4 +106,5 @@ def _sums(rows: Floats, labels: Ints, count: int) -> Reals:
     """The sum of the rows that have each label."""
     width = rows.shape[1]
     cells = labels[:, None] * width + np.arange(width)
-    return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width)
+    sums = np.bincount(cells.ravel(), rows.ravel(), count * width)
+    return np.asarray(sums, np.float64).reshape(count, width)
