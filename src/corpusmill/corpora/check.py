@@ -65,9 +65,8 @@ def _findings(config: Config, decode: bool) -> Iterator[Account]:
             kept += ((u.speaker, u.clip.expected_s) for u in usable)
             spoken[name, shard.name] = [u.text for u in usable if u.split == "train"]
         minutes, speakers = sum(s for _, s in kept) / 60, len({speaker for speaker, _ in kept})
-        summary = (
-            f"{len(kept):,} utterances kept ({minutes:,.1f} min, {count(speakers, 'speaker')})"
-        )
+        length = f"{minutes:,.1f} min, {count(speakers, 'speaker')}"
+        summary = f"{len(kept):,} utterances kept ({length})"
         yield Account("Speech", name, len(kept), summary, rejections, corpus.notes)
     for note in division.notes:
         print(note)

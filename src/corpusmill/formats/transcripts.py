@@ -18,6 +18,8 @@ from corpusmill.records import Rejection, Transcript, Utterance, Verdicts
 class GivenUtterance:
     """What a transcript was made from."""
 
+    names: tuple[str, ...]
+    """Its id, then those by which decisions name it. Review reads no further until it must."""
     utterance: Utterance
     """As its corpus gives it, on one line."""
     decisions: Sequence[Decision] = ()

@@ -32,7 +32,7 @@ class AudioFinder:
                 "Build it here, if you trust its commands."
             )
         path = clip.path if clip.is_command else self._folder.located(clip.path)
-        shard = row.given and self._shards[row.corpus].shard_of[clip.id]
+        shard, _ = self._shards[row.corpus].lines.get(row.utterance, (None, None))
         entry = self._features(shard).get(clip.id) if shard else None
         known = entry.audio if entry and clip.speed == 1 and not clip.cell else None
         channel = entry.channel if entry else clip.channel
@@ -43,13 +43,13 @@ class AudioFinder:
 
     def given(self, row: Row) -> GivenUtterance:
         """No output names the audio of a record that the scan rejected, so its corpus is read."""
-        if row.given:
-            return row.given
+        if given := self._shards[row.corpus].given(row.utterance):
+            return given
         if not row.rejection:
             raise UserError("A build is replacing this utterance. Reload the page when it ends.")
         source, entry = self._entry(row)
         clips, fault = ClipMaker(source, [entry], hash_audio=True), text_fault(entry, source.corpus)
-        return GivenUtterance(checked_utterance(entry, fault, clips, source.corpus))
+        return GivenUtterance((), checked_utterance(entry, fault, clips, source.corpus))
 
     def _entry(self, row: Row) -> tuple[Source, Entry]:
         """A folder is first read from the file's own subfolder, which is far quicker."""
@@ -76,10 +76,8 @@ class AudioFinder:
         if subfolder and subfolder.is_relative_to(settings.path):
             settings = settings.model_copy(update={"path": subfolder})
         source = Source(settings, self._cache, self._folder.path)
-        found = (
-            r for r in records_of(reader_of(settings.format).read(source)) if isinstance(r, Entry)
-        )
-        return source, {(e.source, name): e for e in found for name in e.names}
+        records = records_of(reader_of(settings.format).read(source))
+        return source, {(e.source, n): e for e in records if isinstance(e, Entry) for n in e.names}
 
 
 def _features(shard: Path) -> dict[str, FeatureEntry]:

@@ -20,21 +20,21 @@ class Catalogue:
         self.stamp = self.folder.stamp()
         self.rows: list[Row] = []
         self._words: dict[str, WordsFile] = {}
-        shards = {name: ShardRecords(path / "speech" / name) for name in self.folder.corpora()}
-        for corpus in reversed(shards):
-            self._read(path / "speech" / corpus, shards[corpus])
-        self.audio = AudioFinder(self.folder, shards)
+        self.shards = {c: ShardRecords(path / "speech" / c) for c in self.folder.corpora()}
+        for corpus in reversed(self.shards):
+            self._read(path / "speech" / corpus, self.shards[corpus])
+        self.audio = AudioFinder(self.folder, self.shards)
         self.listing = Listing(self.rows)
 
     def _read(self, folder: Path, shards: ShardRecords) -> None:
         kept = []
         if folder / "words.jsonl" in self.stamp:
-            if not shards.given and not self.folder.trouble():
+            if not shards.lines and not self.folder.trouble():
                 raise UserError(
                     f"{self.folder.path} lacks files that review needs, as a folder from an "
                     "earlier release does, and one build updates it."
                 )
-            self._words[folder.name] = WordsFile(folder / "words.jsonl", shards)
+            self._words[folder.name] = WordsFile(folder / "words.jsonl")
             self.rows += (kept := [*self._words[folder.name].rows()])
         if folder / "rejected.tsv" in self.stamp:
             self.rows += rejected_rows(folder / "rejected.tsv", kept, shards)
@@ -42,7 +42,8 @@ class Catalogue:
     def key(self, number: int) -> str:
         """What the page calls a row. It stops working when a build changes what the row holds."""
         row = self.rows[number]
-        mark = row.given and audio_mark(row.given.utterance.clip)
+        given = self.shards[row.corpus].given(row.utterance)
+        mark = given and audio_mark(given.utterance.clip)
         content = repr((row.corpus, row.name, row.text, row.rejection, mark))
         return f"{number}-{digest(content.encode())[:_KEY_DIGITS]}"
 

@@ -12,7 +12,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision, letters_of, occurrences, text_mark
 from corpusmill.formats.transcripts import GivenUtterance
 from corpusmill.review.catalogue import Catalogue
-from corpusmill.review.rows import Row
+from corpusmill.review.rows import Row, names_in
 
 Numbers = tuple[int, ...]
 """Of one utterance's rows, in the order in which they are said."""
@@ -92,11 +92,12 @@ class DecisionMatcher:
         """The utterances that go by each name in each corpus."""
         utterances, named = defaultdict(list), defaultdict(list)
         for number, row in enumerate(self._rows):
-            utterances[id(row.given or row)].append(number)
+            utterances[row.corpus, row.utterance or number].append(number)
         for numbers in utterances.values():
             numbers.sort(key=lambda number: self._rows[number].start_s)
             row = self._rows[numbers[0]]
-            for name in {*row.given.utterance.names} if row.given else [row.source_id]:
+            _, line = self.catalogue.shards[row.corpus].lines.get(row.utterance, (None, None))
+            for name in set(names_in(line)[1:]) if line else [row.source_id]:
                 named[row.corpus, name].append(tuple(numbers))
         return named
 

@@ -24,6 +24,7 @@ from corpusmill.speech.segments.pieces import Piece, TimedWord
 _WORDS = re.compile(rb', ?"words": ?\[')
 _WORD = re.compile(rb'\{"word": ?("[^"\\]*(?:\\.[^"\\]*)*")')
 _TIMED_WORDS = TypeAdapter(list[TimedWord])
+_GIVEN = TypeAdapter(GivenUtterance)
 _BUFFER_BYTES = 1 << 20
 
 
@@ -46,8 +47,8 @@ class Row:
     """Its offset and size in words.jsonl."""
     measures: dict[str, float | None] | None = None
     rejection: Rejection | None = None
-    given: GivenUtterance | None = None
-    """None for a record that the scan rejected, which no job has seen."""
+    utterance: str = ""
+    """Its id in the shards. Empty for a record that the scan rejected, which no job has seen."""
 
     @property
     def name(self) -> str:
@@ -58,23 +59,29 @@ class ShardRecords:
     """What the jobs wrote for review, in all the shards of a corpus."""
 
     def __init__(self, folder: Path) -> None:
-        self.given: dict[str, GivenUtterance] = {}
-        self.shard_of: dict[str, Path] = {}
+        self.lines: dict[str, tuple[Path, bytes]] = {}
+        """Each utterance's shard, and its line of utterances.jsonl."""
         # An unfinished build leaves its new shards beside the old ones.
         for file in sorted(folder.glob("shards/*/utterances.jsonl"), key=os.path.getmtime):
-            own = {one.utterance.id: one for one in read_records(file, GivenUtterance)}
-            self.given |= own
-            self.shard_of |= dict.fromkeys(own, file.parent)
+            shard, lines = file.parent, file.read_bytes().splitlines()
+            self.lines |= {names_in(line)[0]: (shard, line) for line in lines}
         files = folder.glob("shards/*/*/dropped.jsonl")
         pieces = (piece for file in files for piece in read_records(file, Piece))
         self.dropped = {p.source_id + p.id.removeprefix(p.utterance): p for p in pieces}
+
+    def given(self, id: str) -> GivenUtterance | None:
+        return _GIVEN.validate_json(self.lines[id][1]) if id in self.lines else None
+
+
+def names_in(line: bytes) -> list[str]:
+    return list(from_json(line[: line.index(b',"utterance":')] + b"}")["names"])
 
 
 class WordsFile:
     """A words.jsonl, held open so that it stays the same while a build replaces it."""
 
-    def __init__(self, path: Path, shards: ShardRecords) -> None:
-        self._path, self._corpus, self._given = path, path.parent.name, shards.given
+    def __init__(self, path: Path) -> None:
+        self._path, self._corpus = path, path.parent.name
         self._file = path.open("rb", _BUFFER_BYTES)
         weakref.finalize(self, self._file.close)
 
@@ -95,7 +102,7 @@ class WordsFile:
         return _TIMED_WORDS.validate_python(line["words"])
 
     def _row(self, line: bytes, offset: int) -> Row:
-        if not (words := _WORDS.search(line)) or not line.rstrip().endswith(b"}"):
+        if not (words := _WORDS.search(line)) or not line[-9:].rstrip().endswith(b"}"):
             raise ValueError
         head = from_json(line[: words.start()] + b"}")
         return Row(
@@ -112,23 +119,23 @@ class WordsFile:
             end_s=head["end"],
             line=(offset, len(line)),
             measures=head.get("measures"),
-            given=self._given.get(head["utterance"]),
+            utterance=head["utterance"],
         )
 
 
 def rejected_rows(path: Path, kept: list[Row], shards: ShardRecords) -> list[Row]:
     """The jobs' rejections come last, so a namesake that the scan rejected gets no utterance."""
-    rows, aligned = [], {row.source_id for row in kept}
-    left_out = {one.utterance.source_id: one for one in shards.given.values()}
+    rows, unaligned = [], shards.lines.keys() - {row.utterance for row in kept}
+    left_out = {one.utterance.source_id: one for one in map(shards.given, unaligned) if one}
     for rejection in reversed([r for r in read_rejections(path) if r.reason != SKIPPED_FILE]):
         row = Row(path.parent.name, rejection.id, "", rejection.reason, rejection=rejection)
         if part := shards.dropped.pop(rejection.id, None):
+            left_out.pop(part.source_id, None)
             row.source_id, row.segment = part.source_id, part.id.removeprefix(part.utterance)
             row.text, row.speaker, row.split = part.text, part.speaker, part.split or ""
-            row.start_s, row.end_s = part.start_s, part.end_s
-            row.given = shards.given.get(part.utterance)
-        elif rejection.id not in aligned and (given := left_out.pop(rejection.id, None)):
-            row.given, row.speaker = given, given.utterance.speaker
+            row.utterance, row.start_s, row.end_s = part.utterance, part.start_s, part.end_s
+        elif given := left_out.pop(rejection.id, None):
+            row.utterance, row.speaker = given.utterance.id, given.utterance.speaker
             if rejection.reason == DROPPED:
                 row.text = Revision(given.utterance.text, given.decisions).text
         rows.append(row)

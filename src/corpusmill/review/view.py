@@ -111,7 +111,7 @@ class View:
 
     def detail(self, number: int) -> dict[str, Any]:
         row, player, problem = self.catalogue.rows[number], "", ""
-        text = self._rows_around(number).text(number) if row.rejection else self._text(number)
+        text = self._revision(number).text(number) if row.rejection else self._text(number)
         try:
             player = self._player(row)
         except UserError as error:
@@ -144,7 +144,7 @@ class View:
             seconds=f"{start_s:.3f} to {end_s:.3f}",
             audio=audio_mark(self.catalogue.audio.given(row).utterance.clip),
             time=datetime.now(UTC).isoformat(timespec="seconds"),
-            **self._rows_around(number).subject(number),
+            **self._revision(number).subject(number),
         )
         if problem := problem_with(decision):
             raise UserError(f"Not saved: {problem}.")
@@ -153,14 +153,15 @@ class View:
             raise UserError("Not saved: a build could not tell which words it is about.")
         return decision
 
-    def _rows_around(self, number: int) -> RevisedRows:
+    def _revision(self, number: int) -> RevisedRows:
         return self._revised.get(number) or self._matcher.undecided(number)
 
     def _text(self, number: int) -> str:
         """As the next build will have it, even if retyping that was built has been undone."""
         row = self.catalogue.rows[number]
-        has_decisions = number in self._revised or (row.given and row.given.decisions)
-        return self._rows_around(number).text(number) if has_decisions else row.text
+        given = self.catalogue.shards[row.corpus].given(row.utterance)
+        has_decisions = number in self._revised or (given and given.decisions)
+        return self._revision(number).text(number) if has_decisions else row.text
 
     def _player(self, row: Row) -> str:
         track, start_s, end_s = self.catalogue.audio.of(row)

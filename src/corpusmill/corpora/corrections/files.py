@@ -125,13 +125,14 @@ class _CorrectedFiles:
         for file in files:
             if output := self._output_of(file):
                 for folder in {OUTPUT_FOLDERS[TEXTGRID], OUTPUT_FOLDERS[file.suffix]}:
-                    wanted[folder, output[0], stem_key(output[1])].append(file)
+                    wanted[folder, output[0], stem_key(output[1])].append((file, output[1]))
         stems = {stem for *_, stem in wanted}
         for folder, corpus in sorted({key[:2] for key in wanted}, reverse=True):
             path = self._output_dir / "speech" / corpus / "baselines" / folder
             for name, baseline in read_baselines(path, lambda name: stem_key(name) in stems):
-                namesakes = wanted[folder, corpus, stem_key(name)]
-                yield from ((f.path, baseline) for f in namesakes if self._is_from(f, name))
+                for file, own in wanted[folder, corpus, stem_key(name)]:
+                    if file.recording.ends_with(name) if file.recording else own == name:
+                        yield file.path, baseline
 
     def _output_of(self, file: CorrectedFile) -> tuple[str, str] | None:
         """Its corpus, and a name that ends as its output's does."""
@@ -142,11 +143,6 @@ class _CorrectedFiles:
             file.recording = self._find(file)
             return file.recording.corpus, file.recording.name
         return None
-
-    def _is_from(self, file: CorrectedFile, name: str) -> bool:
-        if file.recording:
-            return file.recording.ends_with(name)
-        return (self._output_of(file) or ("", ""))[1] == name
 
     def _pair(self, file: CorrectedFile) -> None:
         try:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from corpusmill.corpora.documents.reading import ELAN, TEXTGRID
@@ -16,12 +17,8 @@ OUTPUT_FOLDERS = {TEXTGRID: "textgrids", ELAN: "elan"}
 
 def edited_outputs(layout: Layout, corpora: Iterable[str], cache: ScanCache) -> list[Path]:
     """Only a file of another size, or newer than its receipt, is opened."""
-    written = {
-        path: content
-        for corpus in corpora
-        for folder in OUTPUT_FOLDERS.values()
-        for path, content in _touched(layout, corpus, folder)
-    }
+    folders = product(corpora, OUTPUT_FOLDERS.values())
+    written = dict(pair for corpus, folder in folders for pair in _touched(layout, corpus, folder))
     found = cache.facts("digest", written, file_digest)
     return [Path(path) for path in sorted(written) if found[path] != written[path]]
 

@@ -33,13 +33,14 @@ def resolve_transcripts(
         corrections |= found
         for remark in remarks:
             log.warning("%s", remark)
-    decided = [(u, (decisions or {}).get(u.id, ())) for u in utterances]
-    given = (GivenUtterance(replace(u, text=u.text.replace("\n", " ")), own) for u, own in decided)
+    given, transcripts = [], []
+    for u in utterances:
+        own, on_one_line = (decisions or {}).get(u.id, ()), u.text.replace("\n", " ")
+        given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own))
+        decided = apply_decisions(u, own, resolution)
+        transcripts.append(_transcript(decided, corrections.get(u.id, []), resolution))
     write_records(utterances_out, given)
-    resolved = (apply_decisions(u, own, resolution) for u, own in decided)
-    write_records(
-        transcripts_out, (_transcript(u, corrections.get(u.id, []), resolution) for u in resolved)
-    )
+    write_records(transcripts_out, transcripts)
     write_records(resolution_out, [resolution])
     if resolution.decided.not_applied:
         log.warning("%s", resolution.decided.warning)
