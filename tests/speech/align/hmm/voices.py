@@ -78,7 +78,7 @@ class Shard:
 
     def __init__(self, folder, speeches):
         self.folder, self.speeches = folder, speeches
-        self.corpus, self.features = folder / "corpus", folder / "features"
+        self.corpus, self.features = folder / "corpus", folder / "speech/c/shards/0/features"
         self.corpus.mkdir(parents=True)
         (folder / "speech/c/shards/0").mkdir(parents=True)
         self.transcripts = [Transcript(f"u{i:02}", "s", s.text) for i, s in enumerate(speeches)]
