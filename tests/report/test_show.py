@@ -9,7 +9,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.records import Rejection
 from corpusmill.report.show.recognise import records_of
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.vocab import Vocabularies
 from tests.support import BIN, run
 
@@ -81,7 +81,7 @@ def test_a_speech_shard_lists_its_utterances(built):
 
 def test_items_are_those_of_the_dataset(built):
     folder = built.results / "text/mlm"
-    reader = ItemReader(folder, Index.load(folder), "train", 0)
+    reader = ItemReader(folder, MlmIndex.load(folder), "train", 0)
     expected = reader.masked([2], 0)[0].render(Vocabularies.load(folder / "vocab"))
     (file,) = folder.glob("items/*/*/train.safetensors")
     for path in (folder, file, file.parent, folder / "masks/0"):

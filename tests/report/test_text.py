@@ -11,7 +11,7 @@ from corpusmill.report.figures import Figures
 from corpusmill.report.morphemes import Sentences, item_words, text_of
 from corpusmill.report.text import TextFigures, sample_sentences, vocab_figures
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.vocab.reduction import StemReduction
 from corpusmill.vocab import Vocabularies
 
@@ -85,7 +85,7 @@ def test_a_clause_of_subwords_is_shown_whole_or_marked_as_cut(tmp_path, subwords
 
 def test_an_items_words_say_how_they_are_hidden(built):
     folder = built.results / "text/mlm"
-    item = ItemReader(folder, Index.load(folder), "train", 0).unmasked(0, 0)
+    item = ItemReader(folder, MlmIndex.load(folder), "train", 0).unmasked(0, 0)
     actions = np.array([MASKED | AFFIXES_HIDDEN, REPLACED, 0])
     item.mask = item.mask._replace(positions=np.array([1, 2, 4]), actions=actions)
     words = item_words(item, Vocabularies.load(folder / "vocab"))

@@ -11,7 +11,7 @@ from corpusmill.formats.text.written import repeated_share, spread, written_samp
 from corpusmill.report.direction import Direction, direction_of, runs
 from corpusmill.report.morphemes import GlossedWord, Sentences, item_words, joined, text_of
 from corpusmill.report.rejections import Reason, faults, reasons_of
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.vocab.reduction import StemReduction
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
@@ -88,7 +88,7 @@ def vocab_figures(summary: dict[str, Any], vocab: Vocabularies) -> dict[str, Any
 
 def mlm_figures(folder: Path) -> dict[str, Any]:
     """The folder's own summary, with the rates that the config asked for."""
-    wanted = Index.load(folder).masking.model_dump()
+    wanted = MlmIndex.load(folder).masking.model_dump()
     return read_json(folder / "summary.json") | {"masking_settings": wanted}
 
 
@@ -105,7 +105,7 @@ def sample_sentences(shards: list[Path], vocab: Vocabularies) -> list[Passage]:
 
 def sample_items(folder: Path, vocab: Vocabularies) -> list[Passage]:
     """Training items, as `MlmDataset` gives them in epoch 0."""
-    index = Index.load(folder)
+    index = MlmIndex.load(folder)
     reader = ItemReader(folder, index, "train", index.seed)
     numbers = spread(len(reader), _ITEMS)
     return [

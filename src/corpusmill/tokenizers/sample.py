@@ -23,7 +23,7 @@ _HELD_OUT_SHARE = 0.05
 
 
 @dataclass
-class Part:
+class LineSample:
     """What is known of some lines."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -33,7 +33,7 @@ class Part:
     ctc_alphabet: str = ""
     """The same, as `CharTokenizer` sees them."""
 
-    def add(self, other: "Part") -> None:
+    def add(self, other: "LineSample") -> None:
         self.counts.update(other.counts)
         self.alphabet = _distinct(self.alphabet + other.alphabet)
         self.ctc_alphabet = _distinct(self.ctc_alphabet + other.ctc_alphabet)
@@ -41,8 +41,8 @@ class Part:
 
 @dataclass
 class Sample:
-    training: Part = field(default_factory=Part)
-    held_out: Part = field(default_factory=Part)
+    training: LineSample = field(default_factory=LineSample)
+    held_out: LineSample = field(default_factory=LineSample)
 
 
 def sample_text(

@@ -11,7 +11,7 @@ from corpusmill.errors import UserError
 from corpusmill.files import read_json, write_json
 from corpusmill.formats.symbols import read_symbols, write_symbols
 from corpusmill.tokenizers.characters import CharTokenizer
-from corpusmill.tokenizers.sample import Part, Sample, read_samples
+from corpusmill.tokenizers.sample import LineSample, Sample, read_samples
 from corpusmill.tokenizers.subwords import Algorithm, SubwordKind, load_subwords, train_subwords
 from corpusmill.wording import first_few
 from corpusmill.workflow.messages.unfrozen import changed_ids, unfrozen
@@ -46,7 +46,7 @@ def train_tokenizer(
     sample = read_samples(samples)
     if not sample.training.counts:  # Too little text to hold any out.
         sample.training.add(sample.held_out)
-        sample.held_out = Part()
+        sample.held_out = LineSample()
     if not sample.training.alphabet:
         raise UserError("The corpora have no text to train tokenizers on.")
     output.mkdir()

@@ -7,7 +7,7 @@ from corpusmill.formats.text.analyses import Analyses
 from corpusmill.report.morphemes import Sentences
 from corpusmill.report.show import Records
 from corpusmill.report.show.printing import paragraph
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
 
@@ -16,7 +16,7 @@ def item_records(folder: Path, part: Path, id: str | None) -> Records:
 
     They are numbered and masked as `MlmDataset` gives them, in the masks' epoch or else in 0.
     """
-    index, vocab = Index.load(folder), Vocabularies.load(folder / "vocab")
+    index, vocab = MlmIndex.load(folder), Vocabularies.load(folder / "vocab")
     epoch, files = 0, Path(*part.relative_to(folder).parts[1:])
     if part.is_relative_to(folder / "masks") and files.parts:
         epoch, files = int(files.parts[0]), Path(*files.parts[1:])

@@ -14,7 +14,7 @@ from torch.utils.data import Dataset
 from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
 from corpusmill.text.mlm.item import Item
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.mlm.schema import Schema
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
@@ -40,7 +40,7 @@ class MlmDataset(Dataset[Item]):
         masked: bool = True,
     ) -> None:
         folder = Path(folder).absolute()
-        index = Index.load(folder)
+        index = MlmIndex.load(folder)
         if split not in index.shards:
             raise UserError(f"There is no split {split!r}, only {' and '.join(index.shards)}.")
         if not index.shards[split]:

@@ -13,7 +13,7 @@ from corpusmill.records import Analysis
 from corpusmill.text.mlm.item import Item, cut_item
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, NO_MASK, Mask
 from corpusmill.text.mlm.positions import Positions, TypeTable
-from corpusmill.text.mlm.reader import Index
+from corpusmill.text.mlm.reader import MlmIndex
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
 
@@ -21,7 +21,7 @@ class Encoder:
     """Encodes analysed words with the vocabularies and settings of a build's `text/mlm`."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
-        self.schema = Index.load(Path(folder)).schema
+        self.schema = MlmIndex.load(Path(folder)).schema
         self.vocabularies = Vocabularies.load(Path(folder, "vocab"))
 
     def encode(

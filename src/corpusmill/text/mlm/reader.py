@@ -1,6 +1,6 @@
 """Reading text/mlm, a folder that can be moved whole:
 
-index.json                                 `Index`
+index.json                                 `MlmIndex`
 items/CORPUS/SHARD/SPLIT.safetensors       `Positions`
 masks/EPOCH/CORPUS/SHARD/SPLIT.safetensors `Masks`
 vocab/                                     the vocabularies, to name ids and to encode new text
@@ -36,7 +36,7 @@ _MAX_OPEN_FILES = 192  # Each mapping holds a descriptor, and some systems allow
 
 
 @dataclass(frozen=True)
-class Index:
+class MlmIndex:
     schema: Schema
     masking: MaskingSettings
     sampling: Sampling
@@ -47,7 +47,9 @@ class Index:
     """For each split, the number of items in each file that has any, by its path in `items`."""
 
     def save(self, path: Path) -> None:
-        write_json(path, {"version": VERSION} | TypeAdapter(Index).dump_python(self, mode="json"))
+        write_json(
+            path, {"version": VERSION} | TypeAdapter(MlmIndex).dump_python(self, mode="json")
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -58,7 +60,7 @@ class Index:
 class ItemReader:
     """The items of one split, numbered through its shards."""
 
-    def __init__(self, folder: Path, index: Index, split: str, seed: int) -> None:
+    def __init__(self, folder: Path, index: MlmIndex, split: str, seed: int) -> None:
         self.folder, self.index, self.split, self.seed = folder, index, split, seed
         self.files = list(index.shards[split])
         self.offsets = [0, *accumulate(index.shards[split].values())]

@@ -15,7 +15,7 @@ from corpusmill.parallel import ordered_map
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED, Masks
 from corpusmill.text.mlm.pack import SPLITS
 from corpusmill.text.mlm.positions import Positions
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.mlm.schema import Schema
 from corpusmill.text.vocab.snapshot import SNAPSHOT, load_snapshot
 
@@ -43,7 +43,7 @@ def mask_items(
         files = [folder / f"{split}.safetensors" for folder in packed]
         shards[split], summary[split] = _survey(files, root, settings.max_seq_len)
     schema = Schema.of(load_snapshot(vocab), settings)
-    index = Index(schema, settings.masking, settings.sampling, seed, settings.epochs, shards)
+    index = MlmIndex(schema, settings.masking, settings.sampling, seed, settings.epochs, shards)
     masks_out.mkdir()
     tally: Counter[str] = Counter()
     for split in SPLITS:
@@ -81,7 +81,7 @@ def _survey(files: list[Path], root: Path, max_seq_len: int) -> tuple[dict[str, 
 
 
 def _store_masks(
-    folder: Path, index: Index, split: str, output: Path, threads: int
+    folder: Path, index: MlmIndex, split: str, output: Path, threads: int
 ) -> Counter[str]:
     block_items = max(1, _BLOCK_POSITIONS // index.schema.max_seq_len)
 

@@ -20,7 +20,7 @@ from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.item import Item
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, NO_MASK, Mask
-from corpusmill.text.mlm.reader import Index
+from corpusmill.text.mlm.reader import MlmIndex
 from corpusmill.text.probe.model import TwoTierModel
 from corpusmill.text.probe.windows import WINDOW, masked_batch, split_windows
 
@@ -44,7 +44,7 @@ def train_probe(
     result_out: Path,
     device: Device = "auto",
 ) -> None:
-    target, masking = resolve_device(device), Index.load(mlm_index.parent).masking
+    target, masking = resolve_device(device), MlmIndex.load(mlm_index.parent).masking
     if not masking.rate:
         raise UserError("The probe has nothing to learn, because text.mlm.masking.rate is 0.")
     positions = np.clip((steps or _DEFAULT_STEPS) * _BATCH_WINDOWS * WINDOW, *_SAMPLED_POSITIONS)

@@ -16,7 +16,7 @@ from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.item import Item
 from corpusmill.text.mlm.masking import Masker
 from corpusmill.text.mlm.pack import fill_items
-from corpusmill.text.mlm.reader import Index, ItemReader
+from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.mlm.schema import Schema
 
 WINDOW = 64
@@ -35,7 +35,7 @@ class _Sentence:
 
 def split_windows(folder: Path, max_positions: int, seed: int) -> tuple[list[Item], list[Item]]:
     """Windows to train on and windows to hold out. No sentence is in both, even a repeated one."""
-    index = replace(Index.load(folder), sampling="sequential")
+    index = replace(MlmIndex.load(folder), sampling="sequential")
     schema = replace(index.schema, max_seq_len=min(WINDOW, index.schema.max_seq_len))
     sentences = list(_sample(ItemReader(folder, index, "train", seed), schema, max_positions))
     keys = [stable_int(seed, sentence.columns[1].tolist()) for sentence in sentences]
