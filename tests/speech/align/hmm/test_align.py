@@ -58,7 +58,7 @@ def test_workers_do_not_change_a_byte(lessons, tone_aligner, monkeypatch, thread
     monkeypatch.setattr(
         "corpusmill.speech.align.hmm.features.normalization._KEPT_FRAMES", 1000 * threads
     )
-    folders = [lessons.features.with_name(f"{count} of {threads}") for count in (1, threads)]
+    folders = [lessons.folder / f"{count} of {threads}" for count in (1, threads)]
     lessons.align(tone_aligner, folders[0].name)
     lessons.align(tone_aligner, folders[1].name, threads=threads)
     for file in folders[0].iterdir():
