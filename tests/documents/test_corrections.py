@@ -15,11 +15,12 @@ from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.formats.annotations.baselines import Baseline, mark_of
 from corpusmill.formats.annotations.tiers import Interval
+from corpusmill.formats.decisions import Decision, add_decision
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Clip, Correction, Document, Utterance
 from corpusmill.speech.transcripts import resolve
 from corpusmill.workflow.planning.cache import ScanCache
-from tests.corpora.writing import write
+from tests.corpora.writing import write, write_audio
 from tests.documents.writing import elan_annotations, interlinear, praat, praat_tiers
 from tests.speech.export.exporting import lines_of
 from tests.support import Project
@@ -171,6 +172,46 @@ def test_with_no_baseline_every_time_is_the_persons(project):
     words = edit(project, move_boundary(3), target=COPY)["words"]
     shutil.rmtree(project.results / "speech")
     assert fixed(project) == {number: word[:2] for number, word in enumerate(words)}
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    """Two speakers have an `sa1`, and Amina's is labelled before any build."""
+    project = Project(tmp_path, {"speech": {"corpora": {"talk": {"path": "audio"}}}})
+    for seed, name in enumerate(("amina/sa1", "amina/sa2", "jonas/sa1")):
+        write_audio(tmp_path / f"audio/{name}.wav", 2, seed=seed)
+        write(tmp_path / f"audio/{name}.txt", "she had")
+    words = [(0.2, 0.5, "she"), (0.5, 0.9, "had")]
+    praat(project.results / "corrections/talk/amina/sa1.TextGrid", {"words": words}, 2)
+    return project
+
+
+def corrected_speakers(project):
+    return [one.speaker for one in resolved(project)[0] if one.corrections]
+
+
+@pytest.mark.parametrize("sidecar", ["new", "as an earlier release wrote it"])
+def test_labels_from_before_the_first_build_are_tied_to_their_audio(labelled, sidecar):
+    labelled.build("features")
+    if sidecar != "new":
+        (path,) = labelled.results.glob("corrections/**/*.json")
+        write(path, re.sub(r'"audio":"\w+"', '"audio":""', path.read_text()))
+        (labelled.results / "speech/talk/feats.scp").unlink()
+        labelled.build("features")
+    assert corrected_speakers(labelled) == ["amina"]
+    write_audio(labelled.folder / "audio/amina/sa1.wav", 1.5)
+    assert corrected_speakers(labelled) == []
+    assert "amina/sa1 has changed since" in resolved(labelled)[1]
+    shutil.rmtree(labelled.folder / "audio/amina")
+    assert corrected_speakers(labelled) == []
+
+
+def test_a_namesake_never_takes_the_labels_of_a_recording_that_is_left_out(labelled):
+    add_decision(labelled.results, Decision("talk", "amina/sa1", "drop"))
+    assert corrected_speakers(labelled) == []
+    (labelled.folder / "audio/amina/sa1.wav").unlink()
+    assert corrected_speakers(labelled) == []
+    assert "no usable recording has its name" in resolved(labelled)[1]
 
 
 def test_files_each_add_their_changes_and_the_later_wins(project):

@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -116,8 +116,11 @@ class _CorrectedFiles:
         new.sort(key=lambda file: (file.edited or file.path).stat().st_mtime_ns)
         for order, file in enumerate(new, last + 1):
             baseline = _nearest(file, current.get(file.path), earlier[file.path.name])
-            file.sidecar = Sidecar(file.timings.digest, order, baseline)
-            self._plan.files[sidecar_path(file.path)] = _SIDECAR.dump_json(file.sidecar) + b"\n"
+            self._save(file, Sidecar(file.timings.digest, order, baseline))
+
+    def _save(self, file: CorrectedFile, sidecar: Sidecar) -> None:
+        file.sidecar = sidecar
+        self._plan.files[sidecar_path(file.path)] = _SIDECAR.dump_json(sidecar) + b"\n"
 
     def _current_baselines(self, files: list[CorrectedFile]) -> Iterator[tuple[Path, Baseline]]:
         """Those of the outputs as they now stand: the TextGrid's, then that of its own format."""
@@ -147,10 +150,13 @@ class _CorrectedFiles:
     def _pair(self, file: CorrectedFile) -> None:
         try:
             file.recording = self._find(file)
-            if file.sidecar.baseline.audio not in ("", file.recording.digest):
+            if not file.sidecar.baseline.audio:  # It was made from no output.
+                baseline = Baseline(audio=file.recording.digest)
+                self._save(file, replace(file.sidecar, baseline=baseline))
+            if file.sidecar.baseline.audio != file.recording.digest:
                 raise UserError(
-                    f"the audio of {file.recording.name} has changed since it was corrected. If "
-                    f"its times still hold, delete {sidecar_path(file.path).name}"
+                    f"the audio of {file.recording.name} has changed since, or it is for another "
+                    f"recording. If its times hold for this one, delete {sidecar_path(file.path).name}"
                 )
         except UserError as error:
             file.recording = None

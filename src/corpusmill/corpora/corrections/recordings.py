@@ -57,6 +57,7 @@ class RecordingIndex:
         corpus, name = (corpus, rest) if rest and corpus in self._corpora else ("", name)
         groups = [self._with(stem_key(one)) for one in (name, *aliases)]
         found = [[r for r in group if corpus in ("", r.corpus)] for group in groups]
+        found[0] = [r for r in found[0] if r.digest == digest or not self._is_elsewhere(r, name)]
         same = (r for r in ([] if any(found) else self._with(digest)) if corpus in ("", r.corpus))
         if not (candidates := next(filter(None, found), [*same])):
             raise UserError("no usable recording has its name")
@@ -71,6 +72,12 @@ class RecordingIndex:
             names = first_few(f"{r.name} in {r.corpus}" for r in (first, *others))
             raise UserError(f"it may be for {names}. Put it in folders named as theirs are")
         return first
+
+    def _is_elsewhere(self, recording: CorpusRecording, name: str) -> bool:
+        """Whether the name's folder is one of the corpus's, but not the recording's."""
+        shards = self._homes.get(folder := _folder_key(name), ())
+        is_known = folder and any(shard.corpus == recording.corpus for shard in shards)
+        return bool(is_known) and _folder_key(recording.name) not in ("", folder)
 
     def _with(self, key: str) -> list[CorpusRecording]:
         """Those with this `stem_key` or this digest."""
@@ -109,7 +116,12 @@ class RecordingIndex:
 
 
 def _keys(utterances: list[Utterance]) -> list[str]:
-    return [*dict.fromkeys(k for u in utterances for k in (stem_key(_name(u)), u.clip.digest))]
+    names, digests = [*map(_name, utterances)], (u.clip.digest for u in utterances)
+    return [*dict.fromkeys(chain(map(stem_key, names), map(_folder_key, names), digests))]
+
+
+def _folder_key(name: str) -> str:
+    return "".join(f"{folder}/" for folder in _parts(name)[1:2])
 
 
 def _name(utterance: Utterance) -> str:
