@@ -1,6 +1,7 @@
 """A person's times count, in every later build."""
 
 import copy
+import os
 import re
 import shutil
 from dataclasses import replace
@@ -19,7 +20,9 @@ from corpusmill.formats.decisions import Decision, add_decision
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Clip, Correction, Document, Utterance
 from corpusmill.speech.transcripts import resolve
+from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.cache import ScanCache
+from corpusmill.workflow.receipts.receipt import read_receipt
 from tests.corpora.writing import write, write_audio
 from tests.documents.writing import elan_annotations, interlinear, praat, praat_tiers
 from tests.speech.export.exporting import lines_of
@@ -232,6 +235,33 @@ def test_a_time_that_a_file_only_took_over_does_not_undo_a_newer_one(project):
     project.build()
     edit(project, move_boundary(1, -0.0312))
     assert (fixed(project)[1], planned(project)[1]) == (first[1][:2], "")
+
+
+@pytest.mark.parametrize("how", ["unzip", "mv of a folder", "a receipt saved since"])
+def test_a_correction_of_the_same_size_and_an_older_date_counts(project, how):
+    def correct(grid):
+        start, end, _ = praat_tiers(grid)["words"][1]
+        nearby = (round(end + step, 2) for step in (0.01, -0.01, -0.1))
+        moved = next(time for time in nearby if len(str(time)) == len(str(end)))
+        size = grid.stat().st_size
+        write(grid, grid.read_text().replace(f"= {end} ", f"= {moved} "))
+        os.utime(grid, (1e9, 1e9))
+        assert grid.stat().st_size == size
+        return [start, moved]
+
+    grid, backup = project.results / GRID, project.folder / "john"
+    times = correct(shutil.copytree(grid.parent, backup) / grid.name)
+    project.build("words", "--forcerun", "export_textgrids")
+    if how == "mv of a folder":
+        shutil.rmtree(grid.parent)
+        backup.rename(grid.parent)
+    else:
+        shutil.copy2(backup / grid.name, grid)
+    if how == "a receipt saved since":
+        layout = Layout(project.results)
+        read_receipt(layout.receipt("export_textgrids/talk")).save(layout)
+    project.build()
+    assert corrected_words(project)[0] == [*times, "miller"]
 
 
 def test_a_phone_is_kept_and_takes_its_words_edge_along(project):

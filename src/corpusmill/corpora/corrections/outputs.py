@@ -16,7 +16,7 @@ OUTPUT_FOLDERS = {TEXTGRID: "textgrids", ELAN: "elan"}
 
 
 def edited_outputs(layout: Layout, corpora: Iterable[str], cache: ScanCache) -> list[Path]:
-    """Only a file of another size, or newer than its receipt, is opened."""
+    """Only a file of another size, or with a change time from outside its job, is opened."""
     folders = product(corpora, OUTPUT_FOLDERS.values())
     written = dict(pair for corpus, folder in folders for pair in _touched(layout, corpus, folder))
     found = cache.facts("digest", written, file_digest)
@@ -25,15 +25,13 @@ def edited_outputs(layout: Layout, corpora: Iterable[str], cache: ScanCache) -> 
 
 def _touched(layout: Layout, corpus: str, folder: str) -> Iterator[tuple[str, str]]:
     """Each such file's path, and the digest with which it was written."""
-    path = layout.receipt(f"export_{folder}/{corpus}")
-    if not (receipt := read_receipt(path)):
+    if not (receipt := read_receipt(layout.receipt(f"export_{folder}/{corpus}"))):
         return
-    root, written_ns = str(layout.output_dir), path.stat().st_mtime_ns
-    prefix = f"speech/{corpus}/{folder}/"
+    root, prefix = str(layout.output_dir), f"speech/{corpus}/{folder}/"
+    first_ns, last_ns = receipt.written_ns
     for file, (size, content) in receipt.files.items():
         with suppress(OSError):
             status = os.stat(f"{root}/{file}")  # noqa: PTH116 - a Path for each would take seconds
-            if (status.st_size != size or status.st_mtime_ns >= written_ns) and file.startswith(
-                prefix
-            ):
+            is_untouched = status.st_size == size and first_ns <= status.st_ctime_ns <= last_ns
+            if file.startswith(prefix) and not is_untouched:
                 yield f"{root}/{file}", content

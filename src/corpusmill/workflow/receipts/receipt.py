@@ -32,6 +32,8 @@ class Receipt:
     job's `run` here, which matches no content."""
     files: dict[str, tuple[int, str]] = field(default_factory=dict)
     """The size and digest of every file written. Saved before the files appear."""
+    written_ns: tuple[int, int] = (0, 0)
+    """The first and the last of their change times, which no later copy or edit can keep."""
     libraries: dict[str, str] = field(default_factory=dict)
     """The version of each package that can change its outputs."""
     finished: bool = False

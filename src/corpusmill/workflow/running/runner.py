@@ -87,7 +87,7 @@ def _call_and_publish(spec: Spec, threads: int, last: Receipt | None) -> Receipt
         if not spec.is_latest():
             raise UserError("A later build has replaced this job, so its result is dropped.")
         # Receipts come first, so that no kill leaves a file that would pass for the user's.
-        receipt = replace(spec.receipt, after=after, files=_written(drafts), **vars(outcome))
+        receipt = replace(spec.receipt, after=after, **_written(drafts), **vars(outcome))
         receipt.save(layout)
     return receipt
 
@@ -110,12 +110,14 @@ def _arguments(
     return arguments | {key: value for key, value in offered.items() if value and key in parameters}
 
 
-def _written(drafts: dict[str, Path]) -> dict[str, tuple[int, str]]:
-    return {
-        output + str(file).removeprefix(str(draft)): (file.stat().st_size, file_digest(file))
-        for output, draft in drafts.items()
-        for file in files_under(draft, hidden=True)
-    }
+def _written(drafts: dict[str, Path]) -> dict[str, Any]:
+    files, times = {}, []
+    for output, draft in drafts.items():
+        for file in files_under(draft, hidden=True):
+            status = file.stat()
+            files[output + str(file).removeprefix(str(draft))] = status.st_size, file_digest(file)
+            times.append(status.st_ctime_ns)
+    return {"files": files, "written_ns": (min(times, default=0), max(times, default=0))}
 
 
 def _fetch(argument: Any, layout: Layout) -> Any:
