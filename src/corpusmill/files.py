@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,11 +16,20 @@ T = TypeVar("T")
 DATE_SLACK_S = 2.0
 """Some file systems keep dates no finer than this."""
 _DRAFT_TAG_BYTES = 6
+_MAX_NAME_BYTES = 255
 
 
 def rebased(path: str, old: str | Path, new: Path) -> Path:
     """Where it would be, if it had moved along with a folder."""
     return Path(os.path.normpath(new / os.path.relpath(path, old)))
+
+
+def fitted(name: str, spare_bytes: int = 0) -> str:
+    """A file's name, with a checksum in place of its start if it is too long."""
+    content, room = os.fsencode(name), _MAX_NAME_BYTES - spare_bytes
+    if len(content) <= room:
+        return name
+    return f"{zlib.crc32(content):08x}{content[8 - room :].decode(errors='ignore')}"
 
 
 def remove(path: Path) -> None:
@@ -36,7 +46,8 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
 
     The draft lies beside `path`, or in `scratch`, which must be on the same file system.
     """
-    draft = (scratch or path.parent) / f".{os.urandom(_DRAFT_TAG_BYTES).hex()}.{path.name}"
+    tag = f".{os.urandom(_DRAFT_TAG_BYTES).hex()}."
+    draft = (scratch or path.parent) / (tag + fitted(path.name, len(tag)))
     draft.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield draft

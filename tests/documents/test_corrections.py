@@ -264,6 +264,21 @@ def test_a_correction_of_the_same_size_and_an_older_date_counts(project, how):
     assert corrected_words(project)[0] == [*times, "miller"]
 
 
+@pytest.mark.parametrize("stem", ["j" * 222, "ज" * 83], ids=["222 bytes", "249 bytes"])
+def test_a_recording_with_a_long_name_is_corrected(project, stem):
+    for suffix in (".opus", ".txt"):
+        source = project.folder / f"audio/john/john-01{suffix}"
+        source.rename(source.with_stem(stem))
+    project.build()
+    (grid,) = project.results.glob(f"speech/talk/textgrids/john/{stem[:9]}*")
+    first = edit(project, move_boundary(1), grid)["words"][1:3]
+    project.build()
+    second = edit(project, move_boundary(5), grid, f"corrections/{grid.name}")["words"][5:7]
+    project.build()
+    assert corrected_words(project) == first + second
+    assert not project.plan()
+
+
 def test_a_phone_is_kept_and_takes_its_words_edge_along(project):
     before = praat_tiers(project.results / GRID)
     phones = edit(project, move_boundary(2, 0.0051, "phones"))["phones"]

@@ -18,7 +18,7 @@ from corpusmill.corpora.corrections.reading import TimedTiers, read_timings
 from corpusmill.corpora.corrections.recordings import CorpusRecording, RecordingIndex, stem_key
 from corpusmill.corpora.documents.reading import TEXTGRID, TIER_SUFFIXES
 from corpusmill.errors import UserError
-from corpusmill.files import files_under, read_versioned
+from corpusmill.files import files_under, fitted, read_versioned
 from corpusmill.formats.annotations.baselines import VERSION, Baseline, read_baselines
 from corpusmill.hashing import file_digest
 from corpusmill.workflow.planning.cache import ScanCache
@@ -57,7 +57,7 @@ class CorrectedFile:
 
 
 def sidecar_path(correction: Path) -> Path:
-    return correction.with_name(correction.name + _SIDECAR_SUFFIX)
+    return correction.with_name(fitted(correction.name + _SIDECAR_SUFFIX))
 
 
 def read_corrected_files(

@@ -11,6 +11,7 @@ from itertools import chain, takewhile
 
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
+from corpusmill.formats.annotations.baselines import output_stem
 from corpusmill.records import Document, Utterance
 from corpusmill.wording import first_few
 from corpusmill.workflow.planning.cache import ScanCache
@@ -132,9 +133,10 @@ def _name(utterance: Utterance) -> str:
 
 def stem_key(name: str) -> str:
     """Praat offers to save `day 1.wav`'s TextGrid as `day_1.TextGrid`."""
-    return re.sub(r"[^\w-]", "_", unicodedata.normalize("NFC", name.rpartition("/")[2]).lower())
+    return re.sub(r"[^\w-]", "_", _parts(name)[0].lower())
 
 
 def _parts(name: str) -> list[str]:
     """From the last."""
-    return unicodedata.normalize("NFC", name).split("/")[::-1]
+    *folders, stem = name.split("/")
+    return [unicodedata.normalize("NFC", part) for part in (output_stem(stem), *folders[::-1])]

@@ -17,6 +17,7 @@ from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.hashing import digest
 
 VERSION = 1
+_MAX_STEM_BYTES = 235  # Leaves room for a digest and the extension in a name of 255 bytes.
 Mark = tuple[int, int, str]
 
 
@@ -44,6 +45,11 @@ class Baseline:
 
 
 _BASELINE = TypeAdapter(Baseline)
+
+
+def output_stem(stem: str) -> str:
+    """What the name of a recording's TextGrid or ELAN file keeps of its own."""
+    return stem.encode(errors="ignore")[:_MAX_STEM_BYTES].decode(errors="ignore")
 
 
 def whole_ms(time_s: float) -> int:

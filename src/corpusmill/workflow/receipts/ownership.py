@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.files import remove_empty_parents
+from corpusmill.files import fitted, remove_empty_parents
 from corpusmill.hashing import file_digest
 from corpusmill.outputs import (
     CORRECTABLE,
@@ -41,7 +41,7 @@ def _is_litter(name: str) -> bool:
 
 def keep_copy(layout: Layout, file: str) -> None:
     path = layout.output_dir / file
-    copy = layout.damaged / f"{file}.{file_digest(path)[:8]}"
+    copy = (layout.damaged / file).with_name(fitted(f"{path.name}.{file_digest(path)[:8]}"))
     copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(path, copy)
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.errors import ChangedInputError
+from corpusmill.formats.annotations.baselines import output_stem
 from corpusmill.hashing import file_digest
 from corpusmill.records import Document
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.speech.segments.recordings import Recording, distinct_names, read_recordings
-
-_MAX_STEM_BYTES = 235  # Leaves room for a digest and the extension in a name of 255 bytes.
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def _names(recordings: list[Recording], corpus_path: Path) -> list[str]:
         name = Path(recording.id)
         if not recording.source.is_command:
             audio = _normal(Path(recording.source.path)).relative_to(root)
-            name = audio.with_name(audio.stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore"))
+            name = audio.with_name(output_stem(audio.stem))
         wanted[recording.source.path] = str(name)
     return distinct_names(wanted, root)
 
