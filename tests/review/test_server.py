@@ -15,6 +15,7 @@ import soundfile
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import probe_audio
 from corpusmill.formats.decisions import FILE, read_decisions
+from corpusmill.formats.transcripts import read_resolution
 from corpusmill.report.listening import Track
 from corpusmill.review.search import WordIndex
 from corpusmill.review.serve import serve
@@ -212,6 +213,33 @@ def test_a_segment_that_was_retyped_as_nothing_can_be_undone_from_its_neighbours
     assert page.names(decision="retype", sort="id") == ["long+0001", "long+0002"]
     (decision,) = page.detail("long+0001")["history"]
     page.client.post("/api/undo", json={"decision": decision}, headers=OWN)
+    assert read_decisions(project.results) == []
+
+
+@pytest.mark.parametrize("kind", ["drop", "keep", "retype"])
+@pytest.mark.parametrize("name", ["bob/1", "long+0002"])
+def test_a_row_is_decided_on_after_its_built_retyping_is_undone(project, page, name, kind):
+    written = page.detail(name)["text"]
+    retyping = page.decide(name, "retype", "other " + written.partition(" ")[2]).json
+    pretend_build(project.config)
+    page.client.post("/api/undo", json=retyping, headers=OWN)
+    assert page.detail(name)["text"] == written
+    assert page.decide(name, kind, "new" * (kind == "retype")).status_code == 200
+    assert page.names(decision=kind) == [name]
+    pretend_build(project.config)
+    decided = read_resolution(project.results.glob("speech/c/shards/*/resolution.json")).decided
+    assert (decided.applied, decided.not_applied) == ({kind: 1}, [])
+    assert page.names(status="dropped_in_review") == [name] * (kind == "drop")
+
+
+def test_retyping_is_not_undone_while_a_later_decision_is_about_its_words(project, page):
+    retyping = page.decide("bob/1", "retype", "New mill").json
+    pretend_build(project.config)
+    drop = page.decide("bob/1", "drop").json
+    refusal = page.client.post("/api/undo", json=retyping, headers=OWN)
+    assert "Undo the later drop of bob/1 first" in refusal.json["error"]
+    for decision in (drop, retyping):
+        page.client.post("/api/undo", json=decision, headers=OWN)
     assert read_decisions(project.results) == []
 
 

@@ -88,7 +88,9 @@ def _add_changes(app: Flask, review: Review) -> None:
 
     @app.post("/api/undo")
     def undo() -> dict[str, Any]:
-        remove_decision(review.path, _Undo.model_validate_json(request.get_data()).decision)
+        decision = _Undo.model_validate_json(request.get_data()).decision
+        review.view().check_undo(decision)
+        remove_decision(review.path, decision)
         return {}
 
     @app.get("/api/rows/<int:number>-<mark>/state")

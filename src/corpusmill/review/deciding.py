@@ -33,6 +33,7 @@ class RevisedRows:
         mark = text_mark("".join(texts))
         versions = [version for version, one in enumerate(built.marks) if one == mark]
         self._is_known, self._shown = bool(versions), built.edits[: max(versions, default=0)]
+        self.applied = {decision for decision, *_ in self._now.applied}
         self.histories: dict[int, list[Decision]] = {number: [] for number in rows}
         for decision, version, span in self._now.applied:
             (start, end), _ = _carried(span, self._now.edits[:version], self._shown)

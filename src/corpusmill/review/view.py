@@ -153,6 +153,15 @@ class View:
             raise UserError("Not saved: a build could not tell which words it is about.")
         return decision
 
+    def check_undo(self, undone: Decision) -> None:
+        """Raise `UserError` if the next build would then pass over another decision."""
+        rest = self._matcher.match([one for one in self._decisions if one != undone])
+        for number, history in self._histories.items():
+            if rest.get(number) is not self._revised[number]:
+                still = {undone, *(rest[number].applied if number in rest else ())}
+                if lost := next((one for one in history if one not in still), None):
+                    raise UserError(f"Undo the later {lost.decision} of {lost.id} first.")
+
     def _revision(self, number: int) -> RevisedRows:
         return self._revised.get(number) or self._matcher.undecided(number)
 
