@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import av
@@ -122,15 +123,19 @@ def _long(folder: Path, minutes: int) -> None:
     project.save()
     with _serving(pretend_build(project.config)) as (address, pid):
         for suffix in _CODECS:
-            rows = json.load(urlopen(f"{address}api/rows?q={suffix}%2B{3 * minutes:04}"))["rows"]
-            first = json.load(urlopen(f"{address}api/rows?q=wav%2B0001"))["rows"]
-            urlopen(f"{address}api/rows/{first[0]['key']}").read()  # Python reads its modules.
+            rows = _ask(address, "rows", q=f"{suffix}+{3 * minutes:04}")["rows"]
+            first = _ask(address, "rows", q="wav+0001")["rows"]
+            _ask(address, f"rows/{first[0]['key']}")  # Python reads its modules.
             before, started = _counter(pid, "io", "rchar"), time.perf_counter()
-            assert "data:audio" in json.load(urlopen(f"{address}api/rows/{rows[0]['key']}"))["html"]
+            assert "data:audio" in _ask(address, f"rows/{rows[0]['key']}")["html"]
             seconds, read = time.perf_counter() - started, _counter(pid, "io", "rchar") - before
             size = (folder / f"corpus/{suffix}.{suffix}").stat().st_size
             label = f"a segment of {minutes} min of {suffix}, {size / 1e6:.0f} MB"
             figure(label, f"{seconds:.2f} s, {read / size:.1%} of the file read")
+
+
+def _ask(address: str, path: str, **query: str) -> dict:
+    return json.load(urlopen(f"{address.replace('?', f'api/{path}?')}&{urlencode(query)}"))
 
 
 def _write_long(path: Path, codec: str, minutes: int) -> None:

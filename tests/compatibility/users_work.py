@@ -31,7 +31,8 @@ def move_first_start(path: Path) -> list[list]:
 
 class ReviewPage:
     def __init__(self, address: str) -> None:
-        self._address = address
+        self._address, _, self._token = address.partition("/?")
+        self._address = self._address.rstrip("/")
 
     def decide(self, phrase: str, decision: str, old: str = "", new: str = "") -> None:
         """On the one row that a search finds. To retype is to put `new` in place of `old`."""
@@ -41,7 +42,8 @@ class ReviewPage:
 
     def _ask(self, path: str, body: dict | None = None) -> dict:
         data, headers = body and json.dumps(body).encode(), {"Origin": self._address}
-        return json.load(urlopen(Request(f"{self._address}/api/{path}", data, headers)))
+        url = f"{self._address}/api/{path}{'&' if '?' in path else '?'}{self._token}"
+        return json.load(urlopen(Request(url, data, headers)))
 
 
 @contextmanager
@@ -49,6 +51,6 @@ def reviewing(results: Path, **options) -> Iterator[ReviewPage]:
     command = [BIN / "corpusmill", "review", results]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as server:
         try:
-            yield ReviewPage(re.search(r"http://[^/]+", server.stdout.readline())[0])
+            yield ReviewPage(re.search(r"http://\S+", server.stdout.readline())[0])
         finally:
             server.terminate()

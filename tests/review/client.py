@@ -3,18 +3,30 @@
 import base64
 import io
 import re
+from urllib.parse import parse_qsl
 
 import soundfile
+from flask.testing import FlaskClient
 
 from corpusmill.review.app import make_app
 from corpusmill.review.view import Review
 
 OWN = {"Origin": "http://localhost"}
+TOKEN = "0123"
+
+
+class _WithToken(FlaskClient):
+    def open(self, path, query_string=None, **options):
+        path, _, query = path.partition("?")
+        query = dict(parse_qsl(query)) | (query_string or {}) | {"token": TOKEN}
+        return super().open(path, query_string=query, **options)
 
 
 class Page:
     def __init__(self, results):
-        self.client = make_app(Review(results)).test_client()
+        self.app = make_app(Review(results), TOKEN)
+        self.app.test_client_class = _WithToken
+        self.client = self.app.test_client()
 
     def rows(self, **query):
         return self.client.get("/api/rows", query_string=query).json["rows"]

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -59,7 +60,7 @@ def address(project):
     command = [BIN / "corpusmill", "review", project.results]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            yield re.search(r"http://127\.0\.0\.1:\d+/\?token=\w{48}", server.stdout.readline())[0]
         finally:
             server.terminate()
 
@@ -67,7 +68,7 @@ def address(project):
 @pytest.fixture
 def page(browser, address):
     page, faults = browser.new_page(viewport={"width": 390, "height": 800}), []
-    own = (address, "data:")
+    own = (address.partition("?")[0], "data:")
     page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
     page.on("console", lambda said: said.type == "error" and faults.append(said.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -103,6 +104,16 @@ def test_a_hit_plays_on_a_phone(project, page):
     )
     assert page.locator(".phones div").count() == sum(len(w["phones"]) for w in line["words"])
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_page_needs_its_token_and_passes_it_on(browser, address, page):
+    with page.expect_download() as download:
+        page.get_by_text("Save as clips").click()
+    assert "hits.tsv" in zipfile.ZipFile(download.value.path()).namelist()
+    with browser.new_page() as stranger:
+        stranger.goto(address.partition("?")[0])
+        stranger.wait_for_selector("#error:has-text('with its token')")
+        assert stranger.locator("#rows > *").count() == 0
 
 
 def test_typing_goes_on_after_a_click_on_a_word(project, page):

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+from flask.testing import FlaskClient
 
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import probe_audio
@@ -272,6 +273,17 @@ def test_only_its_own_page_is_answered(project, page):
     for path in ("/static/../app.py", "/page.html", "/api/rows/audio%2Fann%2F1.wav"):
         assert get(path).status_code == 404
     assert "default-src 'none'" in get("/api/overview").headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("query", ["", "?token=", "?token=0124", "?token=é"])
+def test_nothing_is_read_or_decided_without_the_token(project, page, query):
+    stranger, row = FlaskClient(page.app, page.app.response_class), page.address("ann/1")
+    for path in ("/api/overview", "/api/rows", row, f"{row}/state", "/hits.zip"):
+        assert stranger.get(path + query).status_code == 403
+    saved = page.decide("ann/1", "keep").json
+    for path, body in [(f"{row}/decisions", {"decision": "drop"}), ("/api/undo", saved)]:
+        assert stranger.post(path + query, json=body, headers=OWN).status_code == 403
+    assert [line.decision for line in read_decisions(project.results)] == ["keep"]
 
 
 def test_a_folder_that_moved_with_its_corpus_plays(project, tmp_path):

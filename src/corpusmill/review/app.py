@@ -1,7 +1,8 @@
-"""The routes of the review page, and what keeps other sites out of them."""
+"""The routes of the review page, and what keeps other sites and other users out of them."""
 
 from functools import partial
 from pathlib import Path
+from secrets import compare_digest
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_from_directory
@@ -23,6 +24,7 @@ _HEADERS = {
     "style-src 'self'; style-src-attr 'unsafe-inline'; img-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -38,12 +40,13 @@ class _Undo(BaseModel, extra="forbid"):
     decision: Decision
 
 
-def make_app(review: Review) -> Flask:
+def make_app(review: Review, token: str) -> Flask:
     app = Flask(__name__)
     # A site whose name has been pointed at this machine would otherwise count as the page's own.
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"])
     app.config.update(MAX_CONTENT_LENGTH=_MAX_REQUEST_BYTES)
     app.before_request(_refuse_other_sites)
+    app.before_request(partial(_require_token, token))
     app.after_request(_with_headers)
     for kind in (HTTPException, UserError, OSError, ValidationError):
         app.register_error_handler(kind, _described)
@@ -99,7 +102,7 @@ def _add_changes(app: Flask, review: Review) -> None:
 
 
 def _query() -> Query:
-    return Query.model_validate({name: value for name, value in request.args.items() if value})
+    return Query.model_validate({k: v for k, v in request.args.items() if v and k != "token"})
 
 
 def _view_with(review: Review, number: int, mark: str) -> View:
@@ -117,6 +120,13 @@ def _refuse_other_sites() -> None:
         is_change and request.origin != request.host_url.rstrip("/")
     ):
         abort(403, "Only the review page itself may ask for this.")
+
+
+def _require_token(token: str) -> None:
+    """It is kept out of cookies, which browsers send to every port of a machine."""
+    is_static = request.endpoint in (None, "page", "shared", "static")
+    if not (is_static or compare_digest(request.args.get("token", "").encode(), token.encode())):
+        abort(403, "Open the address that `corpusmill review` printed, with its token.")
 
 
 def _with_headers(response: Response) -> Response:

@@ -4,6 +4,8 @@ const $ = (id) => document.getElementById(id);
 const form = $("query");
 const editor = $("editor").querySelector("textarea");
 const MAX_CLIPS = 10000;
+const token = new URLSearchParams(location.search).get("token") ?? "";
+const withToken = (path) => `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ token })}`;
 
 let rows = []; // As listed, each with its element.
 let more = false;
@@ -23,7 +25,7 @@ function complain(error) {
 
 async function ask(path, body) {
   const options = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(`/api/${path}`, options).catch(() => {
+  const response = await fetch(withToken(`/api/${path}`), options).catch(() => {
     throw new Error("corpusmill review is not running, so nothing was loaded or saved.");
   });
   const answer = await response.json();
@@ -82,7 +84,7 @@ async function search() {
   const fits = page.total <= MAX_CLIPS;
   $("save").hidden = !page.total;
   $("save").textContent = fits ? "Save as clips" : "Too many to save as clips";
-  if (fits) $("save").href = `/hits.zip?${asked}`;
+  if (fits) $("save").href = withToken(`/hits.zip?${asked}`);
   else $("save").removeAttribute("href");
   choose(rows[0], false);
 }
