@@ -7,6 +7,10 @@ import shutil
 import socket
 import zipfile
 from dataclasses import replace
+from pathlib import Path
+from queue import Queue
+from types import SimpleNamespace
+from urllib.request import url2pathname
 
 import numpy as np
 import pytest
@@ -284,6 +288,20 @@ def test_nothing_is_read_or_decided_without_the_token(project, page, query):
     for path, body in [(f"{row}/decisions", {"decision": "drop"}), ("/api/undo", saved)]:
         assert stranger.post(path + query, json=body, headers=OWN).status_code == 403
     assert [line.decision for line in read_decisions(project.results)] == ["keep"]
+
+
+def test_a_browser_is_opened_without_the_token_on_its_command_line(project, monkeypatch, capsys):
+    opened, seen = Queue(), []
+
+    def run():
+        file = Path(url2pathname(opened.get(timeout=10).removeprefix("file://")))
+        seen.extend([file.stat().st_mode & 0o777, file.read_text()])
+
+    monkeypatch.setattr("corpusmill.review.serve._has_screen", lambda: True)
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("waitress.create_server", lambda *_, **__: SimpleNamespace(run=run))
+    serve(project.results, 0)
+    assert seen[0] == 0o600 and re.search(r"http://\S+", capsys.readouterr().out)[0] in seen[1]
 
 
 def test_a_folder_that_moved_with_its_corpus_plays(project, tmp_path):

@@ -151,12 +151,12 @@ class _CorrectedFiles:
         try:
             file.recording = self._find(file)
             if not file.sidecar.baseline.audio:  # It was made from no output.
-                baseline = Baseline(audio=file.recording.digest)
+                baseline = replace(file.sidecar.baseline, audio=file.recording.digest)
                 self._save(file, replace(file.sidecar, baseline=baseline))
             if file.sidecar.baseline.audio != file.recording.digest:
                 raise UserError(
                     f"the audio of {file.recording.name} has changed since, or it is for another "
-                    f"recording. If its times hold for this one, delete {sidecar_path(file.path).name}"
+                    f"recording. If its times hold here, delete {sidecar_path(file.path).name}"
                 )
         except UserError as error:
             file.recording = None
