@@ -4,7 +4,9 @@ The records that every plan makes for every utterance are not frozen, which woul
 times as slow to create. Nothing changes them once they have their split.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -78,6 +80,13 @@ class Transcript:
     voices: Voices = ()
     audio: str = ""
     """The `audio_mark` of its clip, by which decisions and frozen/ know it whatever its id."""
+    dropped: tuple[Verdict, ...] = ()
+    """The parts that a person dropped. They are not looked for in the audio."""
+
+    def are_dropped(self, words: Iterable[str]) -> Iterator[bool]:
+        """For each of its words, or their parts, in order."""
+        for end in accumulate(map(len, words)):
+            yield any(part.start < end <= part.end for part in self.dropped)
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,4 +55,5 @@ def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolut
         resolution.corrected_phones[u.id] = phones
     # Lines matter only to a speaker's label, which opens one and has a colon.
     text = u.text if ":" in u.text or "：" in u.text else u.text.replace("\n", " ")
-    return Transcript(u.id, u.speaker, text, inside, u.voices, audio_mark(u.clip))
+    dropped = tuple(one for one in resolution.verdicts.get(u.id, ()) if not one.keep)
+    return Transcript(u.id, u.speaker, text, inside, u.voices, audio_mark(u.clip), dropped)

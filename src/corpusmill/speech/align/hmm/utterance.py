@@ -147,6 +147,8 @@ def prepare_utterances(
         if transcript.text and name in shard and (not seeds or name in seeded):
             encoding = shard.encoding(name)
             script = read_script(transcript.text, speller, in_parts=not seeds)
+            if transcript.dropped:
+                script = script.with_notes(transcript.are_dropped(t.written for t in script.terms))
             corrections = transcript.corrections
             yield PreparedUtterance(
                 name,

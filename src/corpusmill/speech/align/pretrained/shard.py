@@ -11,7 +11,7 @@ from corpusmill.formats.alignments import Seed
 from corpusmill.formats.rejections import reason_to_retry, write_rejections
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.formats.transcripts import read_transcripts
-from corpusmill.records import Rejection
+from corpusmill.records import Rejection, Transcript
 from corpusmill.speech.align.pretrained.method import Request, Task
 from corpusmill.workflow.planning.jobs import Outcome
 
@@ -29,7 +29,7 @@ def seed_words(
     threads: int = 1,
 ) -> Outcome:
     """Write a folder of seeds. An utterance that cannot be aligned is rejected; the rest go on."""
-    texts = {t.id: t.text.replace("\n", " ") for t in read_transcripts(transcripts)}
+    texts = {t.id: _text(t, method) for t in read_transcripts(transcripts)}
     tasks = [replace(task, text=text) for task in tasks if (text := texts[task.clip.id])]
     symbols, results = seeding_method(method).seed(Request(model, language, tasks, device, threads))
     by_id = {result.id: result for result in results}
@@ -42,6 +42,13 @@ def seed_words(
     write_symbols(output / "tokens.txt", symbols)
     _report(model, seeds, rejections)
     return Outcome(retry=reason_to_retry(rejections))
+
+
+def _text(transcript: Transcript, method: MethodName) -> str:
+    """A model is not asked for dropped words. Given tokens already spell them."""
+    words = transcript.text.split()
+    pairs = zip(words, transcript.are_dropped(words), strict=True)
+    return " ".join("[dropped]" if out and method != "given" else word for word, out in pairs)
 
 
 def _report(model: str, seeds: list[Seed], rejections: list[Rejection]) -> None:

@@ -80,6 +80,13 @@ class Script(NamedTuple):
         ]
         return Script(self.terms[words], doubts, {}, self.style)
 
+    def with_notes(self, are_notes: Iterable[bool]) -> "Script":
+        """With these terms as notes, which take no word's audio but let any speech stand there."""
+        noted = {n for n, is_note in enumerate(are_notes) if is_note and not self.terms[n].role}
+        doubts = [doubt for doubt in self.doubts if noted.isdisjoint(range(doubt.first, doubt.end))]
+        terms = self.without(Doubt(number, number + 1, "note") for number in noted)
+        return self._replace(terms=terms, doubts=doubts)
+
     def without(self, doubts: Iterable[Doubt]) -> list[Term]:
         """The terms, if these were not spoken."""
         terms = list(self.terms)
