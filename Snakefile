@@ -27,6 +27,7 @@ wildcard_constraints:
     round="[1-9][0-9]*",
     kind="[a-z]+",
     split="train|dev|test",
+    held_out="dev|test",
 
 
 rule all:

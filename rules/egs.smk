@@ -45,6 +45,18 @@ use rule job as index_alignments with:
         log_of("index_alignments/{corpus}"),
 
 
+use rule job as index_held_out_alignments with:
+    """List those of `dev` or `test` apart."""
+    input:
+        plan=plan_of("index_held_out_alignments"),
+        pieces=planned("cut_pieces"),
+        alignments=final_alignments,
+    output:
+        scp=out("speech/{corpus}/{held_out}/ali.scp"),
+    log:
+        log_of("index_held_out_alignments/{corpus}/{held_out}"),
+
+
 use rule job as shuffle_egs with:
     """Shuffle the training examples across archives."""
     input:
@@ -76,8 +88,10 @@ use rule job as index_valid_egs with:
         plan=plan_of("index_valid_egs"),
         pieces=planned("cut_pieces"),
         egs=final_egs,
+        alignments=final_alignments,
     output:
         scp=out("speech/{corpus}/valid_egs.scp"),
+        ali=out("speech/{corpus}/valid_ali.scp"),
         utterances=out("speech/{corpus}/valid_uttlist"),
     log:
         log_of("index_valid_egs/{corpus}"),

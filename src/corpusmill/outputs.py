@@ -12,7 +12,7 @@ _WORKING = re.compile(
     r"\w+/[^/]+/(shards/|baselines/|rejected_audio)|speech/training/|text/(counts/|mlm/items/|mlm/sifted$)"
 )
 _ARRAYS = (".ark", ".bin", ".h5", ".model", ".npy", ".npz", ".safetensors")
-_INDEX = re.compile(r"speech/[^/]+/[^/]+\.scp")
+_INDEX = re.compile(r"speech/[^/]+/(dev/|test/)?[^/]+\.scp")
 _SIDE_FILE = re.compile(r"speech/[^/]+/elan/.+\.(pfsx|eaf\.\d{3})")
 
 

@@ -29,8 +29,9 @@ class AlignSettings(Section):
     aligner, as many as it has networks."""
     refine: bool | None = None
     """Whether the HMM moves the seeding method's boundaries. Unset: as suits the method."""
-    drop_suspect: bool = False
-    """Leave utterances whose transcript looks wrong out of the training outputs."""
+    drop_suspect: bool = True
+    """Check the transcripts, and train on none that looks wrong. The aligner then runs for
+    `tokenizers` and `datasets` too."""
 
     @property
     def saved_aligner(self) -> Path | None:

@@ -8,7 +8,7 @@ from pydantic import Field, create_model, field_validator, model_validator
 from corpusmill.config.base import Section
 from corpusmill.config.measures import MEASURES, bounds
 from corpusmill.config.writers import WRITERS
-from corpusmill.records import SPLITS, Split
+from corpusmill.records import Split
 
 _FORMATS = tuple(dict.fromkeys(writer.format for writer in WRITERS if writer.format))
 
@@ -39,8 +39,9 @@ _Bounds: Any = create_model("_Bounds", __base__=Section, **{key: _bound(key) for
 
 
 class FilterSettings(_Bounds):
-    splits: tuple[Split, ...] = SPLITS
-    """The splits to filter. With `[train]`, error rates stay comparable with published ones."""
+    splits: tuple[Split, ...] = ("train",)
+    """The splits that these bounds and `align.drop_suspect` apply to. Thinning `dev` or `test`
+    flatters every error rate."""
 
     def bounds(self, name: str) -> tuple[float | None, float | None]:
         return getattr(self, f"min_{name}", None), getattr(self, f"max_{name}", None)

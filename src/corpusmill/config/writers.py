@@ -2,9 +2,13 @@
 
 The planner makes a job for each value of the wildcards in a writer's outputs, and the rules are
 made from the same lines. A writer that takes `selection` gets the `pieces` that its job covers.
+One whose paths name no shard and no split gets only `train`, if it covers any, because trainers
+open such a file whole. `{held_out}` stands for `dev` and `test`, where there are several splits.
 """
 
 from typing import NamedTuple
+
+_WILDCARDS = ("corpus", "shard", "split", "held_out")
 
 
 class Writer(NamedTuple):
@@ -25,11 +29,11 @@ class Writer(NamedTuple):
 
     @property
     def rule(self) -> str:
-        return self.function.partition(":")[2]
+        return self.function.partition(":")[2] + "_held_out" * ("held_out" in self.wildcards)
 
     @property
     def wildcards(self) -> list[str]:
-        return [name for name in ("corpus", "shard", "split") if f"{{{name}}}" in self.paths]
+        return [name for name in _WILDCARDS if f"{{{name}}}" in self.paths]
 
 
 _OWN, _SHARD = "speech/{corpus}", "speech/{corpus}/shards/{shard}"
@@ -37,10 +41,10 @@ _MANIFESTS = " ".join(f"{_OWN}/{name}.jsonl.gz" for name in ("cuts", "recordings
 _CUTS, _CLIPS = "selection audio_root settings", "selection clips sample_rate"
 _CHECKED = "checked=summarise_datasets"  # That job stops the build if a split is empty.
 # fmt: off
-WRITERS = (
-    Writer("", "cuts:export_lhotse", 4, f"{_MANIFESTS} {_OWN}/tokens.txt", _CUTS, holds_paths=True),
-    Writer("", "kaldi_data:export_kaldi", 3, f"{_OWN}/kaldi/", _CUTS, holds_paths=True),
-    Writer("", "nemo:export_nemo", 3, f"{_OWN}/nemo.jsonl", "selection audio_root"),
+WRITERS: tuple[Writer, ...] = (
+    Writer("", "cuts:export_lhotse", 5, f"{_MANIFESTS} {_OWN}/tokens.txt", _CUTS, holds_paths=True),
+    Writer("", "kaldi_data:export_kaldi", 4, f"{_OWN}/kaldi/", _CUTS, holds_paths=True),
+    Writer("", "nemo:export_nemo", 4, f"{_OWN}/nemo.jsonl", "selection audio_root", "", True),
     Writer("lhotse", "lhotse_splits:write_cuts", 2, f"{_SHARD}/cuts/",
            f"{_CUTS} corpus clips speeds", "features=perturb_features|extract_features", True),
     Writer("lhotse", "lhotse_splits:join_cuts", 1, "datasets/lhotse/",
@@ -53,9 +57,15 @@ WRITERS = (
     Writer("huggingface", "huggingface:write_card", 3, "datasets/huggingface/README.md",
            "sample_rate measures word_times", "parquet=write_parquet summary=summarise_datasets"),
     Writer("ljspeech", "ljspeech:write_wavs", 2, f"{_SHARD}/wavs/", _CLIPS, clip_bytes=2),
-    Writer("ljspeech", "ljspeech:gather_wavs", 1, "datasets/ljspeech/wavs/",
+    Writer("ljspeech", "ljspeech:gather_wavs", 2, "datasets/ljspeech/wavs/",
            "", f"shards=write_wavs {_CHECKED}"),
-    Writer("ljspeech", "ljspeech:list_wavs", 2, "datasets/ljspeech/metadata.csv", inputs=_CHECKED),
-    Writer("ljspeech", "ljspeech:list_split_wavs", 2, "datasets/ljspeech/metadata_{split}.csv",
+    Writer("ljspeech", "ljspeech:list_wavs", 3, "datasets/ljspeech/metadata.csv", inputs=_CHECKED),
+    Writer("ljspeech", "ljspeech:list_split_wavs", 3, "datasets/ljspeech/metadata_{split}.csv",
            inputs=_CHECKED),
+)
+# fmt: on
+WRITERS += tuple(
+    writer._replace(paths=writer.paths.replace(_OWN, f"{_OWN}/{{held_out}}"))
+    for writer in WRITERS
+    if not writer.format
 )

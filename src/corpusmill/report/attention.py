@@ -84,7 +84,7 @@ def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
         finding = f"The transcript looks wrong in {count(speech.suspect, speech.cut_noun)}."
         advice = (
             "Run `corpusmill review` on this folder to hear each one, and keep, drop or retype it. "
-            "`speech.align.drop_suspect` keeps them all out of the training data."
+            "They stay out of `train` unless `speech.align.drop_suspect` is false."
         )
         examples = [sample.name for sample in speech.suspects[:_EXAMPLES]]
         unnamed = speech.suspect - len(examples)

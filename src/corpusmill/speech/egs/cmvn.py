@@ -20,23 +20,31 @@ from corpusmill.formats.transcripts import read_resolution
 
 log = logging.getLogger(__name__)
 
+_ARCHIVES = ("held_out.ark", "cmvn.ark")
 
-def sum_cmvn(speakers: dict[str, str], features: Path, resolution: Path, output: Path) -> None:
-    """Write one shard's cmvn.ark and utt2spk."""
+
+def sum_cmvn(
+    speakers: dict[str, str],
+    held_out: dict[str, str],
+    features: Path,
+    resolution: Path,
+    output: Path,
+) -> None:
+    """Write one shard's utt2spk, and its statistics of `train` and of the other splits."""
     shard, left_out = FeatureShard(features), read_resolution([resolution]).left_out
     kept = [utterance for utterance in shard.entries if utterance not in left_out]
     output.mkdir()
-    stats = ((speakers[u].encode(), statistics(shard[u])) for u in kept)
-    offsets = _write_totals(stats, output / "cmvn.ark")
+    for name in _ARCHIVES:
+        own = (u for u in kept if (u in held_out) == (name == _ARCHIVES[0]))
+        _write_totals(((speakers[u].encode(), statistics(shard[u])) for u in own), output / name)
     (output / "utt2spk").write_bytes("".join(f"{u} {speakers[u]}\n" for u in kept).encode())
-    log.info("Summed %d utterances of %d speakers.", len(kept), len(offsets))
 
 
 def merge_cmvn(shards: list[Path], archive_out: Path, utt2spk_out: Path) -> None:
-    """Add up the shards, since a speaker can span several."""
-    offsets = _write_totals(
-        (row for shard in shards for row in _read(shard / "cmvn.ark")), archive_out
-    )
+    """Add up the shards. Held-out audio counts only for a speaker who has no other."""
+    held, train = ([row for shard in shards for row in _read(shard / name)] for name in _ARCHIVES)
+    trained = {speaker for speaker, _ in train}
+    offsets = _write_totals(train + [row for row in held if row[0] not in trained], archive_out)
     lines = (line for shard in shards for line in (shard / "utt2spk").read_bytes().splitlines(True))
     utt2spk_out.write_bytes(b"".join(sorted(lines)))
     log.info("Wrote the statistics of %d speakers.", len(offsets))

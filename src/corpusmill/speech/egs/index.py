@@ -48,9 +48,15 @@ def training_frames(selection: Selection, pieces: list[Path], held_out: Collecti
 
 
 def index_alignments(
-    selection: Selection, pieces: list[Path], alignments: list[Path], output: Path
+    selection: Selection,
+    pieces: list[Path],
+    alignments: list[Path],
+    output: Path,
+    held_out: frozenset[str] = frozenset(),
 ) -> None:
-    _list_alignments(selected_frames(selection, pieces), alignments, output)
+    """Write ali.scp, of the utterances that egs.scp has, or that of a held-out split."""
+    frames = selected_frames(selection, pieces)
+    _list_alignments({id: frames[id] for id in frames.keys() - held_out}, alignments, output)
 
 
 def index_egs(
@@ -75,7 +81,9 @@ def index_valid_egs(
     held_out: set[str],
     pieces: list[Path],
     egs: list[Path],
+    alignments: list[Path],
     scp_out: Path,
+    ali_out: Path,
     utterances_out: Path,
 ) -> None:
     frames = {id: own for id, own in selected_frames(selection, pieces).items() if id in held_out}
@@ -84,6 +92,7 @@ def index_valid_egs(
             "No utterance of the validation speakers is left. Raise `egs.valid_speakers`."
         )
     _list_examples(frames, egs, scp_out)
+    _list_alignments(frames, alignments, ali_out)
     utterances_out.write_text("".join(f"{id}\n" for id in frames), encoding="utf-8")
 
 
@@ -94,8 +103,8 @@ def _list_alignments(frames: Frames, alignments: list[Path], output: Path) -> No
     write_scp(output, [(a.id, at / "ali.ark", a.offset) for at, a in found if a.id in whole])
     if partial := len(frames) - len(whole):
         log.warning(
-            "ali.scp lacks %s, of which some segments are left out. The other segments are in "
-            "egs.scp and the cuts.",
+            "The lists of alignments lack %s, of which some segments are left out. The egs and "
+            "the cuts have the other segments.",
             count(partial, "long recording"),
         )
 

@@ -1,12 +1,15 @@
 """Planning Kaldi examples, and the statistics that normalise them."""
 
+from dataclasses import replace
+
 from corpusmill.config.speech import SpeechSettings
-from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.corpora.planner import CorpusPlanner, held_out_of
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
 from corpusmill.records import Utterance
+from corpusmill.speech.export.plan import held_out_splits
 from corpusmill.speech.features.plan import FRAMES_PER_HOUR, feature_mb_per_hour, listing_cost
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
@@ -19,11 +22,12 @@ def _index(rule: str, module: str = "index") -> Stage:
 CUT = Stage("cut_egs", f"{__package__}.cut:cut_egs", 1, "egs")
 RELABEL = Stage("relabel_egs", f"{__package__}.relabel:relabel_egs", 1, "egs")
 SHUFFLE = Stage("shuffle_egs", f"{__package__}.shuffle:shuffle_egs", 2, "egs")
-SUM_CMVN = Stage("sum_cmvn", f"{__package__}.cmvn:sum_cmvn", 1, "egs")
-MERGE_CMVN = Stage("merge_cmvn", f"{__package__}.cmvn:merge_cmvn", 1, "egs")
+SUM_CMVN = Stage("sum_cmvn", f"{__package__}.cmvn:sum_cmvn", 2, "egs")
+MERGE_CMVN = Stage("merge_cmvn", f"{__package__}.cmvn:merge_cmvn", 2, "egs")
 TOPOLOGY = Stage("write_topology", f"{__package__}.topology:write_topology", 1, "egs")
 INDEX_CMVN = _index("index_cmvn", "cmvn")
 INDEX_ALI = _index("index_alignments")
+INDEX_HELD_OUT = replace(INDEX_ALI, rule="index_held_out_alignments")
 INDEX = _index("index_egs")
 INDEX_VALID = _index("index_valid_egs")
 
@@ -66,7 +70,9 @@ def _add_indexes(planner: CorpusPlanner, corpus: str) -> None:
     hours = planner.hours(corpus)
     listing = listing_cost(planner, corpus) + _READING_PER_HOUR * hours
     selection = {"selection": speech.selection}
-    planner.add(INDEX_ALI, wildcards, selection, listing)
+    for split in held_out_splits(planner.shards[corpus]):
+        apart = {"selection": speech.selection | {"split": split}}
+        planner.add(INDEX_HELD_OUT, wildcards | {"held_out": split}, apart, listing)
     # A corpus that is all `dev` or `test` keeps its examples, since it is there to score them.
     carved = ("dev", "test") * any("train" in shard.seconds for shard in planner.shards[corpus])
     speakers = _valid_speakers(planner, corpus, carved)
@@ -74,6 +80,7 @@ def _add_indexes(planner: CorpusPlanner, corpus: str) -> None:
         valid = planner.corpus_records(corpus, _valid, speakers, carved)
         planner.add(INDEX_VALID, wildcards, selection | {"held_out": valid}, listing)
     held_out = {"held_out": planner.corpus_records(corpus, _untrained, speakers, carved)}
+    planner.add(INDEX_ALI, wildcards, selection | held_out, listing)
     if speech.egs.shuffle:
         egs_mb = _egs_mb_per_hour(speech) * hours
         cost = _SHUFFLING_PER_MB * egs_mb + _PER_MB_HELD * min(speech.egs.archive_mb, egs_mb)
@@ -86,8 +93,9 @@ def _add_indexes(planner: CorpusPlanner, corpus: str) -> None:
 def _add_cmvn(planner: CorpusPlanner, corpus: str) -> None:
     for shard in planner.shards[corpus]:
         speakers = planner.shard_records(shard, _speaker_keys)
+        held_out = planner.shard_records(shard, held_out_of)
         cost = _READING_PER_HOUR * shard.hours + _holding_the_longest(planner, shard)
-        planner.add(SUM_CMVN, shard.wildcards, {"speakers": speakers}, cost)
+        planner.add(SUM_CMVN, shard.wildcards, {"speakers": speakers, "held_out": held_out}, cost)
     for stage in (MERGE_CMVN, INDEX_CMVN):
         planner.add(stage, {"corpus": corpus}, cost=listing_cost(planner, corpus))
 

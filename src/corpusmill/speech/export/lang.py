@@ -1,7 +1,6 @@
 """An icefall `lang_bpe` folder, short of the graphs that need k2."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.formats.symbols import write_symbols
@@ -23,7 +22,7 @@ def write_lang(
         shutil.copyfile(tokenizer / name, output / name)
     seen: set[str] = set()
     with (output / "transcript_words.txt").open("w", encoding="utf-8") as transcripts:
-        for piece in replace(selection, split="train").read(pieces):
+        for piece in selection.read(pieces):
             transcripts.write(f"{piece.normalized}\n")
             seen.update(piece.normalized.split())
     model = load_processor(tokenizer / SentencePiece.FILE)

@@ -54,6 +54,12 @@ def export_cost(planner: CorpusPlanner, corpus: str) -> Cost:
     return listing_cost(planner, corpus) + _EXPORT_PER_HOUR * planner.hours(corpus)
 
 
+def held_out_splits(shards: list[SpeechShard]) -> list[Split]:
+    """Those that a corpus writes apart. One that is all `dev` or all `test` has none."""
+    splits = [split for split in SPLITS if any(split in shard.seconds for shard in shards)]
+    return [split for split in splits if split != "train" and len(splits) > 1]
+
+
 def _add_timings(planner: CorpusPlanner, corpus: str, root: Path) -> None:
     wildcards, cost = {"corpus": corpus}, export_cost(planner, corpus)
     planner.add(WORDS, wildcards, {"audio_root": root}, cost)
@@ -79,7 +85,12 @@ def _add_writer(planner: CorpusPlanner, writer: Writer, roots: dict[str, Path]) 
     mb_per_hour = writer.clip_bytes * (speech.export.sample_rate or _USUAL_RATE) * 3600 / 1e6
     for key, parts in _jobs(planner, writer).items():
         wildcards, shard = dict(key), parts[0][0]
-        selection = speech.selection | {"split": wildcards.get("split")}
+        split = wildcards.get("split") or wildcards.get("held_out")
+        if not (split or "shard" in wildcards) and any(
+            split == "train" and one.corpus in planner.shards for one, split in parts
+        ):
+            split = "train"
+        selection = speech.selection | {"split": split}
         selection["word_times"] = not writer.format or speech.export.word_times is not False
         offered = _offered(planner, shard, roots[shard.corpus]) | {"selection": selection.copy}
         arguments = {name: offered[name]() for name in writer.takes.split()}
@@ -95,11 +106,13 @@ def _jobs(
 ) -> dict[tuple[tuple[str, str], ...], list[tuple[SpeechShard, Split]]]:
     """The wildcards of each job, and the splits of the shards that it covers."""
     corpora = planner.audio_shards if writer.format == "lhotse" else planner.shards
+    apart = {name: held_out_splits(shards) for name, shards in corpora.items()}
     jobs, names = defaultdict(list), writer.wildcards
     for shard in (shard for shards in corpora.values() for shard in shards):
         for split in (split for split in SPLITS if split in shard.seconds):
-            values = shard.wildcards | {"split": split}
-            jobs[tuple((name, values[name]) for name in names)].append((shard, split))
+            values = shard.wildcards | {"split": split, "held_out": split}
+            if "held_out" not in names or split in apart[shard.corpus]:
+                jobs[tuple((name, values[name]) for name in names)].append((shard, split))
     return jobs
 
 

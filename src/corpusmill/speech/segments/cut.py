@@ -4,7 +4,7 @@ import logging
 import math
 import shutil
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from io import BytesIO
 from itertools import pairwise
@@ -24,7 +24,7 @@ from corpusmill.records import Clip, Rejection, Split
 from corpusmill.speech.segments.clock import Clock
 from corpusmill.speech.segments.measuring import measured
 from corpusmill.speech.segments.parts import ScoredSegment, parts_of
-from corpusmill.speech.segments.pieces import JOINER, Piece, TimedEvent, marked, write_pieces
+from corpusmill.speech.segments.pieces import JOINER, Piece, Spans, TimedEvent, marked, write_pieces
 from corpusmill.speech.segments.sources import source_of
 from corpusmill.speech.segments.verdicts import VerdictFilter
 from corpusmill.speech.segments.voices import by_voice
@@ -48,6 +48,8 @@ def cut_pieces(
     output: Path,
     seeds: Path | None = None,
     segments: SegmentSettings | None = None,
+    held_out: Mapping[str, Spans] = {},
+    sample_rate: int = 16000,
 ) -> None:
     """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's."""
     import h5py  # Imported late, since `list_pieces` does without it.
@@ -71,7 +73,7 @@ def cut_pieces(
             for piece, ids in _timed(whole, entry, alignment, parts, tokens):
                 if kept := verdicts.sift(piece):
                     arrays.create_dataset(piece.id, data=ids, track_times=False)
-                    yield measured(kept, clip, shard, measures)
+                    yield measured(_compared(kept, held_out), clip, shard, measures)
 
     output.mkdir()
     image = BytesIO()  # HDF5 crashes where it cannot write a file, as on a full disk.
@@ -98,6 +100,7 @@ def list_pieces(
     features: Path,
     output: Path,
     window_s: float | None = None,
+    held_out: Mapping[str, Spans] = {},
 ) -> None:
     """Write a shard without the aligner: whole utterances, or windows of untranscribed audio."""
     shard = FeatureShard(features)
@@ -109,7 +112,8 @@ def list_pieces(
         for whole, clip in _wholes(clips, listed, audio_root, shard):
             said = [replace(whole, transcript=texts.get(clip.id, ""))]
             own = _windows(whole, shard.entries[clip.id], window_s) if window_s else said
-            yield from (measured(p, clip, shard, measures) for p in own if clip.id not in left_out)
+            for piece in own if clip.id not in left_out else ():
+                yield measured(_compared(piece, held_out), clip, shard, measures)
 
     output.mkdir()
     write_pieces(output, pieces())
@@ -144,6 +148,17 @@ def _wholes(
             audio_digest=clip.digest,
         )
         yield piece, clip
+
+
+def _compared(piece: Piece, held_out: Mapping[str, Spans]) -> Piece:
+    """Neighbours in a manifest may overlap by the rounding of their times."""
+    shared_s = (
+        min(end_s or math.inf, piece.end_s) - max(start_s, piece.start_s)
+        for start_s, end_s in held_out.get(piece.utterance, ())
+    )
+    return (
+        replace(piece, shares_held_out=True) if max(shared_s, default=0) > FRAME_SHIFT_S else piece
+    )
 
 
 def _windows(whole: Piece, entry: FeatureEntry, window_s: float) -> Iterator[Piece]:

@@ -26,6 +26,8 @@ from corpusmill.speech.segments.sources import AudioSource
 
 JOINER = "+"
 """Joins names. Safe ids never hold it, and it sorts before all that they do hold."""
+Spans = list[tuple[float, float | None]]
+"""Starts and ends in an audio file. None is its end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,8 @@ class Piece:
     """None for audio with no transcript."""
     prefix: str = ""
     """Goes before its id where corpora are mixed, if another has that id too."""
+    shares_held_out: bool = False
+    """It is to be trained on, and some of its audio is in `dev` or `test` too."""
     score: float = 0.0
     suspect: bool = False
     words: list[TimedWord] = field(default_factory=list)

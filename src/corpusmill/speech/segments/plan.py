@@ -9,11 +9,12 @@ from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.records import Utterance
 from corpusmill.speech.segments.pieces import JOINER
+from corpusmill.speech.selection.held_out import held_out_spans
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
-CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 9, "words")
+CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 10, "words")
 LIST = Stage("list_pieces", f"{__package__}.cut:list_pieces", 1, "features")
 
 _PER_HOUR = Cost(seconds=1, disk_mb=3)
@@ -21,10 +22,11 @@ _PER_HOUR = Cost(seconds=1, disk_mb=3)
 
 def add_jobs(planner: CorpusPlanner) -> None:
     speech = planner.config.speech
+    held_out = held_out_spans(planner)
     for corpus, shards in planner.audio_shards.items():
         stages: dict[Stage, dict[str, object]] = {}
         if corpus in planner.shards:
-            stages[CUT] = {"segments": speech.segments}
+            stages[CUT] = {"segments": speech.segments, "sample_rate": speech.features.sample_rate}
             if not (why := _why_aligned(planner, corpus)):
                 stages[LIST] = {}
             elif speech.export.formats:
@@ -34,6 +36,8 @@ def add_jobs(planner: CorpusPlanner) -> None:
         root = audio_root(planner, corpus)
         for shard in shards:
             planned = _planned(planner, shard, root)
+            if spans := held_out.get(f"{corpus}/{shard.name}"):
+                planned["held_out"] = planner.records(spans)
             for stage, arguments in stages.items():
                 planner.add(stage, shard.wildcards, planned | arguments, _PER_HOUR * shard.hours)
 
@@ -64,6 +68,7 @@ def _why_aligned(planner: CorpusPlanner, corpus: str) -> str | None:
     config, speech, shards = planner.config, planner.config.speech, planner.shards[corpus]
     by_default = "huggingface" in speech.export.formats or "words" in (config.targets or ())
     decisions = (d for own in planner.decisions[corpus].by_utterance.values() for d in own)
+    can_align = planner.fixed_aligner or any("train" in s.seconds for s in planner.all_shards)
     needs = {
         "word times": by_default if speech.export.word_times is None else speech.export.word_times,
         **{
@@ -73,7 +78,7 @@ def _why_aligned(planner: CorpusPlanner, corpus: str) -> str | None:
             for name, measure in MEASURES.items()
             if measure.judges_transcript
         },
-        "speech.align.drop_suspect": speech.align.drop_suspect,
+        "speech.align.drop_suspect": speech.align.drop_suspect and can_align,
         "recordings longer than speech.segments.max_s": (
             max(shard.longest_s for shard in shards) > speech.segments.max_s
         ),

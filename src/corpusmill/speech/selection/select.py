@@ -16,6 +16,7 @@ from corpusmill.speech.selection.said import is_said, said_in_text, said_in_word
 
 SETTING_OF = {reason: f"speech.filter.{key}" for key, reason in bounds().items()} | {
     "suspect": "speech.align.drop_suspect",
+    "held_out_audio": "A held-out split",
     "no_text": "speech.normalize",
 }
 """Each reason for which the selection leaves a piece out, and what causes it."""
@@ -57,9 +58,13 @@ class Selection:
         """Each is a reason to count by, and a detail."""
         if piece.split and not piece.normalized:
             yield "no_text", f"nothing is left of its transcript: {piece.said or 'it is all notes'}"
+        if piece.shares_held_out:
+            yield "held_out_audio", "its audio is in `dev` or `test` too"
+        if piece.split not in self.filter.splits:
+            return
         if self.drop_suspect and piece.suspect:
             yield "suspect", f"its transcript looks wrong, with a score of {piece.score}"
-        for name, value in piece.measures.items() if piece.split in self.filter.splits else ():
+        for name, value in piece.measures.items():
             measure, (low, high) = MEASURES[name], self.filter.bounds(name)
             if not (measure.judges_transcript and piece.vouched_for):
                 if low is not None and value < low:

@@ -50,19 +50,19 @@ class _Size:
     examples: int = 0
     seconds: float = 0.0
     words: int = 0
-    suspect: int = 0
+    suspects: list[str] = field(default_factory=list)
     speakers: set[str] = field(default_factory=set)
 
     def add(self, piece: Piece) -> None:
         self.examples += 1
         self.seconds += piece.duration_s
         self.words += len(piece.normalized.split())
-        self.suspect += piece.suspect
+        self.suspects += [piece.prefix + piece.id] * piece.suspect
         self.speakers.add(piece.speaker)
 
     def figures(self) -> dict[str, float]:
         counts = {"examples": self.examples, "speakers": len(self.speakers), "words": self.words}
-        return counts | {"suspect": self.suspect, "hours": round(self.seconds / 3600, 6)}
+        return counts | {"suspect": len(self.suspects), "hours": round(self.seconds / 3600, 6)}
 
 
 def summarise_datasets(
@@ -101,6 +101,7 @@ def summarise_datasets(
         "untranscribed": {name: size.figures() for name, size in untranscribed.items()},
         "left_out": dict(reasons.most_common()),
         "overlaps": overlaps,
+        "suspects": {split: sorted(size.suspects) for split, size in sizes.items()},
     }
     write_json(summary_out, summary)
     return Outcome(_tally([*sizes.items(), *untranscribed.items()], reasons, overlaps))
@@ -124,12 +125,12 @@ def _check_sizes(sizes: dict[str, _Size], left_out: list[_LeftOut]) -> None:
     for split, size in sizes.items():
         if not size.examples:
             raise UserError(_why_empty(split, left_out))
-    if suspect := sum(size.suspect for size in sizes.values()):
-        log.warning(
-            "The training sets hold %s whose transcript looks wrong. To leave such out, set "
-            "speech.align.drop_suspect or speech.filter.min_score.",
-            count(suspect, "clip"),
-        )
+    for split, size in sizes.items():
+        if size.suspects:
+            log.warning(
+                "`%s` keeps %s whose transcript looks wrong: %s. datasets/summary.json names all.",
+                *(split, count(len(size.suspects), "clip"), first_few(size.suspects)),
+            )
 
 
 def _why_empty(split: str, left_out: list[_LeftOut]) -> str:
