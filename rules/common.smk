@@ -11,10 +11,12 @@ transcripts = planned("resolve_transcripts", "transcripts")
 resolutions = planned("resolve_transcripts", "resolution")
 
 
-def transcripts_to_gather(wildcards):
+def pieces_to_gather(wildcards):
     [job] = build.jobs("gather_transcripts", wildcards) or [None]
     return [
-        path for shard in (job.arguments["speech"] if job else ()) for path in transcripts(shard)
+        path
+        for shard in (job.arguments["speech"] if job else ())
+        for path in pieces_to_select(shard)
     ]
 
 

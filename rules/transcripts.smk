@@ -17,10 +17,10 @@ use rule job as resolve_transcripts with:
 
 
 use rule job as gather_transcripts with:
-    """Write the transcripts of `train` as plain text, for the stages that learn from text."""
+    """Write the selected text of `train` as plain text, for the stages that learn from text."""
     input:
         plan=plan_of("gather_transcripts"),
-        transcripts=transcripts_to_gather,
+        pieces=pieces_to_gather,
     output:
         text=out("{section}/{corpus}/shards/{shard}/spoken.txt"),
     log:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from corpusmill.corpora.planner import CorpusPlanner, held_out_of
+from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import FIRST_SHARD
 from corpusmill.corpora.text.shards import speech_as_text
 from corpusmill.records import TextShard
@@ -13,7 +13,7 @@ from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 
 GATHER = Stage(
-    "gather_transcripts", "corpusmill.corpora.text.spoken:gather_transcripts", 1, "tokenizers"
+    "gather_transcripts", "corpusmill.speech.export.spoken:gather_transcripts", 2, "tokenizers"
 )
 SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 3, "tokenizers")
 TRAIN = Stage("train_tokenizer", f"{__package__}.train:train_tokenizer", 1, "tokenizers")
@@ -54,11 +54,13 @@ def add_jobs(planner: CorpusPlanner) -> None:
 
 def add_gathering(planner: CorpusPlanner, wildcards: dict[str, str], shard: TextShard) -> None:
     """If the shard's text is transcripts, plan the job that gathers them."""
-    if shard.speech:
-        wanted = set(shard.speech)
-        sources = [one for one in planner.all_shards if (one.corpus, one.name) in wanted]
-        held_out = [planner.shard_records(one, held_out_of).value for one in sources]
-        arguments = {"speech": [one.wildcards for one in sources], "held_out": held_out}
+    if shard.format == "transcripts":
+        sources = [{"corpus": corpus, "shard": name} for corpus, name in shard.speech]
+        arguments: dict[str, object] = {
+            "selection": planner.config.speech.selection,
+            "speech": sources,
+        }
+        arguments |= {"lines": planner.records(shard.lines)} if shard.lines else {}
         stage = replace(GATHER, target="vocab") if wildcards["section"] == "text" else GATHER
         planner.add(stage, wildcards, arguments, _SAMPLE_PER_MB * (3 * shard.size_bytes / 1e6))
 
@@ -92,7 +94,8 @@ def _add_samples(
     for shard in shards:
         mb = shard.size_bytes / 1e6
         wildcards = {"section": section, "corpus": corpus, "shard": shard.name}
-        add_gathering(planner, wildcards, shard)
+        if section == "speech":  # A text corpus has planned its own.
+            add_gathering(planner, wildcards, shard)
         planner.add(
             SAMPLE,
             wildcards,

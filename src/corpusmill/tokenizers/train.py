@@ -48,7 +48,10 @@ def train_tokenizer(
         sample.training.add(sample.held_out)
         sample.held_out = LineSample()
     if not sample.training.alphabet:
-        raise UserError("The corpora have no text to train tokenizers on.")
+        raise UserError(
+            "The corpora have no text to train tokenizers on. Transcripts that look wrong do not "
+            "count, unless speech.align.drop_suspect is false."
+        )
     output.mkdir()
     if kind == "char":
         trained = _train_characters(sample, chars_to_ignore, output)

@@ -19,7 +19,7 @@ from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.hashing import stable_fraction, stable_int
-from corpusmill.normalize import written_words
+from corpusmill.normalize import written_lines
 from corpusmill.records import Rejection, TextShard, TextSpan, Utterance
 from corpusmill.workflow.planning.cache import ScanCache
 
@@ -139,7 +139,7 @@ def _transcripts(
         elif fault := text_fault(record, outside):
             rejections.append(fault.rejection(record.id, record.source))
         elif (record.audio, record.offset_s) not in held_out:
-            said.append(_Said(record.speaker, record.id, " ".join(written_words(record.text))))
+            said.append(_Said(record.speaker, record.id, written_lines(record.text)))
     return said, rejections
 
 
