@@ -15,7 +15,7 @@ from corpusmill.config.measures import MEASURES
 from corpusmill.files import read_json
 from corpusmill.hashing import digest
 from corpusmill.records import Clip
-from corpusmill.speech.export.clips import encoded_clips
+from corpusmill.speech.segments.clips import encoded_clips, warn_if_upsampled
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.speech.selection.select import Selection
 
@@ -81,6 +81,7 @@ def write_parquet(
     features = {"huggingface": json.dumps({"info": {"features": {"audio": audio}}})}
     schema = pa.schema(_COLUMNS | dict.fromkeys(measures, pa.float64()), metadata=features)
     chosen = list(selection.read([pieces]))
+    warn_if_upsampled(chosen, sample_rate)
     rows = (_row(*clip) for clip in encoded_clips(chosen, clips, sample_rate, "FLAC", threads))
     content = hashlib.sha256()
     with pq.ParquetWriter(output, schema, use_dictionary=False, write_statistics=["id"]) as writer:

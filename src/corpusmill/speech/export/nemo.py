@@ -1,35 +1,37 @@
-"""A NeMo manifest."""
+"""A NeMo manifest.
 
-import logging
+NeMo opens files itself and takes no channel from a line, so other audio is listed as its copy.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from corpusmill.files import write_records
-from corpusmill.speech.segments.pieces import Piece
-from corpusmill.speech.segments.recordings import read_recordings
+from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.speech.segments.pieces import copy_of
+from corpusmill.speech.segments.recordings import Recording, read_recordings
 from corpusmill.speech.selection.select import Selection
-
-log = logging.getLogger(__name__)
 
 
 def export_nemo(selection: Selection, audio_root: Path, pieces: list[Path], output: Path) -> None:
     recordings = read_recordings(pieces, audio_root)
-    files = (piece for r in recordings if not r.source.is_command for piece in r.pieces())
-    write_records(output, map(_line, filter(None, map(selection.keep, files))))
-    if piped := sum(recording.source.is_command for recording in recordings):
-        log.warning("nemo.jsonl leaves out %d piped recordings: NeMo reads only files.", piped)
+    write_records(output, (line for one in recordings for line in _lines(one, selection)))
 
 
-def _line(piece: Piece) -> dict[str, Any]:
-    line = {
-        "audio_filepath": piece.source.path,
-        "offset": piece.start_s,
-        "duration": piece.duration_s,
-        "text": piece.normalized,
-        "id": piece.id,
-        "speaker": piece.speaker,
-        "split": piece.split,
-    }
-    if piece.source.channel is not None and piece.source.channels > 1:
-        line["channel_selector"] = piece.source.channel
-    return line
+def _lines(recording: Recording, selection: Selection) -> Iterator[dict[str, Any]]:
+    for shard, place in recording.places:
+        if piece := selection.keep(shard.piece(place)):
+            audio, offset_s = piece.source.path, piece.start_s
+            if not piece.source.is_plain:
+                audio = str(copy_of(shard.folder, piece.utterance))
+                offset_s = round(piece.first_frame * FRAME_SHIFT_S, 8)
+            yield {
+                "audio_filepath": audio,
+                "offset": offset_s,
+                "duration": piece.duration_s,
+                "text": piece.normalized,
+                "id": piece.id,
+                "speaker": piece.speaker,
+                "split": piece.split,
+            }

@@ -3,6 +3,7 @@
 pieces.jsonl         a `Piece` for each
 token_alignment.h5   a token id for each frame, keyed by piece
 tokens.txt           the symbols of those ids
+ID.flac              a mono copy of each utterance whose own audio is not plain
 rejected.tsv         the utterances that any stage rejected
 
 A shard that was not aligned has no words and no tokens.
@@ -136,6 +137,10 @@ _PIECE, _PLACE = TypeAdapter(Piece), TypeAdapter(Place)
 def marked(name: str, content: str) -> str:
     """The name with ten hex digits that stand for `content`."""
     return f"{name}{JOINER}{digest(os.fsencode(content))[:10]}"
+
+
+def copy_of(folder: Path, utterance: str) -> Path:
+    return folder / f"{utterance}.flac"
 
 
 def write_pieces(folder: Path, pieces: Iterable[Piece]) -> None:

@@ -15,9 +15,10 @@ from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
 CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 10, "words")
-LIST = Stage("list_pieces", f"{__package__}.cut:list_pieces", 1, "features")
+LIST = Stage("list_pieces", f"{__package__}.wholes:list_pieces", 1, "features")
 
 _PER_HOUR = Cost(seconds=1, disk_mb=3)
+_PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=1000, seconds=20)  # To copy audio that is not plain.
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
@@ -38,8 +39,9 @@ def add_jobs(planner: CorpusPlanner) -> None:
             planned = _planned(planner, shard, root)
             if spans := held_out.get(f"{corpus}/{shard.name}"):
                 planned["held_out"] = planner.records(spans)
+            cost = _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours
             for stage, arguments in stages.items():
-                planner.add(stage, shard.wildcards, planned | arguments, _PER_HOUR * shard.hours)
+                planner.add(stage, shard.wildcards, planned | arguments, cost)
 
 
 def audio_root(planner: CorpusPlanner, corpus: str) -> Path:

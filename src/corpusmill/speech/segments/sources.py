@@ -33,6 +33,11 @@ class AudioSource:
     def duration_s(self) -> float:
         return self.samples / self.sample_rate
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether a toolkit that just opens the file gets the samples that were aligned."""
+        return not self.is_command and self.kind != "other" and self.channels == 1
+
 
 def source_of(clip: Clip, entry: FeatureEntry) -> AudioSource:
     """A command makes a recording of audio that is at another speed, or inside a Parquet file."""

@@ -16,10 +16,7 @@ from corpusmill.speech.segments.pieces import Piece
 log = logging.getLogger(__name__)
 
 
-def encoded_clips(
-    pieces: list[Piece], clips: list[Clip], sample_rate: int | None, format: str, threads: int
-) -> Iterator[tuple[Piece, bytes]]:
-    """Each piece with a 16-bit mono file of it, at `sample_rate` or else at its own."""
+def warn_if_upsampled(pieces: list[Piece], sample_rate: int | None) -> None:
     lowest = min((piece.source.sample_rate for piece in pieces), default=None)
     if sample_rate and lowest and lowest < sample_rate:
         log.warning(
@@ -27,6 +24,12 @@ def encoded_clips(
             "empty. speech.export.sample_rate sets their rate.",
             *(sample_rate, lowest),
         )
+
+
+def encoded_clips(
+    pieces: list[Piece], clips: list[Clip], sample_rate: int | None, format: str, threads: int = 1
+) -> Iterator[tuple[Piece, bytes]]:
+    """Each piece with a 16-bit mono file of it, at `sample_rate` or else at its own."""
     wanted = {piece.utterance for piece in pieces}
     with unpacked([clip for clip in clips if clip.id in wanted]) as readable:
         clip_of = {clip.id: clip for clip in readable}
