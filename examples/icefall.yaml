@@ -15,5 +15,6 @@ speech:
   features: {preset: lhotse}
   speeds: [0.9, 1.0, 1.1]
   segments: {max_s: 40}  # No utterance is this long, so none is cut and the aligner never runs.
-  filter: {min_duration_s: 1, max_duration_s: 20, splits: [train]}
+  align: {drop_suspect: false}  # LibriSpeech's transcripts have been checked.
+  filter: {min_duration_s: 1, max_duration_s: 20}
   export: {formats: [lhotse]}

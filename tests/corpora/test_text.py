@@ -154,6 +154,7 @@ def test_transcripts_by_name_by_path_or_all(tmp_path):
     for stem in ("a/ann/1", "a/ann/2", "a/bob/3", "b/4", "outside/5"):
         write_pair(tmp_path, stem, f"Said {stem[-1]}")
     speech = {"first": {"path": str(tmp_path / "a")}, "second": {"path": str(tmp_path / "b")}}
+    unchecked = {"align": {"drop_suspect": False}}  # The audio is no speech.
     first, second = ["Said 1", "Said 2", "", "Said 3", ""], ["Said 4", ""]
     for path, expected in [
         (None, first + second),
@@ -162,7 +163,7 @@ def test_transcripts_by_name_by_path_or_all(tmp_path):
         (tmp_path / "outside", ["Said 5", ""]),
     ]:
         text = {"corpora": {"it": {"path": path and str(path), "format": "transcripts"}}}
-        project = Project(tmp_path, {"speech": {"corpora": speech}, "text": text})
+        project = Project(tmp_path, {"speech": {"corpora": speech, **unchecked}, "text": text})
         [shard] = shards_of(path, 1, speech, format="transcripts")
         if shard.speech:
             project.build(gathered := project.results / f"text/it/shards/{shard.name}/spoken.txt")

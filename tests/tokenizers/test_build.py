@@ -47,7 +47,11 @@ def project(tmp_path):
         "tree": {"path": "tree.conllu", "format": "conllu"},
         "again": {"format": "transcripts"},
     }
-    settings = {"speech": {"corpora": {"s": {"path": "speech"}}}, "text": {"corpora": text}}
+    speech = {
+        "corpora": {"s": {"path": "speech"}},
+        "align": {"drop_suspect": False},
+    }  # It is noise.
+    settings = {"speech": speech, "text": {"corpora": text}}
     return Project(tmp_path, settings)
 
 
@@ -70,19 +74,18 @@ def test_every_corpus_counts_once(project):
     assert sorted(path.name for path in folder.iterdir()) == ["char", "sentencepiece"]
 
 
-def test_only_text_and_settings_make_tokenizers_stale(project):
-    before = specs(project)
-    record(project.folder / "speech" / "a.wav", 40)
+def test_only_text_and_settings_train_tokenizers_again(project):
+    project.build("tokenizers")
+    record(project.folder / "speech" / "a.wav", 20)
     project.settings["speech"]["shard_size"] = 1
-    assert specs(project) == before
+    assert not project.build("tokenizers").keys() & {"align", "train_tokenizer"}
 
     project.settings["tokenizers"] = {"vocab_size": 80}
-    assert dict(specs(project).items() - before.items()).keys() == {"train_tokenizer/sentencepiece"}
+    assert project.build("tokenizers") == {"train_tokenizer": 1}
 
-    project.settings["tokenizers"] = {}
     (project.folder / "speech" / "a.txt").write_text("Other words")
-    (changed,) = dict(specs(project).items() - before.items())
-    assert changed.startswith("sample_text/speech/s/")
+    jobs = project.build("tokenizers")
+    assert (jobs["sample_text"], jobs["train_tokenizer"]) == (1, 2)
 
 
 def test_parsed_text_alone_builds_none(tmp_path, shared):

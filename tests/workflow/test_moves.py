@@ -11,7 +11,7 @@ from tests.workflow.corpus import contents
 
 POINT_INTO_OUTPUTS = {
     *("index_features", "index_spliced", "index_cmvn", "index_alignments", "index_egs"),
-    *("export_lhotse", "export_kaldi"),
+    *("export_lhotse", "export_kaldi", "export_nemo"),
 }
 POINT_INTO_CORPORA = {
     "resolve_transcripts",

@@ -39,7 +39,7 @@ def test_snakemakes_report_knows_every_file(finished):
 
 
 def test_a_result_can_be_named_from_the_working_folder(finished):
-    finished.settings["speech"]["align"]["drop_suspect"] = True
+    finished.settings["speech"]["align"]["drop_suspect"] = False
     result = finished.snakemake("results/speech/talk/nemo.jsonl", "results/speech/talk/kaldi")
     assert jobs_in(result) == {"export_nemo": 1, "export_kaldi": 1}
     assert set(finished.plan("words")) == {"export_lhotse", "check_rejections"}

@@ -135,7 +135,7 @@ def change_the_config(project, chance):
     speech = project.settings["speech"]
     match chance.randrange(4):
         case 0:
-            speech["align"]["drop_suspect"] = not speech["align"].get("drop_suspect")
+            speech["align"]["drop_suspect"] = not speech["align"].get("drop_suspect", True)
         case 1:
             speech["corpora"] = {chance.choice(["talk", "renamed"]): {"path": "audio"}}
         case 2:

@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
+import kaldiio
 import pytest
+from lhotse import CutSet
 from pydantic_core import to_json
 
 from corpusmill.config.load import validate_config
@@ -11,6 +13,7 @@ from corpusmill.corpora.speech.parts import Listed
 from corpusmill.corpora.speech.splits import FILE, assign_splits, kept_partition
 from corpusmill.errors import UserError
 from tests.corpora.writing import write
+from tests.speech.export.exporting import lines_of, table_of
 from tests.workflow.corpus import contents, small_project
 
 
@@ -126,6 +129,16 @@ def test_changing_every_dev_and_test_transcript_changes_nothing_that_learns(tmp_
     for scp, split in (("egs.scp", "train"), ("valid_egs.scp", "dev")):
         keys = {row.split()[0].rpartition("-")[0] for row in (talk / scp).read_text().splitlines()}
         assert keys == {line["id"] for line in lines if line["split"] == split}
+
+    for split, folder in (("train", talk), ("dev", talk / "dev"), ("test", talk / "test")):
+        ids = {line["id"] for line in lines if line["split"] == split}
+        assert set(CutSet.from_file(folder / "cuts.jsonl.gz").ids) == ids
+        assert {line["id"] for line in lines_of(folder / "nemo.jsonl")} == ids
+        assert table_of(folder / "kaldi/text").keys() == table_of(folder / "ali.scp").keys() == ids
+    feats, stats = (kaldiio.load_scp(str(talk / name)) for name in ("feats.scp", "cmvn.scp"))
+    for speaker in {line["speaker"] for line in lines if line["split"] == "train"}:
+        own = [one["id"] for one in lines if (one["speaker"], one["split"]) == (speaker, "train")]
+        assert stats[speaker][0, -1] == sum(len(feats[id]) for id in own)
 
     for line in (line for line in lines if line["split"] != "train"):
         Path(line["audio"]).with_suffix(".txt").write_text("Žuvys šoka žolėje", encoding="utf-8")

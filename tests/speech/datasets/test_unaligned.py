@@ -1,5 +1,6 @@
 """Training sets that need no aligner: what is left out, what splits share, and rebuilds."""
 
+import csv
 import shutil
 
 import pytest
@@ -28,7 +29,8 @@ RECORDS = {
     "a/bob/4": (3.0, "Lengthy."),
     "a/bob/5": (1.2, "[noise]"),
     "a/bob/6": (1.3, ""),
-    "a/bob/7": (1.4, "=Seven"),
+    "a/bob/7": (1.45, '"Seven, he said'),
+    "a/bob/copy": (1.4, "Eight again"),
     "b/ann/1": (1.5, "the same WORDS"),
     "b/cy/8": (1.4, "Eight"),
     "b/cy/9": (0.3, "Nine"),
@@ -42,6 +44,7 @@ def make_project(folder, **speech):
     settings = {
         "corpora": {"a": {"path": "a"}, "b": {"path": "b", "split": "test"}},
         "shard_size": 1,
+        "align": {"drop_suspect": False},  # The audio is no speech.
         "filter": {"min_duration_s": 0.5, "max_duration_s": 2},
         "export": {"formats": FORMATS, "word_times": False, "sample_rate": 8000},
     }
@@ -61,7 +64,7 @@ def project(tmp_path_factory):
 
 
 def test_every_record_is_in_each_format_or_left_out_with_a_reason(project):
-    kept = {"train": {"a+1", "2", "7"}, "test": {"b+1", "8"}}
+    kept = {"train": {"a+1", "2", "7"}, "test": {"b+1", "8", "9"}}
     loaded = load_huggingface(project)
     for split, ids in kept.items():
         assert cuts_of(project, f"cuts_{split}").keys() == set(loaded[split]["id"]) == ids
@@ -74,10 +77,48 @@ def test_every_record_is_in_each_format_or_left_out_with_a_reason(project):
         ("a", "3", "train", "too_short"),
         ("a", "4", "train", "too_long"),
         ("a", "5", "train", "no_text"),
-        ("b", "9", "test", "too_short"),
+        ("a", "copy", "train", "held_out_audio"),
     ]
-    reasons = {"too_short": 2, "empty_transcript": 1, "too_long": 1, "no_text": 1}
+    reasons = dict.fromkeys(
+        ("too_short", "empty_transcript", "too_long", "no_text", "held_out_audio"), 1
+    )
     assert summary_of(project)["left_out"] == reasons
+
+
+def test_a_csv_reader_and_a_split_at_bars_get_the_same_train_from_ljspeech(project):
+    with (project.results / "datasets/ljspeech/metadata.csv").open(encoding="utf-8") as file:
+        rows = list(csv.reader(file, delimiter="|"))
+    assert rows == metadata_of(project) == metadata_of(project, "metadata_train")
+    assert ["7", "“Seven, he said", "“Seven, he said"] in rows
+
+
+def test_an_edited_clip_does_not_come_back_after_its_folder_is_deleted(project):
+    wav = project.results / "datasets/ljspeech/wavs/2.wav"
+    built = wav.read_bytes()
+    with wav.open("r+b") as file:
+        file.write(built[:100] + bytes(1000))
+    shutil.rmtree(wav.parent)
+    project.build("datasets")
+    assert wav.read_bytes() == built
+
+
+def test_only_the_spans_of_a_recording_that_are_held_out_leave_train(tmp_path):
+    write_audio(tmp_path / "talk.wav", 9)
+    for name, spans in {"a": [(0, 2), (2, 4), (3.5, 5), (7, 9)], "b": [(4, 7)]}.items():
+        write(tmp_path / name / "wav.scp", f"talk {tmp_path}/talk.wav\n")
+        write(tmp_path / name / "segments", "".join(f"u{a} talk {a} {b}\n" for a, b in spans))
+        write(tmp_path / name / "text", "".join(f"u{a} Words {a}\n" for a, _ in spans))
+    speech = {
+        "corpora": {
+            "a": {"path": "a", "format": "kaldi"},
+            "b": {"path": "b", "format": "kaldi", "split": "dev"},
+        },
+        "align": {"drop_suspect": False},
+        "export": {"formats": ["lhotse"]},
+    }
+    project = Project(tmp_path, {"speech": speech, "tokenizers": {"kinds": []}})
+    project.build("datasets")
+    assert cuts_of(project).keys() == {"u0", "u2", "u7"}
 
 
 def test_load_dataset_does_not_answer_from_the_cache_of_an_earlier_build(tmp_path):
@@ -92,11 +133,11 @@ def test_what_splits_share_is_counted_and_said(project):
     [overlap] = summary_of(project)["overlaps"]
     assert overlap == {
         "splits": ["train", "test"],
-        **dict.fromkeys(("speakers", "audio", "sentences"), 1),
-        "such_as": {"speakers": ["ann"], "audio": ["8"], "sentences": ["the same WORDS"]},
+        **{"speakers": 1, "audio": 0, "sentences": 1},
+        "such_as": {"speakers": ["ann"], "audio": [], "sentences": ["the same WORDS"]},
     }
     said = (project.results / "logs/summarise_datasets.log").read_text()
-    assert "`train` and `test` share 1 speaker ('ann'); 1 audio file ('8'); 1 sentence" in said
+    assert "`train` and `test` share 1 speaker ('ann'); 1 sentence" in said
 
 
 def test_a_corpus_that_shrinks_rebuilds_no_other_shard_and_leaves_nothing_stale(project):
@@ -111,7 +152,9 @@ def test_a_corpus_that_shrinks_rebuilds_no_other_shard_and_leaves_nothing_stale(
 
 
 def test_a_filter_that_empties_a_split_names_its_setting(tmp_path):
-    project = make_project(tmp_path, filter={"min_duration_s": 2}, shard_size=1000)
+    project = make_project(
+        tmp_path, filter={"min_duration_s": 2, "splits": ["test"]}, shard_size=1000
+    )
     with pytest.raises(UserError, match=r"`test`.\n.*speech.filter.min_duration_s loses 3 as"):
         project.build("datasets")
     assert not list(project.results.glob("datasets/lhotse/*"))
@@ -124,7 +167,7 @@ def test_a_filter_that_empties_a_split_names_its_setting(tmp_path):
         ({"export": {"formats": ["huggingface"]}}, "word times"),
         ({"export": {"formats": ["lhotse"], "word_times": True}}, "word times"),
         ({"filter": {"min_score": 0.5}}, "speech.filter.min_score"),
-        ({"align": {"drop_suspect": True}}, "speech.align.drop_suspect"),
+        ({"align": {}}, "speech.align.drop_suspect"),
         ({"segments": {"max_s": 2}}, "recordings longer than speech.segments.max_s"),
     ],
 )
@@ -134,7 +177,7 @@ def test_the_plan_says_why_the_aligner_runs(tmp_path, speech, why):
 
 
 def test_a_test_set_alone_can_be_exported_and_cannot_train_the_aligner(tmp_path):
-    project = make_project(tmp_path, corpora={"b": {"path": "b", "split": "test"}}, shard_size=1000)
+    project = make_project(tmp_path, corpora={"b": {"path": "b", "split": "test"}}, align={})
     project.build("datasets")
     assert list(summary_of(project)["splits"]) == ["test"]
     with pytest.raises(UserError, match="no speech corpus has that `split`"):

@@ -203,7 +203,7 @@ def test_shuffling_and_a_validation_set(kaldi, project, results):
         "valid_speakers": 1,
     }
     jobs = changed(project, egs=egs).build("egs", "splice")
-    assert jobs == {"shuffle_egs": 1, "index_egs": 1, "index_valid_egs": 1}
+    assert jobs == {"shuffle_egs": 1, "index_egs": 1, "index_valid_egs": 1, "index_alignments": 1}
     training, valid = read_examples("egs.scp"), read_examples("valid_egs.scp")
     assert (training | valid, len(training) + len(valid)) == (before, len(before))
     (held_out,) = {key.split("-")[0] for key in valid}
@@ -211,6 +211,9 @@ def test_shuffling_and_a_validation_set(kaldi, project, results):
     assert (results / "valid_uttlist").read_text().split() == [
         f"{held_out}-0{n}" for n in range(1, 7)
     ]
+
+    listed = [set(kaldiio.load_scp(name)) for name in ("ali.scp", "valid_ali.scp")]
+    assert listed == [{key.rpartition("-")[0] for key in egs} for egs in (training, valid)]
 
     archives = sorted(
         results.glob("shuffled_egs/*.ark"), key=lambda path: int(path.suffixes[0][1:])

@@ -9,10 +9,13 @@ import subprocess
 import kaldiio
 import numpy as np
 import pytest
+import soundfile
 
 from corpusmill.formats.alignments import Word
+from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.features import FeatureShard
 from corpusmill.speech.export.kaldi_data import _for_kaldi
+from tests.speech.conftest import LONG_WORDS, SEGMENTS
 from tests.speech.export.exporting import (
     FAR,
     Said,
@@ -110,20 +113,42 @@ def test_kaldis_text_has_nothing_that_its_validator_refuses(tmp_path):
         )
 
 
-def test_nemo_manifest_lists_every_piece_that_has_a_file(said, exported):
+def test_nemo_gets_the_aligned_samples_from_a_plain_mono_file(said, exported):
     lines = {line["id"]: line for line in lines_of(exported / "nemo.jsonl")}
-    assert len(lines) == 8
-    assert "piped" not in lines
+    assert len(lines) == 9
+    assert lines["plain"]["audio_filepath"] == str(said["plain"].audio)
     assert lines["right"] == {
         "split": "train",
-        "audio_filepath": str(said["right"].audio),
-        "offset": 1.0,
+        "audio_filepath": str(exported / "shards/1/pieces/right.flac"),
+        "offset": 0.0,
         "duration": 4.0,
         "text": 'One, "2"',
         "id": "right",
         "speaker": "bob b",
-        "channel_selector": 1,
     }
+    for name in ("plain", "stereo", "left", "right", "piped"):
+        with soundfile.SoundFile(lines[name]["audio_filepath"]) as file:  # As NeMo reads it.
+            file.seek(int(lines[name]["offset"] * file.samplerate))
+            samples = file.read(round(lines[name]["duration"] * file.samplerate))
+        np.testing.assert_allclose(samples, load_clip(said[name].clip, 16000).samples, atol=1e-4)
+
+
+def test_nemo_finds_a_segment_in_the_copy_of_its_utterance(tmp_path):
+    audio = sweep(tmp_path / "audio/a.wav", 5.0123, channels=2)
+    long = Said("long", audio, "ann", LONG_WORDS, offset_s=1.0, channel=1, segments=SEGMENTS)
+    _, line = lines_of(export(tmp_path, [long]) / "nemo.jsonl")
+    copy, _ = soundfile.read(line["audio_filepath"], 16000, round(line["offset"] * 16000))
+    np.testing.assert_allclose(copy, soundfile.read(audio, 16000, 51200)[0][:, 1], atol=1e-4)
+
+
+def test_no_manifest_has_a_label_or_a_note(tmp_path):
+    written = [("Interviewer:", "label"), ("Yes", None), ("[laughs]", "note"), ("so.", None)]
+    words = tuple(Word(w, n / 4, (n + 1) / 4, 1, role=role) for n, (w, role) in enumerate(written))
+    out = export(tmp_path, [Said("a", sweep(tmp_path / "a.wav"), words=words)])
+    [cut] = map(json.loads, gzip.decompress((out / "cuts.jsonl.gz").read_bytes()).splitlines())
+    assert table_of(out / "kaldi/text") == {"a": "Yes so."}
+    assert lines_of(out / "nemo.jsonl")[0]["text"] == cut["supervisions"][0]["text"] == "Yes so."
+    assert len(lines_of(out / "words.jsonl")[0]["words"]) == 4
 
 
 def test_drop_suspect_spares_the_timings(said, exported, tmp_path):
@@ -133,6 +158,6 @@ def test_drop_suspect_spares_the_timings(said, exported, tmp_path):
     trusted = {"plain", "deep", "stereo", "left", "right", "piped", FAR}
     with gzip.open(out / "cuts.jsonl.gz") as cuts:
         assert {json.loads(line)["id"] for line in cuts} == trusted
-    assert {line["id"] for line in lines_of(out / "nemo.jsonl")} == trusted - {"piped"}
+    assert {line["id"] for line in lines_of(out / "nemo.jsonl")} == trusted
     assert {key.split("+", 1)[1] for key in table_of(out / "kaldi/text")} == trusted
     assert_valid_for_kaldi(out / "kaldi")

@@ -32,7 +32,7 @@ from corpusmill.speech.segments.pieces import (
     marked,
     write_pieces,
 )
-from corpusmill.speech.segments.verdicts import VerdictFilter
+from corpusmill.speech.segments.verdicts import VerdictFilter, with_dropped_placed
 from corpusmill.speech.segments.voices import by_voice
 from corpusmill.speech.segments.wholes import (
     Listing,
@@ -65,7 +65,7 @@ def cut_pieces(
     wholes = {
         piece.id: (piece, clip) for piece, clip in whole_pieces(clips, listed, audio_root, shard)
     }
-    voices = {one.id: one.voices for one in read_transcripts(transcripts)}
+    texts = {one.id: one for one in read_transcripts(transcripts)}
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
     verdicts, bounds = VerdictFilter(resolved.verdicts), segments or SegmentSettings()
 
@@ -77,7 +77,8 @@ def cut_pieces(
             tokens = seeded[clip.id].tokens if seeds else alignment.tokens
             if seeds:
                 alignment = _with_guesses_of(seeded[clip.id], alignment)
-            alignment = by_voice(alignment, voices[clip.id], entry.duration_s)
+            alignment = by_voice(alignment, texts[clip.id].voices, entry.duration_s)
+            alignment = with_dropped_placed(alignment, texts[clip.id])
             parts = list(parts_of(alignment, entry.duration_s, bounds, verdicts.cuts(alignment)))
             for piece, ids in _timed(whole, entry, alignment, parts, tokens):
                 if kept := verdicts.sift(piece):
@@ -99,7 +100,7 @@ def cut_pieces(
     rejections = first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
     write_rejections(output / "rejected.tsv", rejections + verdicts.rejections)
     write_records(output / "dropped.jsonl", verdicts.dropped)
-    if unaccounted := voices.keys() ^ kept ^ {rejection.id for rejection in rejections}:
+    if unaccounted := texts.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
     log.info("Kept %d utterances; rejected %d.", len(kept), len(rejections))
 
