@@ -86,6 +86,7 @@ def test_a_dataset_keeps_its_splits_through_a_build_and_back(tmp_path):
         write_parquet(tmp_path / f"hub/data/{split}-00000-of-00001.parquet", rows)
     export = {"formats": ["lhotse", "huggingface"], "word_times": False}
     speech = {"corpora": {"test": {"path": "hub", "format": "parquet"}}, "export": export}
+    speech["align"] = {"drop_suspect": False}  # The audio is noise.
     project = Project(tmp_path, {"speech": speech, "tokenizers": {"kinds": []}})
     project.build("datasets")
     [cut] = cuts_of(project, "cuts_dev").values()

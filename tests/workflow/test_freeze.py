@@ -88,6 +88,7 @@ def test_new_text_and_speakers_that_fit_badly_are_named(finished):
         write(finished.folder / f"audio/kettle/{number}.txt", "Der Kessel pfeift schön laut")
     pages = finished.folder / "pages.txt"
     write(pages, pages.read_text() + "\nΟ μύλος αλέθει το σιτάρι.\n" * 99)
+    finished.settings["speech"]["align"]["drop_suspect"] = False  # Or the noise's text is not seen.
     finished.build()
     assert "The new speaker kettle fits the frozen aligner badly" in finished.said
     assert "frozen tokenizer `char` badly: it has no token for 'ö'" in finished.said
@@ -99,7 +100,7 @@ def test_the_splits_are_frozen_and_a_changed_setting_is_named(tmp_path):
     project = small_project(tmp_path, text=False)
     project.settings["speech"]["split"] = {"test": 0.3}
     project.build("tokenizers")
-    assert "Froze tokenizers, splits in" in freeze_build(project.results)
+    assert "Froze aligner, speakers, tokenizers, splits in" in freeze_build(project.results)
     [line] = [line for line in project.snakemake("-n").stderr.splitlines() if "each split" in line]
     shutil.rmtree(project.results / "provenance")
     project.settings["speech"]["split"] = {"test": 0.6}

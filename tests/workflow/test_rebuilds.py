@@ -31,6 +31,8 @@ def once(*rules):
     return Counter(rules)
 
 
+LEARNING = once("sample_text", "train_tokenizer")
+TOKENIZING = once("gather_transcripts") + LEARNING
 TIMINGS = once("export_words", "export_ctm", "export_textgrids")
 EXPORTS = TIMINGS + once(
     "export_lhotse", "export_kaldi", "export_nemo", "list_rejections", "check_rejections"
@@ -163,6 +165,7 @@ def test_splice_context_reruns_splicing_even_when_snakemake_forgets(project, tmp
 def test_one_more_round_relabels_without_cutting_again(project):
     before = contents(project.results)
     following = each_shard("cut_pieces") + once("publish_aligner") + EXPORTS + EGS_INDEXES
+    following += once("gather_transcripts")
     project.settings["speech"]["align"]["rounds"] = 1
     assert (
         project.build() == once("train_network") + each_shard("realign", "relabel_egs") + following
@@ -170,7 +173,9 @@ def test_one_more_round_relabels_without_cutting_again(project):
 
     project.settings["speech"]["align"]["rounds"] = 2
     plan = project.plan()
-    assert plan == once("train_network") + each_shard("realign", "relabel_egs") + following
+    assert (
+        plan == once("train_network") + each_shard("realign", "relabel_egs") + following + LEARNING
+    )
 
     project.settings["speech"]["align"]["rounds"] = 0
     assert project.build() == following
@@ -198,9 +203,9 @@ def test_a_lexicons_content_reruns_alignment_but_not_features(project):
     lexicon = project.folder / "lexicon.txt"
     lexicon.write_text("the DH AH\n")
     project.settings["speech"]["align"]["lexicon"] = "lexicon.txt"
-    assert project.build() == RETRAINING
+    assert project.build() == RETRAINING + once("gather_transcripts")
     lexicon.write_text("the DH IY\n")
-    assert project.plan() == RETRAINING
+    assert project.plan() == RETRAINING + TOKENIZING
     assert "the content of lexicon changed" in project.explanation
 
 
@@ -261,7 +266,7 @@ def test_what_follows_a_model_reruns_in_a_later_build_only_if_the_model_changed(
     (project.folder / "lexicon.txt").write_text("the DH AH\n")
     project.settings["speech"]["align"]["lexicon"] = "lexicon.txt"
     assert project.build(model) == once("train_aligner")
-    assert project.plan() == RETRAINING - once("train_aligner")
+    assert project.plan() == RETRAINING + TOKENIZING - once("train_aligner")
     assert project.certain == each_shard("align") + once("write_topology", "publish_aligner")
     assert "align (2): its input from train_aligner is new" in project.explanation
 
