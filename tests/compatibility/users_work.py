@@ -31,8 +31,9 @@ def move_first_start(path: Path) -> list[list]:
 
 class ReviewPage:
     def __init__(self, address: str) -> None:
-        self._address, _, self._token = address.partition("/?")
-        self._address = self._address.rstrip("/")
+        self.address = address
+        self._origin, _, self._token = address.partition("/?")
+        self._origin = self._origin.rstrip("/")
 
     def decide(self, phrase: str, decision: str, old: str = "", new: str = "") -> None:
         """On the one row that a search finds. To retype is to put `new` in place of `old`."""
@@ -41,8 +42,8 @@ class ReviewPage:
         self._ask(f"rows/{row['key']}/decisions", {"decision": decision, "new_text": text})
 
     def _ask(self, path: str, body: dict | None = None) -> dict:
-        data, headers = body and json.dumps(body).encode(), {"Origin": self._address}
-        url = f"{self._address}/api/{path}{'&' if '?' in path else '?'}{self._token}"
+        data, headers = body and json.dumps(body).encode(), {"Origin": self._origin}
+        url = f"{self._origin}/api/{path}{'&' if '?' in path else '?'}{self._token}"
         return json.load(urlopen(Request(url, data, headers)))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from corpusmill.config.load import load_config
@@ -18,7 +19,7 @@ from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.hashing import stable_fraction
 from corpusmill.records import Clip, Rejection, Utterance
 from corpusmill.speech.accounts import list_rejections
-from corpusmill.speech.segments.pieces import Piece
+from corpusmill.speech.segments.pieces import Piece, TimedWord
 from corpusmill.speech.segments.sources import AudioSource
 from corpusmill.speech.transcripts.resolve import resolve_transcripts
 from corpusmill.workflow.planning.cache import ScanCache
@@ -68,9 +69,10 @@ def _run(planner: CorpusPlanner, shard: SpeechShard, home: Path, infos: dict) ->
             start, end = end, end + len(letters_of(text))
             if any(not v.keep and v.start < end and start < v.end for v in verdicts.get(u.id, ())):
                 source = AudioSource(u.clip.path, "libsndfile", None, 1, 1, 1)
+                words = TypeAdapter(list[TimedWord]).validate_python(line["words"])
                 names = line["id"], u.source_id, u.id, u.speaker
                 times = line["start"], line["end"] - line["start"]
-                dropped.append(Piece(*names, source, *times, False, "", 0, transcript=text))
+                dropped.append(Piece(*names, source, *times, False, "", 0, words=words))
             else:
                 yield line
     write_records(home / "pieces/dropped.jsonl", dropped)

@@ -155,7 +155,7 @@ def test_decisions_reach_other_windows_and_the_next_scan(project, page):
     assert read_decisions(project.results)[0].place == "2 of 3"
     pretend_build(project.config)
     assert page.names(status="dropped_in_review") == ["ann/1", "empty"]
-    assert page.rows(q="w39 new words w0") == []  # The words lie in two segments.
+    assert page.names(q="w39 new words w0") == ["long+0001"]  # It goes on in the next segment.
     assert page.names(q="new words w0") == ["long+0002"]
     assert page.rows(q="told")[0]["status"] == "kept"
     assert page.seconds_heard("ann/1") == 2

@@ -9,7 +9,7 @@ import regex
 
 Direction = Literal["ltr", "rtl"]
 
-_NOTE = regex.compile(r"\[[^\]]*\]|<[^>]*>|\{[^}]*\}|\([^)]*\)")
+NOTE = regex.compile(r"\[[^\]]*\]|<[^>]*>|\{[^}]*\}|\([^)]*\)")
 _STRONG: dict[str, Direction] = {"L": "ltr", "R": "rtl", "AL": "rtl"}
 
 
@@ -19,7 +19,7 @@ def direction_of(text: str) -> Direction:
     Latin words are far commoner in Arabic than the reverse, so a tie runs right to left, and
     words of that direction count double if the text opens with one.
     """
-    words = _directed(_NOTE.sub(" ", text).split()) or _directed(text.split())
+    words = _directed(NOTE.sub(" ", text).split()) or _directed(text.split())
     rtl = sum(_of_word(word) == "rtl" for word in words)
     ltr = len(words) - rtl - sum(a.istitle() and b.istitle() for a, b in pairwise(words))
     return "rtl" if rtl and rtl * (1 + (_of_word(words[0]) == "rtl")) >= ltr else "ltr"

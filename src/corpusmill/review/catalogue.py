@@ -27,7 +27,7 @@ class Catalogue:
         self.listing = Listing(self.rows)
 
     def _read(self, folder: Path, shards: ShardRecords) -> None:
-        kept = []
+        rows: list[Row] = []
         if folder / "words.jsonl" in self.stamp:
             if not shards.lines and not self.folder.trouble():
                 raise UserError(
@@ -35,9 +35,13 @@ class Catalogue:
                     "earlier release does, and one build updates it."
                 )
             self._words[folder.name] = WordsFile(folder / "words.jsonl")
-            self.rows += (kept := [*self._words[folder.name].rows()])
+            rows += self._words[folder.name].rows()
         if folder / "rejected.tsv" in self.stamp:
-            self.rows += rejected_rows(folder / "rejected.tsv", kept, shards)
+            rows += rejected_rows(folder / "rejected.tsv", rows, shards)
+        if any(row.segment for row in rows):  # Dropped ones go back among their neighbours.
+            places = {row.utterance: n for n, row in reversed([*enumerate(rows)])}
+            rows.sort(key=lambda row: (places[row.utterance], row.start_s if row.segment else 0))
+        self.rows += rows
 
     def key(self, number: int) -> str:
         """What the page calls a row. It stops working when a build changes what the row holds."""
@@ -48,13 +52,21 @@ class Catalogue:
         return f"{number}-{digest(content.encode())[:_KEY_DIGITS]}"
 
     def words(self, row: Row) -> list[TimedWord]:
-        return [] if row.rejection else self._words[row.corpus].words(row)
+        if not row.rejection:
+            return self._words[row.corpus].words(row)
+        dropped = row.utterance and self.shards[row.corpus].dropped.get(row.name)
+        return dropped.words if dropped else []
 
-    def neighbours(self, number: int) -> tuple[str, str]:
+    def passage(self, number: int, end: int) -> list[Row]:
+        """The row, and the further segments that a hit which ends at that word reaches."""
+        words = len(self.rows[number].text.split())
+        return [self.rows[number], *(self.passage(number + 1, end - words) if end > words else ())]
+
+    def neighbours(self, number: int) -> list[str]:
         """What is said before and after the row in its recording."""
-        row = self.rows[number]
-        before, after = (
-            self.rows[n].text if 0 <= n < len(self.rows) and self.rows[n].audio == row.audio else ""
-            for n in (number - 1, number + 1)
-        )
-        return (before, after) if row.audio else ("", "")
+        row, texts = self.rows[number], []
+        for n in (number - 1, number + 1):
+            other = self.rows[n] if 0 <= n < len(self.rows) else None
+            is_near = other and (row.is_cut_with(other) or (row.audio and row.audio == other.audio))
+            texts.append(other.text if other and is_near else "")
+        return texts

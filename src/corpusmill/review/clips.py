@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator
 from zipfile import ZipFile
 
@@ -37,11 +38,11 @@ def zipped_clips(catalogue: Catalogue, hits: Hits) -> Iterator[bytes]:
     table.writeheader()
     with ZipFile(pipe, "w") as archive:
         for serial, (number, first, end) in enumerate(zip(*hits, strict=True), 1):
-            row = catalogue.rows[number]
-            cells = dict(zip(_COLUMNS_OF_TEXT, in_context(row.text, first, end), strict=False))
+            row, *_ = passage = catalogue.passage(number, end)
+            cells = dict(zip(_COLUMNS_OF_TEXT, in_context(passage, first, end), strict=False))
             cells |= {"corpus": row.corpus, "id": row.name, "speaker": row.speaker}
             try:
-                wav, facts = _clip(catalogue, row, first, end)
+                wav, facts = _clip(catalogue, passage, first, end)
                 cells |= facts | {"file": f"clips/{serial:05}-{safe_id(row.source_id)}.wav"}
                 archive.writestr(cells["file"], wav)
             except UserError as error:
@@ -52,20 +53,24 @@ def zipped_clips(catalogue: Catalogue, hits: Hits) -> Iterator[bytes]:
     yield pipe.drain()
 
 
-def in_context(text: str, first: int, end: int) -> tuple[str, str, str]:
+def in_context(rows: list[Row], first: int, end: int) -> tuple[str, str, str]:
     """The words before a hit, its own and those after."""
-    words = text.split()
+    words = [word for row in rows for word in row.text.split()]
     end = end or len(words)
     return " ".join(words[:first]), " ".join(words[first:end]), " ".join(words[end:])
 
 
-def _clip(catalogue: Catalogue, row: Row, first: int, end: int) -> tuple[bytes, dict[str, str]]:
-    (track, start_s, end_s), score = catalogue.audio.of(row), row.score
-    if words := catalogue.words(row)[first:end]:
+def _clip(
+    catalogue: Catalogue, rows: list[Row], first: int, end: int
+) -> tuple[bytes, dict[str, str]]:
+    (track, start_s, end_s), score = catalogue.audio.of(rows[0]), rows[0].score
+    if words := [word for row in rows for word in catalogue.words(row)][first:end]:
         start_s, end_s, score = words[0].start, words[-1].end, min(word.score for word in words)
+    elif end:
+        raise UserError("Its words have no times, since it was dropped before it was aligned.")
     if end_s - start_s > _MAX_CLIP_S:
         raise UserError(f"It is longer than {_MAX_CLIP_S} s.")
     samples, rate = track.read(start_s, end_s)
     soundfile.write(wav := io.BytesIO(), samples.clip(-1, 1), rate, "PCM_16", format="WAV")
     facts = {"audio": track.path, "start": f"{start_s:.3f}", "end": f"{end_s:.3f}"}
-    return wav.getvalue(), facts | ({} if row.rejection else {"score": f"{score:.3f}"})
+    return wav.getvalue(), facts | ({} if math.isnan(score) else {"score": f"{score:.3f}"})

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -40,7 +40,8 @@ class Listing:
     """Holds each column as an array of numbers, with text as its rank."""
 
     def __init__(self, rows: list[Row]) -> None:
-        self._index = WordIndex(row.text for row in rows)
+        opens = [not row.is_cut_with(before) for before, row in pairwise(rows[:1] + rows)]
+        self._index = WordIndex((row.text for row in rows), np.cumsum(opens))
         self._names = [row.name.casefold() for row in rows]
         self._details = {
             n: f"{row.rejection.source} {row.rejection.detail}".casefold()
@@ -68,10 +69,10 @@ class Listing:
             for name, counts in self._counts.items()
         }
 
-    def hits(self, query: Query) -> Hits:
-        """In order, with rows that lack the value last. Decisions are not looked at."""
+    def hits(self, query: Query, retyped: dict[int, str]) -> Hits:
+        """In order, with rows that lack the value last. `retyped` has text that awaits a build."""
         phrase = query.q.strip()
-        hits = self._found(phrase) if phrase else whole(np.arange(len(self._rows)))
+        hits = self._found(phrase, retyped) if phrase else whole(np.arange(len(self._rows)))
         hits = hits.take(self._allowed(query)[hits.rows])
         keys = self._column(query.sort)[hits.rows]
         return hits.take(np.argsort(-keys if query.descending else keys, kind="stable"))
@@ -83,15 +84,17 @@ class Listing:
             raise UserError(f"No row has the measure {name!r} to sort by.")
         return np.array([(row.measures or {}).get(name) for row in self._rows], float)
 
-    def _found(self, phrase: str) -> Hits:
+    def _found(self, phrase: str, retyped: dict[int, str]) -> Hits:
         """Part of an id or of a rejection counts only if no transcript has the phrase."""
         hits, part = self._index.find(phrase), phrase.casefold()
-        if not len(hits.rows):
+        typed = np.array([*retyped], int)[WordIndex(retyped.values()).find(phrase).rows]
+        if not len(hits.rows) and not len(typed):
             named = {n for n, name in enumerate(self._names) if part in name}
             named |= {n for n, detail in self._details.items() if part in detail}
             return whole(np.array(sorted(named), int))
         exact = np.flatnonzero(self._columns["id"] == self._ranks["id"].get(part, -1))
-        others = whole(np.setdiff1d(exact, hits.rows) if len(exact) else exact)
+        rows = np.union1d(exact, typed)
+        others = whole(np.setdiff1d(rows, hits.rows) if len(rows) else rows)
         return Hits(*map(np.concatenate, zip(others, hits, strict=True)))
 
     def _allowed(self, query: Query) -> np.ndarray:

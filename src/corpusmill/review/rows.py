@@ -54,6 +54,9 @@ class Row:
     def name(self) -> str:
         return self.source_id + self.segment
 
+    def is_cut_with(self, row: "Row") -> bool:
+        return bool(self.segment) and (self.corpus, self.utterance) == (row.corpus, row.utterance)
+
 
 class ShardRecords:
     """What the jobs wrote for review, in all the shards of a corpus."""
@@ -129,7 +132,7 @@ def rejected_rows(path: Path, kept: list[Row], shards: ShardRecords) -> list[Row
     left_out = {one.utterance.source_id: one for one in map(shards.given, unaligned) if one}
     for rejection in reversed([r for r in read_rejections(path) if r.reason != SKIPPED_FILE]):
         row = Row(path.parent.name, rejection.id, "", rejection.reason, rejection=rejection)
-        if part := shards.dropped.pop(rejection.id, None):
+        if rejection.reason == DROPPED and (part := shards.dropped.get(rejection.id)):
             left_out.pop(part.source_id, None)
             row.source_id, row.segment = part.source_id, part.id.removeprefix(part.utterance)
             row.text, row.speaker, row.split = part.text, part.speaker, part.split or ""

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ class View:
 
     def hits(self, query: Query) -> tuple[Hits, Ints]:
         """And their positions, which a decision does not move, so that paging skips nothing."""
-        hits = self.catalogue.listing.hits(query)
+        hits = self.catalogue.listing.hits(query, self._retyped if query.q else {})
         chosen = np.full(len(self.catalogue.rows), query.decision in ("", "none"))
         for number, history in self._histories.items():
             chosen[number] = query.decision in ("", "any", history[-1].decision)
@@ -92,7 +93,7 @@ class View:
     def listed(self, number: int, first: int = 0, end: int = 0) -> dict[str, Any]:
         row, history = self.catalogue.rows[number], self._histories.get(number)
         if end:
-            before, hit, after = in_context(row.text, first, end)
+            before, hit, after = in_context(self.catalogue.passage(number, end), first, end)
             parts = [_end_of(before), hit, _start_of(after, _CONTEXT_CHARACTERS)]
         else:
             text = self._text(number) or (row.rejection.detail if row.rejection else row.text)
@@ -161,6 +162,11 @@ class View:
                 still = {undone, *(rest[number].applied if number in rest else ())}
                 if lost := next((one for one in history if one not in still), None):
                     raise UserError(f"Undo the later {lost.decision} of {lost.id} first.")
+
+    @cached_property
+    def _retyped(self) -> dict[int, str]:
+        typed = (n for n, own in self._histories.items() if any(one.new_text for one in own))
+        return {n: text for n in typed if (text := self._text(n)) != self.catalogue.rows[n].text}
 
     def _revision(self, number: int) -> RevisedRows:
         return self._revised.get(number) or self._matcher.undecided(number)

@@ -202,6 +202,9 @@ def _entries(source: Source, pair: _Pair, content: Content) -> Iterator[Entry | 
     if isinstance(content, str):
         text = _TIMIT_SAMPLES.sub("", content) if is_timit else content
         yield Entry(stem, transcript, subfolder, text, audio, long_id=long_id)
+    elif isinstance(content, RecordError) and content.reason == "bad_encoding":
+        fault = content.reason, str(content)  # Its audio can still be heard, and retyped.
+        yield Entry(stem, transcript, subfolder, "", audio, long_id=long_id, fault=fault)
     elif isinstance(content, RecordError):
         yield content.rejection(stem, transcript)
     elif not content.turns:

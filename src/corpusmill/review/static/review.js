@@ -4,12 +4,14 @@ const $ = (id) => document.getElementById(id);
 const form = $("query");
 const editor = $("editor").querySelector("textarea");
 const MAX_CLIPS = 10000;
+const DOUBLE_TAP_MS = 500;
 const token = new URLSearchParams(location.search).get("token") ?? "";
 const withToken = (path) => `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ token })}`;
 
 let rows = []; // As listed, each with its element.
 let more = false;
 let chosen = null; // A row, which gets its `text` and `player` once they have come.
+const drafts = new Map(); // What has been typed and not saved, by the row's key.
 const undoable = []; // This window's decisions, each with its row's key.
 
 // Keys may come faster than answers, so steps run in turn, each on what the last one left.
@@ -182,9 +184,11 @@ async function move(step) {
 async function decide(kind, newText = "") {
   const row = chosen;
   if (!row) return;
+  const isTyping = !$("editor").hidden && editor.value !== row.text;
+  if (kind === "keep" && isTyping) await decide("retype", editor.value);
   const { decision } = await ask(`rows/${row.key}/decisions`, { decision: kind, new_text: newText });
   undoable.push({ key: row.key, decision });
-  if (kind === "retype") delete row.draft;
+  if (kind === "retype") drafts.delete(row.key);
   await changed(row.key, `Saved: ${kind} ${row.name}`);
   if (kind === "retype" || !(await move(1))) choose(row, false);
 }
@@ -219,7 +223,7 @@ function retype() {
     opening = false;
     if (chosen?.text === undefined) return;
     $("editor").hidden = false;
-    editor.value = chosen.draft ?? chosen.text;
+    editor.value = drafts.get(chosen.key) ?? chosen.text;
     editor.focus();
   });
 }
@@ -241,9 +245,9 @@ const keys = {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || opening) return;
   if (event.target.closest("input, select, textarea")) return;
+  if (event.key === " " && event.target.closest("button, summary, a")) return;
   // After a click on a word to hear it, typing goes on.
   if (!$("editor").hidden && event.key.length === 1) return editor.focus();
-  if (event.key === " " && event.target.closest("button, summary, a")) return;
   // On a keyboard for another script, a key goes by its place.
   const isLatin = /^[ -~]+$/.test(event.key);
   const action = keys[event.key] ?? keys[(isLatin ? event.key : event.code.slice(3)).toLowerCase()];
@@ -252,8 +256,14 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat || event.key.startsWith("Arrow")) action();
 });
 
+// The second tap of a double one would decide on the next row, unheard.
+let tapped = -Infinity;
 for (const [id, key] of Object.entries({ keep: "k", drop: "d", retype: "r", undo: "u" })) {
-  $(id).addEventListener("click", keys[key]);
+  $(id).addEventListener("click", ({ detail, timeStamp }) => {
+    const decides = detail && "kd".includes(key);
+    if (!decides || timeStamp - tapped > DOUBLE_TAP_MS) keys[key]();
+    if (decides) tapped = timeStamp;
+  });
 }
 
 editor.addEventListener("keydown", (event) => {
@@ -265,10 +275,10 @@ editor.addEventListener("keydown", (event) => {
     else $("editor").requestSubmit();
   }
 });
-// What is typed outlasts a click on another row.
-editor.addEventListener("input", () => (chosen.draft = editor.value));
+// What is typed outlasts a search, or a click on another row.
+editor.addEventListener("input", () => drafts.set(chosen.key, editor.value));
 $("editor").addEventListener("reset", () => {
-  delete chosen.draft;
+  drafts.delete(chosen.key);
   $("editor").hidden = true;
   $("rows").focus();
 });
