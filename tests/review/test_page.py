@@ -196,5 +196,5 @@ def test_decisions_made_by_keyboard_last_through_a_rebuild(project, page):
     find(page, parts[-1].id, parts[-1].id)
     assert page.locator("#history .decision").all_inner_texts() == ["drop"]
     press(page, "k", f"Saved: keep {parts[-1].id}")
-    assert "align" not in build(project)
+    assert "align" in build(project)  # Its words are looked for in the audio again.
     assert parts[-1].id in lines_of(project)
