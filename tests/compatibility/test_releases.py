@@ -109,8 +109,8 @@ def test_a_stored_build_updates_in_place_to_what_a_clean_build_gives(project, re
     updated = contents(project.results)
     run_examples(project, release)
 
-    for path in project.results.iterdir():
-        if path.name != "corrections":
+    for path in [*project.results.iterdir(), *project.results.glob("provenance/*")]:
+        if path.name not in ("corrections", "provenance", "splits.json"):  # Carved splits stay.
             remove(path)
     project.build("all", "probe")
     assert updated == contents(project.results)

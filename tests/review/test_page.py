@@ -198,3 +198,8 @@ def test_decisions_made_by_keyboard_last_through_a_rebuild(project, page):
     press(page, "k", f"Saved: keep {parts[-1].id}")
     assert "align" in build(project)  # Its words are looked for in the audio again.
     assert parts[-1].id in lines_of(project)
+
+    page.reload()
+    find(page, "john-04", "john-04")
+    press(page, "k", "Saved: keep john-04")
+    assert "align" not in build(project)
