@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 
 from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.records import Utterance
 from corpusmill.speech.segments.pieces import Spans
 from corpusmill.workflow.planning.cache import key_of
@@ -47,12 +48,11 @@ def _audio(utterances: list[Utterance]) -> list[_Audio]:
 
 
 def _shared(own: _Audio, held_out: list[_Audio]) -> Spans:
-    """A mix holds every channel."""
+    """A mix holds every channel. Neighbours may overlap by the rounding of their times."""
     *_, channel, start_s, end_s, speed = own
     return [
         (first_s / speed, last_s and last_s / speed)
         for *_, other, first_s, last_s, _ in held_out
         if (channel == other or None in (channel, other))
-        and first_s < (end_s or math.inf)
-        and start_s < (last_s or math.inf)
+        and min(end_s or math.inf, last_s or math.inf) - max(start_s, first_s) > FRAME_SHIFT_S
     ]

@@ -100,7 +100,8 @@ class Shard:
         return output
 
     def sample(self, name, seeds=()):
-        gather_sample({"c": {}}, 0, [self.listed()], [self.features], seeds, [], self.folder / name)
+        shard = [self.listed()], [self.features], seeds, []
+        gather_sample({"c": {}}, {}, 0, *shard, self.folder / name)
         return self.folder / name
 
     def align(self, aligner, name="round0", refine=True, **options):

@@ -11,12 +11,13 @@ from corpusmill.records import Utterance
 from corpusmill.speech.align.hmm.header import check_features
 from corpusmill.speech.align.hmm.training.sample import SAMPLE_S
 from corpusmill.speech.features.plan import aligner_features, feature_mb_per_hour, listing_cost
+from corpusmill.speech.selection.held_out import held_out_spans
 from corpusmill.workflow.planning.costs import NOTHING, NUMBA, Cost
 from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, as_json
 
-GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 1, "words")
+GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 2, "words")
 TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 7, "words")
 ALIGN = Stage("align", f"{__package__}.align:align_shard", 7, "words")
 
@@ -81,7 +82,8 @@ def _add_training(planner: CorpusPlanner) -> None:
     copied_mb = feature_mb_per_hour(planner) * max(longest, training_hours(planner))
     listing = sum((listing_cost(planner, corpus) for corpus in planner.shards), NOTHING)
     held_out = {corpus: planner.held_out(corpus).value for corpus in planner.shards}
-    sampling = {"held_out": held_out, "seed": planner.config.seed}
+    shared = planner.records({shard: [*spans] for shard, spans in held_out_spans(planner).items()})
+    sampling = {"held_out": held_out, "shares_held_out": shared, "seed": planner.config.seed}
     planner.add(GATHER, {}, sampling, listing + Cost(copied_mb, 0, copied_mb))
     spelling = {key: _spelling_file(planner, key) for key in _SPELLING_KEYS}
     cost = _TRAINING + _TRAINING_PER_HOUR * training_hours(planner)

@@ -55,6 +55,7 @@ def read_sample(folder: Path) -> list[CorpusSample]:
 
 def gather_sample(
     held_out: dict[str, dict[str, Split]],
+    shares_held_out: dict[str, list[str]],
     seed: int,
     transcripts: list[Path],
     features: list[Path],
@@ -64,7 +65,8 @@ def gather_sample(
 ) -> None:
     """Take the first half hour of `train` in hash order, with corrected utterances before all.
 
-    Each list has an item for each shard, or is empty. `held_out` is by corpus.
+    Each list has an item for each shard, or is empty. `held_out` is by corpus. `shares_held_out`
+    has, by `CORPUS/SHARD`, the utterances of `train` with audio that is in `dev` or `test` too.
     """
     transcripts, features = (  # Without the corpora that have audio alone.
         [path for path in paths if path.parents[2].name in held_out]
@@ -75,16 +77,17 @@ def gather_sample(
     for number, corpus in enumerate(corpora):
         entries = FeatureShard(features[number]).entries
         seeded = {one.id for one in read_seeds(seeds[number])} if seeds else entries
+        shared = set(shares_held_out.get(f"{corpus}/{transcripts[number].parent.name}", ()))
         for t in read_transcripts(transcripts[number]):
             has_train |= (is_train := t.id not in held_out[corpus])
-            if is_train and t.text and t.id in entries and t.id in seeded:
+            if is_train and t.text and t.id in entries and t.id in seeded and t.id not in shared:
                 rank = not t.corrections, stable_int(seed, corpus, t.id)
                 chosen.append(_Candidate(rank, entries[t.id].duration_s, number, t))
         chosen = [*_enough(sorted(chosen, key=lambda one: one.rank))]
     if not chosen:
         raise UserError(
-            "There is no utterance to train the aligner on. Every one was rejected; see "
-            f"rejected.tsv in {(seeds or features)[0]}."
+            "There is no utterance to train the aligner on. Every one has audio that is in `dev` "
+            f"or `test` too, or was rejected; see rejected.tsv in {(seeds or features)[0]}."
             if has_train
             else "The aligner learns only from `train`, and no speech corpus has that `split`. "
             "Add one, or set speech.align.model to a saved aligner."
