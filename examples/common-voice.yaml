@@ -1,5 +1,5 @@
 # Word timings and tokenizers for one language of a Common Voice release.
-# A path to the language's folder would take all of validated.tsv.
+# A path to the language's folder would train on the rest of validated.tsv too.
 
 output_dir: results/common-voice
 targets: [words, tokenizers, report]

@@ -4,6 +4,7 @@ import unicodedata
 
 import pytest
 from datasets import load_dataset
+from lhotse import CutSet, Recording, SupervisionSegment
 
 from corpusmill.cli.align_config import write_align_config
 from corpusmill.config.load import load_config, validate_config
@@ -88,6 +89,46 @@ def test_manifests_give_their_splits_even_beside_one_of_everything(tmp_path):
     for text, split in THREE.items():
         write_json_lines(tmp_path / f"lists/{split}_manifest.json", [rows[text]])
     assert splits(tmp_path, all={"path": "lists", "format": "nemo"}) == THREE
+
+
+def test_a_corpus_of_only_held_out_folders_is_not_trained_on_beside_another(tmp_path):
+    for text, folder in {"a": "own/ann", "b": "more/dev-clean", "c": "more/test-clean"}.items():
+        write_pair(tmp_path / folder, text, text)
+    assert splits(tmp_path, own={"path": "own"}, more={"path": "more"}) == THREE
+    assert splits(tmp_path, more={"path": "more"}) == {"b": "train", "c": "train"}
+
+
+def test_cuts_and_kaldi_folders_give_the_splits_that_a_build_wrote_into_them(tmp_path):
+    files = {text: write_audio(tmp_path / f"{text}.wav") for text in THREE}
+    for name, values in {
+        "wav.scp": files,
+        "text": {t: t for t in THREE},
+        "utt2split": THREE,
+    }.items():
+        write(tmp_path / "data" / name, "".join(f"{id} {value}\n" for id, value in values.items()))
+    assert splits(tmp_path, all={"path": "data", "format": "kaldi"}) == THREE
+
+    cuts = [Recording.from_file(file).to_cut() for file in files.values()]
+    for cut, (text, split) in zip(cuts, THREE.items(), strict=True):
+        said = {"text": text, "custom": {"split": split}}
+        cut.supervisions = [SupervisionSegment(text, text, 0, cut.duration, **said)]
+    CutSet.from_cuts(cuts).to_file(tmp_path / "cuts.jsonl.gz")
+    assert splits(tmp_path, all={"path": "cuts.jsonl.gz", "format": "lhotse"}) == THREE
+
+
+@pytest.mark.parametrize("by", ["folders", "column"])
+def test_transcripts_whose_speech_is_not_built_give_only_their_train(tmp_path, by):
+    for text, split in THREE.items():
+        if by == "folders":
+            write_pair(tmp_path / f"all/{split}-clean", text, text)
+        else:
+            write_audio(tmp_path / f"all/{text}.wav")
+    if by == "column":
+        rows = "".join(f"{text}.wav,{text},{split}\n" for text, split in THREE.items())
+        write(tmp_path / "all/metadata.csv", f"file_name,text,split\n{rows}")
+    text = {"corpora": {"said": {"path": "all", "format": "transcripts"}}}
+    planner = CorpusPlanner(validate_config({"text": text}, tmp_path / "my.yaml"), ScanCache())
+    assert [line for shard in planner.text_shards["said"] for line in shard.lines if line] == ["a"]
 
 
 @pytest.mark.parametrize("path", ["cv", "cv/rw/validated.tsv"])

@@ -35,7 +35,7 @@ _SPEECH_CORPUS = """\
 {option}\
 """
 
-_CARVING = "  # split: {dev: 0.05, test: 0.05}  # shares of the speakers to hold out\n"
+_CARVING = "  # split: {dev: 0.05, test: 0.05}  # shares of the audio to hold out\n"
 
 _SPEECH = """
 speech:

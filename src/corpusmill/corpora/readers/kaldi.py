@@ -1,4 +1,4 @@
-"""A Kaldi data folder: `wav.scp` and `text`, and perhaps `segments` and `utt2spk`."""
+"""A Kaldi data folder: `wav.scp` and `text`, and perhaps `segments`, `utt2spk` and `utt2split`."""
 
 import os
 import re
@@ -48,7 +48,7 @@ class _DataFolder:
 
         self.folder = folder
         self.texts, self.recordings = table("text"), table("wav.scp")
-        self.segments, self.speakers = table("segments"), table("utt2spk")
+        self.segments, self.speakers, self.splits = map(table, ("segments", "utt2spk", "utt2split"))
         lengths = (name for name in ("reco2dur", "utt2dur") if (folder / name).exists())
         self.lengths = next(map(table, lengths), {})
         self.utterances = self.segments or self.recordings
@@ -58,7 +58,7 @@ class _DataFolder:
         own = self.utterances.get(id, ())
         named = [str(line.value).split(None, 1)[0] for line in own if line.value and self.segments]
         audio = [(self.recordings.get(name), self.lengths.get(name)) for name in named or [id]]
-        return id, self.texts.get(id), self.speakers.get(id), own, audio
+        return id, self.texts.get(id), self.speakers.get(id), self.splits.get(id), own, audio
 
     def entries(self, rows: list[tuple[Any, ...]]) -> Iterator[Entry | Rejection]:
         self.finder = Finder(self.folder)
@@ -81,6 +81,7 @@ class _DataFolder:
             raise RecordError("missing_transcript", f"{self.folder / 'text'} does not list it")
         speaker = _value(self.speakers[id][0]) if id in self.speakers else ""
         entry = Entry(id, text.source, speaker, _value(text), "", audio_source=audio.source)
+        entry.listed_split = _value(self.splits[id][0]) if id in self.splits else ""
         recording = id
         if self.segments:
             recording = _read_segment(audio, entry)

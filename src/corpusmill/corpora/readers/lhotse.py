@@ -214,6 +214,7 @@ def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
         offset_s=0.0 if -_ROUNDING_S < offset_s < 0 else offset_s,
         duration_s=seconds(supervision["duration"], "duration"),
         speed=_speed(recording),
+        listed_split=str((supervision.get("custom") or {}).get("split") or ""),
     )
     _set_audio(entry, recording, supervision.get("channel", cut.get("channel", 0)), finder)
     if alignment := (cut.get("custom") or {}).get("token_alignment"):

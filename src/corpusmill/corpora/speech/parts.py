@@ -149,7 +149,7 @@ def checked_utterance(
         text=written_lines(text),
         clip=clips.clip(id, entry),
         token_alignment=entry.token_alignment,
-        split=_split_of(entry, corpus),
+        split=own_split(entry, corpus),
         voices=tuple((word, _composed(name)) for word, name in entry.voices),
         names=entry.names,
         fault=(fault.reason, str(fault)) if fault else None,
@@ -181,7 +181,7 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _split_of(entry: Entry, corpus: SpeechCorpus) -> Split:
+def own_split(entry: Entry, corpus: SpeechCorpus) -> Split:
     if corpus.split or not entry.listed_split:
         inner = entry.source.removeprefix(str(corpus.path)).lower()
         return "test" if inner.startswith("/test/") else entry.split

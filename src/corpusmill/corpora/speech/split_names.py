@@ -49,6 +49,12 @@ def implied_split(root: Path, source: str, audio: str) -> Split | None:
     return _below(root, listed_in) or _below(root, audio.rpartition("/")[0])
 
 
+def are_splits(implied: set[Split | None], others_train: bool = False) -> bool:
+    """Whether the names in a corpus mean splits. A lone `Dev` or `Val` is a speaker."""
+    is_all_held_out = others_train and "test" in implied and None not in implied
+    return is_all_held_out or ("train" in implied and bool(implied & {"dev", "test"}))
+
+
 @lru_cache
 def _below(root: Path, path: str) -> Split | None:
     top = root if root.is_dir() else root.parent

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from corpusmill.config.datasets import SplitSettings
 from corpusmill.config.root import Config
 from corpusmill.corpora.speech.parts import Listed
-from corpusmill.corpora.speech.split_names import held_out_by_name
+from corpusmill.corpora.speech.split_names import are_splits, held_out_by_name
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 from corpusmill.hashing import stable_fraction
@@ -93,8 +93,7 @@ def _whole_splits(config: Config, corpora: dict[str, list[Listed]], notes: list[
     settings = config.speech.corpora
     whole = {name: split for name in corpora if (split := settings[name].split)}
     for name in (name for name in corpora if name not in whole):
-        implied = {utterance.implied for utterance in corpora[name]}
-        if "train" in implied and implied & {*_HELD_OUT}:  # A lone `Dev` or `Val` is a speaker.
+        if are_splits({u.implied for u in corpora[name]}, others_train=len(corpora) > 1):
             for utterance in (u for u in corpora[name] if u.implied and u.split == "train"):
                 utterance.split = utterance.implied or "train"
     plain = [n for n in corpora if n not in whole and all(u.split == "train" for u in corpora[n])]

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,11 +14,13 @@ from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.files.walk import check_corpus_path
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.entries import Source, records_of
-from corpusmill.corpora.speech.parts import printable, text_fault
+from corpusmill.corpora.speech.parts import own_split, printable, text_fault
 from corpusmill.corpora.speech.shards import FIRST_SHARD, SpeechShard
+from corpusmill.corpora.speech.split_names import are_splits, implied_split
 from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
+from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import stable_fraction, stable_int
 from corpusmill.normalize import written_lines
 from corpusmill.records import Rejection, TextShard, TextSpan, Utterance
@@ -121,7 +124,7 @@ def _transcripts(
     speech: dict[str, list[SpeechShard]],
     cache: ScanCache,
 ) -> tuple[list[_Said], list[Rejection]]:
-    """Of a speech corpus that the config does not build, so that it has no decisions."""
+    """The `train` of a speech corpus that the config does not build, so it has no decisions."""
     if corpus.path is None:
         raise UserError(f"Text corpus {name!r} needs a `path`, as the config has no speech corpus.")
     check_corpus_path(corpus.path, config.output_dir)
@@ -132,15 +135,21 @@ def _transcripts(
         )
     outside = SpeechCorpus(path=corpus.path, format=format, encoding=corpus.encoding)
     held_out = {tuple(one) for s in chain(*speech.values()) for one in s.fact(cache, _held_out)}
-    said, rejections = [], []
+    said, rejections, implied = [], [], set()
     for record in records_of(reader_of(format).read(Source(outside, cache, config.output_dir))):
         if isinstance(record, Rejection):
             rejections.append(record)
         elif fault := text_fault(record, outside):
             rejections.append(fault.rejection(record.id, record.source))
         elif (record.audio, record.offset_s) not in held_out:
-            said.append(_Said(record.speaker, record.id, written_lines(record.text)))
-    return said, rejections
+            implied.add(named := implied_split(corpus.path, record.source, record.audio))
+            with suppress(RecordError):  # An unknown split may be a held-out one.
+                if own_split(record, outside) == "train":
+                    said.append(
+                        (named, _Said(record.speaker, record.id, written_lines(record.text)))
+                    )
+    apart = ("dev", "test") * are_splits(implied)
+    return [one for named, one in said if named not in apart], rejections
 
 
 def _held_out(utterances: list[Utterance]) -> list[tuple[str, float]]:
