@@ -10,7 +10,7 @@ import pytest
 from corpusmill.config.manual import settings_page
 from tests.support import BIN, ROOT, Project, jobs_in, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
