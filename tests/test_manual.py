@@ -36,7 +36,7 @@ def test_snakemake_alone_builds_the_demo_and_says_what_it_made(demo):
     (demo / "results/speech/demo/words.ctm").unlink()
     result = run("snakemake", "--cores", "2", cwd=demo)
     assert jobs_in(result) == {"export_ctm": 1, "write_report": 1}
-    ending = result.stderr[result.stderr.index("Done. ") :]
+    ending = result.stderr[result.stderr.index("Done: 1 job ran, and 1 found") :]
     assert str(demo / "results") in ending
     for output in ("words.jsonl", "egs.scp", "spliced.scp", "aligner/", "mlm/", "report.html"):
         assert output in ending
