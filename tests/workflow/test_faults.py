@@ -183,7 +183,11 @@ def test_ctrl_c_gets_one_line_and_leaves_no_job_running(project):
 
 
 def test_a_killed_command_does_not_leave_its_build_running(project, expected):
-    process = start_and_wait_for(project, "provenance/receipts/extract_features/*/*.json")
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # A script's `&` starts it so.
+    try:
+        process = start_and_wait_for(project, "provenance/receipts/extract_features/*/*.json")
+    finally:
+        signal.signal(signal.SIGINT, handler)
     process.kill()
     process.wait()
     for _ in range(600):

@@ -118,6 +118,8 @@ def _become_snakemake(command: list[str], files: _Files) -> NoReturn:
             os.dup2(file.fileno(), stream)
     fcntl.flock(sys.stderr, fcntl.LOCK_EX)  # It lasts until every job has closed the log too.
     os.environ[MESSAGES_VARIABLE] = str(files.messages)
+    # A script's `&` starts a command with SIGINT ignored, and that signal is what stops a build.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not CAN_FORK:
         os.execv(command[0], command)
     gc.disable()  # Imports make many objects and free none. Planning turns it on again.
