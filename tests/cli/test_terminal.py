@@ -68,7 +68,9 @@ def test_a_terminal_gets_a_bar_for_each_stage_and_then_the_tally(project):
                 shown += chunk
     assert process.returncode == 0
     assert "━" in shown.decode() and " left" in shown.decode()
-    assert "7 utterances kept, 1 rejected (1 corrupt_audio; see rejected.tsv)" in shown.decode()
+    assert (
+        "7 utterances kept, 1 rejected (1 corrupt_audio; see rejected_audio.tsv)" in shown.decode()
+    )
     assert "Nothing to be done. The results are in" in build(project, "features").stderr
 
 

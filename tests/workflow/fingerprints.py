@@ -42,11 +42,13 @@ def from_recordings_and_text(folder: Path) -> Project:
     project = small_project(folder, rounds=1)
     project.settings["device"] = "cpu"
     project.settings["speech"]["corpora"]["talk"]["write"] = ["elan", "subtitles"]
+    project.settings["speech"]["corpora"]["noise"] = {"path": "audio/john", "format": "audio"}
     project.settings["tokenizers"]["kinds"].append("sentencepiece")
     project.settings["speech"]["egs"] = {"shuffle": True, "valid_speakers": 1}
     project.settings["speech"] |= {
         "features": {"preset": "lhotse"},
         "speeds": [0.9, 1],
+        "split": {"dev": 0.2},
         "export": {"formats": ["lhotse", "huggingface", "ljspeech"]},
     }
     project.settings["text"]["deduplicate"] = True

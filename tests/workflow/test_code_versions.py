@@ -3,6 +3,7 @@ import sys
 from collections import deque
 from itertools import chain
 
+from corpusmill.config.writers import WRITERS
 from corpusmill.workflow.running.specs import read_spec
 from tests import support
 from tests.support import ROOT
@@ -14,7 +15,7 @@ from tests.workflow.fingerprints import (
 )
 
 RULES = "".join(file.read_text() for file in ROOT.glob("rules/*.smk"))
-JOB_RULES = re.findall(r"use rule job as (\w+)", RULES)
+JOB_RULES = {*re.findall(r"use rule job as (\w+)", RULES), *(writer.rule for writer in WRITERS)}
 
 
 def versions(record):
@@ -24,7 +25,7 @@ def versions(record):
 def test_no_stages_output_changes_while_its_version_stays(tmp_path):
     recorded, taken = recorded_here(tmp_path), take_fingerprints(tmp_path)
     assert unversioned_change(recorded, taken) is None, "raise that Stage's version"
-    assert set(taken["stages"]) == set(JOB_RULES)
+    assert set(taken["stages"]) == JOB_RULES
     assert versions(taken) == versions(recorded), "run python -m tests.workflow.fingerprints"
 
 

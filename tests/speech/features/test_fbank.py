@@ -40,7 +40,7 @@ def test_a_shard_holds_what_compute_fbank_feats_gives_and_rejects_a_broken_file(
     clips = [Clip(name, str(tmp_path / f"{name}.wav"), "", 1.25) for name in ("broken", "good")]
     extract_features(clips, FeatureSettings(), tmp_path / "shard")
     shard = tmp_path / "shard"
-    index_features("c", 1, [shard], shard / "rejected.tsv", tmp_path / "feats.scp")
+    index_features("c", 1, [shard], [], shard / "rejected.tsv", tmp_path / "feats.scp")
 
     (tmp_path / "wav.scp").write_text("good good.wav\n")
     options = ["--dither=0", "--snip-edges=false", "--num-mel-bins=40"]
