@@ -104,6 +104,19 @@ def corrected_words(project):
     return [[word["start"], word["end"], word["word"]] for word in words if word.get("corrected")]
 
 
+def test_corrections_follow_a_corpus_that_is_renamed(project):
+    other = GRID.replace("-01", "-03")
+    copied = edit(project, move_boundary(1), other)["words"][1:3]
+    project.build()
+    mine = edit(project, move_boundary(1))["words"][1:3] + copied
+    project.settings["speech"]["corpora"] = {"new": {"path": "audio"}}
+    project.build()
+    lines = lines_of(project.results / "speech/new/words.jsonl")
+    words = (word for line in lines for word in line["words"] if word.get("corrected"))
+    assert [[word["start"], word["end"], word["word"]] for word in words] == mine
+    assert not project.plan()
+
+
 def test_an_edit_in_place_outlasts_rebuilds_a_move_and_a_retrained_aligner(
     project, tmp_path, capsys
 ):

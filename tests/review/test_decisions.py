@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from corpusmill.config.load import load_config
 from corpusmill.config.segments import SegmentSettings
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.decisions.revision import Revision
+from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Alignment, Word
 from corpusmill.formats.decisions import (
@@ -224,6 +226,46 @@ def test_a_decision_about_something_else_is_named_whatever_the_target(project):
         "line 5, 9: the corpus has no such record",
         "line 6, 1: several records have this id, such as ann/1",
     ]
+
+
+def rename(project, old, new):
+    corpora = project.settings["speech"]["corpora"]
+    corpora[new] = corpora.pop(old)
+
+
+@pytest.mark.parametrize("name_is_reused", [False, True])
+def test_decisions_follow_their_audio_into_another_corpus(project, name_is_reused):
+    decide(project, "ann/1", "drop")
+    decide(project, "2", "retype", "too")
+    rename(project, "c", "new")
+    if name_is_reused:
+        project.settings["speech"]["corpora"]["c"] = {"path": str(ROOT / "demo/speech/cori")}
+    project.build("features")
+    (file,) = project.results.glob("speech/new/shards/*/transcripts.jsonl")
+    assert [one.text for one in read_transcripts(file) if one.text] == ["too", "uno"]
+    assert "Not applied" not in project.said
+
+
+def test_a_line_without_audio_stops_the_build_that_renames_its_corpus(project):
+    typed(project.results, f"{HEADER}c\t2\tdrop\n")
+    project.build("features")
+    rename(project, "c", "new")
+    project.save()
+    with pytest.raises(UserError, match=r"decisions.tsv:2: .* corpus 'new'"):
+        make_plan(load_config(project.config), ScanCache())
+    typed(project.results, f"{HEADER}c\t2\tdrop\nnew\t2\tdrop\n")
+    project.build("features")
+    assert f"\t{DROPPED}\t" in (project.results / "speech/new/rejected_audio.tsv").read_text()
+
+
+def test_a_removed_corpuss_decisions_spare_its_namesakes(project):
+    decide(project, "2", "drop")
+    add_decision(project.results, Decision("c", "2", "drop"))
+    project.build("features")
+    rename(project, "c", "other")
+    noise(project.folder / "corpus/bob/2.wav", 1)
+    project.build("features")
+    assert DROPPED not in (project.results / "speech/other/rejected_audio.tsv").read_text()
 
 
 def test_retyped_text_has_the_same_limit_as_the_corpuss(project, monkeypatch):

@@ -248,6 +248,15 @@ def test_retyping_is_not_undone_while_a_later_decision_is_about_its_words(projec
     assert read_decisions(project.results) == []
 
 
+def test_a_decision_is_still_shown_once_its_corpus_is_renamed(project, page):
+    page.decide("bob/1", "keep")
+    before = page.names(decision="keep")
+    project.settings["speech"]["corpora"] = {"new": {"path": "audio"}}
+    project.save()
+    pretend_build(project.config)
+    assert len(before) == 1 and page.names(decision="keep") == before
+
+
 def test_a_decision_that_the_build_refuses_is_not_shown(project, page):
     page.decide("bob/1", "drop")
     (project.folder / "audio/bob/1.txt").write_text("Other words")

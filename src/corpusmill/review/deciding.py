@@ -6,11 +6,12 @@ from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
-from corpusmill.corpora.decisions.pairing import utterance_of
+from corpusmill.corpora.decisions.pairing import corpora_of, utterance_of
 from corpusmill.corpora.decisions.revision import Edit, Revision, Span, followed, words_in
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision, letters_of, occurrences, text_mark
 from corpusmill.formats.transcripts import GivenUtterance
+from corpusmill.records import Utterance
 from corpusmill.review.catalogue import Catalogue
 from corpusmill.review.rows import Row, names_in
 
@@ -74,13 +75,15 @@ class DecisionMatcher:
         """For each row of an utterance that has decisions."""
         paired = defaultdict(list)
         for decision in decisions:
-            named = self._named.get((decision.corpus, decision.id), [])
-            usable = [(one.utterance, own) for own in named if (one := self._given(own[0]))]
-            if decision.drops_by_id and named and not usable:
+            usable = {name: self._usable(name, decision.id) for name in self.catalogue.shards}
+            named = self._named.get((decision.corpus, decision.id))
+            if decision.drops_by_id and named and not usable[decision.corpus]:
                 paired[named[-1]].append(decision)
-            with suppress(UserError):
-                found = utterance_of(decision, [utterance for utterance, _ in usable])
-                paired[next(own for one, own in usable if one is found)].append(decision)
+            namesakes = {name: [*own.values()] for name, own in usable.items()}
+            for name in corpora_of(decision, namesakes):
+                with suppress(UserError):
+                    found = utterance_of(decision, namesakes.get(name, []))
+                    paired[next(k for k, u in usable[name].items() if u is found)].append(decision)
         revised = (self._revised(numbers, tuple(own)) for numbers, own in paired.items())
         return {number: one for one in revised for number in one.histories}
 
@@ -101,6 +104,10 @@ class DecisionMatcher:
             for name in set(names_in(line)[1:]) if line else [row.source_id]:
                 named[row.corpus, name].append(tuple(numbers))
         return named
+
+    def _usable(self, corpus: str, id: str) -> dict[Numbers, Utterance]:
+        named = self._named.get((corpus, id), [])
+        return {own: one.utterance for own in named if (one := self._given(own[0]))}
 
     def _find_given(self, number: int) -> GivenUtterance | None:
         with suppress(UserError):

@@ -65,7 +65,8 @@ def read_corrected_files(
 ) -> list[CorrectedFile]:
     """Those that can be applied, in order. The plan takes the warnings, and what is to be saved."""
     kept = [p for p in files_under(plan.layout.corrections) if p.suffix.lower() in TIER_SUFFIXES]
-    paths = kept + edited_outputs(plan.layout, corpora, cache) if corpora else []
+    built = {*corpora, *(path.name for path in plan.config.output_dir.glob("speech/*/"))}
+    paths = kept + edited_outputs(plan.layout, built, cache) if corpora else []
     found = _CorrectedFiles(plan, recordings)
     found.read(read_timings(map(str, paths), cache))
     return [file for file in found.files if file.recording]
@@ -78,6 +79,8 @@ class _CorrectedFiles:
 
     def read(self, timings: dict[str, TimedTiers | str]) -> None:
         for path in sorted(map(Path, timings)):
+            if self._is_of_another_corpus(path):
+                continue
             if isinstance(read := timings[str(path)], str):
                 self._refuse(path, f"it cannot be read: {read}")
             elif path.is_relative_to(self._plan.layout.corrections):
@@ -88,6 +91,15 @@ class _CorrectedFiles:
         for file in self.files:
             self._pair(file)
         self.files.sort(key=lambda file: (file.sidecar.order, file.path))
+
+    def _is_of_another_corpus(self, path: Path) -> bool:
+        """An output under a name that the config lacks counts if its recording is still here."""
+        top, *rest = path.relative_to(self._output_dir).with_suffix("").parts
+        if top != "speech" or rest[0] in self._plan.config.speech.corpora:
+            return False
+        with suppress(UserError):
+            return not self._recordings.find("/".join(rest[2:]))
+        return True
 
     def _refuse(self, path: Path, why: object) -> None:
         name = path.relative_to(self._output_dir)

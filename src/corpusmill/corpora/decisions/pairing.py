@@ -1,16 +1,22 @@
 """Finding the utterance that each decision is about, by its id and its audio."""
 
+import functools
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.speech.division import Division, ShardedCorpus
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import FILE, Decided, Decision, audio_mark, read_decisions
 from corpusmill.formats.rejections import DROPPED
+from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Utterance
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
+
+_Named = dict[str, list[Utterance]]
 
 
 @dataclass(frozen=True)
@@ -26,26 +32,62 @@ def divide_and_pair(
     config: Config, cache: ScanCache, hash_audio: bool = True
 ) -> tuple[Division, dict[str, Paired]]:
     """The speech corpora, and each one's decisions. The division's notes name any other corpus."""
-    found: dict[str, list[Decision]] = {name: [] for name in config.speech.corpora}
-    for decision in read_decisions(config.output_dir):
-        found.setdefault(decision.corpus, []).append(decision)
-    ids = {name: {decision.id for decision in own} for name, own in found.items()}
+    decisions = read_decisions(config.output_dir)
+    ids = {
+        name: {d.id for d in decisions if d.audio or d.corpus == name}
+        | {d.id for d in decisions if d.corpus not in config.speech.corpora}
+        for name in config.speech.corpora
+    }
     division = Division(config, cache, ids, hash_audio)
-    division.notes += (
-        f"Warning: {FILE} has {count(len(lines), 'decision')} for the corpus {name!r}, "
-        "which this config lacks. If you renamed it, rename it there too."
-        for name, lines in found.items()
-        if name not in config.speech.corpora
-    )
-    return division, {name: _paired(found[name], one) for name, one in division.corpora.items()}
+    named = {name: _by_name(corpus.decided) for name, corpus in division.corpora.items()}
+    found = defaultdict(list)
+    for decision in decisions:
+        for name in corpora_of(decision, {name: own[decision.id] for name, own in named.items()}):
+            found[name].append(decision)
+    for name in sorted(found.keys() - named.keys()):
+        _refuse_if_renamed(config.output_dir, found[name], named, decisions)
+        division.notes.append(
+            f"{FILE} has {count(len(found[name]), 'decision')} for the corpus {name!r}, "
+            "which this config lacks."
+        )
+    return division, {n: _paired(found[n], one, named[n]) for n, one in division.corpora.items()}
 
 
-def _paired(decisions: list[Decision], corpus: ShardedCorpus) -> Paired:
-    """A record with unusable audio can only be dropped, which changes its rejection's reason."""
-    named, paired = defaultdict(list), Paired(len(decisions))
-    for utterance in corpus.decided:
+def corpora_of(decision: Decision, namesakes: dict[str, list[Utterance]]) -> list[str]:
+    """The one that it names, unless its id and its audio are now only in others."""
+    marks = {name: [audio_mark(u.clip) for u in own] for name, own in namesakes.items()}
+    homes = [name for name in marks if decision.audio in marks[name]]
+    return homes if homes and decision.corpus not in homes else [decision.corpus]
+
+
+def _by_name(utterances: list[Utterance]) -> _Named:
+    named = defaultdict(list)
+    for utterance in utterances:
         for name in set(utterance.names):
             named[name].append(utterance)
+    return named
+
+
+def _refuse_if_renamed(
+    output_dir: Path, strays: list[Decision], named: dict[str, _Named], decisions: list[Decision]
+) -> None:
+    """Only its old corpus's outputs say what a line with no `audio` is about, and they may go."""
+    files = (output_dir / "speech" / strays[0].corpus).glob("shards/*/transcripts.jsonl")
+    heard = functools.cache(lambda: {one.audio for file in files for one in read_transcripts(file)})
+    settled = {(one.corpus, one.id) for one in decisions}
+    for one, name in product((one for one in strays if not one.audio), named):
+        namesakes = [] if (name, one.id) in settled else named[name][one.id]
+        if any(audio_mark(u.clip) in heard() for u in namesakes):
+            raise UserError(
+                f"{output_dir / FILE}:{one.line}: this line is for the corpus {one.corpus!r}, and "
+                f"its recording is now in the corpus {name!r}. Put that name in its lines, or in "
+                "copies of them if another config still has the old name."
+            )
+
+
+def _paired(decisions: list[Decision], corpus: ShardedCorpus, named: _Named) -> Paired:
+    """A record with unusable audio can only be dropped, which changes its rejection's reason."""
+    paired = Paired(len(decisions))
     rejected = {row.id: n for n, row in enumerate(corpus.rejections if decisions else ())}
     for decision in decisions:
         try:
