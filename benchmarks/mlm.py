@@ -32,7 +32,7 @@ _TURN_S = 1.0
 # The one job that `text.deduplicate` adds. A build with it would also learn the analyzer again.
 _SIFT = """
 from pathlib import Path
-from corpusmill.text.sifting.sieve import Sieve
+from corpusmill.corpora.text.sieve import Sieve
 from corpusmill.text.sifting.sift import sift_sentences
 shards = sorted(Path("results/text/raw/shards").glob("*/analyses"))
 sift_sentences(Sieve(deduplicate=True, held_out=0, seed=0), ["raw"], shards, Path("sifted"))

@@ -16,6 +16,7 @@ STAGES: dict[str, str | None] = {
     "corpusmill.speech.export.documents.plan": "speech",
     "corpusmill.speech.egs.plan": "speech",
     "corpusmill.speech.splice.plan": "speech",
+    "corpusmill.speech.selection.plan": "audio",
     "corpusmill.text.morphology.plan": "text",
     "corpusmill.text.sifting.plan": "text",
     "corpusmill.text.vocab.plan": "text",
@@ -59,9 +60,12 @@ LIBRARIES = {
 LEARNED_WITH = {
     "aligner": tuple(f"speech.align.{key}" for key in ("lexicon", "graphemes")),
     "speakers": (),
-    "tokenizers": ("tokenizers.vocab_size", "tokenizers.algorithm", "tokenizers.chars_to_ignore"),
-    "analyzer": ("text.analyzer",),
-    "vocab": ("text.vocab",),
+    "tokenizers": (
+        *(f"tokenizers.{key}" for key in ("vocab_size", "algorithm", "chars_to_ignore")),
+        "text.mlm.held_out",
+    ),
+    "analyzer": ("text.analyzer", "text.mlm.held_out"),
+    "vocab": ("text.vocab", "text.mlm.held_out"),
     "splits.json": ("speech.split",),
 }
 

@@ -16,6 +16,7 @@ from corpusmill.tokenizers import CharTokenizer, load_subwords
 from corpusmill.tokenizers.sample import read_samples, sample_text
 from corpusmill.tokenizers.train import train_tokenizer
 from corpusmill.workflow.planning.cache import ScanCache
+from tests.corpora.writing import write
 from tests.support import ROOT, Project, run
 
 TREEBANK = """\
@@ -137,3 +138,46 @@ def test_the_youtokentome_example_builds(tmp_path):
     model = load_subwords(tmp_path / "out" / "tokenizers" / "youtokentome")
     assert model.vocab_size == yaml.safe_load(example.read_text())["tokenizers"]["vocab_size"]
     assert model.pieces("the") == ["▁the"]
+
+
+def letters_learned(project):
+    project.build("tokenizers")
+    return set(json.loads((project.results / "tokenizers/char/vocab.json").read_text()))
+
+
+def as_text(format, words):
+    """A document for each two words, and a sentence for each."""
+    if format == "raw":
+        return "".join(f"{word}\n" + "\n" * (n % 2) for n, word in enumerate(words))
+    rows = (f"1\t{word}\t{word}\tNOUN\t_\t_\t0\troot\t_\t_\n\n" for word in words)
+    return "".join("# newdoc\n" * (1 - n % 2) + row for n, row in enumerate(rows))
+
+
+@pytest.mark.parametrize(
+    "format, names, learned",
+    [
+        ("conllu", "en-ud-train.conllu en-ud-dev.conllu en-ud-test.conllu", "a"),
+        ("raw", "train.txt valid.txt test.txt more.txt", "ad"),
+        ("raw", "train/1.txt test/1.txt train/the-test.txt", "ac"),
+        ("raw", "the-acid-test.txt poems.txt", "ab"),
+    ],
+)
+def test_a_text_folders_own_dev_and_test_are_not_learned_from(tmp_path, format, names, learned):
+    for name, letter in zip(names.split(), "abcd", strict=False):
+        write(tmp_path / "text" / name, as_text(format, [letter]))
+    text = {"corpora": {"t": {"path": "text", "format": format}}}
+    project = Project(tmp_path, {"text": text, "tokenizers": {"kinds": ["char"]}})
+    assert letters_learned(project) & set("abcd") == set(learned)
+
+
+@pytest.mark.parametrize("format", ["raw", "conllu"])
+def test_tokenizers_learn_from_just_the_sentences_that_mlm_trains_on(tmp_path, format):
+    words = [chr(0x4E00 + n) for n in range(40)]
+    write(tmp_path / "text", as_text(format, words))
+    text = {"corpora": {"t": {"path": "text", "format": format}}, "mlm": {"held_out": 0.4}}
+    project = Project(tmp_path, {"text": text, "tokenizers": {"kinds": ["char"]}})
+    project.build("vocab")
+    fates = np.load(project.results / "text/mlm/sifted/fates.npy")
+    trained = {word for word, fate in zip(words, fates, strict=True) if fate == 0}
+    assert set() < trained < set(words)
+    assert letters_learned(project) & set(words) == trained

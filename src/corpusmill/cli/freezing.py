@@ -4,15 +4,19 @@ import shutil
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from corpusmill.corpora.speech import splits
 from corpusmill.errors import UserError
-from corpusmill.files import atomic, write_json
+from corpusmill.files import atomic, read_json, write_json
 from corpusmill.formats import speakers
+from corpusmill.formats.decisions import audio_mark
 from corpusmill.hashing import file_digest
+from corpusmill.records import Clip
 from corpusmill.speech.align.realignment.publish import publish_aligner
 from corpusmill.workflow.layout import Layout
-from corpusmill.workflow.planning.frozen import HEADER, VERSION, Frozen, settings_of
+from corpusmill.workflow.planning.frozen import HEADER, TRAINED_ON, VERSION, Frozen, settings_of
+from corpusmill.workflow.planning.jobs import RECORDS_KEY
 from corpusmill.workflow.planning.plan import Plan, load_plan
 from corpusmill.workflow.receipts.lock import lock_output_dir
 from corpusmill.workflow.receipts.receipt import Receipt, all_receipts
@@ -40,6 +44,9 @@ def freeze_build(output_dir: Path) -> str:
         write_json(
             frozen.folder / HEADER, {"version": VERSION, "settings": settings, "shards": shards}
         )
+        if marks := build.trained_on(new):
+            earlier = {part: sorted(own) for part, own in frozen.trained_on().items()}
+            write_json(frozen.folder / TRAINED_ON, {"version": VERSION} | earlier | marks)
         for part, copy in new.items():
             with atomic(frozen.folder / part) as draft:
                 copy(draft)
@@ -55,6 +62,7 @@ class _Build:
 
     def __init__(self, plan: Plan, layout: Layout) -> None:
         self._root, self._receipts = layout.output_dir, all_receipts(layout)
+        self._layout, self._text = layout, plan.config.text.corpora.values()
         self._planned = {job.name for job in plan.jobs}
         self._splits, self._split = layout.provenance / splits.FILE, plan.config.speech.split
         self.parts: dict[str, Callable[[], Copier | None]] = {
@@ -68,6 +76,22 @@ class _Build:
 
     def members(self) -> list[str]:
         return sorted(receipt.identity["members"] for receipt in self._done("align"))
+
+    def trained_on(self, parts: Iterable[str]) -> dict[str, list[str]]:
+        """For those that learn from speech, the audio that was in `train` and in no other split."""
+        train, held = set[str](), set[str]()
+        for name in self._planned & self._receipts.keys():
+            if name.startswith(("cut_pieces/", "list_pieces/")):
+                clips, listed = (self._records(name, key) for key in ("clips", "listed"))
+                for clip, (_, _, split, _) in zip(clips, listed, strict=True):
+                    (train if split == "train" else held).add(audio_mark(Clip(**clip)))
+        reads_speech = any(corpus.format == "transcripts" for corpus in self._text)
+        learners = ("aligner", "tokenizers", *("analyzer", "vocab") * reads_speech)
+        return {part: sorted(train - held) for part in parts if part in learners}
+
+    def _records(self, job: str, argument: str) -> Any:
+        (name,) = self._receipts[job].identity[argument][RECORDS_KEY]
+        return read_json(self._layout.records(name))
 
     def _aligner(self) -> Copier | None:
         networks = sorted(self._outputs("train_network"), key=lambda path: (len(path.name), path))

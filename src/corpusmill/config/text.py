@@ -102,8 +102,8 @@ class MlmSettings(Section):
     """`sequential` covers the text exactly once an epoch. With `random_restart`, each item starts
     at a random sentence, anew in each epoch."""
     held_out: float = Field(0, ge=0, lt=1)
-    """The share of the text that goes to the split `held_out`, and that neither the analyzer nor
-    the vocabularies learn from."""
+    """The share of the text that goes to the split `held_out`, and that the analyzer, the
+    vocabularies and the tokenizers do not learn from."""
     masking: MaskingSettings = MaskingSettings()
 
 

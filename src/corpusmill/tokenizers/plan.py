@@ -91,6 +91,8 @@ def _add_samples(
     }
     if (cleaning := planner.config.speech.normalize).changes_text:
         arguments["cleaning"] = cleaning.model_dump(exclude={"notes"})
+    if section == "text" and (held_out := planner.config.text.mlm.held_out):
+        arguments["sieve"] = {"deduplicate": False, "held_out": held_out, "seed": arguments["seed"]}
     for shard in shards:
         mb = shard.size_bytes / 1e6
         wildcards = {"section": section, "corpus": corpus, "shard": shard.name}

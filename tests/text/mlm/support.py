@@ -4,13 +4,13 @@ import random
 from pathlib import Path
 
 from corpusmill.config.text import TextSettings
+from corpusmill.corpora.text.sieve import Sieve
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import noting_written
 from corpusmill.records import Analysis, TextShard, TextSpan
 from corpusmill.text.mlm.pack import pack_items
 from corpusmill.text.mlm.store import mask_items
-from corpusmill.text.sifting.sieve import Sieve
 from corpusmill.text.sifting.sift import sift_sentences
 from corpusmill.text.vocab.build import build_vocabularies
 from corpusmill.text.vocab.count import list_text_rejections, merge_counts

@@ -2,9 +2,9 @@ import pytest
 
 from corpusmill.config.root import Config
 from corpusmill.corpora.text.shards import scan_text_corpora
+from corpusmill.corpora.text.treebank import read_treebank
 from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.records import Analysis, Rejection, TextShard, TextSpan
-from corpusmill.text.morphology.treebank import read_treebank
 from corpusmill.workflow.planning.cache import ScanCache
 
 

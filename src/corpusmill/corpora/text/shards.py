@@ -16,11 +16,11 @@ from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.entries import Source, records_of
 from corpusmill.corpora.speech.parts import own_split, printable, text_fault
 from corpusmill.corpora.speech.shards import FIRST_SHARD, SpeechShard
-from corpusmill.corpora.speech.split_names import are_splits, implied_split
+from corpusmill.corpora.speech.split_names import are_splits, implied_split, split_named
 from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
-from corpusmill.formats.rejections import RecordError
+from corpusmill.formats.rejections import SKIPPED_FILE, RecordError
 from corpusmill.hashing import stable_fraction, stable_int
 from corpusmill.normalize import written_lines
 from corpusmill.records import Rejection, TextShard, TextSpan, Utterance
@@ -59,6 +59,9 @@ def scan_text_corpora(
                 corpus.path, corpus, target_bytes, cache, config.output_dir
             )
             _refuse_speech(corpus.path, spans, rejections)
+            held = _held_out_files(corpus.path, {span.path for span in spans})
+            rejections += (Rejection("", path, SKIPPED_FILE, held[path]) for path in sorted(held))
+            spans = [span for span in spans if span.path not in held]
             parts = [(key, run, ()) for key, run in _group_spans(corpus.path, spans, target_bytes)]
         account = tuple(map(printable, rejections))
         if not parts:
@@ -81,6 +84,15 @@ def _refuse_speech(path: Path, spans: list[TextSpan], skipped: list[Rejection]) 
             f"{path} looks like a `{found}` speech corpus. For its text, set "
             "`format: transcripts`; for its speech, list it under speech.corpora."
         )
+
+
+def _held_out_files(root: Path, paths: set[str]) -> dict[str, str]:
+    """With the reason. The first name below `root` that says a split counts, as for speech."""
+    names = {path: Path(path).relative_to(root).parts for path in paths}
+    splits = {path: next(filter(None, map(split_named, names[path])), None) for path in paths}
+    apart = ("dev", "test") * are_splits({*splits.values()})
+    why = "by its name, it is the corpus's `{}`; to learn from it, list it as a corpus of its own"
+    return {path: why.format(split) for path, split in splits.items() if split in apart}
 
 
 def speech_as_text(name: str, shards: list[SpeechShard], split_sentences: bool) -> TextShard:

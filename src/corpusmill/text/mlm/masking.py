@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from corpusmill.compiled import kernel
 from corpusmill.config.text import MaskingSettings
+from corpusmill.corpora.text.randomness import GOLDEN_GAMMA, Keys, scramble
 from corpusmill.formats.arrays import Ints, map_arrays, narrow, offsets_of, save_arrays
 from corpusmill.text.mlm.schema import Schema
-from corpusmill.text.randomness import GOLDEN_GAMMA, Keys, scramble
 
 # The bits of an action. With none, the position is predicted but left unchanged.
 MASKED, REPLACED, AFFIXES_HIDDEN = 1, 2, 4

@@ -18,6 +18,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from corpusmill.config.text import MaskingSettings, Sampling
+from corpusmill.corpora.text.randomness import nth
 from corpusmill.files import read_versioned, write_json
 from corpusmill.formats.arrays import Ints
 from corpusmill.hashing import stable_fraction, stable_int
@@ -25,7 +26,6 @@ from corpusmill.text.mlm.item import Item, cut_item
 from corpusmill.text.mlm.masking import Masker, Masks
 from corpusmill.text.mlm.positions import Positions
 from corpusmill.text.mlm.schema import Schema
-from corpusmill.text.randomness import nth
 
 T = TypeVar("T")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.corpora.text.spoken import with_transcripts
+from corpusmill.corpora.text.treebank import read_treebank
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import portable, write_rejections
 from corpusmill.formats.text.analyses import gather_analyses
@@ -16,7 +17,6 @@ from corpusmill.formats.text.written import Sentence, noting_written
 from corpusmill.records import Analysis, Rejection, TextShard
 from corpusmill.text.morphology.analyzer import Analyzer
 from corpusmill.text.morphology.loading import open_analyzer
-from corpusmill.text.morphology.treebank import read_treebank
 
 log = logging.getLogger(__name__)
 

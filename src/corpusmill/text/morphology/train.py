@@ -6,11 +6,11 @@ from pathlib import Path
 
 from corpusmill.config.analyzer import LearningSettings
 from corpusmill.corpora.text.reading import read_sentences
+from corpusmill.corpora.text.sieve import Sieve
 from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.counts import WordCounts
-from corpusmill.text.sifting.sieve import Sieve
 
 log = logging.getLogger(__name__)
 

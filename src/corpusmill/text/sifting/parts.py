@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import open_memmap
 
+from corpusmill.corpora.text.sieve import Fate
 from corpusmill.files import read_versioned, write_json
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.text.analyses import Analyses
-from corpusmill.text.sifting.sieve import Fate
 
 KEPT = (Fate.TRAIN, Fate.HELD_OUT)
 

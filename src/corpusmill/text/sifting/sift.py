@@ -6,14 +6,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from corpusmill.corpora.text.randomness import Keys, nth
+from corpusmill.corpora.text.sieve import Fate, Sieve
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints, offsets_of, ranges
 from corpusmill.formats.text.analyses import BLOCK_WORDS, Analyses
 from corpusmill.formats.text.written import written_hashes
 from corpusmill.hashing import stable_int
-from corpusmill.text.randomness import Keys, nth
 from corpusmill.text.sifting.parts import create_fates, shard_of
-from corpusmill.text.sifting.sieve import Fate, Sieve
 from corpusmill.wording import count
 
 log = logging.getLogger(__name__)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from corpusmill.corpora.text.sieve import Fate
 from corpusmill.formats.rejections import (
     check_rejected_share,
     describe_account,
@@ -13,7 +14,6 @@ from corpusmill.formats.text.analyses import count_names
 from corpusmill.formats.text.counts import Counts
 from corpusmill.records import Rejection
 from corpusmill.text.sifting.parts import KEPT, Parts
-from corpusmill.text.sifting.sieve import Fate
 from corpusmill.wording import count
 from corpusmill.workflow.planning.jobs import Outcome
 

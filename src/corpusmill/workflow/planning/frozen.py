@@ -1,7 +1,8 @@
 """frozen/: what `corpusmill freeze` kept of a build, which later builds use in place of learning.
 
 frozen.json has the version, the settings that each part was learned with, and the shards of speech
-as they then were. Each part is a folder or a file beside it.
+as they then were. Each part is a folder or a file beside it. trained_on.json has the `audio_mark`
+of each utterance that was `train` for each part.
 """
 
 import shutil
@@ -17,6 +18,7 @@ from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.changes import differences
 
 HEADER = "frozen.json"
+TRAINED_ON = "trained_on.json"
 VERSION = 1
 COPY_FROZEN = f"{__name__}:copy_frozen"
 
@@ -36,6 +38,11 @@ class Frozen:
         """Such as `aligner` or `tokenizers/char`, if it is frozen."""
         is_listed = part.partition("/")[0] in self.settings
         return self.folder / part if is_listed and (self.folder / part).exists() else None
+
+    def trained_on(self) -> dict[str, set[str]]:
+        path = self.folder / TRAINED_ON
+        marks = read_versioned(path, "a list of audio", VERSION) if path.exists() else {}
+        return {part: set(marks[part]) for part in self.settings if part in marks}
 
     def notes(self, config: Config) -> list[str]:
         if not self.settings:

@@ -35,6 +35,9 @@ class Job:
     identity: dict[str, Any]
     """What decides its result, apart from other jobs' outputs. It is stale when this changes."""
     cost: Cost
+    withheld: str = ""
+    """If it lists what to train on, a digest of what must stay out. A stale list that was made
+    under another digest is removed by any build."""
     inputs: dict[str, list[str]] = field(default_factory=dict)
     """Absolute paths, by name. These last three fields come from its rule."""
     outputs: dict[str, str] = field(default_factory=dict)

@@ -1,9 +1,10 @@
-"""What jobs that are no longer planned have left in `output_dir`."""
+"""What earlier jobs have left in `output_dir` and must go: orphans, and lists that would leak."""
 
 from collections.abc import Collection
 from itertools import chain
 from pathlib import Path
 
+from corpusmill.outputs import is_working_file
 from corpusmill.stages import TARGETS
 from corpusmill.workflow.planning.inputs import folders_of_inputs
 from corpusmill.workflow.planning.plan import Plan
@@ -54,3 +55,25 @@ def remove_orphans(plan: Plan, orphans: list[Receipt]) -> list[str]:
             kept += ownership.remove(output)
         plan.layout.forget(receipt.job)
     return kept
+
+
+def find_leaking(
+    plan: Plan, receipts: dict[str, Receipt], config_file: Path, stale: Collection[str]
+) -> dict[str, list[str]]:
+    """By job, the results that list what to train on from before it was held out or dropped."""
+    found = [
+        receipt
+        for job in plan.jobs
+        if job.withheld and job.name in stale and (receipt := receipts.get(job.name))
+        if receipt.withheld != job.withheld
+    ]
+    if sets := {receipt.target for receipt in found if TARGETS[receipt.target].is_one_set}:
+        found += (
+            r for r in find_orphans(plan, receipts, config_file, receipts) if r.target in sets
+        )
+    inputs, root = folders_of_inputs(plan.config), plan.config.output_dir
+
+    def can_go(output: str) -> bool:
+        return (root / output).exists() and not (is_working_file(output) or root / output in inputs)
+
+    return {r.job: outputs for r in found if (outputs := [*filter(can_go, r.outputs)])}

@@ -75,6 +75,7 @@ def make_spec(plan: Plan, job: Job, config_file: Path, with_gpus: bool, may_reus
             os.urandom(8).hex(),
             dict.fromkeys(job.after, ""),
             libraries=libraries_of(job.stage),
+            withheld=job.withheld,
         ),
         may_reuse=may_reuse,
     )

@@ -36,6 +36,8 @@ class Receipt:
     """The first and the last of their change times, which no later copy or edit can keep."""
     libraries: dict[str, str] = field(default_factory=dict)
     """The version of each package that can change its outputs."""
+    withheld: str = ""
+    """That of its `Job`."""
     finished: bool = False
     reused: bool = False
     """This run found its inputs unchanged, so all the rest is of an earlier one."""

@@ -36,4 +36,5 @@ def take_back(spec: Spec, last: Receipt) -> None:
     for output in last.outputs:
         spec.aside(output).replace(spec.output_dir / output)
     new = spec.receipt
-    replace(last, run=new.run, config_file=new.config_file, reused=True, news="").save(spec.layout)
+    last = replace(last, run=new.run, config_file=new.config_file, withheld=new.withheld)
+    replace(last, reused=True, news="").save(spec.layout)

@@ -142,7 +142,7 @@ class Build:
                     f"This config's corpora cannot give `{target}`{unless}. They give {given}."
                 )
             # Snakemake calls `onstart`, which removes orphans, only if it has a job to run.
-            needs_a_job = self._session and self._session.orphans and not self._module
+            needs_a_job = self._session and self._session.must_tidy and not self._module
             return [*map(self.out, self._results(wanted)), *([self.tidied] if needs_a_job else [])]
 
         return paths

@@ -18,7 +18,7 @@ from corpusmill.workflow.planning.inputs import refuse_to_overwrite_inputs
 from corpusmill.workflow.planning.jobs import Job
 from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.lock import lock_output_dir
-from corpusmill.workflow.receipts.orphans import find_orphans, remove_orphans
+from corpusmill.workflow.receipts.orphans import find_leaking, find_orphans, remove_orphans
 from corpusmill.workflow.receipts.ownership import Ownership
 from corpusmill.workflow.receipts.provenance import make_spec, save_plan, save_users_work
 from corpusmill.workflow.receipts.receipt import Receipt, all_receipts, read_receipt
@@ -57,6 +57,8 @@ class Session:
         staleness = Staleness(plan, self._receipts)
         self.reasons, self._doubtful, self._forced = staleness.reasons, staleness.doubtful, forced
         self.orphans = find_orphans(plan, self._receipts, config_file)
+        self._leaking = find_leaking(plan, self._receipts, config_file, self.reasons)
+        self.must_tidy = bool(self.orphans or self._leaking)
         self._with_gpus = asks_for_gpus(plan.config, internals.offered_gpus(workflow))
         self._specs: dict[str, Spec] = {}
         self._started_at: float | None = None
@@ -95,7 +97,7 @@ class Session:
         That is all of them at once, unless a host's checkpoint adds more later.
         """
         jobs = [job for job in self.jobs_to_run() if job.name not in self._specs]
-        if not jobs and (self._lock or not self.orphans):
+        if not jobs and (self._lock or not self.must_tidy):
             return
         plan, started_at = self._plan, time.time()
         with self._terminal.plain_errors():
@@ -178,6 +180,15 @@ class Session:
         plan, rerun = self._plan, {job.name for job in jobs}
         kept = remove_orphans(plan, find_orphans(plan, self._receipts, self._config_file, rerun))
         self._name_kept(kept, "of yours among outputs that the config no longer has")
+        ownership, leaking = Ownership(plan.layout, self._receipts.values()), self._leaking
+        outputs = [output for job in leaking if job not in rerun for output in leaking[job]]
+        kept = [file for output in outputs for file in ownership.remove(output)]
+        self._name_kept(kept, "of yours that may list what is now held out or dropped")
+        if gone := [output for output in outputs if output not in kept]:
+            self._terminal.say(
+                "Removed until their targets are built again, as they may list what is now held "
+                f"out or dropped: {first_few(gone)}"
+            )
         save_plan(plan, self._config_file, self._receipts.values())
 
     def _to_follow(self, job: Job) -> dict[str, object]:

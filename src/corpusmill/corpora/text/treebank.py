@@ -18,6 +18,7 @@ from corpusmill.records import Analysis, Rejection, TextShard, TextSpan
 
 _COLUMNS = 10
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
+_FORM = re.compile(r"\d+\t([^\t]*)")
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 
 Block = list[tuple[int, str | Rejection]]
@@ -65,12 +66,12 @@ def _sentence(block: Block, path: str) -> list[Analysis] | Rejection:
                 words.append(word)
         except (ValueError, ParseException) as error:
             return Rejection("", f"{path}:{number}", "malformed_conllu", str(error))
-    return Sentence(words, _written([line for _, line in block if isinstance(line, str)]))
+    return Sentence(words, written_text([line for _, line in block if isinstance(line, str)]))
 
 
-def _written(lines: list[str]) -> str:
+def written_text(lines: list[str]) -> str:
     """The `text` comment, or else the forms of the words."""
-    forms = (line.split("\t")[1] for line in lines if line.partition("\t")[0].isdecimal())
+    forms = (found[1] for found in map(_FORM.match, lines) if found)
     comment = next(filter(None, map(_TEXT.match, lines)), None)
     return normalize(comment[1] if comment else " ".join(forms))
 

@@ -9,9 +9,9 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.corpora.text.randomness import Keys, is_below, scramble
 from corpusmill.formats.arrays import Ints
 from corpusmill.hashing import stable_int
-from corpusmill.text.randomness import Keys, is_below, scramble
 
 Flags = NDArray[np.bool_]
 Fates = NDArray[np.uint8]
