@@ -23,6 +23,8 @@ class Stage:
     """Its outputs point into `output_dir`, so it runs again when that folder moves."""
     runs_network: bool = False
     """It may ask for a GPU, and its function takes a `device`."""
+    prepare: str | None = None
+    """`module:function`, which the build itself calls with a job's arguments before any starts."""
 
 
 @dataclass

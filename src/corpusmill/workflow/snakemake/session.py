@@ -4,6 +4,7 @@ import atexit
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from filelock import BaseFileLock
 
@@ -104,6 +105,9 @@ class Session:
             self._refuse_missing_gpu()
             refuse_to_overwrite_inputs(plan.config, _outputs_of(jobs))
             self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
+            for job in jobs:
+                if job.stage.prepare:
+                    resolve_name(job.stage.prepare)(**job.arguments)
             self._lock = self._lock or lock_output_dir(plan.layout)
             if not self._specs:
                 self._terminal.say(save_users_work(plan))

@@ -1,18 +1,24 @@
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 import soundfile
+import torch
 import transformers
 
 from corpusmill.errors import UserError
 from corpusmill.formats.encoder_features import Encoding, mean_row, read_encoder_info, read_rows
+from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
 from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard
+from corpusmill.speech.align.encoder.network import SpeechEncoder
 from corpusmill.speech.align.hmm.model import AlignerModel
-from tests.speech.align.encoder.tiny_encoder import drop_weights, save_encoder
+from corpusmill.workflow.messages.terminal import Stopped
+from corpusmill.workflow.planning.cache import ScanCache
+from tests.speech.align.encoder.tiny_encoder import drop_weights, limit_batches, save_encoder
 from tests.speech.align.hmm.voices import RATE, Shard, utterances
 from tests.speech.export.exporting import lines_of
 from tests.support import Project
@@ -52,13 +58,13 @@ def test_rows_keep_time_across_windows_and_ignore_their_batch(tmp_path, family):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_model_that_lacks_weights_says_so(tmp_path, caplog, family):
+def test_a_model_that_lacks_weights_is_refused(tmp_path, family):
     model = save_encoder(tmp_path / "model", family)
+    drop_weights(tmp_path / "model", "decoder.", "masked_spec_embed")
     encode(tmp_path / "whole", model, [hum(1)])
-    assert "lacks" not in caplog.text
-    drop_weights(tmp_path / "model", "decoder.", "masked_spec_embed", "layers.0.final_layer_norm")
-    encode(tmp_path / "holed", model, [hum(1)])
-    assert "lacks 2 weights, so part of it is random: encoder.layers.0.final_" in caplog.text
+    drop_weights(tmp_path / "model", "layers.0.final_layer_norm")
+    with pytest.raises(UserError, match=r"lacks 2 weights: encoder\.layers\.0\.final_"):
+        encode(tmp_path / "holed", model, [hum(1)])
 
 
 @pytest.mark.cuda
@@ -76,21 +82,59 @@ def test_a_model_of_another_kind_is_refused(tmp_path):
         encode(tmp_path / "audio", str(tmp_path / "bert"), [hum(1)])
 
 
-def test_a_cached_model_is_planned_without_the_hub(tmp_path, monkeypatch):
+@pytest.fixture
+def cached_commit(tmp_path, monkeypatch):
+    """Of a model whose config is cached and whose weights are not, with no network."""
     cached, commit = tmp_path / "models--someone--model", "a" * 40
     (cached / "snapshots" / commit).mkdir(parents=True)
     (cached / "snapshots" / commit / "config.json").write_text("{}")
     (cached / "refs").mkdir()
     (cached / "refs" / "main").write_text(commit)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert (
-        revisions._commit("someone/model", None)
-        == revisions._commit("someone/model", commit)
-        == commit
-    )
+    for name, value in (("HF_HUB_CACHE", str(tmp_path)), ("HF_HUB_OFFLINE", "1")):
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+        monkeypatch.setenv(name, value)
+    return commit
+
+
+def test_a_cached_model_is_planned_without_the_hub(cached_commit):
+    for name in ("someone/model", f"someone/model@{cached_commit}"):
+        assert revisions.resolve(ScanCache(), name) == ("someone/model", cached_commit)
     with pytest.raises(UserError, match="could not be fetched"):
-        revisions._commit("someone/model", "b" * 40)
+        revisions.resolve(ScanCache(), "someone/model@" + "b" * 40)
+
+
+@pytest.mark.parametrize(
+    "align", [{"encoder": "someone/model"}, {"method": "ctc", "model": "someone/model"}]
+)
+def test_weights_are_fetched_before_the_first_job(tmp_path, cached_commit, align):
+    Shard(tmp_path, utterances(2, seed=0))
+    speech = {"corpora": {"c": {"path": "corpus", "format": "folder"}}, "align": align}
+    project = Project(tmp_path, {"device": "cpu", "speech": speech})
+    with pytest.raises(Stopped, match="weights of someone/model are not in the"):
+        project.build("words")
+    assert not list(project.results.glob("speech/c/shards/*/features"))
+
+
+def test_threads_share_a_rotary_conformers_weights_and_not_its_positions(tmp_path):
+    encoder = SpeechEncoder(save_encoder(tmp_path / "model", "conformer"), "", torch.device("cpu"))
+    batches = [[hum(0.2 + n % 7 / 10).astype("f4")] for n in range(200)]
+    alone = [encoder.encode(batch) for batch in batches[:7]]
+    sys.setswitchinterval(1e-6)
+    try:
+        together = list(ordered_map(encoder.encode, batches, 4))
+    finally:
+        sys.setswitchinterval(0.005)
+    for number, rows in enumerate(together):
+        np.testing.assert_allclose(rows, alone[number % 7], atol=0.01)
+
+
+def test_a_batch_that_the_gpu_has_no_room_for_is_halved(tmp_path, monkeypatch):
+    encoder = SpeechEncoder(save_encoder(tmp_path / "model", "wav2vec2"), "", torch.device("cpu"))
+    batch = [np.roll(hum(1), n).astype("f4") for n in range(5)]
+    whole = encoder.encode(batch)
+    sizes = limit_batches(monkeypatch, transformers.Wav2Vec2Model, 2)
+    np.testing.assert_allclose(encoder.encode(batch), whole, atol=0.01)
+    assert sizes == [2, 1, 2]
 
 
 def test_the_encoder_is_a_cached_stage_that_a_saved_aligner_remembers(tmp_path, capsys):

@@ -14,8 +14,13 @@ def save_encoder(folder, family, seed=0):
         extractor = transformers.WhisperFeatureExtractor()
     else:
         sizes = {"hidden_size": 16, "intermediate_size": 16, "conv_dim": [8] * 7}
-        config = transformers.Wav2Vec2Config(num_hidden_layers=2, num_attention_heads=2, **sizes)
-        model = transformers.Wav2Vec2Model(config)
+        sizes |= {"num_hidden_layers": 2, "num_attention_heads": 2}
+        config = transformers.Wav2Vec2Config(**sizes)
+        if family == "conformer":
+            config = transformers.Wav2Vec2ConformerConfig(
+                position_embeddings_type="rotary", **sizes
+            )
+        model = transformers.AutoModel.from_config(config)
         extractor = transformers.Wav2Vec2FeatureExtractor()
     model.save_pretrained(folder)
     extractor.save_pretrained(folder)
@@ -27,3 +32,17 @@ def drop_weights(folder, *parts):
     weights = load_file(file := folder / "model.safetensors")
     kept = {name: w.clone() for name, w in weights.items() if not any(p in name for p in parts)}
     save_file(kept, file, {"format": "pt"})
+
+
+def limit_batches(monkeypatch, network, most):
+    """As a small GPU does. The list that is returned fills with the sizes that were run."""
+    forward, sizes = network.forward, []
+
+    def limited(self, input_values, **options):
+        if len(input_values) > most:
+            raise torch.OutOfMemoryError
+        sizes.append(len(input_values))
+        return forward(self, input_values, **options)
+
+    monkeypatch.setattr(network, "forward", limited)
+    return sizes

@@ -68,7 +68,7 @@ def encode_shard(
 def encode_samples(encoder: SpeechEncoder, samples: Samples) -> NDArray[np.float16]:
     """The rows that `encode_shard` would store for this audio."""
     windows = _windows(samples, encoder.shift, 0)
-    return np.vstack([encoder.encode([window.samples])[0, window.kept] for window in windows])
+    return np.vstack([encoder.encode([window.samples])[0][window.kept] for window in windows])
 
 
 def _shards_windows(

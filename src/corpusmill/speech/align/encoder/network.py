@@ -4,6 +4,7 @@ The upper layers take as long again, and say more about words but no more about 
 """
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,11 @@ from torch.nn.functional import gelu, layer_norm
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import Samples
 from corpusmill.formats.encoder_features import DTYPE, EncoderInfo
-from corpusmill.speech.align.weights import warn_of_missing_weights
+from corpusmill.speech.align.networks import (
+    copy_per_thread,
+    in_halves_if_needed,
+    refuse_missing_weights,
+)
 
 
 class SpeechEncoder:
@@ -25,7 +30,7 @@ class SpeechEncoder:
     def __init__(self, name: str, revision: str, device: torch.device) -> None:
         self.device = device
         self._extractor, network = _load(name, None if Path(name).is_absolute() else revision)
-        self._network = network.to(device).eval()
+        self._own_network = copy_per_thread(network.to(device).eval())
         self._is_whisper = network.config.model_type == "whisper"
         self.sample_rate: int = self._extractor.sampling_rate
         self.shift, first = _timing(network.config, self._extractor)
@@ -33,19 +38,22 @@ class SpeechEncoder:
         times_s = self.shift / self.sample_rate, first / self.sample_rate
         self.info = EncoderInfo(name, revision, network.config.hidden_size, *times_s)
 
-    @torch.inference_mode()
-    def encode(self, batch: list[Samples]) -> NDArray[np.float16]:
+    def encode(self, batch: list[Samples]) -> list[NDArray[np.float16]]:
         """Standardised rows for each item. The items have one length, of at most 30 s."""
+        return in_halves_if_needed(self._encode, batch)
+
+    @torch.inference_mode()
+    def _encode(self, batch: Sequence[Samples]) -> list[NDArray[np.float16]]:
         options = {"sampling_rate": self.sample_rate, "padding": False, "return_tensors": "pt"}
         key = self._extractor.model_input_names[0]
         inputs = torch.cat([self._extractor(samples, **options)[key] for samples in batch])
         inputs = inputs.float().to(self.device)
-        hidden = self._whisper(inputs) if self._is_whisper else self._network(inputs)[0]
-        return layer_norm(hidden, hidden.shape[-1:]).cpu().numpy().astype(DTYPE)
+        hidden = self._whisper(inputs) if self._is_whisper else self._own_network()(inputs)[0]
+        return list(layer_norm(hidden, hidden.shape[-1:]).cpu().numpy().astype(DTYPE))
 
     def _whisper(self, spectra: torch.Tensor) -> torch.Tensor:
         """Whisper's own `forward` insists on 30 s, which would mostly be padding."""
-        encoder = self._network
+        encoder = self._own_network()
         hidden = gelu(encoder.conv2(gelu(encoder.conv1(spectra)))).transpose(1, 2)
         hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
         for layer in encoder.layers:
@@ -73,6 +81,7 @@ def _load(name: str, revision: str | None) -> tuple[Any, Any]:
         network, report = transformers.AutoModel.from_pretrained(
             name, config=config, dtype=torch.float32, output_loading_info=True, **options
         )
+        refuse_missing_weights(report["missing_keys"])
         extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **options)
     except MemoryError:
         raise
@@ -82,7 +91,6 @@ def _load(name: str, revision: str | None) -> tuple[Any, Any]:
             f"Cannot load the encoder {name}: {cause}\n`align.encoder` must be a Whisper or "
             "wav2vec2-family model: its name on the Hugging Face hub, or its folder."
         ) from error
-    warn_of_missing_weights(name, report["missing_keys"])
     return extractor, network.encoder if config.model_type == "whisper" else network
 
 

@@ -2,11 +2,19 @@
 
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner, resolve
+from corpusmill.speech.models import Pretrained
 from corpusmill.workflow.planning.costs import TORCH, Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-ENCODE = Stage("encode_audio", f"{__package__}.encode:encode_shard", 1, "words", runs_network=True)
+ENCODE = Stage(
+    "encode_audio",
+    f"{__package__}.encode:encode_shard",
+    1,
+    "words",
+    runs_network=True,
+    prepare=f"{__name__}:fetch_encoder",
+)
 
 # The model's size is not known here, so these allow for one of a few hundred million weights.
 _MODEL = TORCH + Cost(mem_mb=2000, seconds=10)
@@ -30,3 +38,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
             {"clips": planner.audio(shard), "name": Argument(name), "revision": revision},
             _MODEL + _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours,
         )
+
+
+def fetch_encoder(name: str, revision: str, **_: object) -> None:
+    Pretrained(name, revision).fetch()

@@ -1,11 +1,10 @@
 """Which encoder a setting or a saved aligner means, down to its revision."""
 
-import importlib.util
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.hashing import digest
 from corpusmill.speech.align.hmm.header import read_header, way_to_retrain
+from corpusmill.speech.models import find_model, require
 from corpusmill.workflow.planning.cache import ScanCache
 
 
@@ -22,7 +21,7 @@ def of_saved_aligner(cache: ScanCache, saved: Path, given: str | None) -> tuple[
     name, revision = trained["name"], trained["revision"]
     wanted = given or name
     found = resolve(
-        cache, f"{name}@{revision}" if wanted == name and not _is_folder(name) else wanted
+        cache, f"{name}@{revision}" if wanted == name and not Path(name).is_absolute() else wanted
     )
     if found[1] != revision:
         raise UserError(
@@ -35,39 +34,6 @@ def of_saved_aligner(cache: ScanCache, saved: Path, given: str | None) -> tuple[
 
 def resolve(cache: ScanCache, encoder: str) -> tuple[str, str]:
     """The name to load, and the revision: a commit on the hub, or a digest of the folder."""
-    if importlib.util.find_spec("transformers") is None:
-        raise UserError(
-            "An encoder needs transformers, which is not installed. "
-            "Run: pip install 'corpusmill[encoder]'"
-        )
-    if not _is_folder(encoder):
-        name, _, revision = encoder.partition("@")
-        return name, _commit(name, revision or None)
-    if not (Path(encoder) / "config.json").is_file():
-        raise UserError(
-            f"The encoder's folder {encoder} has no config.json. "
-            "Set speech.align.encoder to the folder of a Hugging Face model."
-        )
-    files = sorted(file for file in Path(encoder).glob("[!.]*") if file.is_file())
-    return encoder, digest(" ".join(map(cache.content_digest, files)).encode())
-
-
-def _commit(name: str, revision: str | None) -> str:
-    """The copy on this machine comes first, so that the plan is the same with no network."""
-    import huggingface_hub
-
-    try:
-        file = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
-        if not isinstance(file, str):
-            file = huggingface_hub.hf_hub_download(name, "config.json", revision=revision)
-    except Exception as error:  # The hub's client raises many unrelated types.
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"speech.align.encoder: {name} is not a folder, is not in the Hugging Face cache, and "
-            f"could not be fetched: {cause}"
-        ) from error
-    return Path(file).parent.name
-
-
-def _is_folder(encoder: str) -> bool:
-    return Path(encoder).is_absolute()
+    require("transformers", "An encoder", "encoder")
+    model = find_model(cache, encoder, "speech.align.encoder")
+    return model.name, model.revision

@@ -4,13 +4,11 @@ To add a method, write its module and name it in `config.methods.METHODS`. The c
 plan import that module, so it imports torch, Lhotse and numba only inside `seed`.
 """
 
-import importlib.util
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.devices import Device
-from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
 from corpusmill.normalize import written_words
 from corpusmill.records import Clip, GivenAlignment, Rejection, Utterance
@@ -52,7 +50,8 @@ class Method:
     model: str
     """What `align.model` must be, for the message when it is missing."""
     model_files: Callable[[str], list[Path]]
-    """The files that the result depends on. It raises `UserError` if the model is unusable."""
+    """The files that the result depends on. It raises `UserError` if the model is unusable.
+    A Hugging Face model gives none, since it is known by its revision."""
     seed: Callable[[Request], Results]
     runs_network: bool
     """Whether its jobs can use a GPU."""
@@ -68,11 +67,3 @@ class Method:
     """Raises `UserError` unless the files of a corpus's stored alignments are what it needs."""
     given: Callable[[Utterance], GivenAlignment | None] = lambda utterance: None
     """The stored alignment that it reads for an utterance."""
-
-
-def require(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        raise UserError(
-            f"`align.method: {extra}` needs {module}, which is not installed. "
-            f"Run: pip install 'corpusmill[{extra}]'"
-        )

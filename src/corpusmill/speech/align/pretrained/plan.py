@@ -8,6 +8,7 @@ from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.records import Utterance
 from corpusmill.speech.align.pretrained.method import Method, Task
+from corpusmill.speech.models import Pretrained, find_model
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
@@ -23,15 +24,19 @@ def add_jobs(planner: CorpusPlanner) -> None:
     method: Method | None = seeding_method(align.method)
     if method is None or align.model is None:
         return
-    files = method.model_files(align.model)
-    model = planner.content(align.model, files) if files else align.model
+    stage, files = replace(SEED, runs_network=method.runs_network), method.model_files(align.model)
+    model = planner.content(align.model, files) if files else Argument(align.model, align.model)
+    if method.may_be_hub_name:
+        found = find_model(planner.cache, align.model, "`align.model`")
+        stage = replace(stage, prepare=f"{__name__}:fetch_model")
+        model = Argument(str(found), found.revision)
     for corpus, shards in planner.shards.items():
         stored = (planner.fact(shard, _stored_files, align.method) for shard in shards)
         method.check_corpus(corpus, [Path(file) for files in stored for file in files])
     for shard in planner.all_shards:
         tasks = _tasks_of(planner, shard)
         planner.add(
-            replace(SEED, runs_network=method.runs_network),
+            stage,
             shard.wildcards,
             {"method": align.method, "model": model, "language": align.language, "tasks": tasks},
             _LOADING
@@ -39,6 +44,11 @@ def add_jobs(planner: CorpusPlanner) -> None:
             + (method.cost_per_hour + _SEEDS_PER_HOUR) * shard.hours
             + method.cost_per_hour_of_the_longest * shard.longest_hours,
         )
+
+
+def fetch_model(model: str, language: str | None, **_: object) -> None:
+    if not Path(model).is_absolute():
+        Pretrained(*model.split("@")).fetch(language)
 
 
 def _tasks_of(planner: CorpusPlanner, shard: SpeechShard) -> Argument:

@@ -4,30 +4,21 @@ import logging
 from pathlib import Path
 
 from corpusmill.devices import resolve_device
-from corpusmill.errors import UserError
 from corpusmill.speech.align.pretrained.method import (
     AUDIO_PER_HOUR,
     Method,
     Request,
     Results,
-    require,
 )
+from corpusmill.speech.models import require
 from corpusmill.workflow.planning.costs import Cost
 
 log = logging.getLogger(__name__)
 
 
 def _model_files(model: str) -> list[Path]:
-    require("transformers", extra="ctc")
-    folder = Path(model)
-    if not folder.is_absolute():  # A name on the hub.
-        return []
-    if not (folder / "config.json").is_file():
-        raise UserError(
-            f"`align.model`: {folder} is not a Hugging Face model's folder; it has no config.json."
-        )
-    # Subfolders hold a trainer's checkpoints or a language model, which are not read.
-    return sorted(file for file in folder.glob("[!.]*") if file.is_file())
+    require("transformers", "`align.method: ctc`", "ctc")
+    return []
 
 
 def _seed(request: Request) -> Results:

@@ -1,10 +1,9 @@
 """A Hugging Face CTC model: its alphabet, its frame rate and its log probabilities."""
 
-import copy
 import logging
-import threading
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,14 @@ import transformers
 
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import Samples
+from corpusmill.speech.align.networks import (
+    copy_per_thread,
+    in_halves_if_needed,
+    refuse_missing_weights,
+)
 from corpusmill.speech.align.pretrained.ctc.words import CtcLayout
 from corpusmill.speech.align.pretrained.lattices import LogProbs
 from corpusmill.speech.align.pretrained.spelling import WordTokenizer
-from corpusmill.speech.align.weights import warn_of_missing_weights
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +35,12 @@ _MAX_UNMASKED_PADDING = 0.03
 
 
 class CtcModel:
-    """`name` is a folder or a name on the hub; `language` picks an adapter, as MMS has."""
+    """`name` is a folder or `NAME@COMMIT` on the hub; `language` picks an adapter, as MMS has."""
 
     def __init__(self, name: str, device: torch.device, language: str | None = None) -> None:
         self.device = device
         self._extractor, tokenizer, network = _load(name, language)
-        self._network = network.to(device).eval()
-        self._per_thread = threading.local()
+        self._own_network = copy_per_thread(network.to(device).eval())
         self._takes_mask = bool(getattr(self._extractor, "return_attention_mask", False))
         self._output_length = getattr(network, "_get_feat_extract_output_lengths", None)
         self.sample_rate: int = self._extractor.sampling_rate
@@ -71,6 +73,9 @@ class CtcModel:
 
     def log_probs(self, batch: Sequence[Samples]) -> list[LogProbs]:
         """Frames x vocabulary for each item of a batch."""
+        return in_halves_if_needed(self._log_probs, batch)
+
+    def _log_probs(self, batch: Sequence[Samples]) -> list[LogProbs]:
         inputs = [self._features(samples) for samples in batch]
         result = self._forward(inputs, half=self.device.type == "cuda")
         if self.device.type == "cuda" and not np.isfinite(result).all():
@@ -103,13 +108,6 @@ class CtcModel:
             logits = self._own_network()(**arguments).logits
         return logits.float().log_softmax(-1).cpu().numpy()
 
-    def _own_network(self) -> Any:
-        """This thread's copy, sharing the weights: conformers cache positions in their modules."""
-        if not hasattr(self._per_thread, "network"):
-            shared = {id(weight): weight for weight in self._network.parameters()}
-            self._per_thread.network = copy.deepcopy(self._network, shared)
-        return self._per_thread.network
-
     def _probe(self) -> tuple[int, int]:
         """Samples per frame and the number of outputs. Configs omit adapters and frame stacking."""
         short, more = (round(seconds * self.sample_rate) for seconds in (_MIN_INPUT_S, _PROBE_S))
@@ -123,17 +121,19 @@ def _load(name: str, language: str | None) -> tuple[Any, Any, Any]:
     transformers.logging.disable_progress_bar()
     warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # From WavLM.
     options: dict[str, Any] = {"trust_remote_code": False}
+    if not Path(name).is_absolute():
+        name, options["revision"] = name.split("@")
     try:
         network, report = transformers.AutoModelForCTC.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, **options
         )
         if any("_head" in key for key in report["missing_keys"]):
             raise ValueError("it has no CTC output layer, so it was not fine-tuned for recognition")
-        warn_of_missing_weights(name, report["missing_keys"])
+        refuse_missing_weights(report["missing_keys"])
         extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
         if language:
-            network.load_adapter(language, use_safetensors=True)
+            network.load_adapter(language, use_safetensors=True, revision=options.get("revision"))
             tokenizer.set_target_lang(language)
     except MemoryError:
         raise

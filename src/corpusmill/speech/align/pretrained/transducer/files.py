@@ -35,10 +35,10 @@ class TransducerFiles:
         return [self.sentencepiece, *self.networks, *weights]
 
 
-def find_transducer(folder: Path) -> TransducerFiles:
+def find_transducer(folder: Path, setting: str = "align.model") -> TransducerFiles:
     """Look at any depth, as icefall publishes models with exp/ and data/lang_bpe_500/."""
     if not folder.is_dir():
-        raise UserError(f"`align.model`: {folder} is not a folder. {_EXPECTED}")
+        raise UserError(f"`{setting}`: {folder} is not a folder. {_EXPECTED}")
     files = files_under(folder)
 
     def named(*patterns: str) -> list[Path]:
@@ -46,23 +46,23 @@ def find_transducer(folder: Path) -> TransducerFiles:
         matches = ([file for file in files if file.match(pattern)] for pattern in patterns)
         return next(filter(None, matches), [])
 
-    pieces = _only(named("bpe.model", "*.model"), "SentencePiece model", folder)
+    pieces = _only(named("bpe.model", "*.model"), "SentencePiece model", folder, setting)
     onnx = [file for file in named("*.onnx") if "_proj" not in file.name]
     if not onnx:
-        script = _only(named("*jit*.pt", "*.pt"), "ONNX or TorchScript export", folder)
+        script = _only(named("*jit*.pt", "*.pt"), "ONNX or TorchScript export", folder, setting)
         return TransducerFiles(pieces, (script,))
     parts = []
     for part in _ONNX_PARTS:
         exports = [file for file in onnx if part in file.name]
         full = [file for file in exports if not {".int8", ".fp16"} & set(file.suffixes)]
-        parts.append(_only(full or exports, f"ONNX {part}", folder))
+        parts.append(_only(full or exports, f"ONNX {part}", folder, setting))
     return TransducerFiles(pieces, tuple(parts))
 
 
-def _only(files: list[Path], what: str, folder: Path) -> Path:
+def _only(files: list[Path], what: str, folder: Path, setting: str) -> Path:
     if not files:
-        raise UserError(f"`align.model`: {folder} has no {what}. {_EXPECTED}")
+        raise UserError(f"`{setting}`: {folder} has no {what}. {_EXPECTED}")
     if len(files) > 1:
         names = ", ".join(str(file.relative_to(folder)) for file in files)
-        raise UserError(f"`align.model`: {folder} has more than one {what} ({names}). Keep one.")
+        raise UserError(f"`{setting}`: {folder} has more than one {what} ({names}). Keep one.")
     return files[0]

@@ -7,9 +7,9 @@ from corpusmill.speech.align.pretrained.method import (
     Method,
     Request,
     Results,
-    require,
 )
 from corpusmill.speech.align.pretrained.transducer.files import find_transducer
+from corpusmill.speech.models import require
 from corpusmill.tokenizers.sentence_piece import load_processor
 from corpusmill.workflow.planning.costs import Cost
 
@@ -18,7 +18,7 @@ def _model_files(model: str) -> list[Path]:
     files = find_transducer(Path(model))
     load_processor(files.sentencepiece)
     if files.is_onnx:
-        require("onnxruntime", extra="transducer")
+        require("onnxruntime", "`align.method: transducer`", "transducer")
     return files.all
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
-from corpusmill.formats.audio.decoding import load_clip
+from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.audio.fbank import PRESETS, fbank
 from corpusmill.formats.rejections import RecordError
 from corpusmill.parallel import ordered_map
@@ -15,7 +15,7 @@ from corpusmill.speech.align.pretrained.method import Task
 from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.subwords import SubwordTable
 from corpusmill.speech.align.pretrained.transducer.files import TransducerFiles, find_transducer
-from corpusmill.speech.align.pretrained.transducer.words import Network, Transducer
+from corpusmill.speech.align.pretrained.transducer.words import Floats, Network, Transducer
 from corpusmill.tokenizers.sentence_piece import load_processor
 
 _SAMPLE_RATE = 16_000  # icefall's features are Lhotse's defaults.
@@ -53,8 +53,7 @@ def seed_with_transducer(
     def seed(task: Task) -> Seed | Rejection:
         try:
             samples = load_clip(task.clip, _SAMPLE_RATE).samples
-            bins = transducer.network.mel_bins
-            features = fbank(samples, _SAMPLE_RATE, bins, **PRESETS["lhotse"])
+            features = features_of(samples, transducer)
             target = TargetTokens.of(task.words, pieces.speller.spell)
             words, tokens = transducer.align(features, target, len(samples) / _SAMPLE_RATE)
         except RecordError as error:
@@ -62,6 +61,10 @@ def seed_with_transducer(
         return Seed(task.clip.id, words, tokens, has_ends=False)
 
     return ordered_map(seed, tasks, threads)
+
+
+def features_of(samples: Samples, transducer: Transducer) -> Floats:
+    return fbank(samples, _SAMPLE_RATE, transducer.network.mel_bins, **PRESETS["lhotse"])
 
 
 def _load_network(files: TransducerFiles, device: Device) -> Network:

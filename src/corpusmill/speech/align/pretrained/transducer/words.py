@@ -54,12 +54,12 @@ class Transducer:
         few, many = network.encode(silence[:_MIN_INPUT_FRAMES]), network.encode(silence)
         self._subsampling = round(_PROBE_FRAMES / (len(many) - len(few)))
         self.frame_shift_s = round(self._subsampling * FRAME_SHIFT_S, 6)
-        self.vocab_size = network.join(few, self._predictions([])).shape[-1]
+        self.vocab_size = network.join(few, self.predictions([])).shape[-1]
 
     def align(
         self, features: Floats, target: TargetTokens, duration_s: float
     ) -> tuple[list[Word], Tokens]:
-        frames, predictions = self._encode(features), self._predictions(target.ids)
+        frames, predictions = self.encode(features), self.predictions(target.ids)
         shift_s, count = self.frame_shift_s, len(target.ids)
         check_frames(count, count, len(frames), duration_s)
         upcoming = np.array([*target.ids, self._blank])
@@ -76,14 +76,14 @@ class Transducer:
         framewise = Tokens(shift_s, len(frames), starts, target.ids, self._blank)
         return words_from_starts(target, tokens, duration_s), framewise
 
-    def _encode(self, features: Floats) -> Floats:
+    def encode(self, features: Floats) -> Floats:
         if (missing := _MIN_INPUT_FRAMES - len(features)) > 0:
             padded = np.pad(features, ((0, missing), (0, 0)), constant_values=_PADDING)
             return self.network.encode(padded)[: -math.ceil(missing / self._subsampling)]
         parts = windows(len(features), self._subsampling, self.frame_shift_s)
         return np.concatenate([self.network.encode(features[w.inputs])[w.outputs] for w in parts])
 
-    def _predictions(self, ids: list[int]) -> Floats:
+    def predictions(self, ids: list[int]) -> Floats:
         """The predictor's output before each token, and after the last."""
         size = self.network.context_size
         history = np.array([self._blank] * size + ids, np.int64)
