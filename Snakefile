@@ -26,6 +26,7 @@ wildcard_constraints:
     shard="[0-9a-f]+",
     round="[1-9][0-9]*",
     kind="[a-z]+",
+    opinion="first|second",
     split="train|dev|test",
     held_out="dev|test",
 
@@ -38,6 +39,7 @@ rule all:
 
 include: "rules/common.smk"
 include: "rules/job.smk"
+include: "rules/recognition.smk"
 include: "rules/transcripts.smk"
 include: "rules/features.smk"
 include: "rules/pretrained.smk"

@@ -16,6 +16,7 @@ AREAS = (
     "kaldi",
     "mlm",
     "morphology",
+    "recognition",
     "review",
     "scale",
     "tokenizers",

@@ -11,7 +11,9 @@ dependencies:
       - anyascii==0.3.3
       - av==18.1.1
       - conllu==6.1.1
+      - ctranslate2==4.9.5
       - defusedxml==0.7.1
+      - faster-whisper==1.2.1
       - filelock==4.7.0
       - h5py==3.16.0
       - Jinja2==3.1.6
@@ -22,6 +24,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - onnxruntime==1.32.0
+      - platformdirs==4.16.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - PyYAML==6.0.5

@@ -7,11 +7,12 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - torch==2.13.0
       - anyascii==0.3.3
       - av==18.1.1
       - conllu==6.1.1
+      - ctranslate2==4.9.5
       - defusedxml==0.7.1
+      - faster-whisper==1.2.1
       - filelock==4.7.0
       - h5py==3.16.0
       - Jinja2==3.1.6
@@ -22,6 +23,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - onnxruntime-gpu==1.32.0
+      - platformdirs==4.16.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - PyYAML==6.0.5
@@ -31,4 +33,5 @@ dependencies:
       - sentencepiece==0.2.3
       - soundfile==0.14.0
       - soxr==1.2.0
+      - torch==2.13.0
       - transformers==5.27.1

@@ -8,6 +8,7 @@ described_targets = build.jobs("write_report")[0].arguments["targets"]
 
 
 transcripts = planned("resolve_transcripts", "transcripts")
+origins = planned("resolve_transcripts", "origins")
 resolutions = planned("resolve_transcripts", "resolution")
 
 

@@ -23,6 +23,7 @@ use rule job as list_pieces with:
         plan=plan_of("list_pieces"),
         transcripts=transcripts,
         resolution=resolutions,
+        origins=origins,
         features=either("perturb_features", "extract_features"),
     output:
         pieces=directory(out("speech/{corpus}/shards/{shard}/unaligned")),

@@ -10,6 +10,7 @@ use rule job as cut_pieces with:
         plan=plan_of("cut_pieces"),
         transcripts=transcripts,
         resolution=resolutions,
+        origins=origins,
         features=planned("extract_features"),
         seeds=planned("seed_words"),
         alignments=final_alignments,

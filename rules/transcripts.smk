@@ -1,6 +1,6 @@
 """A corpus's text, decisions and corrections to the transcripts that every later stage reads.
 
-Writes each shard's transcripts.jsonl, resolution.json and utterances.jsonl.
+Writes each shard's transcripts.jsonl, resolution.json, origins.jsonl and utterances.jsonl.
 """
 
 
@@ -8,10 +8,13 @@ use rule job as resolve_transcripts with:
     """Apply a person's decisions and corrections to one shard's text."""
     input:
         plan=plan_of("resolve_transcripts"),
+        first=planned("recognise", opinion="first"),
+        second=planned("recognise", opinion="second"),
     output:
         transcripts=out("speech/{corpus}/shards/{shard}/transcripts.jsonl"),
         resolution=out("speech/{corpus}/shards/{shard}/resolution.json"),
         utterances=out("speech/{corpus}/shards/{shard}/utterances.jsonl"),
+        origins=out("speech/{corpus}/shards/{shard}/origins.jsonl"),
     log:
         log_of("resolve_transcripts/{corpus}/{shard}"),
 

@@ -16,7 +16,10 @@ def test_the_lock_satisfies_every_declared_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     locked = {canonicalize_name(name): v for name, v in (line.split("==") for line in LOCK)}
-    for line in project["dependencies"] + extras["ctc"] + extras["transducer"] + extras["dev"]:
+    installed = (
+        line for name in ("ctc", "transcribe", "transducer", "dev") for line in extras[name]
+    )
+    for line in (*project["dependencies"], *installed):
         requirement = Requirement(line)
         assert locked[canonicalize_name(requirement.name)] in requirement.specifier, line
 

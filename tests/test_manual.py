@@ -11,6 +11,7 @@ from corpusmill.config.manual import settings_page
 from tests.support import BIN, ROOT, Project, jobs_in, run
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+ON_THE_DEMO = [page for page in PAGES if page.name != "transcribing.md"]  # It needs real speech.
 
 
 def examples(page):
@@ -42,7 +43,9 @@ def test_snakemake_alone_builds_the_demo_and_says_what_it_made(demo):
         assert output in ending
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in ON_THE_DEMO if examples(p)], ids=lambda page: page.name
+)
 def test_a_pages_examples_run(demo, page):
     options = {"cwd": demo, "env": {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}}
     for language, code in examples(page):

@@ -11,8 +11,12 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Split = Literal["train", "dev", "test"]
+Heard = tuple[tuple[float, float], ...]
+"""The stretches of a clip that a recogniser was given, in seconds."""
+Origin = Literal["given", "recognised", "retyped"]
 Voices = tuple[tuple[int, str], ...]
 """For an utterance with several speakers: the number of each turn's first word, and who speaks."""
+NO_TRANSCRIPT = ("missing_transcript", "empty_transcript")
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 
 
@@ -82,6 +86,8 @@ class Transcript:
     """The `audio_mark` of its clip, by which decisions and frozen/ know it whatever its id."""
     dropped: tuple[Verdict, ...] = ()
     """The parts that a person dropped. They are not looked for in the audio."""
+    heard: Heard = ()
+    """If it was recognised, no word lies outside these."""
 
     def are_dropped(self, words: Iterable[str]) -> Iterator[bool]:
         """For each of its words, or their parts, in order."""
@@ -140,8 +146,13 @@ class Utterance:
     is_shared: bool = False
     """Another corpus of the config has the same id."""
     fault: tuple[str, str] | None = None
-    """The reason and the detail with which it is rejected, unless a person retypes it."""
+    """The reason and the detail with which it is rejected, unless it is given another text."""
     document: Document | None = None
+
+    @property
+    def lacks_text(self) -> bool:
+        """Nobody has transcribed it, so a recogniser or a book may give it its text."""
+        return self.fault is not None and self.fault[0] in NO_TRANSCRIPT
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 # The module that plans each stage, and the corpora that it needs: speech is audio with transcripts.
 # They are in the order of the build, since a planner may ask what the earlier ones planned.
 STAGES: dict[str, str | None] = {
+    "corpusmill.speech.recognition.plan": "speech",
     "corpusmill.speech.transcripts.plan": "speech",
     "corpusmill.speech.features.plan": "audio",
     "corpusmill.speech.align.pretrained.plan": "speech",
@@ -41,6 +42,7 @@ _DECODERS = ("soundfile", "av", "soxr")
 _SUBWORDS = ("sentencepiece", "youtokentome")
 LIBRARIES = {
     "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy"),
+    "corpusmill.speech.recognition": ("ctranslate2", "faster-whisper"),
     "corpusmill.speech.align.hmm": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.encoder": (*_DECODERS, "torch", "transformers"),
     "corpusmill.speech.align.pretrained": (

@@ -50,7 +50,9 @@ def days(tmp_path):
 
     def align(corpus, **options):
         settings = {"method": "hmm", "model": None, "lexicon": None} | options
-        config = write_align_config(tmp_path / corpus, tmp_path / "out", settings, report=False)
+        config = write_align_config(
+            tmp_path / corpus, tmp_path / "out", {"align": settings}, report=False
+        )
         return Project.of(config).build()
 
     return align
@@ -93,7 +95,7 @@ def test_a_project_that_is_moved_or_copied_whole_keeps_its_corpora(days, tmp_pat
     for name in ("day1", "day2", "out"):
         carry(tmp_path / name, new / name)
     settings = {"lexicon": shutil.copy(lexicon, new)}
-    config = write_align_config(new / "day1", new / "out", settings, report=False)
+    config = write_align_config(new / "day1", new / "out", {"align": settings}, report=False)
     paths = {name: corpus.path for name, corpus in load_config(config).speech.corpora.items()}
     assert paths == {"day1": new / "day1", "day2": new / "day2"}
     assert {"extract_features", "train_aligner", "align"}.isdisjoint(Project.of(config).build())

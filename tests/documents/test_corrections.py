@@ -81,7 +81,7 @@ def resolved(project):
     for files in (recording.files for recording in corrected):
         for n, (path, *rest) in enumerate(file.document for file in files):
             files[n] = replace(files[n], document=Document(unsaved.get(path, path), *rest))
-    outputs = [project.folder / name for name in ("transcripts", "resolution", "utterances")]
+    outputs = [project.folder / name for name in ("transcripts", "resolution", "given", "origins")]
     with mock.patch.object(resolve.log, "warning") as warning:
         resolve.resolve_transcripts(shard.load(), *outputs, corrected=corrected)
     warnings = [call.args[0] % call.args[1:] for call in warning.call_args_list]

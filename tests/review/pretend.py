@@ -59,7 +59,8 @@ def _run(planner: CorpusPlanner, shard: SpeechShard, home: Path, infos: dict) ->
         (home / name).mkdir(parents=True)
     utterances, dropped = shard.load(), []
     files = [home / name for name in ("transcripts.jsonl", "resolution.json", "utterances.jsonl")]
-    resolve_transcripts(utterances, *files, planner.decisions[shard.corpus].by_utterance)
+    decisions = planner.decisions[shard.corpus].by_utterance
+    resolve_transcripts(utterances, *files, home / "origins.jsonl", decisions=decisions)
     write_records(home / "features/index.jsonl", (_entry(u.clip, infos) for u in utterances))
     verdicts = read_resolution(files[1:2]).verdicts
     for u, transcript in zip(utterances, read_transcripts(files[0]), strict=True):

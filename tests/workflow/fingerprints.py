@@ -77,6 +77,7 @@ def from_given_alignments_and_parsed_text(folder: Path) -> Project:
     write_json_lines(folder / "cuts.jsonl", [cut])
     speech = {
         "corpora": {"it": {"path": "cuts.jsonl", "format": "lhotse"}},
+        "transcribe": {"model": "openai/whisper-tiny", "check": True},
         "align": {
             "method": "given",
             "model": "bpe.model",

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -64,6 +64,28 @@ def align(
     snakemake_log
         Show Snakemake's log in place of the progress.
     """
+    settings = {
+        "method": method,
+        "model": located(model),
+        "encoder": located(encoder),
+        "lexicon": lexicon and str(lexicon.resolve()),
+        "graphemes": graphemes and str(graphemes.resolve()),
+    }
+    write = ["elan"] * elan + ["subtitles"] * subtitles
+    reading = {"tiers": tier, "keep_times": keep_times, "write": write}
+    build_folder(corpus, folder, {"align": settings}, reading, report, cores, snakemake_log)
+
+
+def build_folder(
+    corpus: Path,
+    folder: Path,
+    sections: dict[str, Any],
+    reading: dict[str, Any],
+    report: bool,
+    cores: int | None,
+    snakemake_log: bool,
+) -> None:
+    """`sections` are those of `speech` in the folder's config, and `reading` is the corpus's."""
     from corpusmill.workflow.running.fork_server import start_server
 
     if not snakemake_log:  # With it, Snakemake replaces this process, and starts its own.
@@ -71,20 +93,11 @@ def align(
     from corpusmill.cli.align_config import write_align_config
     from corpusmill.cli.launch import LOG_FLAG, launch
 
-    settings = {
-        "method": method,
-        "model": _located(model),
-        "encoder": _located(encoder),
-        "lexicon": lexicon and str(lexicon.resolve()),
-        "graphemes": graphemes and str(graphemes.resolve()),
-    }
-    write = ["elan"] * elan + ["subtitles"] * subtitles
-    reading = {"tiers": tier, "keep_times": keep_times, "write": write}
-    config = write_align_config(corpus.resolve(), folder.resolve(), settings, report, reading)
+    config = write_align_config(corpus.resolve(), folder.resolve(), sections, report, reading)
     options = ["--cores", str(cores or "all"), "--directory", str(folder)]
     launch(config, [*options, LOG_FLAG] if snakemake_log else options)
 
 
-def _located(model: str | None) -> str | None:
+def located(model: str | None) -> str | None:
     """The config is kept in another folder, so a path is made absolute. A name stays as it is."""
     return str(Path(model).resolve()) if model and Path(model).exists() else model

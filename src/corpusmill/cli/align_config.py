@@ -28,7 +28,7 @@ Settings = dict[str, Any]
 
 
 def write_align_config(
-    corpus: Path, folder: Path, align: Settings, report: bool, own: Settings | None = None
+    corpus: Path, folder: Path, sections: Settings, report: bool, own: Settings | None = None
 ) -> Path:
     """Add the corpus, with its `own` settings, to the folder's. Nothing is written if refused."""
     check_corpus_path(corpus, folder)
@@ -39,13 +39,14 @@ def write_align_config(
     _follow_folder(corpora, speech.get("align", {}), corpus, folder)
     name = _name_for(corpus, corpora, folder)
     if others := {key: other for key, other in corpora.items() if key != name}:
-        _check_others(others, speech.get("align", {}), align, config)
+        earlier = speech.get("align", {})
+        _check_others(others, earlier, sections.get("align", earlier), config)
     found = {"path": str(corpus), "format": detect_format(corpus) or "folder"}
     found |= {"split": split} if (split := split_to_learn_from(corpus)) else {}
     given = corpora.get(name, {}) | (own or {}) | found
     unset = {key for key, value in (own or {}).items() if not value}
     speech["corpora"] = others | {name: {key: given[key] for key in given.keys() - unset}}
-    speech["align"] = speech.get("align", {}) | align
+    speech |= {key: speech.get(key, {}) | given for key, given in sections.items()}
     settings |= {"output_dir": ".", "targets": ["words", "report"] if report else ["words"]}
     write_bytes(config, _as_file(settings))
     return config

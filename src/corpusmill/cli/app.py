@@ -11,6 +11,7 @@ _COMMANDS = (
     "build",
     "demo",
     "align",
+    "transcribe",
     "init",
     "check",
     "verify",

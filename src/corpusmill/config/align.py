@@ -51,12 +51,12 @@ class AlignSettings(Section):
         if model is None:
             return None
         method = seeding_method(info.data.get("method", "hmm"))
-        return _located(model, info, bool(method and method.may_be_hub_name))
+        return located_model(model, info, bool(method and method.may_be_hub_name))
 
     @field_validator("encoder")
     @classmethod
     def _locate_encoder(cls, encoder: str | None, info: ValidationInfo) -> str | None:
-        return encoder and _located(encoder, info, may_be_hub_name=True)
+        return encoder and located_model(encoder, info, may_be_hub_name=True)
 
     @model_validator(mode="after")
     def _has_model(self) -> Self:
@@ -65,7 +65,7 @@ class AlignSettings(Section):
         return self
 
 
-def _located(model: str, info: ValidationInfo, may_be_hub_name: bool) -> str:
+def located_model(model: str, info: ValidationInfo, may_be_hub_name: bool) -> str:
     """An absolute path or, if nothing lies there, a name on the hub."""
     path = beside_config(Path(model), info)
     return model if may_be_hub_name and model[0] not in "./~" and not path.exists() else str(path)

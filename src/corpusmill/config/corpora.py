@@ -79,6 +79,10 @@ class SpeechCorpus(Section):
     split: Literal["train", "dev", "test"] | None = None
     """The split that all of it belongs to. Unset: its records' own, or the one that it is named
     after, or else `speech.split` divides it."""
+    language: str | None = Field(None, pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*$")
+    """Its BCP 47 code, such as `en` or `pt-BR`. Unset: Whisper tells that of each recording."""
+    book: ConfigPath | None = None
+    """One [text](transcribing.md#a-book) from which all its untranscribed recordings are read."""
     tiers: tuple[str, ...] | None = Field(None, min_length=1)
     """The ELAN or Praat tiers to align. Unset: those that look like transcriptions."""
     keep_times: bool = False

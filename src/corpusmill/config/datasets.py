@@ -32,7 +32,8 @@ def _bound(key: str) -> Any:
     measure, side = MEASURES[key[4:]], "below" if key.startswith("min") else "above"
     meaning = f"Train on nothing whose {measure.title} ({measure.unit}) is {side} this."
     least, most = measure.extent
-    return float | None, Field(None, ge=least, le=most, description=meaning)
+    default = measure.default_min if side == "below" else None
+    return float | None, Field(default, ge=least, le=most, description=meaning)
 
 
 _Bounds: Any = create_model("_Bounds", __base__=Section, **{key: _bound(key) for key in bounds()})

@@ -20,6 +20,7 @@ class Measure(NamedTuple):
     """The least and the greatest value that it can have."""
     judges_transcript: bool = False
     """It needs the aligner, and a person who listens and keeps the piece overrules it."""
+    default_min: float | None = None
 
 
 _OWN = "corpusmill.speech.segments.measuring"
@@ -32,6 +33,23 @@ MEASURES = {
         "score",
         "fit of transcript to audio",
         below="low_score",
+        extent=(0, 1),
+        judges_transcript=True,
+    ),
+    "confidence": Measure(
+        f"{_OWN}:confidence",
+        "confidence",
+        "the recogniser's, in its own text",
+        below="low_confidence",
+        extent=(0, 1),
+        judges_transcript=True,
+        default_min=0.8,
+    ),
+    "agreement": Measure(
+        f"{_OWN}:agreement",
+        "agreement",
+        "a recogniser's, with the worst word of a person's text",
+        below="low_agreement",
         extent=(0, 1),
         judges_transcript=True,
     ),

@@ -16,6 +16,7 @@ from corpusmill.config.datasets import (
 from corpusmill.config.egs import EgsSettings, SpliceSettings
 from corpusmill.config.features import FeatureSettings
 from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.transcribe import TranscribeSettings
 
 
 class SpeechSettings(Section):
@@ -25,6 +26,7 @@ class SpeechSettings(Section):
     """About this many utterances to a shard. A long recording counts as several."""
     speeds: tuple[Annotated[float, Field(ge=0.5, le=2)], ...] = Field((1.0,), min_length=1)
     """The speeds of `train` in the Lhotse cuts of `datasets`, such as `[0.9, 1.0, 1.1]`."""
+    transcribe: TranscribeSettings = TranscribeSettings()
     split: SplitSettings = SplitSettings()
     filter: FilterSettings = FilterSettings()
     normalize: NormalizeSettings = NormalizeSettings()

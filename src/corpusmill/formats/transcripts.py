@@ -2,16 +2,18 @@
 
 transcripts.jsonl   a `Transcript` for each utterance, which is all that alignment depends on
 resolution.json     a `Resolution`, which is what else came of the decisions and corrections
+origins.jsonl       `Origins`, for each that is retyped, recognised or checked by a recogniser
 utterances.jsonl    a `GivenUtterance` for each, which has paths, so that only review reads it
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from corpusmill.files import read_records
 from corpusmill.formats.decisions import Decided, Decision
-from corpusmill.records import Rejection, Transcript, Utterance, Verdicts
+from corpusmill.records import Origin, Rejection, Transcript, Utterance, Verdicts
 
 
 @dataclass(slots=True)
@@ -23,6 +25,22 @@ class GivenUtterance:
     utterance: Utterance
     """As its corpus gives it, on one line."""
     decisions: Sequence[Decision] = ()
+
+
+class Run(NamedTuple):
+    """Some letters of a transcript, by which is meant all characters but spaces."""
+
+    length: int
+    origin: Origin
+    evidence: float | None
+    """From 0 to 1: a recogniser's confidence in its own word, or its agreement with a person's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Origins:
+    id: str
+    language: str | None
+    runs: list[Run]
 
 
 @dataclass
@@ -42,6 +60,10 @@ class Resolution:
 
 def read_transcripts(path: Path) -> list[Transcript]:
     return [*read_records(path, Transcript)]
+
+
+def read_origins(path: Path | None) -> dict[str, Origins]:
+    return {one.id: one for one in read_records(path, Origins)} if path else {}
 
 
 def read_resolution(paths: Iterable[Path]) -> Resolution:

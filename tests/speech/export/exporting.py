@@ -88,7 +88,8 @@ def write_stage(folder: Path, records: list, symbols: list[str], rejections=()) 
 
 def cut(folder: Path, shard: list[Said], seeds: Path | None = None) -> Path:
     clips = [said.clip for said in shard]
-    texts = (folder / "transcripts.jsonl", folder / "resolution.json")
+    texts = (folder / "transcripts.jsonl", folder / "resolution.json", folder / "origins.jsonl")
+    texts[2].touch()
     write_records(texts[0], [Transcript(said.id, said.speaker, "") for said in shard])
     write_records(texts[1], [Resolution()])
     listed = [(f"source of {said.id}", said.speaker, "train", "") for said in shard]

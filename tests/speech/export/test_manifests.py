@@ -119,6 +119,7 @@ def test_nemo_gets_the_aligned_samples_from_a_plain_mono_file(said, exported):
     assert lines["plain"]["audio_filepath"] == str(said["plain"].audio)
     assert lines["right"] == {
         "split": "train",
+        "origin": "given",
         "audio_filepath": str(exported / "shards/1/pieces/right.flac"),
         "offset": 0.0,
         "duration": 4.0,

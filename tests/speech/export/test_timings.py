@@ -37,6 +37,7 @@ def lines(exported):
 def test_times_count_from_the_start_of_the_file(said, lines):
     assert lines["right"] == {
         "split": "train",
+        "origin": "given",
         "id": "right",
         "source_id": "source of right",
         "utterance": "right",

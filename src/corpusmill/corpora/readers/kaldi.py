@@ -24,7 +24,7 @@ _TO_THE_END = -1
 
 def read_kaldi(source: Source) -> Listing:
     path = source.corpus.path
-    data = _DataFolder(path if path.is_dir() else path.parent, source.corpus.encoding)
+    data = _DataFolder(path if path.is_dir() else path.parent, source)
     ids = dict.fromkeys([*data.texts, *data.utterances])
     yield from in_parts(map(data.lines_of, ids), bool(data.segments), data.entries)
     yield from data.unused_recordings()
@@ -35,8 +35,9 @@ def _is_table(path: Path) -> bool:
 
 
 class _DataFolder:
-    def __init__(self, folder: Path, encoding: str) -> None:
-        for name in ("wav.scp", "text"):
+    def __init__(self, folder: Path, source: Source) -> None:
+        encoding = source.corpus.encoding
+        for name in ("wav.scp",) if source.finds_text else ("wav.scp", "text"):
             if not (folder / name).is_file():
                 raise UserError(f"{folder} has no `{name}`, which a `kaldi` corpus needs.")
 
@@ -77,10 +78,12 @@ class _DataFolder:
         if audio is None:
             listing = "segments" if self.segments else "wav.scp"
             raise RecordError("missing_audio", f"{self.folder / listing} does not list it")
-        if text is None:
-            raise RecordError("missing_transcript", f"{self.folder / 'text'} does not list it")
         speaker = _value(self.speakers[id][0]) if id in self.speakers else ""
-        entry = Entry(id, text.source, speaker, _value(text), "", audio_source=audio.source)
+        entry = Entry(id, (text or audio).source, speaker, "", "", audio_source=audio.source)
+        if text:
+            entry.text = _value(text)
+        else:
+            entry.fault = "missing_transcript", f"{self.folder / 'text'} does not list it"
         entry.listed_split = _value(self.splits[id][0]) if id in self.splits else ""
         recording = id
         if self.segments:

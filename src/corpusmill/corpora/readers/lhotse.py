@@ -5,6 +5,7 @@ They are parsed here because importing Lhotse imports torch, which every dry-run
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -119,7 +120,7 @@ def _read_cuts(path: Path, encoding: str, seen: dict[str, tuple[str, Entry]]) ->
         where, cut = record
         supervised = list(_supervisions(cut))
         if not supervised:
-            yield Rejection(_id(cut), where, "missing_transcript", "the cut has no supervisions")
+            yield _unsupervised("cut", where, cut, cut, finder)
         for supervision, owner in supervised:
             entry = _checked_entry(where, supervision, owner, finder)
             if isinstance(entry, Entry):
@@ -160,8 +161,20 @@ def _read_pairs(
     yield from in_parts(pairs, None, partial(_paired_entries, encoding))
     for supervision, _ in pairs:
         unused.pop(supervision.key, None)
-    for id, one in unused.items():
-        yield Rejection(id, one.where, "missing_transcript", "the recording has no supervisions")
+    for one in unused.values():
+        recording, finder = one.parsed(encoding), Finder(Path(one.path).parent)
+        yield _unsupervised("recording", one.where, recording, {"recording": recording}, finder)
+
+
+def _unsupervised(kind: str, where: str, own: Json, cut: Json, finder: Finder) -> Entry | Rejection:
+    """All of a cut or a recording, which a model may transcribe."""
+    fault = "missing_transcript", f"the {kind} has no supervisions"
+    entry = _checked_entry(where, {**own, "start": 0, "custom": None}, cut, finder)
+    return (
+        replace(entry, fault=fault)
+        if isinstance(entry, Entry)
+        else Rejection(_id(own), where, *fault)
+    )
 
 
 def _listed(paths: list[Path], encoding: str, key: str) -> Iterator[_Listed | Rejection]:

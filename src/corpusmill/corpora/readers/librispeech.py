@@ -9,7 +9,6 @@ from corpusmill.corpora.readers.keyed import read_keyed
 from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, lost_folders
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
-from corpusmill.records import Rejection
 
 TRANSCRIPTS_SUFFIX = ".trans.txt"
 
@@ -43,7 +42,8 @@ def _read_chapter(folder: str, names: list[str], encoding: str) -> Listing:
                 speaker, text = id.partition("-")[0], line.value
                 yield Entry(id, line.source, speaker, text, path) if isinstance(text, str) else text
     for id in sorted(audio.keys() - listed):
-        yield Rejection(id, f"{folder}/{audio[id]}", *unlisted)
+        path = f"{folder}/{audio[id]}"
+        yield Entry(id, path, id.partition("-")[0], "", path, fault=unlisted)
 
 
 READER = Reader(read_librispeech, is_layout=_is_chapter, reads_subfolders=True)

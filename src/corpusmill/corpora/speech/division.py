@@ -54,6 +54,7 @@ class Division:
                 config.output_dir,
                 hash_audio=hash_audio or bool(decided[name]),
                 decided=decided[name],
+                recognises=bool(config.speech.transcribe.model),
             )
             for name, corpus in config.speech.corpora.items()
         }

@@ -79,8 +79,15 @@ class Source:
     corpus: SpeechCorpus
     cache: ScanCache
     output_dir: Path | None = None
+    recognises: bool = False
+    """Whether a model will give text to the records that have none."""
     notes: list[str] = field(default_factory=list)
     """Choices that the user should know of."""
+
+    @property
+    def finds_text(self) -> bool:
+        """For the records that have none, by a model or in a book."""
+        return self.recognises or self.corpus.book is not None
 
     def walk(self) -> Iterator[tuple[str, list[str]]]:
         return walk(self.corpus.path, self.output_dir, _is_audio)

@@ -7,7 +7,7 @@ record, so that a change to one part is planned without opening the utterances o
 import json
 import unicodedata
 from collections.abc import Collection
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from pydantic_core import to_json
@@ -18,13 +18,15 @@ from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
 from corpusmill.corpora.speech.clips import ClipMaker
 from corpusmill.corpora.speech.entries import Entry, Part, Source, records_of
 from corpusmill.corpora.speech.ids import safe_id
+from corpusmill.corpora.speech.pauses import divided
 from corpusmill.corpora.speech.split_names import implied_split, split_named
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, stable_fraction
 from corpusmill.normalize import written_lines, written_words
-from corpusmill.records import Clip, Rejection, Split, Utterance
+from corpusmill.records import NO_TRANSCRIPT, Clip, Rejection, Split, Utterance
 
 ROW_DIGEST_LENGTH = 16
+_TO_RECOGNISE = "; to recognise its speech, set speech.transcribe.model"
 
 
 @dataclass(slots=True)
@@ -43,6 +45,7 @@ class Listed:
     """From 0 to 1, by its id. A low one opens a shard."""
     digest: str
     """Of its row."""
+    is_recognised: bool = False
     part: str = ""
     row: int = 0
     source_id: str = ""
@@ -64,17 +67,23 @@ class Index:
 def check_part(
     part: Part, source: Source, decided: Collection[str], hash_audio: bool
 ) -> tuple[dict[str, Any], list[bytes]]:
-    """A record with no usable text is kept only if a decision names it, which may retype it."""
+    """A record with no usable text is kept only if a model, book or decision may give it one."""
     index, entries, faulty = Index(), list[tuple[Entry, RecordError | None]](), set[str]()
     rejections, named = list[Rejection](), dict[int, Entry]()
     for record in records_of([part]):
         if isinstance(record, Rejection):
             rejections.append(record)
             continue
-        if fault := text_fault(record, source.corpus):
-            faulty.update(record.names)
+        fault = text_fault(record, source.corpus)
+        if fault and fault.reason in NO_TRANSCRIPT and source.finds_text:
+            parts = [record] if source.corpus.book else divided(record, source.cache)
+            entries += ((one, fault) for one in parts)
+            continue
+        faulty.update(record.names if fault else ())
         if fault and not any(name in decided for name in record.names):
-            rejections.append(fault.rejection(record.id, record.source))
+            rejection = fault.rejection(record.id, record.source)
+            advice = _TO_RECOGNISE * (fault.reason == NO_TRANSCRIPT[0])
+            rejections.append(replace(rejection, detail=rejection.detail + advice))
             named |= {} if record.fault else {id(record): record}
         else:
             entries.append((record, fault))
@@ -90,7 +99,8 @@ def check_part(
         usable.append(entry)
         rows.append(to_json(utterance))
         implied = implied_split(source.corpus.path, entry.source, entry.audio)
-        listed.append(_listed(utterance, implied, rows[-1]))
+        is_recognised = utterance.lacks_text and source.recognises and not source.corpus.book
+        listed.append(_listed(utterance, implied, rows[-1], is_recognised))
     index.columns = [*zip(*listed, strict=True)]
     index.ids = [entry.id for entry in (*usable, *named.values())]
     index.long_ids = [entry.long_id for entry in (*usable, *named.values())]
@@ -157,7 +167,9 @@ def checked_utterance(
     )
 
 
-def _listed(u: Utterance, implied: Split | None, row: bytes) -> tuple[object, ...]:
+def _listed(
+    u: Utterance, implied: Split | None, row: bytes, is_recognised: bool
+) -> tuple[object, ...]:
     facts = (
         u.id,
         u.speaker,
@@ -167,7 +179,7 @@ def _listed(u: Utterance, implied: Split | None, row: bytes) -> tuple[object, ..
         _recording_of(u.clip),
         draw_of(u.id),
     )
-    return *facts, digest(row)[:ROW_DIGEST_LENGTH]
+    return *facts, digest(row)[:ROW_DIGEST_LENGTH], is_recognised
 
 
 def _recording_of(clip: Clip) -> str:

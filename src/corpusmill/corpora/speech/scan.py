@@ -119,9 +119,11 @@ def scan_speech(
     *,
     hash_audio: bool = True,
     decided: Set[str] = frozenset(),
+    recognises: bool = False,
 ) -> SpeechScan:
     """Read the parts that have changed. `decided` has the ids that decisions name."""
-    source, settings = Source(corpus, cache, output_dir), key_of(corpus, output_dir, hash_audio)
+    source = Source(corpus, cache, output_dir, recognises)
+    settings = key_of(corpus, output_dir, hash_audio, recognises)
 
     def holds(key: str) -> bool:
         result = cache.result(key)

@@ -70,17 +70,18 @@ def assign_splits(
     """Set each utterance's `split`. Returns the partition, if any, and what to tell the user."""
     notes, asked = list[str](), config.speech.split
     whole = _whole_splits(config, corpora, notes)
-    pool = [u for name in corpora if name not in whole for u in corpora[name] if u.split == "train"]
+    free = [u for name in corpora if name not in whole for u in corpora[name] if u.split == "train"]
+    pool = [u for u in free if not u.is_recognised]  # The rest follow their speakers, or stay.
     partition = kept if is_frozen else None
     if not partition and (asked.dev or asked.test):
         partition = _partition(asked, config.seed, pool, kept, notes)
     if partition:
         key_of = attrgetter(partition.used.by or "")
         splits = {key: partition.split_of(key) for key in set(map(key_of, pool))}
-        for utterance in pool:
-            utterance.split = splits[key_of(utterance)]
+        for utterance in free:
+            utterance.split = splits.get(key_of(utterance), "train")
         if not is_frozen:
-            _require_every_split(partition.used, set(splits.values()))
+            _require_every_split(partition.used, {utterance.split for utterance in free})
         notes += _missed_shares(partition, pool)
     return partition, _described([u for own in corpora.values() for u in own], partition) + notes
 
@@ -119,6 +120,7 @@ def _whole_splits(config: Config, corpora: dict[str, list[Listed]], notes: list[
 
 def _described(utterances: list[Listed], partition: Partition | None) -> list[str]:
     """A line, unless everything is `train`."""
+    utterances = [u for u in utterances if u.split == "train" or not u.is_recognised]
     sizes = Counter(utterance.split for utterance in utterances)
     if sizes.keys() <= {"train"}:
         return []
@@ -134,8 +136,9 @@ def _partition(
     """What the data decides is decided once, because more data might decide otherwise."""
     if not pool:
         raise UserError(
-            "speech.split has nothing to divide, because every corpus has its own `split`. "
-            "Remove that key from the corpus to carve from, or remove speech.split."
+            "speech.split has nothing to divide, because every corpus has its own `split` or "
+            "only recognised text, which is never held out. Remove that key from the corpus to "
+            "carve from, add people's transcripts, or remove speech.split."
         )
     speakers, smallest = {u.speaker for u in pool}, min(filter(None, (asked.dev, asked.test)))
     are_many = len(speakers) >= max(_MIN_SPEAKERS, _MIN_EXPECTED / smallest)

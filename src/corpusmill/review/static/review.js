@@ -66,6 +66,8 @@ async function loadOverview() {
   const sort = form.elements.sort;
   const known = [...sort.options].map((option) => option.value);
   sort.append(...choices.measures.filter((name) => !known.includes(name)).map((name) => new Option(name)));
+  // The score cannot find a recogniser's errors, so recognised text opens by its confidence.
+  if (choices.measures.includes("confidence") && !known.includes("confidence")) sort.value = "confidence";
   $("speakers").replaceChildren(...choices.speaker.map(([value]) => new Option(value)));
 }
 

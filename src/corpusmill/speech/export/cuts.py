@@ -101,7 +101,9 @@ def _supervision(piece: Piece, recording: str, custom: Manifest) -> Manifest:
         "channel": _channel(piece.source),
         "text": piece.normalized,
         "speaker": piece.speaker,
-        "custom": custom | {k: v for k, v in piece.measures.items() if k != "duration_s"},
+        "custom": custom
+        | piece.provenance
+        | {k: v for k, v in piece.measures.items() if k != "duration_s"},
     } | ({"alignment": alignment} if words else {})
 
 

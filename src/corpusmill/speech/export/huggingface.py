@@ -32,6 +32,7 @@ _COLUMNS = {
     "text": pa.string(),
     "speaker": pa.string(),
     "words": pa.list_(_WORD),
+    "origin": pa.string(),
 }
 
 _CARD = """\
@@ -53,6 +54,7 @@ Built with corpusmill. Add its sources, language and licence before you publish 
 | `text` | The transcript to train on |
 | `speaker` | As the corpus names them |
 | `words` | {words} |
+| `origin` | `given` with the corpus, `retyped` by a person, or `recognised` by a model |
 {measures}
 
 ## What was left out
@@ -144,6 +146,7 @@ def _row(piece: Piece, audio: bytes) -> Row:
             {"word": w.word, "start": within(w.start), "end": within(w.end), "score": w.score}
             for w in piece.words
         ],
+        "origin": piece.origin,
     } | piece.measures
 
 

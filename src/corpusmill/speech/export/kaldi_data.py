@@ -43,6 +43,7 @@ def export_kaldi(
     names += ["segments"] * has_segments + ["utt2split"] * any(
         e.piece.split != "train" for e in entries
     )
+    names += ["utt2origin"] * any(e.piece.origin != "given" for e in entries)
     sources: dict[str, AudioSource] = {}
     output.mkdir()
     with ExitStack() as stack:
@@ -54,6 +55,7 @@ def export_kaldi(
                 "text": _for_kaldi(piece.normalized),
                 "utt2spk": entry.speaker,
                 "utt2split": piece.split,
+                "utt2origin": piece.origin,
                 "utt2dur": f"{piece.duration_s:.5f}",
                 "utt2num_frames": piece.frames,
                 "feats.scp": piece.features,

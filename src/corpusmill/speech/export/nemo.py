@@ -34,4 +34,4 @@ def _lines(recording: Recording, selection: Selection) -> Iterator[dict[str, Any
                 "id": piece.id,
                 "speaker": piece.speaker,
                 "split": piece.split,
-            }
+            } | piece.provenance

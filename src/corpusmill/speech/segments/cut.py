@@ -18,8 +18,9 @@ from corpusmill.formats.alignments import Alignment, Seed, Tokens, Word, read_al
 from corpusmill.formats.decisions import letters_of, occurrences
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import write_rejections
-from corpusmill.formats.transcripts import read_resolution, read_transcripts
+from corpusmill.formats.transcripts import read_origins, read_resolution, read_transcripts
 from corpusmill.records import Clip
+from corpusmill.speech.segments.attribution import Attribution
 from corpusmill.speech.segments.clock import Clock
 from corpusmill.speech.segments.measuring import measured
 from corpusmill.speech.segments.parts import ScoredSegment, parts_of
@@ -52,6 +53,7 @@ def cut_pieces(
     measures: dict[str, str],
     transcripts: Path,
     resolution: Path,
+    origins: Path,
     features: Path,
     alignments: Path,
     output: Path,
@@ -66,6 +68,7 @@ def cut_pieces(
         piece.id: (piece, clip) for piece, clip in whole_pieces(clips, listed, audio_root, shard)
     }
     texts = {one.id: one for one in read_transcripts(transcripts)}
+    written_by = read_origins(origins)
     seeded = {seed.id: seed for seed in read_seeds(seeds)} if seeds else {}
     verdicts, bounds = VerdictFilter(resolved.verdicts), segments or SegmentSettings()
 
@@ -79,9 +82,11 @@ def cut_pieces(
                 alignment = _with_guesses_of(seeded[clip.id], alignment)
             alignment = by_voice(alignment, texts[clip.id].voices, entry.duration_s)
             alignment = with_dropped_placed(alignment, texts[clip.id])
-            parts = list(parts_of(alignment, entry.duration_s, bounds, verdicts.cuts(alignment)))
+            attribution = Attribution(written_by.get(clip.id))
+            cuts = verdicts.cuts(alignment) | attribution.cuts(alignment)
+            parts = list(parts_of(alignment, entry.duration_s, bounds, cuts))
             for piece, ids in _timed(whole, entry, alignment, parts, tokens):
-                if kept := verdicts.sift(piece):
+                if kept := verdicts.sift(attribution.attributed(piece)):
                     arrays.create_dataset(piece.id, data=ids, track_times=False)
                     yield measured(compared(kept, held_out), clip, shard, measures)
 

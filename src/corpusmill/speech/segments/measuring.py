@@ -59,3 +59,11 @@ def duration_s(piece: Piece, audio: PieceAudio) -> float:
 
 def score(piece: Piece, audio: PieceAudio) -> float | None:
     return piece.score if piece.words else None
+
+
+def confidence(piece: Piece, audio: PieceAudio) -> float | None:
+    return piece.evidence if piece.origin == "recognised" else None
+
+
+def agreement(piece: Piece, audio: PieceAudio) -> float | None:
+    return None if piece.origin == "recognised" else piece.evidence

@@ -22,7 +22,7 @@ from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import digest
-from corpusmill.records import Split
+from corpusmill.records import Origin, Split
 from corpusmill.speech.segments.sources import AudioSource
 
 JOINER = "+"
@@ -92,6 +92,11 @@ class Piece:
     audio_digest: str = ""
     vouched_for: bool = False
     """A person has listened and kept it."""
+    origin: Origin = "given"
+    evidence: float | None = None
+    """The measure `confidence` if it is recognised, and otherwise `agreement`."""
+    language: str | None = None
+    """The one in which it was recognised."""
     measures: dict[str, float] = field(default_factory=dict)
     transcript: str = ""
     """In place of `words`, if it was not aligned."""
@@ -102,6 +107,18 @@ class Piece:
     @property
     def is_segment(self) -> bool:
         return self.id != self.utterance
+
+    @property
+    def provenance(self) -> dict[str, object]:
+        """What every manifest says of its text."""
+        confidence = self.evidence if self.origin == "recognised" else None
+        fields = {"origin": self.origin, "confidence": confidence, "language": self.language}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @property
+    def is_barred(self) -> bool:
+        """A machine's text cannot test a machine, and a held-out speaker may not be trained on."""
+        return self.origin == "recognised" and self.split != "train"
 
     @property
     def rows(self) -> range:

@@ -14,8 +14,8 @@ from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
-CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 10, "words")
-LIST = Stage("list_pieces", f"{__package__}.wholes:list_pieces", 1, "features")
+CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 11, "words")
+LIST = Stage("list_pieces", f"{__package__}.wholes:list_pieces", 2, "features")
 
 _PER_HOUR = Cost(seconds=1, disk_mb=3)
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=1000, seconds=20)  # To copy audio that is not plain.
@@ -78,12 +78,13 @@ def _why_aligned(planner: CorpusPlanner, corpus: str) -> str | None:
                 speech.filter.bounds(name)
             )
             for name, measure in MEASURES.items()
-            if measure.judges_transcript
+            if measure.judges_transcript and measure.default_min is None
         },
         "speech.align.drop_suspect": speech.align.drop_suspect and can_align,
         "recordings longer than speech.segments.max_s": (
             max(shard.longest_s for shard in shards) > speech.segments.max_s
         ),
+        "recordings with no transcript": any(planner.fact(s, _lacks_text) for s in shards),
         "subtitles of several speakers": any(planner.fact(s, _has_voices) for s in shards),
         "segments dropped in review": any(d.place and d.decision == "drop" for d in decisions),
     }
@@ -106,6 +107,10 @@ def _movable_clips(utterances: list[Utterance], root: Path) -> object:
 def _listed(utterances: list[Utterance], corpus: str) -> list[tuple[str, ...]]:
     prefix = f"{safe_id(corpus)}{JOINER}"
     return [(u.source_id, u.speaker, u.split, prefix * u.is_shared) for u in utterances]
+
+
+def _lacks_text(utterances: list[Utterance]) -> bool:
+    return any(utterance.lacks_text for utterance in utterances)
 
 
 def _has_voices(utterances: list[Utterance]) -> bool:

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import read_rejections, write_rejections
-from corpusmill.formats.transcripts import Resolution, read_resolution, read_transcripts
+from corpusmill.formats.transcripts import (
+    Resolution,
+    read_origins,
+    read_resolution,
+    read_transcripts,
+)
 from corpusmill.records import Clip, Rejection, Split
+from corpusmill.speech.segments.attribution import Attribution
 from corpusmill.speech.segments.measuring import measured
 from corpusmill.speech.segments.pieces import (
     JOINER,
@@ -30,6 +36,7 @@ def list_pieces(
     measures: dict[str, str],
     transcripts: Path | None,
     resolution: Path | None,
+    origins: Path | None,
     features: Path,
     output: Path,
     window_s: float | None = None,
@@ -39,11 +46,12 @@ def list_pieces(
     shard = FeatureShard(features)
     texts = {one.id: one.text for one in read_transcripts(transcripts)} if transcripts else {}
     resolved = read_resolution(filter(None, [resolution]))
-    left_out = resolved.left_out
+    left_out, written_by = resolved.left_out, read_origins(origins)
 
     def pieces() -> Iterator[Piece]:
         for whole, clip in whole_pieces(clips, listed, audio_root, shard):
-            said = [replace(whole, transcript=texts.get(clip.id, ""))]
+            attribution = Attribution(written_by.get(clip.id))
+            said = [attribution.attributed(replace(whole, transcript=texts.get(clip.id, "")))]
             own = _windows(whole, shard.entries[clip.id], window_s) if window_s else said
             for piece in own if clip.id not in left_out else ():
                 yield measured(compared(piece, held_out), clip, shard, measures)

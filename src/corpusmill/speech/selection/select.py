@@ -17,6 +17,7 @@ from corpusmill.speech.selection.said import is_said, said_in_text, said_in_word
 SETTING_OF = {reason: f"speech.filter.{key}" for key, reason in bounds().items()} | {
     "suspect": "speech.align.drop_suspect",
     "held_out_audio": "A held-out split",
+    "recognised_held_out": "A held-out split",
     "no_text": "speech.normalize",
 }
 """Each reason for which the selection leaves a piece out, and what causes it."""
@@ -60,6 +61,8 @@ class Selection:
             yield "no_text", f"nothing is left of its transcript: {piece.said or 'it is all notes'}"
         if piece.shares_held_out:
             yield "held_out_audio", "its audio is in `dev` or `test` too"
+        if piece.is_barred:
+            yield "recognised_held_out", f"no person wrote it, and it belongs to `{piece.split}`"
         if piece.split not in self.filter.splits:
             return
         if self.drop_suspect and piece.suspect:

@@ -1,4 +1,4 @@
-"""Resolving one shard's transcripts: the corpus's text, with decisions and corrections applied."""
+"""Resolving one shard's transcripts: given or recognised text, with decisions and corrections."""
 
 import logging
 from dataclasses import replace
@@ -10,8 +10,10 @@ from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.files import write_records
 from corpusmill.formats.annotations.baselines import whole_ms
 from corpusmill.formats.decisions import Decision, audio_mark
+from corpusmill.formats.hypotheses import Hypothesis, read_hypotheses
 from corpusmill.formats.transcripts import GivenUtterance, Resolution
 from corpusmill.records import Correction, Transcript, Utterance
+from corpusmill.speech.transcripts.origins import origins_of
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
 
@@ -23,27 +25,60 @@ def resolve_transcripts(
     transcripts_out: Path,
     resolution_out: Path,
     utterances_out: Path,
+    origins_out: Path,
+    first: Path | None = None,
+    second: Path | None = None,
+    passages: Path | None = None,
     decisions: dict[str, list[Decision]] | None = None,
     corrected: list[CorrectedRecording] | None = None,
 ) -> None:
     """Write the files that `formats.transcripts` describes."""
-    resolution, corrections, cache = Resolution(), dict[str, list[Correction]](), ScanCache()
-    for recording in corrected or ():
-        found, remarks = recording.corrections(cache)
-        corrections |= found
-        for remark in remarks:
-            log.warning("%s", remark)
-    given, transcripts = [], []
-    for u in utterances:
-        own, on_one_line = (decisions or {}).get(u.id, ()), u.text.replace("\n", " ")
+    opinions, decisions = (read_hypotheses(first), read_hypotheses(second)), decisions or {}
+    offered = read_hypotheses(passages) or opinions[0]
+    found = {u.id: offered[u.id] for u in utterances if u.lacks_text and u.id in offered}
+    decisions |= {id: _outranking(decisions[id]) for id in found.keys() & decisions.keys()}
+    resolution, corrections = Resolution(), _corrections(corrected or [], found)
+    given, transcripts, origins = [], [], []
+    for u in (_with_text(u, found) for u in utterances):
+        own, on_one_line = decisions.get(u.id, ()), u.text.replace("\n", " ")
         given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own))
         decided = apply_decisions(u, own, resolution)
-        transcripts.append(_transcript(decided, corrections.get(u.id, []), resolution))
+        transcript = _transcript(decided, corrections.get(u.id, []), resolution)
+        is_heard = u.id in found and not any(map(_replaces_all, own))
+        transcripts.append(replace(transcript, heard=found[u.id].heard) if is_heard else transcript)
+        origins.append(origins_of(u, own, found.get(u.id), *(one.get(u.id) for one in opinions)))
+    write_records(origins_out, filter(None, origins))
     write_records(utterances_out, given)
     write_records(transcripts_out, transcripts)
     write_records(resolution_out, [resolution])
     if resolution.decided.not_applied:
         log.warning("%s", resolution.decided.warning)
+
+
+def _with_text(u: Utterance, found: dict[str, Hypothesis]) -> Utterance:
+    return replace(u, text=one.text, fault=one.fault) if (one := found.get(u.id)) else u
+
+
+def _outranking(decisions: list[Decision]) -> list[Decision]:
+    """What a person typed for a whole recording holds, whatever a model now makes of it."""
+    return [replace(d, text="") if _replaces_all(d) else d for d in decisions]
+
+
+def _replaces_all(decision: Decision) -> bool:
+    return decision.decision == "retype" and not decision.place
+
+
+def _corrections(
+    recordings: list[CorrectedRecording], found: dict[str, Hypothesis]
+) -> dict[str, list[Correction]]:
+    corrections, cache = dict[str, list[Correction]](), ScanCache()
+    for recording in recordings:
+        utterances = [_with_text(u, found) for u in recording.utterances]
+        own, remarks = replace(recording, utterances=utterances).corrections(cache)
+        corrections |= own
+        for remark in remarks:
+            log.warning("%s", remark)
+    return corrections
 
 
 def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolution) -> Transcript:

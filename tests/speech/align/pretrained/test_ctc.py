@@ -12,7 +12,10 @@ import torch
 from corpusmill.errors import UserError
 from corpusmill.records import Clip
 from corpusmill.speech.align.pretrained.method import Task
-from tests.speech.align.encoder.tiny_encoder import drop_weights
+from corpusmill.speech.recognition.activity import Window
+from corpusmill.speech.recognition.recogniser import find_recogniser
+from corpusmill.workflow.planning.cache import ScanCache
+from tests.speech.align.encoder.tiny_encoder import drop_weights, limit_batches
 from tests.speech.align.pretrained.helpers import RATE, seed, task
 
 transformers = pytest.importorskip("transformers")
@@ -96,6 +99,16 @@ def test_a_blank_beside_the_pad_token_is_the_blank(tmp_path):
     assert (seeds["a"].tokens.blank, seeds["a"].tokens.ids) == (0, [3, 5, 3, 4])
 
 
+def test_a_batch_that_the_gpu_has_no_room_for_is_halved(tmp_path, monkeypatch):
+    save_model(tmp_path / "model", "Hubert")
+    model, batch = load(tmp_path / "model"), [noise(1), noise(2), noise(3)]
+    whole = model.log_probs(batch)
+    sizes = limit_batches(monkeypatch, transformers.HubertForCTC, 1)
+    for halved, expected in zip(model.log_probs(batch), whole, strict=True):
+        np.testing.assert_allclose(halved, expected, atol=1e-3)
+    assert sizes == [1, 1, 1]
+
+
 def test_padding_is_masked_or_avoided(tmp_path):
     save_model(tmp_path / "masked", "Hubert")
     save_model(tmp_path / "unmasked", "Wav2Vec2")
@@ -159,11 +172,11 @@ def test_a_model_that_cannot_recognise_is_refused(tmp_path):
         load(tmp_path)
 
 
-def test_a_model_that_lacks_weights_says_so(tmp_path, caplog):
+def test_a_model_that_lacks_weights_is_refused(tmp_path):
     save_model(tmp_path, "Wav2Vec2")
     drop_weights(tmp_path, "layers.0.final_layer_norm.bias")
-    load(tmp_path)
-    assert "lacks 1 weight, so part of it is random" in caplog.text
+    with pytest.raises(UserError, match="it lacks 1 weight"):
+        load(tmp_path)
 
 
 def test_wav2vec2_finds_the_labelled_words(tmp_path, shared):
@@ -205,3 +218,12 @@ def test_half_precision_on_cuda_is_close_to_the_cpu(tmp_path, family):
     for expected, found in zip(on_cpu, on_cuda, strict=True):
         np.testing.assert_allclose(np.exp(found), np.exp(expected), atol=0.02)
     assert len(seeds) == 3
+
+
+def test_wav2vec2_also_recognises(shared):
+    from corpusmill.speech.recognition.ctc import CtcRecogniser
+
+    samples, _ = soundfile.read(shared / "data/timit-sample/corpus/dr1-fvmh0/dr1-fvmh0_sa2.flac")
+    kind, model = find_recogniser(ScanCache(), "facebook/wav2vec2-base-960h", "model")
+    [passage] = CtcRecogniser(model, "cpu", "en", 1).recognise([Window(samples, ())], "en")
+    assert (kind, " ".join(passage.words)) == ("ctc", "DON'T ASK ME TO CARRY AN OILY RAG LIKE THAT")

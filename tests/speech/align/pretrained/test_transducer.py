@@ -16,7 +16,11 @@ from corpusmill.speech.align.pretrained.spelling import TargetTokens, WordTokens
 from corpusmill.speech.align.pretrained.transducer.files import find_transducer
 from corpusmill.speech.align.pretrained.transducer.script import ScriptTransducer
 from corpusmill.speech.align.pretrained.transducer.words import Transducer
+from corpusmill.speech.recognition.activity import Window
+from corpusmill.speech.recognition.recogniser import find_recogniser
+from corpusmill.speech.recognition.transducer import TransducerRecogniser
 from corpusmill.tokenizers import load_subwords, train_subwords
+from corpusmill.workflow.planning.cache import ScanCache
 from tests.speech.align.pretrained import tiny_transducer as tiny
 from tests.speech.align.pretrained.helpers import RATE, seed, task
 from tests.support import Project
@@ -98,6 +102,14 @@ def test_words_start_where_they_were_spoken(exports, tmp_path, interface):
     assert (tokens.frame_shift_s, tokens.length) == (0.04, ((4 * len(labels) - 1) // 2 - 1) // 2)
     assert tokens.frames == np.flatnonzero(labels).tolist()
     assert [symbols[i] for i in tokens.ids] == pieces.pieces(" ".join(words))
+
+
+def test_it_also_recognises(exports):
+    pieces = load_subwords(exports / "lang")
+    samples, _, _ = speak(WORDS, pieces, np.random.default_rng(1))
+    kind, model = find_recogniser(ScanCache(), str(exports / "onnx"), "model")
+    [passage] = TransducerRecogniser(model, "cpu", None, 1).recognise([Window(samples, ())], None)
+    assert (kind, passage.words) == ("transducer", WORDS)
 
 
 def test_a_build_keeps_the_starts_and_accounts_for_the_rest(exports, tmp_path):

@@ -153,7 +153,7 @@ def prepare_utterances(
             yield PreparedUtterance(
                 name,
                 shard.stored.entries[name].duration_s,
-                AudioFeatures(front_end, shard.stored[name], shard.normalize(name), encoding),
+                AudioFeatures(front_end, shard.fbank(name), shard.normalize(name), encoding),
                 script,
                 seeded.get(name),
                 Pins.of(corrections, script.terms) if corrections else None,

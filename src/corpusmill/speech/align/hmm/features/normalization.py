@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from corpusmill.formats.encoder_features import Encoding, mean_row, read_encoder_info, read_rows
-from corpusmill.formats.features import FeatureShard
+from corpusmill.formats.features import FRAME_SHIFT_S, FeatureShard
 from corpusmill.formats.speakers import FrozenSpeakers, SpeakerStatistics
 from corpusmill.records import Transcript
 from corpusmill.speech.align.hmm.acoustics.kernels import row_maxima
@@ -35,6 +35,7 @@ _SHAPE_CEPSTRA = 8
 _MAX_NOISE_SPREAD = 30  # Gaussian noise has about 6 in 40 bands. A run of clicks has far more.
 _HELD_SOUND_DB = 6  # A steady sound this near the loud frames may be a vowel.
 _BELOW_ONE_BIT = 0.0  # In log energy of 16-bit samples.
+_DIGITAL_SILENCE = np.log(np.finfo(np.float32).eps)
 _WINDOW_OVERLAP = 2
 _MIN_PAUSE_FRAMES = 20  # Longer than the closure of a stop.
 _MIN_DEVIATION = 0.1
@@ -91,10 +92,20 @@ class NormalizedShard:
         """Normalised filterbanks, a row for each frame."""
         return self.normalize(utterance).fbank
 
+    def fbank(self, utterance: str) -> Floats:
+        """As stored. What a recogniser passed over is silenced, or a word may stray into music."""
+        stored = self.stored[utterance]
+        if not (heard := self._transcripts[utterance].heard):
+            return stored
+        silenced = np.full_like(stored, _DIGITAL_SILENCE)
+        for rows in (slice(*(round(edge_s / FRAME_SHIFT_S) for edge_s in one)) for one in heard):
+            silenced[rows] = stored[rows]
+        return silenced
+
     def normalize(self, utterance: str) -> NormalizedFeatures:
         if self._is_long(utterance) or not (speaker := self.statistics(utterance)):
-            return normalize_alone(self.stored[utterance])
-        found = self._kept.pop(utterance, None) or _analyse(self.stored[utterance])
+            return normalize_alone(self.fbank(utterance))
+        found = self._kept.pop(utterance, None) or _analyse(self.fbank(utterance))
         known = speaker.narrowband if found.is_narrowband else speaker.wideband
         moments = np.array(known) if known else _moments(found)
         return _normalized(_standardize(found.values, moments), found.speech)
@@ -121,7 +132,7 @@ class NormalizedShard:
         spoken, sums = self._spoken[speaker], dict[bool, Any]()
         self._kept, frames = {}, 0
         for utterance in (t.id for t in spoken if not self._is_long(t.id)):
-            found = _analyse(self.stored[utterance])
+            found = _analyse(self.fbank(utterance))
             sums[found.is_narrowband] = sums.get(found.is_narrowband, 0) + _moments(found)
             if (frames := frames + len(found.speech)) <= _KEPT_FRAMES:
                 self._kept[utterance] = found

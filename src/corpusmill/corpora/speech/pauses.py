@@ -1,0 +1,52 @@
+"""Dividing a long untranscribed recording at pauses, so that no job has to hold all of it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from corpusmill.corpora.speech.entries import Entry
+from corpusmill.formats.audio.files import audio_file
+from corpusmill.formats.rejections import RecordError
+from corpusmill.workflow.planning.cache import ScanCache
+
+_PART_S, _LONGEST_WHOLE_S = 600, 900
+_REACH_S, _PAUSE_S, _STEP_S = 30, 0.4, 0.01
+
+
+def divided(entry: Entry, cache: ScanCache) -> list[Entry]:
+    """Into parts of about ten minutes, each named by its start as a document's turns are."""
+    if entry.command_dir or entry.cell or entry.offset_s or entry.duration_s or entry.speed != 1:
+        return [entry]
+    cuts = cache.facts(f"pauses {_PART_S}", [entry.audio], _pauses)[entry.audio]
+    if isinstance(cuts, OSError) or not cuts:
+        return [entry]
+    return [
+        replace(
+            entry,
+            id=entry.id + suffix,
+            long_id=entry.long_id and entry.long_id + suffix,
+            offset_s=start_s,
+            duration_s=end_s and round(end_s - start_s, 2),
+        )
+        for start_s, end_s in zip([0.0, *cuts], [*cuts, None], strict=True)
+        if (suffix := f"-{start_s * 1000:08.0f}")
+    ]
+
+
+def _pauses(path: str) -> list[float]:
+    """The quietest moment near each even division."""
+    try:
+        with audio_file(path, path) as file, file.open() as stream:
+            rate, cuts = file.info.sample_rate, []
+            length_s, step = file.info.samples / rate, round(_STEP_S * rate)
+            parts = math.ceil(length_s / _PART_S) if length_s > _LONGEST_WHOLE_S else 1
+            for start_s in (length_s * n / parts - _REACH_S for n in range(1, parts)):
+                stream.seek(round(start_s * rate))
+                power = np.square(stream.read(2 * _REACH_S * rate, always_2d=True)).sum(axis=1)
+                steps = np.add.reduceat(power, np.arange(0, len(power), step))
+                quiet = np.convolve(steps, np.hanning(round(_PAUSE_S / _STEP_S)), "valid").argmin()
+                cuts.append(round(float(start_s + quiet * step / rate + _PAUSE_S / 2), 2))
+            return cuts
+    except RecordError:  # The check of its clip names the fault.
+        return []

@@ -1,0 +1,1 @@
+"""The stage that finds the speech in untranscribed recordings, and recognises it."""

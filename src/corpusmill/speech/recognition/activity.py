@@ -1,0 +1,65 @@
+"""Finding the speech in a recording with Silero's detector, and packing it into windows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, takewhile
+
+import numpy as np
+from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+from corpusmill.formats.audio.decoding import Samples
+from corpusmill.records import Heard
+
+SAMPLE_RATE = 16000
+_FULL = 0.6
+_MIN_PAUSE_MS, _MARGIN_MS = 300, 400
+_MIN_SPEECH_MS = 150
+_MAX_FALSE_ALARM_S = 2
+
+
+@dataclass(frozen=True)
+class Window:
+    """Some speech, without the music, noise and silence that lay between its stretches."""
+
+    samples: Samples
+    stretches: Heard
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / SAMPLE_RATE
+
+    def spoken(self, ends_s: list[float] | None) -> Iterator[tuple[float, float]]:
+        """Its stretches, without the short ones in which no token ends, such as a dog's bark."""
+        start_s = 0.0
+        for stretch in self.stretches:
+            end_s = start_s + stretch[1] - stretch[0]
+            is_sure = ends_s is None or end_s - start_s > _MAX_FALSE_ALARM_S
+            if is_sure or any(start_s < one_s <= end_s for one_s in ends_s or ()):
+                yield stretch
+            start_s = end_s
+
+
+def speech_windows(samples: Samples, max_s: float) -> Iterator[Window]:
+    """As full as they can be, since Whisper takes as long for a word as for half a minute."""
+    options = VadOptions(
+        min_speech_duration_ms=_MIN_SPEECH_MS,
+        max_speech_duration_s=max_s,
+        min_silence_duration_ms=_MIN_PAUSE_MS,
+        speech_pad_ms=_MARGIN_MS,
+    )
+    spans = [(one["start"], one["end"]) for one in get_speech_timestamps(samples, options)]
+    while spans:
+        ends = accumulate(end - start for start, end in spans)
+        lengths = [*takewhile(lambda length: length <= max_s * SAMPLE_RATE, ends)]
+        count = max(1, len(lengths))
+        if count < len(spans):
+            # It ends at its longest late pause, which most often ends a sentence.
+            late = (n for n, length in enumerate(lengths, 1) if length >= _FULL * lengths[-1])
+            count = max(late, key=lambda n: (spans[n][0] - spans[n - 1][1], n), default=1)
+        yield _window(samples, spans[:count])
+        spans = spans[count:]
+
+
+def _window(samples: Samples, spans: list[tuple[int, int]]) -> Window:
+    joined = np.concatenate([samples[start:end] for start, end in spans])
+    return Window(joined, tuple((start / SAMPLE_RATE, end / SAMPLE_RATE) for start, end in spans))

@@ -1,0 +1,107 @@
+"""What is believed of a recogniser's text, and how far."""
+
+import numpy as np
+import pytest
+import soundfile
+
+from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.corpora.speech import pauses
+from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.formats.decisions import Decision
+from corpusmill.formats.hypotheses import Hypothesis
+from corpusmill.formats.transcripts import Run
+from corpusmill.records import Clip, Utterance
+from corpusmill.speech.recognition.invented import why_invented
+from corpusmill.speech.recognition.recogniser import Passage, passage_of
+from corpusmill.speech.transcripts.origins import origins_of
+from corpusmill.workflow.planning.cache import ScanCache
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "reason"),
+    [
+        ("She had your dark suit.", {}, None),
+        ("No, no, no.", {}, None),
+        ("♪ ♪", {}, "no_speech"),
+        ("you", {"no_speech": 0.9}, "no_speech"),
+        ("I am going to go " * 8, {}, "loop"),
+        ("Thanks for watching!", {}, "stock_phrase"),
+        ("Good day.", {"languages": {"de": 0.95, "en": 0.01}}, "other_language"),
+        ("Good day.", {"languages": {"cy": 0.75, "en": 0.2}}, None),
+    ],
+)
+def test_invented_text_is_told_from_speech(text, options, reason):
+    words = text.split()
+    assert why_invented(Passage(words, [0.5] * len(words), **options), 10, "en") == reason
+
+
+def test_a_word_is_as_sure_as_its_least_sure_token():
+    passage = passage_of([("▁ca", 0.9), ("t", 0.6), ("▁", 1), ("d", 0.8), ("<unk>", 0.9), ("▁", 1)])
+    assert (passage.words, passage.confidences) == (["cat", "d"], [0.6, 0])
+
+
+def runs(text, decisions=(), found=None, first=None, second=None):
+    utterance = Utterance(
+        id="u", source_id="u", source="", speaker="s", text=text, clip=Clip("u", "", "", 0)
+    )
+    return origins_of(utterance, decisions, found, first or found, second).runs
+
+
+def test_a_second_model_raises_what_it_hears_too_and_lowers_the_rest():
+    first = Hypothesis("u", "Our Gile, came.", (0.8, 0.5, 0.6))
+    second = Hypothesis("u", "OUR GUILE CAME", (1, 1, 1))
+    assert [run.evidence for run in runs(first.text, found=first, second=second)] == [0.9, 0.1, 0.8]
+
+
+def test_a_persons_word_is_doubted_as_far_as_the_model_is_sure():
+    heard = Hypothesis("u", "the cat sat on it", (1, 0.9, 1, 0.2, 1))
+    found = runs("The bat sat in it.", first=heard)
+    assert [run.evidence for run in found] == [1, 0.1, 1, 0.8, 1]
+    assert {run.origin for run in found} == {"given"}
+
+
+def test_only_the_retyped_words_become_a_persons():
+    first = Hypothesis("u", "one too three", (0.9, 0.3, 0.9))
+    typed = Decision("c", "u", "retype", new_text="two 2", text="too", place="1 of 1")
+    machine = Run(3, "recognised", 0.9), Run(5, "recognised", 0.9)
+    assert runs(first.text, [typed], first) == [machine[0], Run(4, "retyped", None), machine[1]]
+
+
+def clips(folder, format):
+    scan = scan_speech(SpeechCorpus(path=folder, format=format), ScanCache(), recognises=True)
+    assert not scan.rejections
+    utterances = [*map(scan.load, scan.listed)]
+    assert all(utterance.lacks_text for utterance in utterances)
+    return [utterance.clip for utterance in utterances]
+
+
+def test_a_long_recording_is_divided_at_its_pauses(tmp_path, monkeypatch):
+    for name, value in (("_PART_S", 10), ("_LONGEST_WHOLE_S", 15), ("_REACH_S", 2)):
+        monkeypatch.setattr(pauses, name, value)
+    samples = np.random.default_rng(0).normal(0, 0.1, 30 * 8000)
+    for start_s in (9, 21):
+        samples[start_s * 8000 : start_s * 8000 + 3200] = 0
+    soundfile.write(tmp_path / "long.wav", samples, 8000)
+    found = clips(tmp_path, "folder")
+    assert [clip.offset_s for clip in found] == pytest.approx([0, 9.2, 21.2], abs=0.02)
+    assert [clip.duration_s for clip in found[:2]] == pytest.approx([9.2, 12], abs=0.02)
+
+
+@pytest.mark.parametrize("format", ["kaldi", "lhotse", "librispeech", "nemo", "table"])
+def test_each_format_may_lack_text(tmp_path, format):
+    soundfile.write(audio := tmp_path / "1-2-3.wav", np.full(8000, 0.1), 8000)
+    source = f'{{"type": "file", "channels": [0], "source": "{audio}"}}'
+    name, content = {
+        "kaldi": ("wav.scp", f"a {audio}"),
+        "lhotse": (
+            "cuts.jsonl",
+            '{"id": "a", "type": "MonoCut", "start": 0, "duration": 1, "channel": 0, '
+            '"supervisions": [], "recording": {"id": "a", "sampling_rate": 8000, '
+            f'"num_samples": 8000, "duration": 1, "sources": [{source}]}}}}',
+        ),
+        "librispeech": ("1-2.trans.txt", ""),
+        "nemo": ("manifest.json", f'{{"audio_filepath": "{audio}", "text": ""}}'),
+        "table": ("metadata.csv", f"file_name,text\n{audio.name},"),
+    }[format]
+    (tmp_path / name).write_text(content + "\n")
+    assert [clip.path for clip in clips(tmp_path, format)] == [str(audio)]
