@@ -40,6 +40,7 @@ rule all:
 include: "rules/common.smk"
 include: "rules/job.smk"
 include: "rules/recognition.smk"
+include: "rules/book.smk"
 include: "rules/transcripts.smk"
 include: "rules/features.smk"
 include: "rules/pretrained.smk"

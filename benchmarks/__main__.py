@@ -9,6 +9,7 @@ from benchmarks.support import DATA, RUN, measure
 
 AREAS = (
     "alignment",
+    "books",
     "corpora",
     "costs",
     "documents",

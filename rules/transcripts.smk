@@ -10,6 +10,7 @@ use rule job as resolve_transcripts with:
         plan=plan_of("resolve_transcripts"),
         first=planned("recognise", opinion="first"),
         second=planned("recognise", opinion="second"),
+        passages=planned("find_passages"),
     output:
         transcripts=out("speech/{corpus}/shards/{shard}/transcripts.jsonl"),
         resolution=out("speech/{corpus}/shards/{shard}/resolution.json"),

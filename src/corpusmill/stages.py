@@ -6,6 +6,7 @@ from typing import NamedTuple
 # They are in the order of the build, since a planner may ask what the earlier ones planned.
 STAGES: dict[str, str | None] = {
     "corpusmill.speech.recognition.plan": "speech",
+    "corpusmill.speech.book.plan": "speech",
     "corpusmill.speech.transcripts.plan": "speech",
     "corpusmill.speech.features.plan": "audio",
     "corpusmill.speech.align.pretrained.plan": "speech",
@@ -43,6 +44,7 @@ _SUBWORDS = ("sentencepiece", "youtokentome")
 LIBRARIES = {
     "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy"),
     "corpusmill.speech.recognition": ("ctranslate2", "faster-whisper"),
+    "corpusmill.speech.book": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.hmm": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.encoder": (*_DECODERS, "torch", "transformers"),
     "corpusmill.speech.align.pretrained": (

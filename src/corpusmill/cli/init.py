@@ -19,9 +19,10 @@ def init(path: Path, /, *, output: Path = Path("config.yaml")) -> None:
     output
         The config to write. It must not exist yet.
     """
-    from corpusmill.corpora.first_config import write_first_config
+    from corpusmill.corpora.first_config import text_advice, write_first_config
 
     format = write_first_config(path, output)
     config = shlex.quote(str(output))
-    print(f"Wrote {output} for the `{format}` corpus {path}. Next:")
+    advice = text_advice(path) if format == "folder" else ""
+    print(f"Wrote {output} for the `{format}` corpus {path}.", *filter(None, [advice]), "Next:")
     print(f"  corpusmill check {config}\n  corpusmill build {config}")

@@ -82,7 +82,7 @@ class SpeechCorpus(Section):
     language: str | None = Field(None, pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*$")
     """Its BCP 47 code, such as `en` or `pt-BR`. Unset: Whisper tells that of each recording."""
     book: ConfigPath | None = None
-    """One [text](transcribing.md#a-book) from which all its untranscribed recordings are read."""
+    """One [text](books.md) from which all its untranscribed recordings are read."""
     tiers: tuple[str, ...] | None = Field(None, min_length=1)
     """The ELAN or Praat tiers to align. Unset: those that look like transcriptions."""
     keep_times: bool = False
@@ -101,6 +101,8 @@ class SpeechCorpus(Section):
     def _keys_fit_format(self) -> Self:
         if self.window_s and self.has_transcripts:
             raise ValueError("`window_s` is for `format: audio`. See speech.segments instead")
+        if self.book and not self.has_transcripts:
+            raise ValueError("`format: audio` has no words, so it takes no `book`")
         if self.split and not self.has_transcripts:
             raise ValueError("`format: audio` gives cuts of its own, so it takes no `split`")
         return self

@@ -7,15 +7,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.root import Config
 from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.corpora.decisions.pairing import divide_and_pair
+from corpusmill.corpora.speech.books import likely_book, read_book
 from corpusmill.corpora.text.files import LINE_PATTERNS
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.shards import scan_text_corpora
 from corpusmill.files import atomic
 from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.decisions import Decision
+from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError, check_rejected_share, write_rejections
 from corpusmill.formats.transcripts import Resolution
 from corpusmill.parallel import ordered_map
@@ -57,7 +60,11 @@ def _findings(config: Config, decode: bool) -> Iterator[Account]:
     for name, corpus in division.corpora.items():
         paired = decisions[name].by_utterance
         rejections, kept = [*corpus.rejections], list[tuple[str, float]]()
-        check = partial(_checked, paired, config.speech.features.sample_rate if decode else None)
+        settings = config.speech.corpora[name]
+        rate = config.speech.features.sample_rate if decode else None
+        check = partial(
+            _checked, paired, bool(settings.book or config.speech.transcribe.model), rate
+        )
         for shard in corpus.shards:
             results = [*ordered_map(check, shard.load(), (os.cpu_count() or 1) if decode else 1)]
             rejections += (result for result in results if isinstance(result, Rejection))
@@ -67,11 +74,13 @@ def _findings(config: Config, decode: bool) -> Iterator[Account]:
         minutes, speakers = sum(s for _, s in kept) / 60, len({speaker for speaker, _ in kept})
         length = f"{minutes:,.1f} min, {count(speakers, 'speaker')}"
         summary = f"{len(kept):,} utterances kept ({length})"
-        yield Account("Speech", name, len(kept), summary, rejections, corpus.notes)
+        yield Account(
+            "Speech", name, len(kept), summary, rejections, [*corpus.notes, *_of_book(settings)]
+        )
     for note in division.notes:
         print(note)
-    settings = config.speech.corpora
-    speech = {n: c.shards for n, c in division.corpora.items() if settings[n].has_transcripts}
+    corpora = config.speech.corpora
+    speech = {n: c.shards for n, c in division.corpora.items() if corpora[n].has_transcripts}
     for name, shards in scan_text_corpora(config, speech, cache).items():
         sentences, rejections = 0, []
         for planned in shards:
@@ -85,19 +94,41 @@ def _findings(config: Config, decode: bool) -> Iterator[Account]:
         yield Account("Text", name, sentences, f"{sentences:,} {unit} kept", rejections)
 
 
+def _of_book(corpus: SpeechCorpus) -> Iterator[str]:
+    if corpus.book:
+        words = count(len(read_book(corpus.book, corpus.encoding).split()), "word")
+        yield f"Its book has {words}. Only a build can tell which recordings are in it."
+    elif corpus.format == "folder" and (book := likely_book(corpus.path)):
+        yield f"If its recordings are read from {book.name}, give the corpus `book: {book}`."
+
+
 def _checked(
-    decisions: dict[str, list[Decision]], sample_rate: int | None, utterance: Utterance
+    decisions: dict[str, list[Decision]],
+    finds_text: bool,
+    sample_rate: int | None,
+    utterance: Utterance,
 ) -> Utterance | Rejection:
     """With a `sample_rate`, its audio is decoded too."""
+    if finds_text and utterance.lacks_text:
+        utterance = replace(utterance, fault=None)
     utterance = apply_decisions(utterance, decisions.get(utterance.id, ()), found := Resolution())
     if found.rejections:
         return replace(found.rejections[0], id=utterance.source_id, source=utterance.source)
     try:
+        _check_length(utterance)
         if sample_rate:
             load_clip(utterance.clip, sample_rate)
     except RecordError as error:
         return error.rejection(utterance.source_id, utterance.source)
     return utterance
+
+
+def _check_length(utterance: Utterance) -> None:
+    """Find a text with more words than frames, such as a book. A command's length is a guess."""
+    words, seconds = len(utterance.text.split()), utterance.clip.expected_s
+    if 1 <= seconds < words * FRAME_SHIFT_S and not utterance.clip.is_command:
+        detail = f"it has {words:,} words, and the audio lasts {seconds:.2f} s"
+        raise RecordError("transcript_too_long", detail)
 
 
 def _text_records(shard: TextShard) -> Iterator[str | Rejection]:

@@ -9,6 +9,7 @@ from corpusmill.config.methods import METHODS
 from corpusmill.config.root import corpus_name
 from corpusmill.corpora.detect import detect_format, detect_text_format
 from corpusmill.corpora.readers import reader_of
+from corpusmill.corpora.speech.books import has_lone_audio, likely_book
 from corpusmill.corpora.speech.split_names import own_splits, split_to_learn_from
 from corpusmill.errors import UserError
 from corpusmill.records import Split
@@ -29,7 +30,7 @@ _SPEECH_CORPUS = """\
     {name}:
       path: {path}
       format: {format}
-{split}\
+{split}{book}\
       # encoding: utf-8  # of the transcripts and manifests
       # channel: mix  # or one channel, from 0
 {option}\
@@ -41,6 +42,8 @@ _SPEECH = """
 speech:
   corpora:
 {corpora}\
+  # transcribe:
+  #   model: openai/whisper-base  # recognises the recordings that have no transcript
   # export:
   #   formats: [lhotse]  # training sets: lhotse | huggingface | ljspeech
   # align:
@@ -80,7 +83,8 @@ def write_first_config(corpus: Path, output: Path) -> str:
         raise UserError(f"{corpus} does not exist.")
     corpus, folder = corpus.resolve(), output.resolve().parent
     parts: list[_Part] = [*own_splits(corpus)]
-    if format := parts[0][1] if parts else detect_format(corpus):
+    format = parts[0][1] if parts else detect_format(corpus)
+    if format := format or ("folder" if corpus.is_dir() and has_lone_audio(corpus) else None):
         content = _speech_section(parts or [(corpus, format, split_to_learn_from(corpus))], folder)
     elif format := detect_text_format(corpus):
         name, path = _scalar(corpus_name(corpus)), _scalar(_as_written(corpus, folder))
@@ -88,9 +92,8 @@ def write_first_config(corpus: Path, output: Path) -> str:
         content = _TEXT.format(name=name, path=path, format=format, option=option)
     else:
         raise UserError(
-            f"{corpus} holds neither recordings with transcripts, nor a manifest, nor text. The "
-            "simplest corpus is a folder of audio files, each beside a .txt of the same name. For "
-            "audio with no transcripts, such as noise, write a corpus with `format: audio`."
+            f"{corpus} holds neither recordings, nor a manifest, nor text. The "
+            "simplest corpus is a folder of audio files, each beside a .txt of the same name."
         )
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -101,17 +104,29 @@ def write_first_config(corpus: Path, output: Path) -> str:
     return format
 
 
+def text_advice(corpus: Path) -> str:
+    """What to tell the user of a `folder` corpus's untranscribed recordings, if it has any."""
+    if book := likely_book(corpus):
+        return f"It takes {book.name} for the `book` that the recordings are read from."
+    return has_lone_audio(corpus) * (
+        "Some recordings have no transcript. To recognise them, remove the # before `transcribe` "
+        "and its `model`. For audio with no speech, such as noise, set `format: audio`."
+    )
+
+
 def _speech_section(parts: list[_Part], folder: Path) -> str:
     """A corpus for each split that the data comes with."""
     corpora: dict[str, str] = {}
     for path, format, split in parts:
         name = corpus_name(path)
         name += f"-{len(corpora) + 1}" if name in corpora else ""
+        book = likely_book(path) if format == "folder" else None
         corpora[name] = _SPEECH_CORPUS.format(
             name=_scalar(name),
             path=_scalar(_as_written(path, folder)),
             format=format,
             split=f"      split: {split}\n" if split else "",
+            book=f"      book: {_scalar(_as_written(book, folder))}\n" if book else "",
             option=_speech_option(format),
         )
     listed = "".join(corpora.values()) + ("" if len(parts) > 1 else _CARVING)

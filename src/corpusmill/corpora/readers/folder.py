@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.corpora.documents.channels import own_channels
@@ -59,7 +60,7 @@ class _FolderContents:
 def read_folder(source: Source) -> Listing:
     if not (root := source.corpus.path).is_dir():
         raise UserError(f"{root} is a file, and a `folder` corpus is a folder of recordings.")
-    steps = [*source.walk()]
+    steps = [(folder, _without_book(source, folder, names)) for folder, names in source.walk()]
     if any(_DOCUMENT.search("/".join([*names, ""]).lower()) for _, names in steps):
         yield from _read_folders(source, steps)  # A document may link to any folder's audio.
         return
@@ -67,6 +68,13 @@ def read_folder(source: Source) -> Listing:
     for folder, names in steps:
         for some in _in_groups(names):
             yield Part((folder, "/".join(some)), partial(_read_folders, source, [(folder, some)]))
+
+
+def _without_book(source: Source, folder: str, names: list[str]) -> list[str]:
+    """The book is no transcript, even if a recording has its name."""
+    book = source.corpus.book
+    is_here = book and book.name in names and Path(folder, book.name).resolve() == book.resolve()
+    return [name for name in names if name != book.name] if book and is_here else names
 
 
 def _in_groups(names: list[str]) -> Iterable[list[str]]:

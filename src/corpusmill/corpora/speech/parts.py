@@ -26,7 +26,10 @@ from corpusmill.normalize import written_lines, written_words
 from corpusmill.records import NO_TRANSCRIPT, Clip, Rejection, Split, Utterance
 
 ROW_DIGEST_LENGTH = 16
-_TO_RECOGNISE = "; to recognise its speech, set speech.transcribe.model"
+_TO_RECOGNISE = (
+    "; to recognise its speech, set speech.transcribe.model, or name the text that it reads as the "
+    "corpus's `book`"
+)
 
 
 @dataclass(slots=True)

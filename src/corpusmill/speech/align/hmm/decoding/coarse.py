@@ -30,11 +30,14 @@ class Text:
 
     columns: Ints
     """The column of the scores that each state emits."""
+    ties: Reals
+    """For each piece, the further cost of an island that starts or ends just before it."""
 
     @classmethod
-    def of(cls, pieces: list[Ints]) -> Self:
+    def of(cls, pieces: list[Ints], ties: Reals) -> Self:
         gap = np.array([LOST, PAUSE])
-        return cls(np.concatenate([*(part for piece in pieces for part in (gap, piece)), gap]))
+        columns = np.concatenate([*(part for piece in pieces for part in (gap, piece)), gap])
+        return cls(columns, np.append(ties, 0.0))
 
     @lazy
     def starts(self) -> Ints:
@@ -54,10 +57,11 @@ class Text:
         """A wrong text: this one backwards, repeated or cut to about `states` states."""
         pieces = [self.columns[start + _GAP : end][::-1] for start, end in pairwise(self.starts)]
         count = -(-states * len(pieces) // len(self.columns))
-        return Text.of([pieces[-number % len(pieces)] for number in range(count)])
+        return Text.of([pieces[-number % len(pieces)] for number in range(count)], np.zeros(count))
 
     def part(self, first: int, end: int) -> Self:
-        return type(self)(self.columns[self.starts[first] : self.starts[end] + _GAP])
+        states = slice(self.starts[first], self.starts[end] + _GAP)
+        return type(self)(self.columns[states], self.ties[first : end + 1])
 
 
 class Route(NamedTuple):
@@ -77,7 +81,7 @@ def coarse_path(text: Text, scores: Floats, omission: float, entries: Reals | No
     )
     back = np.zeros((len(scores), len(text.columns)), np.int8)
     bounds = np.append(text.starts, len(text.columns))
-    _viterbi(bounds, text.columns.astype(np.uint32), scores, omission, rows, back)
+    _viterbi(bounds, text.columns.astype(np.uint32), text.ties, scores, omission, rows, back)
     ends = rows[(len(scores) - 1) % 2]
     earliest = max(0, len(ends) - _GAP - 1) if entries is None else 0
     state = earliest + int(ends[earliest:].argmax())
@@ -94,6 +98,7 @@ def coarse_path(text: Text, scores: Floats, omission: float, entries: Reals | No
 def _viterbi(
     bounds: Ints,
     columns: NDArray[np.uint32],
+    ties: Reals,
     scores: Floats,
     omission: float,
     rows: Reals,
@@ -103,9 +108,9 @@ def _viterbi(
     for step in range(len(scores)):
         old, new = rows[1 - step % 2], rows[step % 2]
         for piece in range(len(bounds) - 1):
-            lost = bounds[piece]
+            lost, tie = bounds[piece], ties[piece]
             ended = old[lost - 1] if piece else -np.inf
-            for state, cost in ((lost, _GETTING_LOST_NATS), (lost + PAUSE, _PAUSE_NATS)):
+            for state, cost in ((lost, _GETTING_LOST_NATS + tie), (lost + PAUSE, _PAUSE_NATS)):
                 new[state] = max(old[state], ended - cost) + scores[step, columns[state]]
                 back[step, state] = (state - lost + 1) * (ended - cost > old[state])
             size = lost - bounds[piece - 1]
@@ -117,7 +122,7 @@ def _viterbi(
                 best, move = old[state] - _LETTER_NATS, 0
                 if old[state - 1] > best:
                     best, move = old[state - 1], 1
-                leapt = old[state - 2] - (0 if is_first else _SKIP_NATS)
+                leapt = old[state - 2] - (tie if is_first else _SKIP_NATS)
                 if leapt > best:
                     best, move = leapt, 2
                 if is_first and ended > best:

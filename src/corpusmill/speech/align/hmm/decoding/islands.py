@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, SPEECH, STATES, Inventory
-from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, runs
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals, runs
 from corpusmill.speech.align.hmm.decoding.coarse import LOST, PAUSE, Text, coarse_path
 from corpusmill.speech.align.hmm.decoding.graph import Words
 from corpusmill.speech.align.hmm.spelling.speller import is_sounded
@@ -51,27 +51,54 @@ def locate(
     inventory: Inventory, words: Words, optional: Flags, evidence: Evidence, voiced: Flags
 ) -> CoarseAlignment:
     """`optional` words need not have been spoken. `voiced` frames seem to be speech."""
+    coarse = find_islands(inventory, words, evidence, voiced, np.zeros(len(words)))
+    units = np.array([len(variants[0]) for variants in words])
+    bridge(coarse, units * (coarse.found | ~optional), voiced)
+    return coarse
+
+
+def find_islands(
+    inventory: Inventory,
+    words: Words,
+    evidence: Evidence,
+    voiced: Flags,
+    ties: Reals,
+    strictness: float = 0,
+) -> CoarseAlignment:
+    """Only the words of islands count as found. An edge before a word costs its `ties`.
+
+    An island can creep over other speech at its edges, where wrong words fit nearly as well as
+    garbage. With a `strictness`, a second search gives garbage that share of the islands' lead.
+    """
     frames = len(voiced)
-    text, owners = _text(inventory, words)
+    text, owners = _text(inventory, words, ties)
     if not len(owners):
         return CoarseAlignment(
             np.zeros((len(words), 2), np.int64), np.ones(len(words), bool), voiced
         )
-    blocks = range(0, frames, _BLOCK_FRAMES)
-    scores = np.vstack([_coarse(evidence(slice(start, start + _BLOCK_FRAMES))) for start in blocks])
+    scores = _coarse_scores(evidence, frames)
     _set_garbage_scores(text, scores)
-    states = np.repeat(_search(text, scores), _STEP_FRAMES)[:frames]
+    path = _search(text, scores)
+    if strictness and len(steps := np.flatnonzero(text.columns[path] > PAUSE)):
+        lead = (scores[steps, text.columns[path[steps]]] - scores[steps, LOST]).mean()
+        scores[:, _UNKNOWN] += strictness * max(lead, 0)
+        scores[:, LOST] = np.maximum(scores[:, _UNKNOWN], scores[:, PAUSE])
+        path = _search(text, scores)
+    states = np.repeat(path, _STEP_FRAMES)[:frames]
     pieces, spoken = text.pieces[states], text.columns[states] > PAUSE
     reached = 2 * np.append(owners, len(words))[pieces] + spoken
     edges = np.searchsorted(np.maximum.accumulate(reached), np.arange(1, 2 * len(words) + 1))
-    units = np.array([len(variants[0]) for variants in words])
     found = np.bincount(owners[pieces[spoken]], minlength=len(words)) > 0
-    coarse = CoarseAlignment(edges.reshape(-1, 2), found, voiced & (text.columns[states] == LOST))
-    _bridge(coarse, units * (found | ~optional), voiced)
-    return coarse
+    return CoarseAlignment(edges.reshape(-1, 2), found, voiced & (text.columns[states] == LOST))
 
 
-def _text(inventory: Inventory, words: Words) -> tuple[Text, Ints]:
+def letter_scores(evidence: Evidence, voiced: Flags) -> tuple[Floats, Ints]:
+    """The score of each allophone at each step that is no pause, and those steps' frames."""
+    steps = np.flatnonzero(voiced[::_STEP_FRAMES])
+    return _coarse_scores(evidence, len(voiced))[steps, _UNKNOWN + 1 :], steps * _STEP_FRAMES
+
+
+def _text(inventory: Inventory, words: Words, ties: Reals) -> tuple[Text, Ints]:
     """The words in pieces, and the word that each piece is of."""
     pieces: list[Ints] = []
     owners: list[int] = []
@@ -81,7 +108,12 @@ def _text(inventory: Inventory, words: Words) -> tuple[Text, Ints]:
             columns = np.where(pdfs == SPEECH, 0, 1 + (pdfs - SHARED_PDFS) // STATES) + _UNKNOWN
             pieces += [columns[n : n + _PIECE_UNITS] for n in range(0, len(pdfs), _PIECE_UNITS)]
             owners += [number] * (len(pieces) - len(owners))
-    return Text.of(pieces), np.array(owners, np.int64)
+    return Text.of(pieces, ties[owners]), np.array(owners, np.int64)
+
+
+def _coarse_scores(evidence: Evidence, frames: int) -> Floats:
+    blocks = range(0, frames, _BLOCK_FRAMES)
+    return np.vstack([_coarse(evidence(slice(start, start + _BLOCK_FRAMES))) for start in blocks])
 
 
 def _coarse(scores: Floats) -> Floats:
@@ -138,13 +170,13 @@ def _probe(text: Text, scores: Floats) -> tuple[int, int] | None:
     return None
 
 
-def _bridge(coarse: CoarseAlignment, units: Ints, voiced: Flags) -> None:
+def bridge(coarse: CoarseAlignment, units: Ints, voiced: Flags) -> None:
     """Count words between islands as found if they are few, or about as much speech lies there.
 
     They are spread over that speech, where the fine search then places and scores them.
     """
     spans, found = coarse.spans, coarse.found
-    if not found.any():
+    if found.all() or not found.any():
         return
     spoken = np.append(0, np.cumsum(voiced))
     pace = np.diff(spoken[spans[found]]).sum() / units[found].sum()

@@ -87,7 +87,8 @@ def gather_sample(
     if not chosen:
         raise UserError(
             "There is no utterance to train the aligner on. Every one has audio that is in `dev` "
-            f"or `test` too, or was rejected; see rejected.tsv in {(seeds or features)[0]}."
+            "or `test` too, was not found in its corpus's `book`, or was rejected; "
+            f"see rejected.tsv in {(seeds or features)[0]}."
             if has_train
             else "The aligner learns only from `train`, and no speech corpus has that `split`. "
             "Add one, or set speech.align.model to a saved aligner."

@@ -110,7 +110,8 @@ def _prepared(
     if rejection and not has_any:
         raise UserError(
             f"There is no utterance to train the aligner on. In {rejection.id}, for one, "
-            f"{rejection.detail}. Check the transcripts."
+            f"{rejection.detail}. Check the transcripts. If one is a whole book, name it as the "
+            "corpus's `book`."
         )
 
 

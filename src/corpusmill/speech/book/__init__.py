@@ -1,0 +1,1 @@
+"""Finding the passage of a book that each recording reads."""
