@@ -77,7 +77,6 @@ def from_given_alignments_and_parsed_text(folder: Path) -> Project:
     write_json_lines(folder / "cuts.jsonl", [cut])
     speech = {
         "corpora": {"it": {"path": "cuts.jsonl", "format": "lhotse"}},
-        "transcribe": {"model": "openai/whisper-tiny", "check": True},
         "align": {
             "method": "given",
             "model": "bpe.model",
@@ -91,10 +90,24 @@ def from_given_alignments_and_parsed_text(folder: Path) -> Project:
     return project
 
 
+def from_untranscribed_recordings(folder: Path) -> Project:
+    write(folder / "audio/a.opus", (DEMO / "speech/john/john-01.opus").read_bytes())
+    write(folder / "book.txt", (DEMO / "speech/john/john-01.txt").read_bytes())
+    heard = {"path": "audio", "format": "folder"}
+    speech = {
+        "corpora": {"heard": heard, "read": heard | {"book": "book.txt"}},
+        "transcribe": {"model": "openai/whisper-tiny"},
+    }
+    project = Project(folder, {"device": "cpu", "speech": speech})
+    project.build("--until", "recognise", "find_passages")
+    return project
+
+
 def take_fingerprints(scratch: Path) -> dict:
     """Of every stage."""
     versions, hashes, follows = {}, defaultdict(hashlib.sha256), defaultdict(set)
-    for build in (from_recordings_and_text, from_given_alignments_and_parsed_text):
+    others = from_given_alignments_and_parsed_text, from_untranscribed_recordings
+    for build in (from_recordings_and_text, *others):
         # Outputs hold absolute paths, and offsets that count their bytes, so fix the path's length.
         project = build(Path(os.fsdecode(bytes(scratch / build.__name__).ljust(200, b"x"))))
         layout = Layout(project.results)
