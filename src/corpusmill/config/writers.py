@@ -62,6 +62,8 @@ WRITERS: tuple[Writer, ...] = (
     Writer("ljspeech", "ljspeech:list_wavs", 3, "datasets/ljspeech/metadata.csv", inputs=_CHECKED),
     Writer("ljspeech", "ljspeech:list_split_wavs", 3, "datasets/ljspeech/metadata_{split}.csv",
            inputs=_CHECKED),
+    Writer("ljspeech", "ljspeech:list_origins", 1, "datasets/ljspeech/origins.csv",
+           inputs=_CHECKED),
 )
 # fmt: on
 WRITERS += tuple(

@@ -70,6 +70,7 @@ def test_every_record_is_in_each_format_or_left_out_with_a_reason(project):
         assert cuts_of(project, f"cuts_{split}").keys() == set(loaded[split]["id"]) == ids
         assert {row[0] for row in metadata_of(project, f"metadata_{split}")} == ids
     assert ["a+1", "One two.", "One two."] in metadata_of(project)
+    assert metadata_of(project, "origins") == [[row[0], "given"] for row in metadata_of(project)]
     wav = soundfile.info(project.results / "datasets/ljspeech/wavs/b+1.wav")
     assert (wav.samplerate, wav.frames, wav.channels, wav.subtype) == (8000, 12000, 1, "PCM_16")
     assert [(r["corpus"], r["id"], r["split"], r["reason"]) for r in left_out_of(project)] == [

@@ -1,12 +1,15 @@
 """What is believed of a recogniser's text, and how far."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import soundfile
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.speech import pauses
 from corpusmill.corpora.speech.scan import scan_speech
+from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.transcripts import Run
@@ -101,7 +104,19 @@ def test_each_format_may_lack_text(tmp_path, format):
         ),
         "librispeech": ("1-2.trans.txt", ""),
         "nemo": ("manifest.json", f'{{"audio_filepath": "{audio}", "text": ""}}'),
-        "table": ("metadata.csv", f"file_name,text\n{audio.name},"),
+        "table": ("metadata.csv", f"file_name,speaker\n{audio.name},ann"),
     }[format]
     (tmp_path / name).write_text(content + "\n")
     assert [clip.path for clip in clips(tmp_path, format)] == [str(audio)]
+
+
+def test_a_column_that_may_be_a_transcript_is_not_passed_over(tmp_path):
+    soundfile.write(audio := tmp_path / "a.wav", np.full(8000, 0.1), 8000)
+    row = {"audio": {"bytes": audio.read_bytes(), "path": "a.wav"}, "year": 1970}
+    pq.write_table(pa.Table.from_pylist([row]), tmp_path / "train.parquet")
+    assert len(clips(tmp_path, "parquet")) == 1
+    pq.write_table(pa.Table.from_pylist([row | {"maneno": "habari"}]), tmp_path / "train.parquet")
+    (tmp_path / "metadata.csv").write_text("file_name,maneno\na.wav,habari\n")
+    for format in ("parquet", "table"):
+        with pytest.raises(UserError, match="columns"):
+            clips(tmp_path, format)

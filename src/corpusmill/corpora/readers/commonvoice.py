@@ -27,7 +27,7 @@ def read_common_voice(source: Source) -> Listing:
         reported = _cells(reports) if reports != table and reads.exists(reports) else set()
         splits = _splits_beside(table, encoding) if table.name == _VALIDATED else {}
         context = key_of(sorted(reported), splits)
-        for part in read_table_file(table, encoding, source.corpus.columns):
+        for part in read_table_file(table, source):
             yield Part((part.key, context), partial(_sorted_out, part, reports, reported, splits))
 
 

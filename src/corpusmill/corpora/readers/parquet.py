@@ -102,16 +102,22 @@ def _columns(path: str, schema: Any, chosen: Columns) -> dict[str, str]:
     ]
     if embedded and not chosen.audio:
         names["audio"] = "audio" if "audio" in embedded else embedded[0]
+    # Text under an unknown name is a person's work, which a recogniser must not stand in for.
+    unknown = (column.type for column in schema if column.name not in names.values())
+    may_hide_text = any(
+        types.is_string(t) or types.is_large_string(t) or types.is_nested(t) for t in unknown
+    )
+    needed = ("audio", "text") if may_hide_text else ("audio",)
     lacking = [
         *map(repr, fields.absent),
-        *(f"for the {f}" for f in ("audio", "text") if f not in names),
+        *(f"for the {f}" for f in needed if f not in names),
     ]
     if lacking:
         raise UserError(
             f"{path} has no column {lacking[0]}. It has: {', '.join(schema.names)}. Name the "
             "right ones in the corpus's `columns: {audio: ..., text: ...}`."
         )
-    if types.is_nested(schema.field(names["text"]).type):
+    if "text" in names and types.is_nested(schema.field(names["text"]).type):
         raise UserError(f"{path}: the column {names['text']!r} holds no plain text. Set `columns`.")
     return names
 

@@ -58,7 +58,7 @@ def read_table(source: Source) -> Listing:
         if table.name.lower() == "metadata.jsonl":
             parts = read_manifest(table, source)
         else:
-            parts = read_table_file(table, source.corpus.encoding, source.corpus.columns)
+            parts = read_table_file(table, source)
         split = table.parent.relative_to(path).parts if path.is_dir() else ()
         yield from (Part(part.key, partial(_of_split, part, split)) for part in parts)
 
@@ -82,14 +82,19 @@ def sniff_header(path: Path) -> Header | None:
     return header if header and (header.line or content_suffix(path) in TABLE_SUFFIXES) else None
 
 
-def find_header(lines: list[Line], columns: Columns) -> Header | None:
-    """The first line that names the columns; a title may stand above it."""
+def find_header(lines: list[Line], columns: Columns, untranscribed: bool = False) -> Header | None:
+    """The first line that names the columns; a title may stand above it.
+
+    An `untranscribed` table needs no text column, unless it has one of an unknown name.
+    """
     texts = [(number, line) for number, line in lines if isinstance(line, str) and line.strip()]
     for number, line in texts:
         for delimiter in _DELIMITERS:
             names = [name.strip() for name in split_quoted(line, delimiter) or []]
             fields = Fields(names, columns)
-            if "text" in fields.positions and fields.positions.keys() & {"audio", "id"}:
+            is_all_known = untranscribed and len(fields.positions) == len(names)
+            has_text = "text" in fields.positions
+            if (has_text or is_all_known) and fields.positions.keys() & {"audio", "id"}:
                 is_unquoted = delimiter == "\t" and _is_common_voice(names) and line[0] != '"'
                 return Header(number, delimiter, names, fields, quoting=not is_unquoted)
     rows = [line.split("|") for _, line in texts if _LJSPEECH_ROW.fullmatch(line)]
@@ -129,12 +134,15 @@ def _tables_in(source: Source) -> list[Path]:
     return tables
 
 
-def read_table_file(path: Path, encoding: str, columns: Columns) -> Iterator[Part]:
+def read_table_file(path: Path, source: Source) -> Iterator[Part]:
+    encoding = source.corpus.encoding
     if content_suffix(path) in _BINARY_SUFFIXES:
         raise UserError(f"{path} is not a CSV or TSV file. Save it as CSV, in UTF-8.")
     lines = read_lines(path, encoding)
     first = _head(lines)
-    header = _checked(find_header(first, columns), first, path, encoding)
+    header = _checked(
+        find_header(first, source.corpus.columns, source.finds_text), first, path, encoding
+    )
     body = chain(first[header.line :], lines)
     rows = read_rows(body, header.delimiter, len(header.names), quoting=header.quoting)
 
@@ -172,7 +180,7 @@ def _checked(header: Header | None, lines: list[Line], path: Path, encoding: str
 def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entry | Rejection:
     positions, width = header.fields.positions, len(header.names)
     row = {field: cells[at].strip() for field, at in positions.items() if at < len(cells)}
-    if "text" not in row or any(map(str.strip, cells[width:])):
+    if ("text" in positions and "text" not in row) or any(map(str.strip, cells[width:])):
         detail = f"the row has {len(cells)} cells, and the table has {width} columns"
         return _malformed(where, row, detail)
     if header.names[-1] == _SPELLED_OUT and any(map(str.strip, cells[2:])):

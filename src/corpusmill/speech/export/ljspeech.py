@@ -40,6 +40,12 @@ def list_wavs(selection: Selection, pieces: list[Path], output: Path) -> None:
             file.write(f"{piece.prefix}{piece.id}|{_cell(piece.said)}|{_cell(piece.normalized)}\n")
 
 
+def list_origins(selection: Selection, pieces: list[Path], output: Path) -> None:
+    """In a file of its own, since trainers take no fourth column."""
+    with output.open("w", encoding="utf-8") as file:
+        file.writelines(f"{p.prefix}{p.id}|{p.origin}\n" for p in selection.read(pieces) if p.split)
+
+
 def _cell(text: str) -> str:
     """Some trainers split a line at `|`, and others use a CSV reader. Both must get this text."""
     text = " ".join(text.replace("|", " ").split())
