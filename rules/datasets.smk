@@ -54,7 +54,7 @@ for writer in WRITERS:
         output:
             **outputs_of(writer),
         log:
-            log_of("/".join([writer.rule, *map("{{{}}}".format, writer.wildcards)])),
+            log_of(writer.job),
         conda:
             build.requests.environment
         threads: build.requests.threads if writer.clip_bytes else 1

@@ -35,6 +35,11 @@ class Writer(NamedTuple):
     def wildcards(self) -> list[str]:
         return [name for name in _WILDCARDS if f"{{{name}}}" in self.paths]
 
+    @property
+    def job(self) -> str:
+        """The name of its jobs, with the wildcards left in."""
+        return "/".join([self.rule, *(f"{{{name}}}" for name in self.wildcards)])
+
 
 _OWN, _SHARD = "speech/{corpus}", "speech/{corpus}/shards/{shard}"
 _MANIFESTS = " ".join(f"{_OWN}/{name}.jsonl.gz" for name in ("cuts", "recordings", "supervisions"))
