@@ -60,7 +60,8 @@ def from_recordings_and_text(folder: Path) -> Project:
 
 def from_given_alignments_and_parsed_text(folder: Path) -> Project:
     """The stages that the other build has no use for."""
-    audio, text = DEMO / "speech/cori/cori-01.opus", "ab ba"
+    audio, text = folder / "cori/cori-01.opus", "ab ba"  # Outputs must not name the checkout.
+    write(audio, (DEMO / "speech/cori" / audio.name).read_bytes())
     write(folder / "parsed.txt", "1/0.5/7:9; 0.9/2/8:8,5:6\n\n1/0.5/7:9\n")
     with (folder / "bpe.model").open("wb") as model:
         options = {"model_type": "char", "minloglevel": 2}

@@ -3,6 +3,7 @@ import resource
 
 import kaldiio
 import numpy as np
+import psutil
 import pytest
 import torch
 from torch.utils.data import DataLoader
@@ -87,7 +88,8 @@ def test_more_archives_than_open_files(folder):
         kaldiio.save_ark(f"{number}", {f"u{number}": np.float32([[number]])}, "many.scp", True)
     save_alignments(folder / "ali.ark", {f"u{number}": [0] for number in range(300)})
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (200, limits[1]))
+    in_use = psutil.Process().num_fds()  # Earlier tests leave some open.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (in_use + 200, limits[1]))
     try:
         features, _ = SplicedFrames.from_scp("many.scp", "ali.scp", 0, 0)[:]
     finally:
