@@ -7,6 +7,7 @@ import sys
 import pytest
 import yaml
 
+from tests.corpora.writing import write
 from tests.support import BIN, ROOT, run
 from tests.workflow.corpus import small_project
 
@@ -25,7 +26,8 @@ def test_jobs_run_in_their_environment_though_base_is_active(tmp_path):
         reason = f"no conda at {CONDA}; set CORPUSMILL_CONDA_BASE"
         pytest.fail(reason) if "CORPUSMILL_CONDA_BASE" in os.environ else pytest.skip(reason)
     project, used = small_project(tmp_path, text=False), tmp_path / "used"
-    project.settings["speech"]["align"] = {"method": "ctc", "model": "absent/model"}
+    project.settings["speech"]["align"] = {"method": "ctc", "model": "model"}
+    write(tmp_path / "model/config.json", "{}")
     project.save()
     shutil.copy(ROOT / "Snakefile", tmp_path)
     shutil.copytree(ROOT / "rules", tmp_path / "rules")

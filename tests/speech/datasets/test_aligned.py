@@ -112,7 +112,7 @@ def test_changing_a_filter_or_the_speeds_aligns_nothing_again(project):
     with pytest.raises(UserError, match=r"(?s)`train`.*speech.filter.min_score loses"):
         project.build("datasets")
     del speech["filter"]
-    project.build("datasets")
+    assert "align" not in project.build("words", "datasets")  # The filter removed its stale lists.
     assert contents(project.results) == before
 
     speech["speeds"] = [1, 1.2]
