@@ -43,9 +43,10 @@ def test_jobs_run_in_their_environment_though_base_is_active(tmp_path):
     in_base = ["-c", 'source "$0"/bin/activate base && exec "$@"', CONDA, BIN / "snakemake"]
     run("/bin/bash", *in_base, *options, *targets, cwd=tmp_path, check=False)
 
-    jobs = {line.split()[0]: line.split("/specs/")[1] for line in used.read_text().splitlines()}
-    assert {name: job.partition("/")[0] for name, job in jobs.items()} == {
-        "cpu": "extract_features",
-        "cuda": "seed_words",
+    jobs = (line.split("/specs/") for line in used.read_text().splitlines())
+    assert {(before.split()[0], job.partition("/")[0]) for before, job in jobs} == {
+        ("cpu", "extract_features"),
+        ("cpu", "resolve_transcripts"),
+        ("cuda", "seed_words"),
     }
     assert len(list(project.results.glob("speech/talk/shards/*/features/feats.ark"))) == 1
