@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Split = Literal["train", "dev", "test"]
-Heard = tuple[tuple[float, float], ...]
-"""The stretches of a clip that a recogniser was given, in seconds."""
+Heard = tuple[tuple[float, float, int | None], ...]
+"""Where a recogniser heard words in a clip, in seconds, and if it can tell, the number of letters
+of the transcript that had been said by the end of each stretch."""
 Origin = Literal["given", "recognised", "retyped"]
 Voices = tuple[tuple[int, str], ...]
 """For an utterance with several speakers: the number of each turn's first word, and who speaks."""

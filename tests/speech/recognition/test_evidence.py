@@ -14,6 +14,9 @@ from corpusmill.formats.decisions import Decision
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.transcripts import Run
 from corpusmill.records import Clip, Utterance
+from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment
+from corpusmill.speech.align.hmm.decoding.stretches import keep_to_heard
+from corpusmill.speech.recognition.activity import Window
 from corpusmill.speech.recognition.invented import why_invented
 from corpusmill.speech.recognition.recogniser import Passage, passage_of
 from corpusmill.speech.transcripts.origins import origins_of
@@ -41,6 +44,17 @@ def test_invented_text_is_told_from_speech(text, options, reason):
 def test_a_word_is_as_sure_as_its_least_sure_token():
     passage = passage_of([("▁ca", 0.9), ("t", 0.6), ("▁", 1), ("d", 0.8), ("<unk>", 0.9), ("▁", 1)])
     assert (passage.words, passage.confidences) == (["cat", "d"], [0.6, 0])
+
+
+def test_a_word_stays_on_the_side_of_a_long_pause_where_it_was_heard():
+    window = Window(np.zeros(0), ((0, 3), (4, 5), (8, 11)))  # A bark lies between two sentences.
+    heard = window.spoken(["all", "year.", "Don't", "ask"], [1, 2.5, 4.6, 5], 0)
+    assert heard == ((0, 3, 8), (8, 11, 16))
+    spans = np.array([[50, 100], [100, 250], [260, 280], [860, 900]])
+    keep_to_heard(
+        CoarseAlignment(spans, np.ones(4, bool), np.zeros(1100, bool)), heard, [3, 5, 5, 3]
+    )
+    assert spans.tolist() == [[50, 100], [100, 250], [800, 800], [860, 900]]
 
 
 def runs(text, decisions=(), found=None, first=None, second=None):

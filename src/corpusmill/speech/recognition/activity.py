@@ -22,21 +22,27 @@ class Window:
     """Some speech, without the music, noise and silence that lay between its stretches."""
 
     samples: Samples
-    stretches: Heard
+    stretches: tuple[tuple[float, float], ...]
 
     @property
     def seconds(self) -> float:
         return len(self.samples) / SAMPLE_RATE
 
-    def spoken(self, ends_s: list[float] | None) -> Iterator[tuple[float, float]]:
-        """Its stretches, without the short ones in which no token ends, such as a dog's bark."""
-        start_s = 0.0
-        for stretch in self.stretches:
-            end_s = start_s + stretch[1] - stretch[0]
-            is_sure = ends_s is None or end_s - start_s > _MAX_FALSE_ALARM_S
-            if is_sure or any(start_s < one_s <= end_s for one_s in ends_s or ()):
-                yield stretch
-            start_s = end_s
+    def spoken(self, words: list[str], ends_s: list[float] | None, before: int) -> Heard:
+        """Its stretches, without the short ones in which no word ends, such as a dog's bark.
+
+        Earlier windows had `before` letters.
+        """
+        if ends_s is None:
+            return tuple((*stretch, None) for stretch in self.stretches)
+        edges_s = [*accumulate(end_s - start_s for start_s, end_s in self.stretches)]
+        letters = np.bincount(
+            np.searchsorted(edges_s[:-1], ends_s), [*map(len, words)], len(edges_s)
+        ).astype(int)
+        rows = zip(self.stretches, letters, (before + letters.cumsum()).tolist(), strict=True)
+        return tuple(
+            (a, b, said) for (a, b), own, said in rows if own or b - a > _MAX_FALSE_ALARM_S
+        )
 
 
 def speech_windows(samples: Samples, max_s: float) -> Iterator[Window]:

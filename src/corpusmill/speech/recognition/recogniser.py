@@ -36,7 +36,7 @@ class Passage:
     """The one in which it was written down."""
     no_speech: float = 0.0
     ends_s: list[float] | None = None
-    """Roughly where in the window its tokens end, if the model can tell."""
+    """Roughly where in the window each word ends, if the model can tell."""
 
 
 def passage_of(tokens: list[tuple[str, float]]) -> Passage:

@@ -20,7 +20,7 @@ from corpusmill.formats.hypotheses import Hypothesis, read_hypotheses
 from corpusmill.formats.rejections import RecordError, reason_to_retry
 from corpusmill.hashing import digest
 from corpusmill.parallel import ordered_map
-from corpusmill.records import Clip, Rejection
+from corpusmill.records import Clip, Heard, Rejection
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recognition.activity import SAMPLE_RATE, Window, speech_windows
 from corpusmill.speech.recognition.invented import (
@@ -105,7 +105,8 @@ def _hypotheses(
 def _hypothesis(id: str, heard: _Heard, recogniser: Recogniser, given: str | None) -> Hypothesis:
     code = whisper_code(given) if given else _likeliest_language(heard)
     believed: _Heard = []
-    passed_over = []
+    spoken: Heard = ()
+    passed_over, letters = [], 0
     for window, passage in heard:
         is_astray = passage.language not in (None, code)
         if is_astray and not is_in_another_language(passage, window.seconds, code):
@@ -115,6 +116,8 @@ def _hypothesis(id: str, heard: _Heard, recogniser: Recogniser, given: str | Non
             passed_over.append((*span_s, reason, " ".join(passage.words)))
         else:
             believed.append((window, passage))
+            spoken += window.spoken(passage.words, passage.ends_s, letters)
+            letters += sum(map(len, passage.words))
     reasons = [reason for _, _, reason, _ in passed_over]
     return Hypothesis(
         id,
@@ -123,7 +126,7 @@ def _hypothesis(id: str, heard: _Heard, recogniser: Recogniser, given: str | Non
         given or code,
         None if believed else _why_nothing(heard, reasons, given),
         tuple(passed_over),
-        tuple(one for window, passage in believed for one in window.spoken(passage.ends_s)),
+        spoken,
     )
 
 

@@ -1,7 +1,6 @@
 """Whisper, run by CTranslate2."""
 
 from itertools import accumulate
-from string import punctuation
 from typing import Any
 
 import ctranslate2
@@ -72,16 +71,12 @@ class WhisperRecogniser:
         )
         ids = [result.sequences_ids[0] for result in results]
         read = self._read_again(encoded, writers, ids, [s.shape[1] for s in spectra])
-        return [
-            Passage(
-                *_words(writers[n], ids[n], read[n].text_token_probs),
-                languages[n],
-                codes[n],
-                result.no_speech_prob,
-                _ends_s(writers[n], ids[n], read[n].alignments),
-            )
-            for n, result in enumerate(results)
-        ]
+        passages = []
+        for n, result in enumerate(results):
+            words, confidences, ends_s = _words(writers[n], ids[n], read[n])
+            no_speech = result.no_speech_prob
+            passages.append(Passage(words, confidences, languages[n], codes[n], no_speech, ends_s))
+        return passages
 
     def _tokenizer(self, code: str) -> Tokenizer:
         return Tokenizer(self._tokens, self._model.is_multilingual, "transcribe", code)
@@ -107,28 +102,27 @@ class WhisperRecogniser:
         return [by_language[w.language_code][n] for n, w in enumerate(writers)]
 
 
-def _ends_s(writer: Tokenizer, ids: list[int], path: list[tuple[int, int]]) -> list[float]:
-    """Of the tokens with letters. A pause goes to the punctuation or the word after it."""
-    last_frames = dict(path)
-    lettered = (n for n, id in enumerate(ids) if writer.decode([id]).strip(punctuation + " "))
-    return [(last_frames[n] + 1) * _FRAME_S for n in lettered if n in last_frames]
-
-
 def _words(
-    writer: Tokenizer, ids: list[int], probabilities: list[float]
-) -> tuple[list[str], list[float]]:
-    """A word is as likely as all its tokens with letters, as punctuation is a matter of taste."""
+    writer: Tokenizer, ids: list[int], read: Any
+) -> tuple[list[str], list[float], list[float]]:
+    """With the confidence and the end of each, by its tokens that have letters.
+
+    Punctuation is a matter of taste, and takes the time of the pause after it.
+    """
     pieces, tokens = writer.split_tokens_on_unicode(ids)
-    ends = accumulate(map(len, tokens))
-    words, confidences = list[str](), list[list[float]]()
-    for piece, own, end in zip(pieces, tokens, ends, strict=True):
+    probabilities, last_frames = read.text_token_probs, dict(read.alignments)
+    words, lettered, ends_s = list[str](), list[list[float]](), list[float]()
+    for piece, own, end in zip(pieces, tokens, accumulate(map(len, tokens)), strict=True):
         for number, part in enumerate(written_words(piece)):
             if number or piece[0].isspace() or not words:
                 words.append("")
-                confidences.append([])
+                lettered.append([])
+                ends_s.append(ends_s[-1] if ends_s else 0)
             words[-1] += part
-            confidences[-1] += probabilities[end - len(own) : end] * any(map(str.isalnum, part))
-    return words, [_likelihood(word, own) for word, own in zip(words, confidences, strict=True)]
+            if any(map(str.isalnum, part)):
+                lettered[-1] += probabilities[end - len(own) : end]
+                ends_s[-1] = max(ends_s[-1], last_frames.get(end - 1, 0) * _FRAME_S)
+    return words, [*map(_likelihood, words, lettered)], ends_s
 
 
 def _likelihood(word: str, probabilities: list[float]) -> float:

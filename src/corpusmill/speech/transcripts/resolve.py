@@ -1,18 +1,20 @@
 """Resolving one shard's transcripts: given or recognised text, with decisions and corrections."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.corrections.applying import CorrectedRecording
 from corpusmill.corpora.decisions.applying import apply_decisions
+from corpusmill.corpora.decisions.revision import Revision, followed
 from corpusmill.files import write_records
 from corpusmill.formats.annotations.baselines import whole_ms
 from corpusmill.formats.decisions import Decision, audio_mark
 from corpusmill.formats.hypotheses import Hypothesis, read_hypotheses
 from corpusmill.formats.transcripts import GivenUtterance, Resolution
-from corpusmill.records import Correction, Transcript, Utterance
+from corpusmill.records import Correction, Heard, Transcript, Utterance
 from corpusmill.speech.transcripts.origins import origins_of
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
@@ -44,8 +46,8 @@ def resolve_transcripts(
         given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own))
         decided = apply_decisions(u, own, resolution)
         transcript = _transcript(decided, corrections.get(u.id, []), resolution)
-        is_heard = u.id in found and not any(map(_replaces_all, own))
-        transcripts.append(replace(transcript, heard=found[u.id].heard) if is_heard else transcript)
+        heard = _heard(found[u.id], own) if u.id in found else ()
+        transcripts.append(replace(transcript, heard=heard))
         origins.append(origins_of(u, own, found.get(u.id), *(one.get(u.id) for one in opinions)))
     write_records(origins_out, filter(None, origins))
     write_records(utterances_out, given)
@@ -57,6 +59,14 @@ def resolve_transcripts(
 
 def _with_text(u: Utterance, found: dict[str, Hypothesis]) -> Utterance:
     return replace(u, text=one.text, fault=one.fault) if (one := found.get(u.id)) else u
+
+
+def _heard(found: Hypothesis, decisions: Sequence[Decision]) -> Heard:
+    """Followed through the retyping. A person who typed it all may have heard more."""
+    if any(map(_replaces_all, decisions)):
+        return ()
+    edits = Revision(found.text, decisions).edits if decisions else []
+    return tuple((a, b, said and followed((0, said), edits)[0][1]) for a, b, said in found.heard)
 
 
 def _outranking(decisions: list[Decision]) -> list[Decision]:

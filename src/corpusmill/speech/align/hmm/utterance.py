@@ -10,13 +10,13 @@ from corpusmill.formats.alignments import Seed, read_seeds
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import lazy
-from corpusmill.records import Rejection, Transcript
+from corpusmill.records import Heard, Rejection, Transcript
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames
 from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment, locate
 from corpusmill.speech.align.hmm.decoding.pins import Pins
-from corpusmill.speech.align.hmm.decoding.stretches import Stretch, cut_stretches
+from corpusmill.speech.align.hmm.decoding.stretches import Stretch, cut_stretches, keep_to_heard
 from corpusmill.speech.align.hmm.features.front_end import AudioFeatures, FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import LONG_FRAMES, NormalizedShard
 from corpusmill.speech.align.hmm.spelling.speller import Speller, is_sounded
@@ -39,6 +39,7 @@ class PreparedUtterance:
     script: Script
     seed: Seed | None = None
     pins: Pins | None = None
+    heard: Heard = ()
 
     @property
     def frames(self) -> int:
@@ -84,6 +85,7 @@ class PreparedUtterance:
         if not self.is_long:
             return [self.whole]
         coarse = self._coarse_from_seed() if self.seed else self._coarse_from_search(model)
+        keep_to_heard(coarse, self.heard, [len(term.written) for term in self.script.terms])
         if self.pins:
             coarse.spans[:] = self.pins.spans(coarse.spans).clip(0, self.frames)
             coarse.found[~np.isnan(self.pins.edges_s).all(axis=1)] = True
@@ -157,4 +159,5 @@ def prepare_utterances(
                 script,
                 seeded.get(name),
                 Pins.of(corrections, script.terms) if corrections else None,
+                transcript.heard,
             )

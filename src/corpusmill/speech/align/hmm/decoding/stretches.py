@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.records import Heard
 from corpusmill.speech.align.hmm.arrays import Flags, Ints, runs
 from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment
 from corpusmill.speech.align.hmm.features.normalization import LONG_FRAMES
@@ -14,6 +16,7 @@ _MARGIN_FRAMES = 30  # Of the pause on either side.
 _MAX_WORDS_FRAMES = LONG_FRAMES - 2 * _MARGIN_FRAMES
 _ALWAYS_CUT_FRAMES = 200
 _MAX_ASIDE_FRAMES = 50
+_MIN_UNHEARD_FRAMES = 100
 
 
 class Stretch(NamedTuple):
@@ -58,6 +61,20 @@ def cut_stretches(coarse: CoarseAlignment, sounded: Flags, turns: list[int]) -> 
         rows = _with_margins(spans, first, end, frames)
         stretches.append(Stretch(*rows, int(firsts[first]), int(firsts[end]), bool(found[first])))
     return _with_room(stretches, frames)
+
+
+def keep_to_heard(coarse: CoarseAlignment, heard: Heard, lengths: list[int]) -> None:
+    """Move each word to the side of a long pause on which a recogniser heard it.
+
+    A short word that opens a sentence often fits the breath after the one before as well.
+    """
+    ends = np.cumsum(lengths)
+    for (_, stop_s, said), (start_s, _, _) in pairwise(heard):
+        stop, start = round(stop_s / FRAME_SHIFT_S), round(start_s / FRAME_SHIFT_S)
+        if said is not None and start - stop >= _MIN_UNHEARD_FRAMES:
+            first = np.searchsorted(ends, said, "right")
+            coarse.spans[:first] = np.minimum(coarse.spans[:first], stop)
+            coarse.spans[first:] = np.maximum(coarse.spans[first:], start)
 
 
 def _keep_clear(spans: Ints, found: Flags, frames: int) -> None:

@@ -98,7 +98,8 @@ class NormalizedShard:
         if not (heard := self._transcripts[utterance].heard):
             return stored
         silenced = np.full_like(stored, _DIGITAL_SILENCE)
-        for rows in (slice(*(round(edge_s / FRAME_SHIFT_S) for edge_s in one)) for one in heard):
+        for start_s, end_s, _ in heard:
+            rows = slice(round(start_s / FRAME_SHIFT_S), round(end_s / FRAME_SHIFT_S))
             silenced[rows] = stored[rows]
         return silenced
 
