@@ -12,4 +12,4 @@ use rule job as recognise with:
         hypotheses=out("speech/{corpus}/shards/{shard}/recognised-{opinion}.jsonl"),
     log:
         log_of("recognise/{corpus}/{shard}/{opinion}"),
-    threads: 8
+    threads: 4

@@ -71,7 +71,7 @@ class Kind(NamedTuple):
 
 
 KINDS: dict[KindName, Kind] = {
-    "whisper": Kind("whisper:WhisperRecogniser", Cost(seconds=250), Cost(mem_mb=1500, seconds=3)),
+    "whisper": Kind("whisper:WhisperRecogniser", Cost(seconds=250), Cost(mem_mb=4500, seconds=3)),
     "ctc": Kind("ctc:CtcRecogniser", Cost(seconds=700), TORCH + Cost(mem_mb=2000, seconds=10)),
     "transducer": Kind("transducer:TransducerRecogniser", Cost(seconds=300), TORCH),
 }
