@@ -118,7 +118,7 @@ def test_each_format_may_lack_text(tmp_path, format):
         ),
         "librispeech": ("1-2.trans.txt", ""),
         "nemo": ("manifest.json", f'{{"audio_filepath": "{audio}", "text": ""}}'),
-        "table": ("metadata.csv", f"file_name,speaker\n{audio.name},ann"),
+        "table": ("metadata.csv", f"file_name,speaker,\n{audio.name},ann,"),
     }[format]
     (tmp_path / name).write_text(content + "\n")
     assert [clip.path for clip in clips(tmp_path, format)] == [str(audio)]

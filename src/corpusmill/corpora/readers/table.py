@@ -92,7 +92,7 @@ def find_header(lines: list[Line], columns: Columns, untranscribed: bool = False
         for delimiter in _DELIMITERS:
             names = [name.strip() for name in split_quoted(line, delimiter) or []]
             fields = Fields(names, columns)
-            is_all_known = untranscribed and len(fields.positions) == len(names)
+            is_all_known = untranscribed and len(fields.positions) == sum(map(bool, names))
             has_text = "text" in fields.positions
             if (has_text or is_all_known) and fields.positions.keys() & {"audio", "id"}:
                 is_unquoted = delimiter == "\t" and _is_common_voice(names) and line[0] != '"'
