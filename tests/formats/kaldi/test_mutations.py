@@ -94,22 +94,30 @@ def folder(tmp_path, monkeypatch):
 )
 def test_damage_gives_only_clear_errors(folder, name, command):
     command()
-    content, chance, refused = (folder / name).read_bytes(), random.Random(0), 0
-    tracemalloc.start()
-    try:
-        for _ in range(MUTANTS):
-            (folder / "out").unlink(missing_ok=True)
-            (folder / name).write_bytes(mutate(content, chance))
-            try:
-                command()
-            except UserError:
-                refused += 1
-                assert not list(folder.glob("*out"))
-        peak_bytes = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    content, chance = (folder / name).read_bytes(), random.Random(0)
+
+    def attempt(mutant):
+        """Whether it was refused, and the peak of memory."""
+        (folder / "out").unlink(missing_ok=True)
+        (folder / name).write_bytes(mutant)
+        tracemalloc.start()
+        try:
+            command()
+        except UserError:
+            assert not list(folder.glob("*out"))
+            return True, tracemalloc.get_traced_memory()[1]
+        else:
+            return False, tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    refused = 0
+    for mutant in (mutate(content, chance) for _ in range(MUTANTS)):
+        is_refused, peak_bytes = attempt(mutant)
+        refused += is_refused
+        # Python's own table of interned strings may grow once. The input's allocation would recur.
+        assert peak_bytes < 10e6 or attempt(mutant)[1] < 10e6
     assert refused > MUTANTS / 4
-    assert peak_bytes < 10e6
 
 
 def test_a_huge_length_in_a_pipe_allocates_only_what_arrives(folder):
