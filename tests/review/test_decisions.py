@@ -27,6 +27,7 @@ from corpusmill.formats.decisions import (
 from corpusmill.formats.rejections import DROPPED, check_rejected_share, read_rejections
 from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.records import Clip, Correction, Rejection, Utterance, Verdict
+from corpusmill.speech.segments.cut import _words_at
 from corpusmill.speech.segments.parts import parts_of
 from corpusmill.speech.segments.verdicts import VerdictFilter
 from corpusmill.workflow.planning.cache import ScanCache
@@ -149,7 +150,7 @@ def test_words_typed_where_others_were_deleted_are_not_their_neighbours():
 def test_a_segment_is_cut_where_a_verdict_starts_and_ends():
     words = [Word(text, n, n + 1, 1) for n, text in enumerate(["one", "two", "three", "four"])]
     alignment = Alignment("u", 0, 1, False, words, None)
-    cuts = VerdictFilter({"u": [Verdict(False, 3, 11)]}).cuts(alignment)
+    cuts = _words_at(VerdictFilter({"u": [Verdict(False, 3, 11)]}).edges("u"), alignment)
     parts = parts_of(alignment, 4, SegmentSettings(), cuts)
     assert [len(part.words) for part in parts] == [1, 2, 1]
 

@@ -7,6 +7,7 @@ import pytest
 import soundfile
 
 from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.corpora.speech import pauses
 from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.errors import UserError
@@ -61,7 +62,8 @@ def runs(text, decisions=(), found=None, first=None, second=None):
     utterance = Utterance(
         id="u", source_id="u", source="", speaker="s", text=text, clip=Clip("u", "", "", 0)
     )
-    return origins_of(utterance, decisions, found, first or found, second).runs
+    edits = Revision(text, decisions).edits
+    return origins_of(utterance, edits, found, first or found, second).runs
 
 
 def test_a_second_model_raises_what_it_hears_too_and_lowers_the_rest():

@@ -35,7 +35,7 @@ from corpusmill.workflow.planning.jobs import Outcome
 log = logging.getLogger(__name__)
 
 _Batch = tuple[str, list[Window]]
-_Heard = list[tuple[Window, Passage]]
+_Passages = list[tuple[Window, Passage]]
 
 
 def recognise_shard(
@@ -92,7 +92,7 @@ def _hypotheses(
             for start in range(0, len(windows) or 1, recogniser.batch):
                 yield clip.id, windows[start : start + recogniser.batch]
 
-    def recognise(batch: _Batch) -> tuple[str, _Heard]:
+    def recognise(batch: _Batch) -> tuple[str, _Passages]:
         id, windows = batch
         passages = recogniser.recognise(windows, language) if windows else []
         return id, [*zip(windows, passages, strict=True)]
@@ -102,9 +102,9 @@ def _hypotheses(
     yield from unreadable
 
 
-def _hypothesis(id: str, heard: _Heard, recogniser: Recogniser, given: str | None) -> Hypothesis:
+def _hypothesis(id: str, heard: _Passages, recogniser: Recogniser, given: str | None) -> Hypothesis:
     code = whisper_code(given) if given else _likeliest_language(heard)
-    believed: _Heard = []
+    believed: _Passages = []
     spoken: Heard = ()
     passed_over, letters = [], 0
     for window, passage in heard:
@@ -130,14 +130,14 @@ def _hypothesis(id: str, heard: _Heard, recogniser: Recogniser, given: str | Non
     )
 
 
-def _likeliest_language(heard: _Heard) -> str | None:
+def _likeliest_language(heard: _Passages) -> str | None:
     seconds: Counter[str] = Counter()
     for window, passage in heard:
         seconds.update({code: p * window.seconds for code, p in passage.languages.items()})
     return max(seconds, key=seconds.__getitem__, default=None)
 
 
-def _why_nothing(heard: _Heard, reasons: list[str], language: str | None) -> tuple[str, str]:
+def _why_nothing(heard: _Passages, reasons: list[str], language: str | None) -> tuple[str, str]:
     if OTHER_LANGUAGE in reasons:
         return (
             OTHER_LANGUAGE,

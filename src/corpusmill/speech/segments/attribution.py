@@ -1,10 +1,9 @@
 """Saying of each piece who wrote its text, and how far a recogniser believes it."""
 
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import fmean
 
-from corpusmill.formats.alignments import Alignment
 from corpusmill.formats.decisions import letters_of
 from corpusmill.formats.transcripts import Origins, Run
 from corpusmill.speech.segments.pieces import Piece
@@ -20,11 +19,10 @@ class Attribution:
         self._letters = [run for run in origins.runs for _ in range(run.length)] if origins else []
         self._language, self._seen = origins.language if origins else None, 0
 
-    def cuts(self, alignment: Alignment) -> set[int]:
-        """The words at which a segment must start, so that none mixes a person and a machine."""
-        is_machine = [letter.origin == "recognised" for letter in self._letters]
-        ends = accumulate(len(word.word) for word in alignment.words[:-1]) if is_machine else ()
-        return {n for n, end in enumerate(ends, 1) if len({*is_machine[end - 1 : end + 1]}) > 1}
+    def edges(self) -> set[int]:
+        """The letters at which a segment must start, so that none mixes a person and a machine."""
+        pairs = pairwise(letter.origin == "recognised" for letter in self._letters)
+        return {number for number, (before, after) in enumerate(pairs, 1) if before != after}
 
     def attributed(self, piece: Piece) -> Piece:
         if not self._letters:

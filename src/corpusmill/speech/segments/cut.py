@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 
 import h5py
@@ -83,7 +84,7 @@ def cut_pieces(
             alignment = by_voice(alignment, texts[clip.id].voices, entry.duration_s)
             alignment = with_dropped_placed(alignment, texts[clip.id])
             attribution = Attribution(written_by.get(clip.id))
-            cuts = verdicts.cuts(alignment) | attribution.cuts(alignment)
+            cuts = _words_at(verdicts.edges(clip.id) | attribution.edges(), alignment)
             parts = list(parts_of(alignment, entry.duration_s, bounds, cuts))
             for piece, ids in _timed(whole, entry, alignment, parts, tokens):
                 if kept := verdicts.sift(attribution.attributed(piece)):
@@ -108,6 +109,12 @@ def cut_pieces(
     if unaccounted := texts.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
     log.info("Kept %d utterances; rejected %d.", len(kept), len(rejections))
+
+
+def _words_at(edges: set[int], alignment: Alignment) -> set[int]:
+    """The numbers of the words that start at these letters."""
+    ends = accumulate(len(word.word) for word in alignment.words[:-1])
+    return {number for number, end in enumerate(ends, 1) if end in edges} if edges else set()
 
 
 def _with_guesses_of(seed: Seed, alignment: Alignment) -> Alignment:

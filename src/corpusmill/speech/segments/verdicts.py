@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import groupby
 
 from corpusmill.formats.alignments import Alignment, Word
 from corpusmill.formats.rejections import DROPPED
@@ -18,13 +18,9 @@ class VerdictFilter:
         self.rejections: list[Rejection] = []
         self.dropped: list[Piece] = []
 
-    def cuts(self, alignment: Alignment) -> set[int]:
-        """The words at which a verdict starts or ends, and so a segment must."""
-        if not (verdicts := self._verdicts.get(alignment.id)):
-            return set()
-        edges = {edge for verdict in verdicts for edge in (verdict.start, verdict.end)}
-        ends = accumulate(len(word.word) for word in alignment.words[:-1])
-        return {number for number, end in enumerate(ends, 1) if end in edges}
+    def edges(self, utterance: str) -> set[int]:
+        """The letters at which a verdict starts or ends, and so a segment must."""
+        return {edge for v in self._verdicts.get(utterance, ()) for edge in (v.start, v.end)}
 
     def sift(self, piece: Piece) -> Piece | None:
         """None if any of it was dropped. An utterance's pieces must come in order."""

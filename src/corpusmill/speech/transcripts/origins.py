@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from corpusmill.corpora.decisions.revision import Revision
+from corpusmill.corpora.decisions.revision import Edit
 from corpusmill.corpora.matching import compare_words, spelling
-from corpusmill.formats.decisions import Decision
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.transcripts import Origins, Run
 from corpusmill.normalize import written_words
@@ -18,13 +17,12 @@ _DISAGREED = 0.2  # What is left of a word's confidence if the second model hear
 
 def origins_of(
     utterance: Utterance,
-    decisions: Sequence[Decision],
+    edits: Sequence[Edit],
     found: Hypothesis | None,
     first: Hypothesis | None,
     second: Hypothesis | None,
 ) -> Origins | None:
     """None if its text is simply given. `found` is where it came from, if not from the corpus."""
-    edits = Revision(utterance.text, decisions).edits if decisions else []
     if not (edits or first):
         return None
     words = written_words(utterance.text)

@@ -8,7 +8,7 @@ from pathlib import Path
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.corrections.applying import CorrectedRecording
 from corpusmill.corpora.decisions.applying import apply_decisions
-from corpusmill.corpora.decisions.revision import Revision, followed
+from corpusmill.corpora.decisions.revision import Edit, Revision, followed
 from corpusmill.files import write_records
 from corpusmill.formats.annotations.baselines import whole_ms
 from corpusmill.formats.decisions import Decision, audio_mark
@@ -46,9 +46,10 @@ def resolve_transcripts(
         given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own))
         decided = apply_decisions(u, own, resolution)
         transcript = _transcript(decided, corrections.get(u.id, []), resolution)
-        heard = _heard(found[u.id], own) if u.id in found else ()
+        edits = Revision(u.text, own).edits if own else []
+        heard = _heard(found[u.id], own, edits) if u.id in found else ()
         transcripts.append(replace(transcript, heard=heard))
-        origins.append(origins_of(u, own, found.get(u.id), *(one.get(u.id) for one in opinions)))
+        origins.append(origins_of(u, edits, found.get(u.id), *(one.get(u.id) for one in opinions)))
     write_records(origins_out, filter(None, origins))
     write_records(utterances_out, given)
     write_records(transcripts_out, transcripts)
@@ -61,11 +62,10 @@ def _with_text(u: Utterance, found: dict[str, Hypothesis]) -> Utterance:
     return replace(u, text=one.text, fault=one.fault) if (one := found.get(u.id)) else u
 
 
-def _heard(found: Hypothesis, decisions: Sequence[Decision]) -> Heard:
+def _heard(found: Hypothesis, decisions: Sequence[Decision], edits: list[Edit]) -> Heard:
     """Followed through the retyping. A person who typed it all may have heard more."""
     if any(map(_replaces_all, decisions)):
         return ()
-    edits = Revision(found.text, decisions).edits if decisions else []
     return tuple((a, b, said and followed((0, said), edits)[0][1]) for a, b, said in found.heard)
 
 

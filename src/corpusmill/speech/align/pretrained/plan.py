@@ -25,11 +25,12 @@ def add_jobs(planner: CorpusPlanner) -> None:
     if method is None or align.model is None:
         return
     stage, files = replace(SEED, runs_network=method.runs_network), method.model_files(align.model)
-    model = planner.content(align.model, files) if files else Argument(align.model, align.model)
     if method.may_be_hub_name:
         found = find_model(planner.cache, align.model, "`align.model`")
         stage = replace(stage, prepare=f"{__name__}:fetch_model")
         model = Argument(str(found), found.revision)
+    else:
+        model = planner.content(align.model, files)
     for corpus, shards in planner.shards.items():
         stored = (planner.fact(shard, _stored_files, align.method) for shard in shards)
         method.check_corpus(corpus, [Path(file) for files in stored for file in files])
