@@ -10,6 +10,7 @@ from benchmarks.support import DATA, RUN, measure
 AREAS = (
     "alignment",
     "books",
+    "brackets",
     "corpora",
     "costs",
     "documents",

@@ -10,8 +10,12 @@ _PLAIN = {
     **dict.fromkeys("“”„‟", '"'),
     **dict.fromkeys("\u2010\u2011", "-"),
 }
+BRACKETS = dict(zip("([{<（［｛＜【〔〖〈⟨⟦⌈⌊", ")]}>）］｝＞】〕〗〉⟩⟧⌉⌋", strict=True))
+"""Each with its closing mark. 「」 and 《》 are quotation marks."""
+_DIRECTIONS = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_DIRECTION = re.compile(f"[{_DIRECTIONS}]")
 # Control codes, the soft hyphen, zero-width spaces, marks of writing direction and the BOM.
-_INVISIBLE = r"\x00-\x08\x0e-\x1b\x7f\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
+_INVISIBLE = rf"\x00-\x08\x0e-\x1b\x7f\u00ad\u200b{_DIRECTIONS}\u2060-\u2065\ufeff"
 _JOINERS = "\u200c\u200d"
 _UNPLAIN = re.compile(f"[{''.join(_PLAIN)}{_INVISIBLE}]")
 _BLANK = re.compile(f"[{_INVISIBLE}{_JOINERS}]+")
@@ -39,6 +43,10 @@ def written_lines(transcript: str) -> str:
     """Its written words with single spaces between them, on the lines that they were on."""
     lines = (" ".join(written_words(line)) for line in transcript.splitlines())
     return "\n".join(filter(None, lines))
+
+
+def without_direction_marks(text: str) -> str:
+    return text if text.isascii() else _DIRECTION.sub("", text)
 
 
 def normalize(text: str) -> str:

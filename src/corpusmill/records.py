@@ -17,6 +17,12 @@ of the transcript that had been said by the end of each stretch."""
 Origin = Literal["given", "recognised", "retyped"]
 Voices = tuple[tuple[int, str], ...]
 """For an utterance with several speakers: the number of each turn's first word, and who speaks."""
+Cues = tuple[int, ...]
+"""For subtitles that may be in two languages: the number of each cue's first word."""
+Role = Literal["note", "label", "translation"]
+"""Why something that is written is not speech."""
+Spelled = tuple[tuple[str, str], ...]
+"""Numbers as they are written, each with the words in which it is spoken."""
 NO_TRANSCRIPT = ("missing_transcript", "empty_transcript")
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 
@@ -72,6 +78,36 @@ Verdicts = dict[str, list[Verdict]]
 """By utterance."""
 
 
+class Alternative(NamedTuple):
+    """One reading of a written span: as it stands, in other words, or not at all."""
+
+    text: str | None = None
+    role: Role | None = None
+    cost: float = 0.0
+    """In nats: how much better it must fit the audio than a reading that costs nothing."""
+    spelled: Spelled = ()
+
+
+class Choice(NamedTuple):
+    """Characters `start` up to `end` of a transcript's written words, joined by single spaces."""
+
+    start: int
+    end: int
+    readings: tuple[Alternative, ...]
+    """The audio decides among them."""
+
+    @property
+    def places(self) -> range:
+        return range(self.start, self.end)
+
+    @property
+    def taken(self) -> Alternative:
+        return self.readings[0]
+
+    def taking(self, reading: Alternative) -> "Choice":
+        return self._replace(readings=(reading, *(r for r in self.readings if r != reading)))
+
+
 @dataclass(slots=True)
 class Transcript:
     """An utterance's text: all that alignment needs beside its features."""
@@ -89,6 +125,9 @@ class Transcript:
     """The parts that a person dropped. They are not looked for in the audio."""
     heard: Heard = ()
     """If it was recognised, no word lies outside these."""
+    choices: tuple[Choice, ...] = ()
+    """What `speech.normalize` replaces or spells out."""
+    cues: Cues = ()
 
     def are_dropped(self, words: Iterable[str]) -> Iterator[bool]:
         """For each of its words, or their parts, in order."""
@@ -149,6 +188,7 @@ class Utterance:
     fault: tuple[str, str] | None = None
     """The reason and the detail with which it is rejected, unless it is given another text."""
     document: Document | None = None
+    cues: Cues = ()
 
     @property
     def lacks_text(self) -> bool:

@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.files import read_records
+from corpusmill.records import Role, Spelled
 
 SUSPECT_BELOW = 0.5
 
@@ -61,7 +62,7 @@ class Word:
     """Its sound is unknown (a digit, a symbol, an unseen letter) or was not found."""
     phones: tuple[Phone, ...] = ()
     """A lexicon's phones, or else the word's own letters."""
-    role: Literal["note", "label"] | None = None
+    role: Role | None = None
     """Set if it is written but is not speech."""
     speaker: str | None = None
     """Whose turn it is in, if the transcript has labels."""
@@ -71,6 +72,9 @@ class Word:
     """It is a further part of the written word before it, in unspaced text."""
     loss: float = 0.0
     """In nats: how much better other letters explain its audio, and any unwritten speech by it."""
+    said: str | None = None
+    """What is left of it without markup, brackets and notes, if it has any."""
+    spelled: Spelled = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,11 +29,25 @@ def test_normalising(settings, written, trained):
 
 
 @pytest.mark.parametrize(
-    ("notes", "said"), [("remove", "Yes (I think) so"), ("keep", "Yes [long laugh] (I think) so")]
+    ("notes", "said"), [("remove", "Yes I think so"), ("keep", "Yes [long laugh] I think so")]
 )
 def test_labels_and_markup_are_never_speech_and_notes_only_on_request(notes, said):
     written = "A: <i>Yes</i> [long laugh]\nB: (I think) so"
     assert said_in_text(written, NormalizeSettings(notes=notes)) == said
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("\u200fذهب \u202bالولد\u202c.", "ذهب الولد."),
+        ("（佐々木）電車（でんしゃ）で【拍手】", "佐々木電車で"),
+        ("on [your left", "on your left"),
+        ("hand] if a < b", "hand if a < b"),
+        ("♪ la *la* ♪", "la la"),
+    ],
+)
+def test_no_mark_is_trained_on(written, said):
+    assert said_in_text(written, NormalizeSettings()) == said
 
 
 def test_tokenizers_learn_the_normalised_text(tmp_path):

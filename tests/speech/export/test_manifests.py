@@ -103,7 +103,7 @@ def test_kaldis_text_has_nothing_that_its_validator_refuses(tmp_path):
     written = ["<s>", "#0,", "(</s>)", "#01", "bell\x07", "é<s>"]
     words = tuple(Word(word, n / 10, (n + 1) / 10, 1) for n, word in enumerate(written))
     out = export(tmp_path, [Said("a", sweep(tmp_path / "a.wav"), words=words)])
-    assert table_of(out / "kaldi/text") == {"a": "#0_, () #01 bell_ é"}  # Tags are markup.
+    assert table_of(out / "kaldi/text") == {"a": "<s>_ #0_, (</s>_) #01 bell_ é<s>_"}
     assert _for_kaldi("<s> (</s>) é<s>") == "<s>_ (</s>_) é<s>_"  # `normalize` may write them.
     assert [word["word"] for word in lines_of(out / "words.jsonl")[0]["words"]] == written
     for search in (["-w", "<s>"], ["-w", "</s>"], ["-w", "#0"], ["[^[:print:][:space:]]"]):

@@ -24,7 +24,9 @@ def apply_decisions(
             resolution.decided.refuse(decision, "the transcript has changed")
         if revision.text != revision.versions[0]:
             voices = voices_after_edit(utterance.voices, utterance.text, revision.text)
-            utterance = replace(utterance, text=revision.text_in_lines, voices=voices)
+            unnamed = tuple((word, "") for word in utterance.cues)
+            cues = tuple(n for n, _ in voices_after_edit(unnamed, utterance.text, revision.text))
+            utterance = replace(utterance, text=revision.text_in_lines, voices=voices, cues=cues)
             fault = length_fault(revision.text)
         if revision.is_dropped:
             fault = DROPPED, revision.text
@@ -33,4 +35,4 @@ def apply_decisions(
     if not fault:
         return utterance
     resolution.rejections.append(Rejection(utterance.id, "", *fault))
-    return replace(utterance, text="", voices=())
+    return replace(utterance, text="", voices=(), cues=())

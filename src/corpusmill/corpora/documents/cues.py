@@ -5,13 +5,15 @@ lie close together are aligned as one utterance, and only the long pauses betwee
 """
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from corpusmill.corpora.documents.turns import Turn
 from corpusmill.formats.annotations.subtitles import Cue, CueWord
 from corpusmill.normalize import written_words
+from corpusmill.records import Cues
 
 MARGIN_S = 1.5
+_MIN_BILINGUAL_SHARE = 0.7  # Of cues that have several lines. A name or a cry is not translated.
 
 Spoken = tuple[Cue, list[CueWord]]
 
@@ -61,8 +63,14 @@ def _turn(run: list[Spoken]) -> Turn:
     text = "\n".join(" ".join(line) for _, words in run for line in _lines(words))
     extent = run[0][0].start_s, max(cue.end_s for cue, _ in run)
     if len(voices) == 1:
-        return Turn(voices[0][1], *extent, text, MARGIN_S)
-    return Turn("", *extent, text, MARGIN_S, tuple(voices))
+        return Turn(voices[0][1], *extent, text, MARGIN_S, cues=_if_bilingual(run))
+    return Turn("", *extent, text, MARGIN_S, tuple(voices), _if_bilingual(run))
+
+
+def _if_bilingual(run: list[Spoken]) -> Cues:
+    if sum(len(_lines(words)) > 1 for _, words in run) < _MIN_BILINGUAL_SHARE * len(run):
+        return ()
+    return 0, *accumulate(len(written_words(" ".join(w.text for w in own))) for _, own in run[:-1])
 
 
 def _lines(words: list[CueWord]) -> list[list[str]]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from corpusmill.formats.annotations.elan.media import Link
-from corpusmill.records import Voices
+from corpusmill.records import Cues, Voices
 
 
 class Turn(NamedTuple):
@@ -18,6 +18,7 @@ class Turn(NamedTuple):
     margin_s: float = 0.0
     """How far outside those times its words may lie."""
     voices: Voices = ()
+    cues: Cues = ()
 
 
 class Reading(NamedTuple):

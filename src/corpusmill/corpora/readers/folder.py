@@ -232,6 +232,7 @@ def _entry(pair: _Pair, long_id: str, turn: Turn, reading: Reading) -> Entry:
     speaker = turn.speaker or pair.subfolder
     entry = Entry(pair.stem + suffix, pair.transcript, speaker, turn.text, pair.audio)
     entry.long_id, entry.margin_s, entry.voices = long_id + suffix, turn.margin_s, turn.voices
+    entry.cues = turn.cues
     if turn.end_s is not None:
         entry.offset_s = round(turn.start_s + origin_of(pair.audio, reading.links), 9)
         entry.duration_s = round(turn.end_s - turn.start_s, 9)

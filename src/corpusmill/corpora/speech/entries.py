@@ -12,7 +12,7 @@ from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.files.walk import lost_links, walk
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import RecordError
-from corpusmill.records import Document, GivenAlignment, Rejection, Split, Voices
+from corpusmill.records import Cues, Document, GivenAlignment, Rejection, Split, Voices
 from corpusmill.workflow.planning.cache import ScanCache
 
 
@@ -43,6 +43,7 @@ class Entry:
     margin_s: float = 0.0
     """Its times are loose, so its clip reaches this much further each way, where there is audio."""
     voices: Voices = ()
+    cues: Cues = ()
     split: Split = "train"
     listed_split: str = ""
     """What its row says, which counts only if the corpus's `columns` names that column."""

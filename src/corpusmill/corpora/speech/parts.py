@@ -164,6 +164,7 @@ def checked_utterance(
         token_alignment=entry.token_alignment,
         split=own_split(entry, corpus),
         voices=tuple((word, _composed(name)) for word, name in entry.voices),
+        cues=entry.cues,
         names=entry.names,
         fault=(fault.reason, str(fault)) if fault else None,
         document=entry.document,

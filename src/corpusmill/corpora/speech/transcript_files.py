@@ -49,7 +49,9 @@ def _content(fact: Any) -> Content:
     if isinstance(fact, dict):
         return RecordError(**fact)
     digest, turns, links, *rest = fact
-    turns = [Turn._make([*turn[:-1], tuple(map(tuple, turn[-1]))]) for turn in turns]
+    turns = [
+        Turn._make([*head, tuple(map(tuple, voices)), tuple(cues)]) for *head, voices, cues in turns
+    ]
     return Reading(digest, turns, [*map(Link._make, links)], *rest)
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from corpusmill.formats.annotations.tiers import read_text
 from corpusmill.formats.rejections import RecordError
+from corpusmill.normalize import without_direction_marks
 
 _TIME = r"(?:\d{1,4}:)?\d\d?:\d\d?(?:[.,]\d{1,6})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s+(.*))?")
@@ -58,7 +59,9 @@ class Cue:
             while voices and voices[0][0] < match.start():
                 voice = html.unescape(voices.pop(0)[1]).strip()
             breaks = masked.count("\n", reached, match.start())
-            text = html.unescape(match[0].replace(_TAG, ""))
+            text = without_direction_marks(html.unescape(match[0].replace(_TAG, "")))
+            if not text:
+                continue
             if not ((breaks or not reached) and _TURN_MARK.fullmatch(text)):
                 yield CueWord(text, voice, line + breaks, match.start())
             line, reached = line + breaks, match.end()

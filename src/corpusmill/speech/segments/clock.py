@@ -24,5 +24,5 @@ class Clock:
         phones = tuple(TimedPhone(p.phone, self(p.start_s), self(p.end_s)) for p in word.phones)
         start, end = self(word.start_s), self(word.end_s)
         score = round(word.score, 4)
-        marks = word.role, word.speaker, word.corrected
+        marks = word.role, word.speaker, word.corrected, word.said, word.spelled
         return TimedWord(word.word, start, end, score, word.guessed, phones, *marks)

@@ -57,12 +57,18 @@ def _joined(words: Sequence[Word]) -> list[Word]:
 def _one(parts: Sequence[Word]) -> Word:
     if len(parts) == 1:
         return parts[0]
+    spoken = [part for part in parts if not part.role] or parts
+    written = "".join(part.word for part in parts)
+    said = "".join(part.word if part.said is None else part.said for part in parts)
     return replace(
-        parts[0],
-        word="".join(part.word for part in parts),
-        end_s=parts[-1].end_s,
-        score=sum(part.score for part in parts) / len(parts),
-        guessed=any(part.guessed for part in parts),
+        spoken[0],
+        word=written,
+        said=None if said == written else said,
+        spelled=tuple(pair for part in parts for pair in part.spelled),
+        continues=parts[0].continues,
+        end_s=spoken[-1].end_s,
+        score=sum(part.score for part in spoken) / len(spoken),
+        guessed=any(part.guessed for part in spoken),
         phones=tuple(phone for part in parts for phone in part.phones),
         corrected=any(part.corrected for part in parts),
     )

@@ -22,7 +22,7 @@ from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import digest
-from corpusmill.records import Origin, Split
+from corpusmill.records import Origin, Spelled, Split
 from corpusmill.speech.segments.sources import AudioSource
 
 JOINER = "+"
@@ -51,6 +51,8 @@ class TimedWord:
     role: str | None = None
     speaker: str | None = None
     corrected: bool = False
+    said: str | None = None
+    spelled: Spelled = ()
 
 
 @dataclass(frozen=True, slots=True)

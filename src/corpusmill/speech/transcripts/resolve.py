@@ -98,7 +98,9 @@ def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolut
         log.warning("%s: its clip does not reach %s.", u.id, count(lost, "corrected word"))
     if phones := [(whole_ms(a), whole_ms(b)) for one in corrections for _, a, b in one.phones]:
         resolution.corrected_phones[u.id] = phones
-    # Lines matter only to a speaker's label, which opens one and has a colon.
-    text = u.text if ":" in u.text or "：" in u.text else u.text.replace("\n", " ")
+    # Lines matter only to a speaker's label, which opens one and has a colon, and to cues.
+    text = u.text if ":" in u.text or "：" in u.text or u.cues else u.text.replace("\n", " ")
     dropped = tuple(one for one in resolution.verdicts.get(u.id, ()) if not one.keep)
-    return Transcript(u.id, u.speaker, text, inside, u.voices, audio_mark(u.clip), dropped)
+    return Transcript(
+        u.id, u.speaker, text, inside, u.voices, audio_mark(u.clip), dropped, cues=u.cues
+    )

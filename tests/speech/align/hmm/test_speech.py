@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -13,6 +14,20 @@ from corpusmill.speech.align.hmm.decoding import islands
 from tests.speech.align.hmm.voices import RATE, Shard, Speech, spans
 from tests.speech.export.exporting import lines_of
 from tests.support import ROOT, Project
+
+SPANISH = [
+    "mañana",
+    "iremos",
+    "juntos",
+    "al",
+    "mercado",
+    "para",
+    "comprar",
+    "fruta",
+    "y",
+    "pescado",
+    "fresco",
+] * 2
 
 
 def shard_of(folder, parts):
@@ -65,6 +80,38 @@ def test_a_word_that_was_not_said_scores_low(trained, tmp_path):
     alignment = shard_of(tmp_path, [replace(parts[0], words=words), *parts[1:6]]).align(aligner)[0]
     scores = [word.score for word in alignment.words]
     assert scores[longest] < min(0.5, np.median(scores))
+
+
+@pytest.mark.parametrize("marks", ["[]", "<>", "（）", ("<<p>", ">"), ("[2", "2]")])
+def test_brackets_hold_speech_where_the_audio_has_it(trained, tmp_path, marks):
+    aligner, parts = trained
+    cases = []
+    for said in parts[:6]:
+        words = [*said.words[:2], *" ".join(said.words[2:4]).join(marks).split(), *said.words[4:]]
+        cases.append(replace(said, words=words).noted("door slams".join(marks), 1))
+    for said, found in zip(parts[:6], shard_of(tmp_path, cases).align(aligner), strict=True):
+        assert [word.said or word.word for word in found.words if not word.role] == said.words
+
+
+@pytest.mark.parametrize("sentences", [2, 14], ids=["short", "long"])
+@pytest.mark.parametrize("translated", [0, 1, None], ids=["above", "below", "nowhere"])
+def test_a_subtitles_translation_takes_no_time(trained, tmp_path, sentences, translated):
+    aligner, parts = trained
+    said, cues = joined(parts[:sentences]), []
+    for start in range(0, len(said.words) - 1, 8):
+        own = said.words[start : start + 8]
+        cues.append([own[: len(own) // 2], own[len(own) // 2 :]] if translated is None else [own])
+        if translated is not None:
+            cues[-1].insert(translated, SPANISH[start % 16 :][:7])
+    shard = shard_of(tmp_path, [said])
+    shard.transcripts[0].text = "\n".join(" ".join(line) for cue in cues for line in cue)
+    shard.transcripts[0].cues = (0, *accumulate(len(a) + len(b) for a, b in cues[:-1]))
+    (found,) = shard.align(aligner)
+    spoken = np.array([word.role is None for word in found.words])
+    heard = [word.word for word in found.words if not word.role]
+    assert heard == said.words[: len(heard)] and len(heard) >= len(said.words) - 1
+    assert np.abs(spans(found)[spoken] - said.spans[: len(heard)]).mean() < 0.02
+    assert not any(segment.suspect for segment in found.segments or [found])
 
 
 def unwritten(parts):

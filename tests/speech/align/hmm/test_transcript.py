@@ -12,7 +12,7 @@ from corpusmill.speech.align.hmm.timings.between import fit_unspoken
 def reading(text):
     """Each word's letters, or its role, with a question mark if the audio is to decide."""
     script = read_script(text, Speller())
-    doubted = {word for first, end, _ in script.doubts for word in range(first, end)}
+    doubted = {n for n, term in enumerate(script.without_doubts().terms) if term != script.terms[n]}
     return " ".join(
         (term.role or "".join(unit.sound for unit in term.variants[0]) or "-")
         + "?" * (n in doubted)
@@ -23,13 +23,19 @@ def reading(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("a [door slams shut], b", "a note note note b"),
-        ("{cough} <long sigh> a", "note note note a"),
+        ("a [door slams shut], b", "a door? slams? shut? b"),
+        ("{cough} <long sigh> a", "cough? long? sigh? a"),
         ("a (or so) ((I think)) b", "a or? so? i? think? b"),
         ("<i>cup cakes</i> <B>b</B>.", "cup cakes b"),
         ('<font color="red">a</font> <br> {\\an8}b', "- a - b"),
-        ("<laugh>oh no</laugh> <laugh>", "oh no note"),
-        ("colo(u)r teh[sic] [a]b", "colour teh b"),
+        ("<laugh>oh no</laugh> <laugh>", "oh no laugh?"),
+        ("colo(u)r teh[sic] [a]b", "colour? tehsic? ab?"),
+        ("a <<p> so soft> <<fm>word>", "a -? so? soft? word?"),
+        ("<<laughing> no>", "-? no?"),
+        ("[2 so 2] [3it3] [[is]] <VOX oh VOX> <@ no @>", "-? so? -? it? is? -? oh? -? -? no? -?"),
+        ("<slow [and> over] >fast< >too<", "slow? and? over? fast too"),
+        ("<a b> [>] c (.) [...]", "a? b? note c note note"),
+        ("［a］ ｛b｝ ＜c＞ 〔d〕 ⌈e⌉ 「f」", "a? b? c? d? e? f"),
         ("a [ b", "a - b"),
         ("♪ a ♪b ♫♫", "note a b note"),
         ("a *laughs a lot*, f**k *ta *ka", "a laughs? a? lot? fk ta ka"),

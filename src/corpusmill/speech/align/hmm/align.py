@@ -114,6 +114,7 @@ def align_utterance(
     scorer: Scorer | None = None,
     previous: Alignment | None = None,
 ) -> tuple[Alignment, Ints]:
+    utterance = utterance.without_translation(model.acoustic_model)
     found = UtteranceAligner(model, utterance, refine, scorer, previous).align()
     if scorer or not utterance.is_long or found[0].score >= _GOOD_SCORE:
         return found

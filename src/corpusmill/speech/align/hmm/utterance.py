@@ -1,7 +1,7 @@
 """An utterance with all that training and alignment need to know about it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +12,21 @@ from corpusmill.hashing import stable_int
 from corpusmill.parallel import lazy
 from corpusmill.records import Heard, Rejection, Transcript
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
-from corpusmill.speech.align.hmm.arrays import Floats, Ints
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames
-from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment, locate
+from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment, Evidence, locate
 from corpusmill.speech.align.hmm.decoding.pins import Pins
+from corpusmill.speech.align.hmm.decoding.readings import (
+    choose_readings,
+    choose_version,
+    find_version,
+)
 from corpusmill.speech.align.hmm.decoding.stretches import Stretch, cut_stretches, keep_to_heard
 from corpusmill.speech.align.hmm.features.front_end import AudioFeatures, FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import LONG_FRAMES, NormalizedShard
+from corpusmill.speech.align.hmm.spelling.script import Script, Term
 from corpusmill.speech.align.hmm.spelling.speller import Speller, is_sounded
-from corpusmill.speech.align.hmm.spelling.transcript import Script, read_script
+from corpusmill.speech.align.hmm.spelling.transcript import read_script
 from corpusmill.speech.align.hmm.timings.confidence import FOLDS
 
 Scorer = Callable[[Floats, int, int], Floats]
@@ -56,7 +62,7 @@ class PreparedUtterance:
     @lazy
     def words(self) -> Words:
         """Each word's variants. Words that may be notes or labels are taken as unspoken."""
-        return [term.variants for term in self.script.without(self.script.doubts)]
+        return self.script.without_doubts().words
 
     def fold(self, stretch: Stretch) -> int:
         """Chosen by the text, so that a sentence is held out for all of its speakers at once."""
@@ -80,6 +86,30 @@ class PreparedUtterance:
         )
         return Rejection(self.id, "", "transcript_too_long", detail)
 
+    def without_translation(self, model: AcousticModel) -> "PreparedUtterance":
+        """With the lines of its subtitles set aside that only translate what is spoken."""
+        if not self.script.translations:
+            return self
+        evidence = self._evidence(model)
+        if self.is_long:
+            script = find_version(model, self.script, evidence, self.voiced(model))
+        else:
+            script = choose_version(model, self.script, evidence(self.whole.frames))
+        return replace(self, script=script)
+
+    def terms_heard(self, model: AcousticModel, stretch: Stretch) -> list[Term]:
+        """A stretch's terms, in the readings that fit its audio best."""
+        script = self.script.part(stretch.words)
+        if any(len(choice.readings) > 1 for choice in script.choices):
+            script = choose_readings(model, script, self._evidence(model)(stretch.frames))
+        return script.terms
+
+    def voiced(self, model: AcousticModel) -> Flags:
+        return self.audio.voiced if model.starter_weight else self.audio.normalized.speech
+
+    def _evidence(self, model: AcousticModel) -> Evidence:
+        return lambda rows: model.score(self.audio.frames(rows))
+
     def stretches(self, model: AcousticModel) -> list[Stretch]:
         """A long recording is cut where its seed says or, without one, by a coarse search."""
         if not self.is_long:
@@ -100,15 +130,9 @@ class PreparedUtterance:
         return CoarseAlignment(spans, np.ones(len(spans), bool), np.zeros(self.frames, bool))
 
     def _coarse_from_search(self, model: AcousticModel) -> CoarseAlignment:
-        audio, script = self.audio, self.script
-        voiced = audio.voiced if model.starter_weight else audio.normalized.speech
-        return locate(
-            model.inventory,
-            [term.variants for term in script.terms],
-            np.array([not is_sounded(variants) for variants in self.words]),
-            lambda rows: model.score(audio.frames(rows)),
-            voiced,
-        )
+        optional = np.array([not is_sounded(variants) for variants in self.words])
+        heard = self._evidence(model), self.voiced(model)
+        return locate(model.inventory, self.script.words, optional, *heard)
 
     def fits(self, stretch: Stretch) -> bool:
         needed = min_frames(self.words[stretch.words])
@@ -118,12 +142,12 @@ class PreparedUtterance:
         """How many frames a path may stray from the anchors. From corrections it may not."""
         return of_seeds if self.seed else 0
 
-    def anchors(self, stretch: Stretch) -> Anchors | None:
+    def anchors(self, stretch: Stretch, words: Words) -> Anchors | None:
         if not self.seed:
-            return self.pins.anchors(stretch) if self.pins else None
+            return self.pins.anchors(stretch, words) if self.pins else None
         spans = self._seed_spans[stretch.words] - stretch.start
         # Words that take no time leave theirs to the pause after them.
-        spans[[not is_sounded(term.variants) for term in self.script.terms[stretch.words]]] = 0
+        spans[[not is_sounded(variants) for variants in words]] = 0
         return Anchors.at(spans, stretch.end - stretch.start, self.seed.has_ends)
 
     @lazy
@@ -148,7 +172,9 @@ def prepare_utterances(
         name = transcript.id
         if transcript.text and name in shard and (not seeds or name in seeded):
             encoding = shard.encoding(name)
-            script = read_script(transcript.text, speller, in_parts=not seeds)
+            script = read_script(
+                transcript.text, speller, not seeds, transcript.choices, transcript.cues
+            )
             if transcript.dropped:
                 script = script.with_notes(transcript.are_dropped(t.written for t in script.terms))
             corrections = transcript.corrections

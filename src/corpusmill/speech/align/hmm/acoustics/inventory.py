@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from corpusmill.speech.align.hmm.spelling.speller import UNKNOWN, Spelling
@@ -79,7 +80,8 @@ class Inventory:
 
         @lru_cache(_CACHED_SPELLINGS)
         def look_up(spelling: Spelling) -> tuple[list[Context], list[int]]:
-            contexts = _contexts(spelling)
+            edges = [0, *(n for n, unit in enumerate(spelling) if unit.follows_space), None]
+            contexts = [one for a, b in pairwise(edges) for one in _contexts(spelling[a:b])]
             return contexts, [pdf for context in contexts for pdf in self._pdfs(context)]
 
         return look_up

@@ -18,7 +18,6 @@ from corpusmill.speech.align.hmm.decoding.graph import (
     Words,
     build_graph,
     may_pause,
-    min_frames,
 )
 from corpusmill.speech.align.hmm.decoding.search import (
     Posteriors,
@@ -27,7 +26,6 @@ from corpusmill.speech.align.hmm.decoding.search import (
     total_probability,
 )
 from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band
-from corpusmill.speech.align.hmm.spelling.transcript import Script, Term
 from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets, settle_edges
 
 _GARBAGE_BOOST = 0.35  # The share of the way from the garbage pdf's score to the best letter's.
@@ -77,13 +75,13 @@ def place_words(
     """
     graph = build_graph(words, model.inventory)
     arcs, frames = graph.arcs(model.transitions), len(scores)
-    scores = _boost_garbage(scores, np.ones(frames, bool))
+    scores = boost_garbage(scores, np.ones(frames, bool))
     found, first_try = None, []
     for _ in range(0 if slack is None else _MAX_TRIES):
         found = soft_path(arcs, graph.pdfs, scores, graph.bands(frames, anchors, slack or 0))
         if not found or not (stretched := _stretched(graph, found.medians)).any():
             break
-        scores = _boost_garbage(scores, stretched)
+        scores = boost_garbage(scores, stretched)
     if found:
         spans = settle_edges(graph.spans(found.medians), words, audio.features[:, 0], offsets)
         free = Anchors.at(spans, frames)
@@ -105,7 +103,7 @@ def _median_phones(graph: Graph, words: Words, medians: Ints, anchors: Anchors) 
     return np.where(stays, phones, ANY_PHONE)
 
 
-def _boost_garbage(scores: Floats, frames: Flags) -> Floats:
+def boost_garbage(scores: Floats, frames: Flags) -> Floats:
     """Raise the garbage score. Its one Gaussian would otherwise lose stray sounds to letters."""
     boosted = scores.copy()
     boosted[:, SPEECH] += frames * _GARBAGE_BOOST * (row_maxima(scores, SPEECH) - scores[:, SPEECH])
@@ -118,27 +116,6 @@ def _stretched(graph: Graph, states: Ints) -> Flags:
     lengths = np.bincount(blocks, graph.pdfs[states] >= SHARED_PDFS, size)
     letters = np.bincount(graph.blocks, graph.units >= 0, size) / STATES
     return (lengths > _MAX_EXTRA_FRAMES + _MAX_LETTER_FRAMES * letters)[blocks]
-
-
-def settle_doubts(model: AcousticModel, script: Script, scores: Floats) -> list[Term]:
-    """The terms as spoken. Words that may be notes or labels stay if they raise the likelihood."""
-
-    scores = _boost_garbage(scores, np.ones(len(scores), bool))
-
-    def fit(terms: list[Term]) -> float:
-        words = [term.variants for term in terms]
-        if min_frames(words) > len(scores):
-            return -np.inf
-        graph = build_graph(words, model.inventory)
-        return log_likelihood(graph.arcs(model.transitions), graph.pdfs, scores)
-
-    unspoken = script.doubts
-    best = fit(script.without(unspoken)) if unspoken else 0.0
-    for doubt in script.doubts:
-        others = [other for other in unspoken if other != doubt]
-        if (found := fit(script.without(others))) > best:
-            unspoken, best = others, found
-    return script.without(unspoken)
 
 
 def log_likelihood(arcs: Arcs, columns: Ints, scores: Floats) -> float:

@@ -163,7 +163,9 @@ def min_frames(words: Words) -> int:
 
 def may_pause(spelling: Spelling) -> bool:
     """Whether it may be several words when it is spoken."""
-    return len(spelling) > _MAX_WORD_UNITS or any(u.sound == UNKNOWN.sound for u in spelling)
+    return len(spelling) > _MAX_WORD_UNITS or any(
+        u.sound == UNKNOWN.sound or u.follows_space for u in spelling
+    )
 
 
 def _min_frames(spelling: Spelling) -> int:

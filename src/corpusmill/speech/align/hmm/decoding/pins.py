@@ -11,10 +11,10 @@ from corpusmill.formats.alignments import Phone, Word
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.records import Correction
 from corpusmill.speech.align.hmm.arrays import Ints, Reals, runs
-from corpusmill.speech.align.hmm.decoding.graph import ANY_PHONE, Anchors
+from corpusmill.speech.align.hmm.decoding.graph import ANY_PHONE, Anchors, Words
 from corpusmill.speech.align.hmm.decoding.stretches import Stretch
+from corpusmill.speech.align.hmm.spelling.script import Term
 from corpusmill.speech.align.hmm.spelling.speller import is_sounded
-from corpusmill.speech.align.hmm.spelling.transcript import Term
 from corpusmill.speech.align.hmm.timings.between import moved
 
 
@@ -47,15 +47,14 @@ class Pins:
         """The edges of a stretch's terms, counted from its start."""
         return np.rint(self.edges_s[stretch.words] / FRAME_SHIFT_S) - stretch.start
 
-    def anchors(self, stretch: Stretch) -> Anchors | None:
+    def anchors(self, stretch: Stretch, words: Words) -> Anchors | None:
         edges = self.frames(stretch).ravel()
         if not len(known := np.flatnonzero(~np.isnan(edges))):
             return None
         passed = np.searchsorted(edges[known], np.arange(stretch.end - stretch.start), "right")
         latest = np.append(known, len(edges))[passed]
         # A term that takes no time lies in the pause before the next that does.
-        terms = self.terms[stretch.words]
-        pauses = 2 * np.flatnonzero([*(is_sounded(term.variants) for term in terms), True])
+        pauses = 2 * np.flatnonzero([*map(is_sounded, words), True])
         latest = np.maximum(latest, pauses[np.searchsorted(pauses, latest - 1)])
         return Anchors(np.append(0, known + 1)[passed], latest, self._phones_by_frame(stretch))
 

@@ -1,7 +1,7 @@
 """From a written word to the units that the HMM models: letters, or a lexicon's phones."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -23,6 +23,8 @@ class Unit(NamedTuple):
     """What it is modelled as: a letter without its accents, or `/phone/` without its stress."""
     label: str = ""
     """The phone that starts here, as the user wrote it. Empty if the last phone continues."""
+    follows_space: bool = False
+    """It opens a further spoken word, as in a number that is spelled out."""
 
     @property
     def is_phone(self) -> bool:
@@ -68,6 +70,8 @@ class Speller:
 
     def spell(self, word: str, style: Style) -> list[Spelling]:
         """The ways to say a written word. Lone punctuation has one, with no units."""
+        if " " in word:
+            return [_in_turn(self.spell(one, style)[0] for one in word.split())]
         if not self.lexicon:
             return [self.letters(word, style)]
         if variants := self._look_up(caseless(word)):
@@ -160,6 +164,13 @@ def _sign_units(sign: str, style: Style) -> Spelling:
     text = _SYLLABIC.sub(lambda run: anyascii(run[0]), text).lower()
     letters = _LETTER.finditer(unicodedata.normalize("NFD", text))
     return tuple(Unit(unicodedata.normalize("NFC", one[0]), caseless(one[1])) for one in letters)
+
+
+def _in_turn(words: Iterable[Spelling]) -> Spelling:
+    units: Spelling = ()
+    for first, *rest in filter(None, words):
+        units += first._replace(follows_space=bool(units)), *rest
+    return units
 
 
 def _longest(

@@ -21,11 +21,11 @@ from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, Frames
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
-from corpusmill.speech.align.hmm.decoding.decode import Placement, place_words, settle_doubts
+from corpusmill.speech.align.hmm.decoding.decode import Placement, place_words
 from corpusmill.speech.align.hmm.decoding.stretches import Stretch
 from corpusmill.speech.align.hmm.model import AlignerModel
+from corpusmill.speech.align.hmm.spelling.script import Term
 from corpusmill.speech.align.hmm.spelling.speller import UNKNOWN, is_sounded
-from corpusmill.speech.align.hmm.spelling.transcript import Term
 from corpusmill.speech.align.hmm.timings.between import find_events, fit_unspoken, moved
 from corpusmill.speech.align.hmm.timings.confidence import Confidence
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer
@@ -63,9 +63,7 @@ class UtteranceAligner:
         self.refine = refine
         self.scorer = scorer
         self.previous = previous
-        audio = utterance.audio
-        voiced = audio.voiced if aligner.acoustic_model.starter_weight else audio.normalized.speech
-        self.pdfs = np.where(voiced, SPEECH, SILENCE)
+        self.pdfs = np.where(utterance.voiced(aligner.acoustic_model), SPEECH, SILENCE)
         self.in_words = np.zeros(utterance.frames, bool)
         self.marks: list[_Mark] = []
         self.words: list[Word] = []
@@ -130,7 +128,7 @@ class UtteranceAligner:
         return Segment(*times_s, stretch.first_word, stretch.end_word, score, score < SUSPECT_BELOW)
 
     def _add_missing(self, stretch: Stretch) -> float:
-        terms = self.utterance.script.terms[stretch.words]
+        terms = self.utterance.script.part(stretch.words).presumed().terms
         edges = np.linspace(
             self._seconds(stretch.start), self._seconds(stretch.end), len(terms) + 1
         )
@@ -146,16 +144,17 @@ class UtteranceAligner:
         utterance, frames = self.utterance, self.utterance.audio.frames(stretch.frames)
         model = self.aligner.acoustic_model
         scores = self._scores(model, stretch, frames)
-        terms = settle_doubts(model, utterance.script.part(stretch.words), scores)
+        confidence_model = self.aligner.confidence_models[utterance.fold(stretch)]
+        # The full model would only confirm the readings that it was trained with.
+        terms = utterance.terms_heard(confidence_model.model, stretch)
         words = [term.variants for term in terms]
         slack = utterance.slack(_SEED_SLACK_FRAMES) if self.refine or not utterance.seed else None
-        offsets, anchors = self.aligner.boundary_offsets, utterance.anchors(stretch)
+        offsets, anchors = self.aligner.boundary_offsets, utterance.anchors(stretch, words)
         placed = place_words(model, words, frames, scores, offsets, anchors, slack)
         self.pdfs[stretch.frames] = placed.graph.pdfs[placed.states]
         self.in_words[stretch.frames] = placed.graph.blocks[placed.states] % 2 == 1
         confidence = Confidence(1.0, [1.0] * len(words), [0.0] * len(words))
         if not self.previous:
-            confidence_model = self.aligner.confidence_models[utterance.fold(stretch)]
             placements = [placed]
             if anchors:  # A person's times are no evidence against the transcript.
                 placements.append(place_words(model, words, frames, scores, offsets, None, slack))
@@ -207,8 +206,9 @@ class UtteranceAligner:
 
 
 def _word(term: Term, start_s: float, end_s: float, guessed: bool, phones: list[Phone]) -> Word:
-    times_s, role = (start_s, end_s), term.role
-    return Word(term.written, *times_s, 0.0, guessed, tuple(phones), role, continues=term.continues)
+    timed = term.written, start_s, end_s, 0.0, guessed, tuple(phones)
+    said = None if term.said == term.written else term.said
+    return Word(*timed, term.role, continues=term.continues, said=said, spelled=term.spelled)
 
 
 def _with_speakers(words: Sequence[Word], names: dict[int, str]) -> list[Word]:

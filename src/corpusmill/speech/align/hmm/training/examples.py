@@ -10,9 +10,11 @@ from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.parallel import ordered_map
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import runs
-from corpusmill.speech.align.hmm.decoding.graph import Anchors, min_frames
+from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames
 from corpusmill.speech.align.hmm.decoding.stretches import Stretch
+from corpusmill.speech.align.hmm.spelling.script import Term
 from corpusmill.speech.align.hmm.spelling.speller import Speller, is_sounded
+from corpusmill.speech.align.hmm.spelling.writing import Style
 from corpusmill.speech.align.hmm.training.expectation import TrainingExample
 from corpusmill.speech.align.hmm.training.sample import MAX_RECORDING_S
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance
@@ -33,18 +35,23 @@ def make_examples(
     A few stretches with phones come again in letters, for the words that the lexicon lacks.
     """
 
-    def cut(
-        utterance: PreparedUtterance,
-    ) -> list[tuple[PreparedUtterance, Stretch, TrainingExample]]:
-        return [(utterance, s, _example(utterance, s)) for s in _stretches(utterance, model)]
+    def cut(utterance: PreparedUtterance) -> list[tuple[Style, list[Term], TrainingExample]]:
+        utterance, found = utterance.without_translation(model), []
+        for stretch in _stretches(utterance, model):
+            if model.starter_weight:
+                terms = utterance.terms_heard(model, stretch)
+            else:  # An untrained model cannot choose.
+                terms = utterance.script.part(stretch.words).without_doubts().terms
+            words = [term.variants for term in terms]
+            found.append((utterance.script.style, terms, _example(utterance, stretch, words)))
+        return found
 
     found = chain.from_iterable(ordered_map(cut, utterances, threads))
     examples = []
-    for number, (utterance, stretch, example) in enumerate(found):
+    for number, (style, terms, example) in enumerate(found):
         examples.append(example)
         if speller.lexicon and number % _SPELLED_OUT_EVERY == 0:
-            pairs = zip(utterance.script.terms[stretch.words], example.words, strict=True)
-            style = utterance.script.style
+            pairs = zip(terms, example.words, strict=True)
             spelled = [[speller.letters(t.spoken, style)] if is_sounded(w) else w for t, w in pairs]
             if spelled != example.words and min_frames(spelled) <= len(example.frames):
                 anchors = example.anchors and example.anchors._replace(phones=None)
@@ -81,10 +88,12 @@ def opening(utterance: PreparedUtterance) -> TrainingExample:
     )
 
 
-def _example(utterance: PreparedUtterance, stretch: Stretch) -> TrainingExample:
+def _example(utterance: PreparedUtterance, stretch: Stretch, words: Words) -> TrainingExample:
     """Without the middle of long pauses, which would cost most of the time and add nothing."""
-    speech, anchors = utterance.audio.normalized.speech[stretch.frames], utterance.anchors(stretch)
-    words = utterance.words[stretch.words]
+    speech, anchors = (
+        utterance.audio.normalized.speech[stretch.frames],
+        utterance.anchors(stretch, words),
+    )
     kept = np.ones(len(speech), bool)
     for start, end in runs(~speech):
         kept[start + _PAUSE_EDGE_FRAMES : max(0, end - _PAUSE_EDGE_FRAMES)] = False
