@@ -18,6 +18,7 @@ AREAS = (
     "kaldi",
     "mlm",
     "morphology",
+    "numbers",
     "recognition",
     "review",
     "scale",

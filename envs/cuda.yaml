@@ -9,6 +9,7 @@ dependencies:
   - pip:
       - anyascii==0.3.3
       - av==18.1.1
+      - babel==2.19.0
       - conllu==6.1.1
       - ctranslate2==4.9.5
       - defusedxml==0.7.1
@@ -35,3 +36,4 @@ dependencies:
       - soxr==1.2.0
       - torch==2.13.0
       - transformers==5.27.1
+      - unicode-rbnf==2.4.1

@@ -44,6 +44,7 @@ _SUBWORDS = ("sentencepiece", "youtokentome")
 LIBRARIES = {
     "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy"),
     "corpusmill.speech.recognition": ("ctranslate2", "faster-whisper"),
+    "corpusmill.speech.transcripts": ("unicode-rbnf", "babel"),
     "corpusmill.speech.book": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.hmm": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.encoder": (*_DECODERS, "torch", "transformers"),

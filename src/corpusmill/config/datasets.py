@@ -59,7 +59,10 @@ class FilterSettings(_Bounds):
 class NormalizeSettings(Section):
     replace: tuple[tuple[str, str], ...] = ()
     """Pairs of a regular expression and its replacement, such as `[['&', ' and ']]`. They apply in
-    order, to the text as it is written."""
+    order, to the text as it is written, and the aligner hears the result."""
+    numbers: Literal["keep", "spell"] = "keep"
+    """`spell` writes [numbers](datasets.md#numbers) as they were spoken, in the corpus's
+    `language`."""
     punctuation: Literal["keep", "remove"] = "keep"
     """`remove` [spares](datasets.md#text) apostrophes inside words, and signs that are spoken."""
     case: Literal["keep", "lower", "upper"] = "keep"
@@ -83,7 +86,7 @@ class NormalizeSettings(Section):
 
     @property
     def changes_text(self) -> bool:
-        return bool(self.replace) or self.punctuation != "keep" or self.case != "keep"
+        return bool(self.replace) or {self.numbers, self.punctuation, self.case} != {"keep"}
 
 
 class ExportSettings(Section):

@@ -61,8 +61,14 @@ def add_gathering(planner: CorpusPlanner, wildcards: dict[str, str], shard: Text
             "speech": sources,
         }
         arguments |= {"lines": planner.records(shard.lines)} if shard.lines else {}
+        arguments |= {"normalized": True} if _is_spelled(planner, wildcards["section"]) else {}
         stage = replace(GATHER, target="vocab") if wildcards["section"] == "text" else GATHER
         planner.add(stage, wildcards, arguments, _SAMPLE_PER_MB * (3 * shard.size_bytes / 1e6))
+
+
+def _is_spelled(planner: CorpusPlanner, section: str) -> bool:
+    """Then the selection normalises the text, since it alone knows how each number was spoken."""
+    return section == "speech" and planner.config.speech.normalize.numbers == "spell"
 
 
 def _corpora(planner: CorpusPlanner) -> Iterator[tuple[str, str, list[TextShard]]]:
@@ -89,8 +95,9 @@ def _add_samples(
         "seed": planner.config.seed,
         "chars_to_ignore": settings.chars_to_ignore,
     }
-    if (cleaning := planner.config.speech.normalize).changes_text:
-        arguments["cleaning"] = cleaning.model_dump(exclude={"notes"})
+    cleaning = planner.config.speech.normalize
+    if cleaning.changes_text and not _is_spelled(planner, section):
+        arguments["cleaning"] = cleaning.model_dump(exclude={"notes", "numbers"})
     if section == "text" and (held_out := planner.config.text.mlm.held_out):
         arguments["sieve"] = {"deduplicate": False, "held_out": held_out, "seed": arguments["seed"]}
     for shard in shards:

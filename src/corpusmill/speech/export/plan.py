@@ -18,7 +18,7 @@ from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-WORDS = Stage("export_words", f"{__package__}.timings:export_words", 5, "words")
+WORDS = Stage("export_words", f"{__package__}.timings:export_words", 6, "words")
 CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 2, "words")
 LIST = Stage("list_rejections", "corpusmill.speech.accounts:list_rejections", 1, "words")
 CHECK = Stage("check_rejections", "corpusmill.speech.accounts:check_rejections", 3, "words")

@@ -14,6 +14,7 @@ def gather_transcripts(
     pieces: list[Path],
     output: Path,
     lines: tuple[str, ...] = (),
+    normalized: bool = False,
 ) -> None:
     """Write what was said, a piece to a line, with a blank line after each speaker's.
 
@@ -21,7 +22,7 @@ def gather_transcripts(
     """
     train = replace(selection, split="train")
     said = (
-        (shard["corpus"], piece.speaker, piece.said)
+        (shard["corpus"], piece.speaker, piece.normalized if normalized else piece.said)
         for shard, folder in zip(speech, pieces, strict=True)
         for piece in train.read([folder])
     )

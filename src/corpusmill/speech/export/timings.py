@@ -48,6 +48,7 @@ def _word(word: TimedWord) -> dict[str, Any]:
         "role": word.role,
         "speaker": word.speaker,
         "corrected": word.corrected,
+        "spelled": " ".join(spoken for _, spoken in word.spelled),
     }
     return {
         "word": word.word,

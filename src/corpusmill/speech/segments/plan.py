@@ -80,6 +80,7 @@ def _why_aligned(planner: CorpusPlanner, corpus: str) -> str | None:
             for name, measure in MEASURES.items()
             if measure.judges_transcript and measure.default_min is None
         },
+        "speech.normalize.numbers": speech.normalize.numbers == "spell" and can_align,
         "speech.align.drop_suspect": speech.align.drop_suspect and can_align,
         "recordings longer than speech.segments.max_s": (
             max(shard.longest_s for shard in shards) > speech.segments.max_s

@@ -50,8 +50,10 @@ class Selection:
             said = said_in_words(piece.words, self.normalize)
         else:
             said = said_in_text(piece.transcript, self.normalize)
+        spelled = tuple(pair for word in piece.words for pair in word.spelled)
+        normalized = clean(said, self.normalize, spelled)
         words = [w for w in piece.words if self.word_times and is_said(w.role, self.normalize)]
-        piece = replace(piece, said=said, normalized=clean(said, self.normalize), words=words)
+        piece = replace(piece, said=said, normalized=normalized, words=words)
         fault = next(self._faults(piece), None)
         return Rejection(piece.id, "", *fault) if fault else piece
 

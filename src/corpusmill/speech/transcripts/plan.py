@@ -14,11 +14,38 @@ RESOLVE = Stage("resolve_transcripts", f"{__package__}.resolve:resolve_transcrip
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
+    normalizing = {corpus: _normalizing(planner, corpus) for corpus in planner.audio_shards}
     for shard in chain(*planner.audio_shards.values()):
         if not (edits := _edits(planner, shard)) and shard.corpus in planner.untranscribed:
             continue  # There, the job's only use is to drop recordings.
-        arguments = {"utterances": planner.shard_records(shard, _given), **edits}
+        arguments: dict[str, object] = {"utterances": planner.shard_records(shard, _given), **edits}
+        arguments |= normalizing[shard.corpus]
         planner.add(RESOLVE, shard.wildcards, arguments, PER_LISTED_UTTERANCE * shard.size)
+
+
+def _normalizing(planner: CorpusPlanner, corpus: str) -> dict[str, object]:
+    speech = planner.config.speech
+    if corpus in planner.untranscribed:
+        return {}
+    arguments: dict[str, object] = {}
+    if speech.normalize.replace:
+        arguments["replacements"] = speech.normalize.replace
+    if speech.normalize.numbers == "spell":
+        from corpusmill.speech.transcripts.numerals import rules_for  # Few plans need it.
+
+        language = speech.corpora[corpus].language
+        arguments |= {"spells_numbers": True, "language": language}
+        if not language:
+            planner.notes.append(
+                f"Warning: corpus {corpus} has no `language`, so its numbers are spelled only "
+                "where a recogniser tells one."
+            )
+        elif not rules_for(language):
+            planner.notes.append(
+                f"Warning: there are no rules to spell numbers in `{language}`, so corpus {corpus} "
+                "keeps its digits. Spell them with speech.normalize.replace, or filter them out."
+            )
+    return arguments
 
 
 def _edits(planner: CorpusPlanner, shard: SpeechShard) -> dict[str, Argument]:

@@ -15,6 +15,8 @@ from corpusmill.formats.decisions import Decision, audio_mark
 from corpusmill.formats.hypotheses import Hypothesis, read_hypotheses
 from corpusmill.formats.transcripts import GivenUtterance, Resolution
 from corpusmill.records import Correction, Heard, Transcript, Utterance
+from corpusmill.speech.transcripts.normalization import choices_in
+from corpusmill.speech.transcripts.numbers import number_speller
 from corpusmill.speech.transcripts.origins import origins_of
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
@@ -33,6 +35,9 @@ def resolve_transcripts(
     passages: Path | None = None,
     decisions: dict[str, list[Decision]] | None = None,
     corrected: list[CorrectedRecording] | None = None,
+    replacements: tuple[tuple[str, str], ...] = (),
+    spells_numbers: bool = False,
+    language: str | None = None,
 ) -> None:
     """Write the files that `formats.transcripts` describes."""
     opinions, decisions = (read_hypotheses(first), read_hypotheses(second)), decisions or {}
@@ -48,6 +53,10 @@ def resolve_transcripts(
         transcript = _transcript(decided, corrections.get(u.id, []), resolution)
         edits = Revision(u.text, own).edits if own else []
         heard = _heard(found[u.id], own, edits) if u.id in found else ()
+        if replacements or spells_numbers:
+            spoken = language or (found[u.id].language if u.id in found else None)
+            speller = number_speller(spoken) if spells_numbers else None
+            transcript.choices = choices_in(transcript.text, replacements, speller)
         transcripts.append(replace(transcript, heard=heard))
         origins.append(origins_of(u, edits, found.get(u.id), *(one.get(u.id) for one in opinions)))
     write_records(origins_out, filter(None, origins))

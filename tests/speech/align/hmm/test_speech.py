@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from benchmarks.alignment_cases import KINDS, Said, joined
+from corpusmill.records import Alternative, Choice
 from corpusmill.speech.align.hmm.decoding import islands
 from tests.speech.align.hmm.voices import RATE, Shard, Speech, spans
 from tests.speech.export.exporting import lines_of
@@ -91,6 +92,18 @@ def test_brackets_hold_speech_where_the_audio_has_it(trained, tmp_path, marks):
         cases.append(replace(said, words=words).noted("door slams".join(marks), 1))
     for said, found in zip(parts[:6], shard_of(tmp_path, cases).align(aligner), strict=True):
         assert [word.said or word.word for word in found.words if not word.role] == said.words
+
+
+def test_the_reading_that_was_spoken_is_chosen(trained, tmp_path):
+    aligner, parts = trained
+    shard = shard_of(tmp_path, [replace(p, words=["0", *p.words[2:]]) for p in parts[:8]])
+    for number, transcript in enumerate(shard.transcripts):
+        texts = (" ".join(parts[n].words[:2]) for n in (number + 1, number, number + 2))
+        readings = tuple(Alternative(text, spelled=(("0", text),)) for text in texts)
+        transcript.choices = (Choice(0, 1, readings),)
+    for said, found in zip(parts[:8], shard.align(aligner), strict=True):
+        assert found.words[0].spelled == (("0", " ".join(said.words[:2])),)
+        assert found.words[0].word == "0" and abs(found.words[0].end_s - said.spans[1, 1]) < 0.04
 
 
 @pytest.mark.parametrize("sentences", [2, 14], ids=["short", "long"])
