@@ -16,6 +16,7 @@ AREAS = (
     "documents",
     "datasets",
     "kaldi",
+    "measures",
     "mlm",
     "morphology",
     "numbers",

@@ -12,6 +12,7 @@ use rule job as cut_pieces with:
         resolution=resolutions,
         origins=origins,
         features=planned("extract_features"),
+        heard=planned("extract_aligner_features"),
         seeds=planned("seed_words"),
         alignments=final_alignments,
     output:

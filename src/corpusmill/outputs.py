@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import tarfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +29,7 @@ def is_editable(file: str) -> bool:
 
 def is_bulky(file: str) -> bool:
     """Whether it may be too large to read at every build, and hardly keeps its size if changed."""
-    return file.endswith((".ark", ".gz", ".parquet"))
+    return file.endswith((".ark", ".gz", ".parquet", ".tar"))
 
 
 def looks_whole(path: Path) -> bool:
@@ -43,6 +44,8 @@ def looks_whole(path: Path) -> bool:
     if path.suffix == ".gz":
         with suppress(OSError, EOFError, zlib.error), gzip.open(path) as packed:
             return packed.seek(0, os.SEEK_END) >= 0 and size > 0
+    if path.suffix == ".tar":
+        return size % tarfile.RECORDSIZE == 0 and end == bytes(4)
     if path.suffix == ".wav":
         return int.from_bytes(start[4:], "little") == size - len(start)
     return end.endswith(b"PAR1" if path.suffix == ".parquet" else b"\n") and path.suffix != ".gz"

@@ -5,7 +5,7 @@ times as slow to create. Nothing changes them once they have their split.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -23,6 +23,8 @@ Role = Literal["note", "label", "translation"]
 """Why something that is written is not speech."""
 Spelled = tuple[tuple[str, str], ...]
 """Numbers as they are written, each with the words in which it is spoken."""
+Metadata = dict[str, str | bool | int | float]
+"""A record's further columns, such as its speaker's age. Empty ones are left out."""
 NO_TRANSCRIPT = ("missing_transcript", "empty_transcript")
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 
@@ -189,6 +191,9 @@ class Utterance:
     """The reason and the detail with which it is rejected, unless it is given another text."""
     document: Document | None = None
     cues: Cues = ()
+    metadata: Metadata = field(default_factory=dict)
+    paragraphs: tuple[int, ...] = ()
+    """Where each but the first starts in `text`, counted in characters without spaces."""
 
     @property
     def lacks_text(self) -> bool:

@@ -34,6 +34,7 @@ SLOW_TO_IMPORT = {
         "corpusmill.speech.features.extract",
         "corpusmill.speech.align.hmm.align",
         "corpusmill.speech.segments.cut",
+        "corpusmill.speech.segments.measures.sound",
     ),
     "text": ("corpusmill.text.mlm.store", "corpusmill.text.morphology.analyse"),
 }
@@ -42,7 +43,7 @@ SLOW_TO_IMPORT = {
 _DECODERS = ("soundfile", "av", "soxr")
 _SUBWORDS = ("sentencepiece", "youtokentome")
 LIBRARIES = {
-    "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy"),
+    "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy", "numba"),
     "corpusmill.speech.recognition": ("ctranslate2", "faster-whisper"),
     "corpusmill.speech.transcripts": ("unicode-rbnf", "babel"),
     "corpusmill.speech.book": ("numpy", "scipy", "numba", "anyascii"),
@@ -56,6 +57,7 @@ LIBRARIES = {
         "sentencepiece",
     ),
     "corpusmill.speech.align.realignment": ("numpy", "numba", "torch"),
+    "corpusmill.speech.segments": ("numpy", "scipy"),
     "corpusmill.speech.export": (*_DECODERS, "sentencepiece"),
     "corpusmill.tokenizers": _SUBWORDS,
     "corpusmill.text.morphology": (*_SUBWORDS, "regex"),

@@ -49,7 +49,7 @@ def from_recordings_and_text(folder: Path) -> Project:
         "features": {"preset": "lhotse"},
         "speeds": [0.9, 1],
         "split": {"dev": 0.2},
-        "export": {"formats": ["lhotse", "huggingface", "ljspeech"]},
+        "export": {"formats": ["lhotse", "huggingface", "ljspeech", "shar"], "loudness_lufs": -23},
     }
     project.settings["text"]["deduplicate"] = True
     project.settings["text"]["parsed"] = {"write": True}

@@ -39,9 +39,39 @@ def _bound(key: str) -> Any:
 _Bounds: Any = create_model("_Bounds", __base__=Section, **{key: _bound(key) for key in bounds()})
 
 
+class FieldFilter(Section):
+    one_of: tuple[bool | str, ...] | None = Field(None, min_length=1)
+    """The field must have one of these values, in any case. `NAME: [a, b]` is short for this."""
+    none_of: tuple[bool | str, ...] = ()
+    """It may have none of these. Only this test passes a record that lacks the field."""
+    min: float | None = None
+    """It must be a number, and at least this."""
+    max: float | None = None
+    """It must be a number, and at most this."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, value: Any) -> Any:
+        tests = value if isinstance(value, dict | None) else {"one_of": value}
+        if not tests:
+            raise ValueError("give it a value, a list, or `one_of`, `none_of`, `min` or `max`")
+        return tests
+
+    @field_validator("one_of", "none_of", mode="before")
+    @classmethod
+    def _as_text(cls, values: Any) -> Any:
+        """Or pydantic would take the number 1 for `true`."""
+        listed = values if isinstance(values, list | tuple | None) else [values]
+        return listed and [str(v) if type(v) in (int, float) else v for v in listed]
+
+
 class FilterSettings(_Bounds):
+    drop_digits: bool = False
+    """Train on nothing whose text still holds a digit after `speech.normalize`."""
+    metadata: dict[str, FieldFilter] = Field(default_factory=dict)
+    """Tests of the corpora's [further columns](synthesis.md#metadata), by name."""
     splits: tuple[Split, ...] = ("train",)
-    """The splits that these bounds and `align.drop_suspect` apply to. Thinning `dev` or `test`
+    """The splits that these filters and `align.drop_suspect` apply to. Thinning `dev` or `test`
     flatters every error rate."""
 
     def bounds(self, name: str) -> tuple[float | None, float | None]:
@@ -94,7 +124,11 @@ class ExportSettings(Section):
     """The [training sets](datasets.md) to write under `datasets/`."""
     sample_rate: int | None = Field(None, ge=4000, le=192_000)
     """Of the clips, in Hz. Unset: 22,050 for `ljspeech`, and each recording's own for
-    `huggingface`."""
+    `huggingface` and `shar`."""
+    loudness_lufs: float | None = Field(None, ge=-60, le=0)
+    """[Level](synthesis.md#loudness) each of those clips to this loudness, such as -23."""
+    speakers: bool = False
+    """Write `ljspeech`'s lines as `id|speaker|text`, from which Piper trains several voices."""
     word_times: bool | None = None
     """Whether cuts and Parquet rows have word times, which need the aligner. Unset:
     [if it runs anyway](datasets.md#when-the-aligner-runs), or for `huggingface`."""

@@ -9,6 +9,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from corpusmill.config.datasets import FilterSettings
 from corpusmill.config.root import Config
 from corpusmill.errors import UserError
 
@@ -90,6 +91,8 @@ def _suggest(location: Sequence[int | str]) -> str:
     for step in parents:
         is_section = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[str(step)].annotation if is_section else get_args(section)[1]
+    keys = f"The keys here are: {', '.join(section.model_fields)}."
     if nearest := difflib.get_close_matches(str(key).lower(), section.model_fields, n=1):
-        return f"Did you mean `{nearest[0]}`?"
-    return f"The keys here are: {', '.join(section.model_fields)}."
+        # Every bound is spelled much like the others, so the nearest may be of another measure.
+        return f"Did you mean `{nearest[0]}`?" + f" {keys}" * (section is FilterSettings)
+    return keys

@@ -43,30 +43,37 @@ class Writer(NamedTuple):
 
 _OWN, _SHARD = "speech/{corpus}", "speech/{corpus}/shards/{shard}"
 _MANIFESTS = " ".join(f"{_OWN}/{name}.jsonl.gz" for name in ("cuts", "recordings", "supervisions"))
-_CUTS, _CLIPS = "selection audio_root settings", "selection clips sample_rate"
+_CUTS, _CLIPS = "selection audio_root settings", "selection clips sample_rate loudness_lufs"
+_SHAR = " ".join(
+    f"datasets/shar/{{split}}/{field}.{{corpus}}-{{shard}}.{suffix}"
+    for field, suffix in (("cuts", "jsonl.gz"), ("recording", "tar"))
+)
 _CHECKED = "checked=summarise_datasets"  # That job stops the build if a split is empty.
 # fmt: off
 WRITERS: tuple[Writer, ...] = (
-    Writer("", "cuts:export_lhotse", 5, f"{_MANIFESTS} {_OWN}/tokens.txt", _CUTS, holds_paths=True),
+    Writer("", "cuts:export_lhotse", 6, f"{_MANIFESTS} {_OWN}/tokens.txt", _CUTS, holds_paths=True),
     Writer("", "kaldi_data:export_kaldi", 4, f"{_OWN}/kaldi/", _CUTS, holds_paths=True),
     Writer("", "nemo:export_nemo", 4, f"{_OWN}/nemo.jsonl", "selection audio_root", "", True),
-    Writer("lhotse", "lhotse_splits:write_cuts", 2, f"{_SHARD}/cuts/",
+    Writer("lhotse", "lhotse_splits:write_cuts", 3, f"{_SHARD}/cuts/",
            f"{_CUTS} corpus clips speeds", "features=perturb_features|extract_features", True),
     Writer("lhotse", "lhotse_splits:join_cuts", 1, "datasets/lhotse/",
            "splits untranscribed seed", f"shards=write_cuts {_CHECKED}"),
     Writer("lhotse", "lang:write_lang", 2, "datasets/lang_bpe/",
            inputs=f"tokenizers=train_tokenizer {_CHECKED}"),
-    Writer("huggingface", "huggingface:write_parquet", 3,
+    Writer("huggingface", "huggingface:write_parquet", 4,
            "datasets/huggingface/data/{split}-{corpus}-{shard}.parquet",
-           f"{_CLIPS} measures", clip_bytes=1.2),
-    Writer("huggingface", "huggingface:write_card", 3, "datasets/huggingface/README.md",
-           "sample_rate measures word_times", "parquet=write_parquet summary=summarise_datasets"),
+           f"{_CLIPS} measures fields", clip_bytes=1.2),
+    Writer("huggingface", "huggingface:write_card", 4, "datasets/huggingface/README.md",
+           "sample_rate loudness_lufs measures fields word_times",
+           "parquet=write_parquet summary=summarise_datasets"),
+    Writer("shar", "shar:write_shar", 1, _SHAR, f"{_CLIPS} corpus", clip_bytes=1.2),
     Writer("ljspeech", "ljspeech:write_wavs", 2, f"{_SHARD}/wavs/", _CLIPS, clip_bytes=2),
     Writer("ljspeech", "ljspeech:gather_wavs", 2, "datasets/ljspeech/wavs/",
            "", f"shards=write_wavs {_CHECKED}"),
-    Writer("ljspeech", "ljspeech:list_wavs", 3, "datasets/ljspeech/metadata.csv", inputs=_CHECKED),
+    Writer("ljspeech", "ljspeech:list_wavs", 3, "datasets/ljspeech/metadata.csv",
+           "selection speakers", _CHECKED),
     Writer("ljspeech", "ljspeech:list_split_wavs", 3, "datasets/ljspeech/metadata_{split}.csv",
-           inputs=_CHECKED),
+           "selection speakers", _CHECKED),
     Writer("ljspeech", "ljspeech:list_origins", 1, "datasets/ljspeech/origins.csv",
            inputs=_CHECKED),
 )

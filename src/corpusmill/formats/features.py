@@ -2,6 +2,7 @@
 
 feats.ark      the matrices, keyed by utterance
 index.jsonl    a `FeatureEntry` for each, in the archive's order
+levels.bin     the steps of `audio.levels` for each, from which its parts are measured
 rejected.tsv   the utterances whose audio could not be used
 """
 
@@ -48,6 +49,8 @@ class FeatureEntry:
     audio: AudioInfo
     channel: int | None = None
     """The one that the features are of. None: the mean of all channels."""
+    steps: tuple[int, int] = (0, 0)
+    """The first in levels.bin and their number, which are of the clip at its own speed."""
 
     def rows_between(self, start_s: float, end_s: float) -> range:
         """The frames of a part of the clip. It has at least one."""

@@ -19,6 +19,8 @@ class Hypothesis:
     passed_over: tuple[tuple[float, float, str, str], ...] = ()
     """The start, end, reason and text of each window whose text was not believed."""
     heard: Heard = ()
+    paragraphs: tuple[int, ...] = ()
+    """As in an `Utterance`."""
     source: str = ""
     """A digest of the audio and the settings, by which a later run can take it as it is."""
 

@@ -52,6 +52,8 @@ class Resolution:
     corrected_words: int = 0
     corrected_phones: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     """By utterance, the start and end of each, in milliseconds of the audio file."""
+    paragraphs: dict[str, list[int]] = field(default_factory=dict)
+    """By utterance, the letters at which they start. They move cuts, and no word."""
 
     @property
     def left_out(self) -> set[str]:
@@ -75,4 +77,5 @@ def read_resolution(paths: Iterable[Path]) -> Resolution:
         total.decided.add(one.decided)
         total.corrected_words += one.corrected_words
         total.corrected_phones |= one.corrected_phones
+        total.paragraphs |= one.paragraphs
     return total

@@ -8,7 +8,7 @@ from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-WRITE = Stage("write_report", f"{__package__}.write:write_report", 4, "report")
+WRITE = Stage("write_report", f"{__package__}.write:write_report", 5, "report")
 
 _PAGE = Cost(mem_mb=400, seconds=5, disk_mb=3)  # Matplotlib, and the clips.
 _PER_HOUR = Cost(mem_mb=0.1, seconds=0.1)

@@ -14,6 +14,7 @@ from corpusmill.config.measures import MEASURES
 from corpusmill.files import read_json
 from corpusmill.formats.decisions import Decided
 from corpusmill.report.alphabet import Alphabet, Character
+from corpusmill.report.outliers import SuggestedBound, suggest_bounds
 from corpusmill.report.rejections import MAX_NAMED, Reason, faults, reasons_of
 from corpusmill.speech.segments.pieces import Piece, PieceShard
 
@@ -73,6 +74,7 @@ class SpeechFigures:
     durations_s: Distribution
     scores: Distribution
     measures: dict[str, Distribution]
+    suggested_bounds: list[SuggestedBound]
     lowest_scoring_speakers: list[Speaker]
     alphabet: list[Character]
     worst: list[ScoredCut]
@@ -123,6 +125,7 @@ class SpeechSurvey:
             durations_s=measures["duration_s"],
             scores=measures["score"],
             measures=measures,
+            suggested_bounds=[b for n in measures for b in suggest_bounds(self._measures[n], n)],
             lowest_scoring_speakers=speakers[:_LISTED_SPEAKERS],
             alphabet=self._alphabet.characters(),
             worst=[*map(ScoredCut.of, self.worst)],
@@ -183,8 +186,9 @@ def _guessed_words(piece: Piece) -> list[str]:
 
 
 def _distribution(values: Sequence[float], name: str) -> Distribution:
-    least, most = MEASURES[name].extent
-    extent = None if least is None or most is None else (least, most)
+    is_constant = min(values) == max(values)  # NumPy would then draw a share below zero.
+    extent = (values[0], values[0] + 1) if is_constant else None
+    extent = (0, 1) if MEASURES[name].judges_transcript else extent
     low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
     counts, edges = np.histogram(values, _BINS, extent)
     return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())

@@ -34,13 +34,16 @@ class _Pipe(io.BytesIO):
 def zipped_clips(catalogue: Catalogue, hits: Hits) -> Iterator[bytes]:
     """A hit whose audio cannot be read has a row in the table, which says why."""
     pipe, text = _Pipe(), io.StringIO()
-    table = csv.DictWriter(text, _COLUMNS + _COLUMNS_OF_TEXT, delimiter="\t", lineterminator="\n")
+    fields = sorted({field for n in hits.rows for field in catalogue.rows[n].metadata or ()})
+    columns = [*_COLUMNS, *_COLUMNS_OF_TEXT, *(f"metadata.{field}" for field in fields)]
+    table = csv.DictWriter(text, columns, delimiter="\t", lineterminator="\n")
     table.writeheader()
     with ZipFile(pipe, "w") as archive:
         for serial, (number, first, end) in enumerate(zip(*hits, strict=True), 1):
             row, *_ = passage = catalogue.passage(number, end)
             cells = dict(zip(_COLUMNS_OF_TEXT, in_context(passage, first, end), strict=False))
             cells |= {"corpus": row.corpus, "id": row.name, "speaker": row.speaker}
+            cells |= {f"metadata.{k}": str(v) for k, v in (row.metadata or {}).items()}
             try:
                 wav, facts = _clip(catalogue, passage, first, end)
                 cells |= facts | {"file": f"clips/{serial:05}-{safe_id(row.source_id)}.wav"}

@@ -16,7 +16,7 @@ from corpusmill.errors import UserError
 from corpusmill.files import read_records
 from corpusmill.formats.rejections import DROPPED, SKIPPED_FILE, read_rejections
 from corpusmill.formats.transcripts import GivenUtterance
-from corpusmill.records import Rejection
+from corpusmill.records import Metadata, Rejection
 from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 # Words and phones are nearly all of a line, and parsing them would be most of the time to open.
@@ -46,6 +46,7 @@ class Row:
     line: tuple[int, int] = (0, 0)
     """Its offset and size in words.jsonl."""
     measures: dict[str, float | None] | None = None
+    metadata: Metadata | None = None
     rejection: Rejection | None = None
     utterance: str = ""
     """Its id in the shards. Empty for a record that the scan rejected, which no job has seen."""
@@ -122,6 +123,7 @@ class WordsFile:
             end_s=head["end"],
             line=(offset, len(line)),
             measures=head.get("measures"),
+            metadata=head.get("metadata") or None,
             utterance=head["utterance"],
         )
 
@@ -137,6 +139,7 @@ def rejected_rows(path: Path, kept: list[Row], shards: ShardRecords) -> list[Row
             row.source_id, row.segment = part.source_id, part.id.removeprefix(part.utterance)
             row.text, row.speaker, row.split = part.text, part.speaker, part.split or ""
             row.utterance, row.start_s, row.end_s = part.utterance, part.start_s, part.end_s
+            row.metadata = part.metadata
         elif given := left_out.pop(rejection.id, None):
             row.utterance, row.speaker = given.utterance.id, given.utterance.speaker
             if rejection.reason == DROPPED:

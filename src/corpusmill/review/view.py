@@ -103,6 +103,7 @@ class View:
             **{name: getattr(row, name) for name in ("name", *LABELS)},
             **{name: None if math.isnan(value) else value for name, value in numbers.items()},
             "measures": row.measures or {},
+            "metadata": row.metadata or {},
             "key": self.catalogue.key(number),
             "parts": parts,
             "direction": direction_of(row.text[: 4 * _LISTED_CHARACTERS] or parts[0]),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import soundfile
 
@@ -31,6 +32,21 @@ def samples_of(row):
 def metadata_of(project, name="metadata") -> list[list[str]]:
     lines = (project.results / f"datasets/ljspeech/{name}.csv").read_text("utf-8").splitlines()
     return [line.split("|") for line in lines]
+
+
+def as_piper_reads(project) -> list[tuple[Path, str, str]]:
+    """The audio, speaker and text of each line, as for a model of several speakers."""
+    folder = project.results / "datasets/ljspeech"
+    with (folder / "metadata.csv").open(encoding="utf-8") as file:
+        rows = csv.reader(file, delimiter="|")
+        return [(folder / "wavs" / f"{row[0]}.wav", row[1], row[-1]) for row in rows]
+
+
+def shar_of(project, split="train") -> dict:
+    from lhotse import CutSet
+
+    cuts = CutSet.from_shar(in_dir=project.results / "datasets/shar" / split)
+    return {cut.id: cut for cut in cuts}
 
 
 def summary_of(project) -> dict:

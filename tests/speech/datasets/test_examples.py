@@ -1,16 +1,22 @@
 """The three recipes in examples/, each built as it stands and opened by its consumer."""
 
+import csv
 import shutil
 
 import numpy as np
 import pytest
 import soundfile
 
+from corpusmill.formats.audio.levels import loudness_lufs
+from corpusmill.formats.audio.metering import frames_of
 from tests.speech.datasets.reading import (
+    as_piper_reads,
     cuts_of,
+    left_out_of,
     load_huggingface,
     metadata_of,
     samples_of,
+    shar_of,
     summary_of,
 )
 from tests.support import ROOT, Project
@@ -99,22 +105,37 @@ def test_whisper_tiny_takes_a_training_step(shared, tmp_path):
         assert loss(english[2], english[2]) < before < mismatched / 2
 
 
-def test_a_tts_set_opens_as_ljspeech(shared, tmp_path):
-    from lhotse.recipes import prepare_ljspeech
+def test_a_tts_set_opens_as_piper_reads_it_and_as_shar(shared, tmp_path):
+    from lhotse import validate
 
-    files = {f"book/{file.name}": file for file in shared.glob("data/readings/udhr-english.*")}
-    project = example("tts", tmp_path, files)
+    readings = shared / "data/readings"
+    links = {f"book/{name}.mp3": readings / f"udhr-{name}.mp3" for name in ("english", "french")}
+    project = example("tts", tmp_path, links)
+    rows = [
+        (f"{name}.mp3", reader, votes, (readings / f"udhr-{name}.txt").read_text("utf-8"))
+        for name, reader, votes in (("english", "Ann", 5), ("french", "Bob", 2))
+    ]
+    with (tmp_path / "data/book/metadata.csv").open("w", encoding="utf-8") as file:
+        csv.writer(file).writerows([("file", "speaker", "rating", "text"), *rows])
     project.build()
-    folder = project.results / "datasets/ljspeech"
-    manifests = prepare_ljspeech(folder)
-    assert (
-        len(manifests["supervisions"])
-        == len(metadata_of(project))
-        == len([*folder.glob("wavs/*.wav")])
-        > 3
+    folder, lines, cuts = (
+        project.results / "datasets/ljspeech",
+        as_piper_reads(project),
+        shar_of(project),
     )
-    for recording in manifests["recordings"]:
-        assert recording.sampling_rate == 22050 and 1 <= recording.duration <= 12.001
+    assert {wav for wav, *_ in lines} == set(folder.glob("wavs/*.wav")) and len(lines) > 10
+    assert {row["reason"] for row in left_out_of(project) if "french" in row["id"]} == {"metadata"}
+    for wav, speaker, text in lines:
+        validate(cut := cuts.pop(wav.stem), read_data=True)
+        samples, rate = soundfile.read(wav, dtype="float32")
+        assert rate == 22050 and 1 <= cut.duration <= 12.001
+        assert np.array_equal(cut.load_audio()[0], samples)
+        assert loudness_lufs(frames_of(samples, rate)) == pytest.approx(-23, abs=0.5)
+        [said] = cut.supervisions
+        assert (said.speaker, said.text, said.language, said.rating) == (speaker, text, "en", "5")
+        assert speaker == "Ann"
+        assert said.alignment["word"][0].start == pytest.approx(said.pause_before_s, abs=0.001)
+    assert not cuts
 
     # The features hear nothing above 8 kHz, so sound up there came from the original.
     samples, rate = soundfile.read(folder / f"wavs/{metadata_of(project)[1][0]}.wav")

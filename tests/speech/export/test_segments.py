@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.config.segments import SegmentSettings
+from corpusmill.corpora.speech.paragraphs import paragraph_starts
 from corpusmill.formats.alignments import Alignment, Event, Segment, Tokens, Word
 from corpusmill.speech.segments.parts import parts_of
 
@@ -34,7 +35,11 @@ def texts(parts):
     ("text", "bounds", "expected"),
     [
         ("a b 0.9 end. 0.1 Then d e", {}, "a b end. | Then d e"),
-        ("a b 0.9 “end.” Then d e", {}, "a b “end.” | Then d e"),
+        ("a b 0.9 “end.” 0.1 Then d e", {}, "a b “end.” | Then d e"),
+        ("a b 0.9 end. Then d e", {}, "a b | end. Then d e"),
+        ("a 0.2 b c, d e f", {"min_s": 2}, "a | b c, d e f"),
+        ("a b 0.15 in St. 0.3 Giles f", {}, "a b | in St. Giles f"),
+        ("a b 0.15 on Feb. 0.3 third f", {}, "a b | on Feb. third f"),
         ("ask 0.4 Dr. Who and, 0.3 then go", {}, "ask Dr. Who and, | then go"),
         ("a b, 0.3 c, 0.3 Whereas d e", {}, "a b, c, | Whereas d e"),
         ("a b 0.1 c d 0.3 e f", {}, "a b c d | e f"),
@@ -44,6 +49,29 @@ def texts(parts):
 )
 def test_cuts_fall_at_sentence_ends_then_at_commas_then_at_pauses(text, bounds, expected):
     assert texts(cut(spoken(text), max_s=6, **bounds)) == expected
+
+
+def test_a_paragraph_is_a_place_to_cut_and_a_heading_stands_alone_if_it_is_long_enough():
+    def by_paragraphs(text, starts, **bounds):
+        alignment = spoken(text, segments=(Segment(0, 0, 0, 6, 0.9, False),))
+        return texts(parts_of(alignment, 20, SegmentSettings(**bounds), paragraphs=starts))
+
+    assert by_paragraphs("a b, 0.3 c d, 0.3 e f", {2}, max_s=6) == "a b, | c d, e f"
+    assert by_paragraphs("a b, 0.3 c d, 0.3 e f", {4}, max_s=6) == "a b, c d, | e f"
+    assert by_paragraphs("Part One 0.5 It is so cold.", {2}) == "Part One | It is so cold."
+    assert by_paragraphs("Part One 0.5 It is so cold.", {2}, min_s=3) == "Part One It is so cold."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("One two.\r\n \r\nthree\n\n\nFour", (7, 12)),
+        ("\nChapter I\nIt was a dark and stormy night in\nLondon, and the rain fell hard.", (8,)),
+        ("All on one line. It has no paragraphs.", ()),
+    ],
+)
+def test_paragraphs_follow_blank_lines_and_headings_but_no_wrapped_line(text, expected):
+    assert paragraph_starts(text) == expected
 
 
 def test_an_utterance_within_the_bound_stays_whole():

@@ -1,6 +1,7 @@
 """words.jsonl, words.ctm and the TextGrids."""
 
 import re
+from unittest.mock import ANY
 
 import pytest
 from praatio.textgrid import openTextgrid
@@ -48,7 +49,10 @@ def test_times_count_from_the_start_of_the_file(said, lines):
         "end": 5.0,
         "score": 0.5,
         "suspect": False,
-        "measures": {"duration_s": 4.0, "score": 0.5},
+        "measures": {"duration_s": 4.0, "score": 0.5, "pause_before_s": 0.1, "pause_after_s": 3.07}
+        | {"speaking_rate": 10.0}
+        | dict.fromkeys(("snr_db", "clipped_share", "bandwidth_hz", "loudness_lufs"), ANY),
+        "metadata": {},
         "words": [
             {
                 "word": "One,",

@@ -10,6 +10,9 @@ import pytest
 import soundfile
 import soxr
 
+from corpusmill.corpora.documents.choice import choose_tiers
+from corpusmill.corpora.documents.reading import read_tiers
+from corpusmill.formats.annotations.subtitles import read_subtitles
 from corpusmill.formats.decisions import FILE
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.workflow.messages.terminal import Stopped
@@ -95,7 +98,15 @@ def test_the_manuals_page_leads_from_a_pile_to_a_dataset(tmp_path):
 
 def test_only_speech_gives_words_and_a_persons_text_stays_apart(project):
     project.settings["speech"]["filter"] = {"min_confidence": 0}
+    project.settings["speech"]["corpora"]["pile"]["write"] = ["elan", "subtitles"]
     project.build()
+    for name, labels in (("given", []), ("raw", ["recognised"])):
+        for file in (f"textgrids/ann/{name}.TextGrid", f"elan/ann/{name}.eaf"):
+            tiers, _ = read_tiers(str(project.results / "speech/pile" / file), "utf-8")
+            assert [i.text for t in tiers if t.name == "origin" for i in t.intervals] == labels
+            assert all(tier.is_ours for tier in tiers) and len(choose_tiers(tiers, None)) == 1
+        subtitles = read_subtitles(project.results / f"speech/pile/subtitles/ann/{name}.vtt")
+        assert subtitles.head == ("WEBVTT", *(f"NOTE origin: {label}" for label in labels))
     lines = by_name(project)
     assert {name: line["origin"] for name, line in lines.items()} == {
         "ann/given": "given",

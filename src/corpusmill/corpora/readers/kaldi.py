@@ -11,14 +11,16 @@ from typing import Any
 from corpusmill.corpora.files.paths import Finder
 from corpusmill.corpora.readers import ALLOW_COMMANDS, Reader
 from corpusmill.corpora.readers.keyed import Keyed, read_keyed
+from corpusmill.corpora.readers.metadata import metadata_of
 from corpusmill.corpora.speech.entries import Entry, Listing, Source, in_parts, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
-from corpusmill.records import Rejection
+from corpusmill.records import Metadata, Rejection
 from corpusmill.workflow.planning import reads
 
 _ARCHIVE_OFFSET = re.compile(r"\.ark:\d+$")
 _NAMES = ("wav.scp", "text", "segments", "utt2spk")
+_FURTHER = re.compile(r"(utt|spk)2(?!(?:spk|utt|split|dur|num_frames|uniq)$)(\w+)")
 _TO_THE_END = -1
 
 
@@ -53,13 +55,26 @@ class _DataFolder:
         lengths = (name for name in ("reco2dur", "utt2dur") if (folder / name).exists())
         self.lengths = next(map(table, lengths), {})
         self.utterances = self.segments or self.recordings
+        further = (_FURTHER.fullmatch(p.name) for p in reads.glob(folder, "???2*") if p.is_file())
+        self.further = {match.groups(): table(match[0]) for match in further if match}
+        """Such as spk2gender and utt2lang."""
 
     def lines_of(self, id: str) -> tuple[Any, ...]:
         """The id, and every line that its records are made from."""
         own = self.utterances.get(id, ())
         named = [str(line.value).split(None, 1)[0] for line in own if line.value and self.segments]
         audio = [(self.recordings.get(name), self.lengths.get(name)) for name in named or [id]]
-        return id, self.texts.get(id), self.speakers.get(id), self.splits.get(id), own, audio
+        tables = self.texts, self.speakers, self.splits
+        return id, *(table.get(id) for table in tables), own, audio, self._metadata(id)
+
+    def _metadata(self, id: str) -> Metadata:
+        keys = {"utt": id, "spk": str(self.speakers[id][0].value) if id in self.speakers else id}
+        return metadata_of(
+            ("language" if name == "lang" else name, line.value)
+            for (kind, name), table in sorted(self.further.items())
+            for line in table.get(keys[kind], ())[:1]
+            if isinstance(line.value, str)
+        )
 
     def entries(self, rows: list[tuple[Any, ...]]) -> Iterator[Entry | Rejection]:
         self.finder = Finder(self.folder)
@@ -85,7 +100,7 @@ class _DataFolder:
         else:
             entry.fault = "missing_transcript", f"{self.folder / 'text'} does not list it"
         entry.listed_split = _value(self.splits[id][0]) if id in self.splits else ""
-        recording = id
+        entry.metadata, recording = self._metadata(id), id
         if self.segments:
             recording = _read_segment(audio, entry)
             audio = self._recording(recording)

@@ -23,10 +23,11 @@ from corpusmill.corpora.readers.json_records import (
     read_items,
     read_objects,
 )
+from corpusmill.corpora.readers.metadata import metadata_of
 from corpusmill.corpora.speech.entries import Entry, Listing, Source, in_parts, seconds
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
-from corpusmill.records import GivenAlignment, Rejection
+from corpusmill.records import GivenAlignment, Metadata, Rejection
 from corpusmill.workflow.planning import reads
 
 Kind = Literal["cuts", "recordings", "supervisions"]
@@ -228,12 +229,20 @@ def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
         duration_s=seconds(supervision["duration"], "duration"),
         speed=_speed(recording),
         listed_split=str((supervision.get("custom") or {}).get("split") or ""),
+        metadata=_metadata(supervision, cut),
     )
     _set_audio(entry, recording, supervision.get("channel", cut.get("channel", 0)), finder)
     if alignment := (cut.get("custom") or {}).get("token_alignment"):
         with suppress(LookupError, TypeError):  # Only the method `given` needs it, and says so.
             entry.token_alignment = _given(alignment, cut, start_s, finder)
     return entry
+
+
+def _metadata(supervision: Json, cut: Json) -> Metadata:
+    """A mapping in `custom` is the manifest of an array or a recording."""
+    own = {name: supervision[name] for name in ("gender", "language") if supervision.get(name)}
+    fields = (cut.get("custom") or {}) | (supervision.get("custom") or {}) | own
+    return metadata_of((k, v) for k, v in fields.items() if k != "split" and type(v) is not dict)
 
 
 def _given(alignment: Json, cut: Json, start_s: float, finder: Finder) -> GivenAlignment:

@@ -70,8 +70,11 @@ def _entries(path: Path, source: Source, items: list[Item]) -> Iterator[Entry | 
             yield Rejection(str(row.get("id", "")), where, "malformed_line", detail)
             continue
         entry = row_entry(where, row, fields, finder)
-        if isinstance(entry, Entry) and (channel := str(item.get("channel_selector"))).isdecimal():
-            entry.channel = int(channel)
+        if isinstance(entry, Entry):
+            entry.metadata = fields.metadata(values)
+            entry.metadata.pop(_TEXT_FILE, None)
+            if (channel := str(entry.metadata.pop("channel_selector", ""))).isdecimal():
+                entry.channel = int(channel)
         # NeMo takes `text`, then the file, and only then `normalized_text`.
         has_file = item.get(_TEXT_FILE) and (columns.text or "text") not in item
         if isinstance(entry, Entry) and has_file:

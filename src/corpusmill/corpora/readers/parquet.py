@@ -8,6 +8,7 @@ from typing import Any
 
 from corpusmill.config.corpora import Columns
 from corpusmill.corpora.readers import COLUMNS, Reader
+from corpusmill.corpora.readers.metadata import metadata_of
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
 from corpusmill.corpora.speech.clips import learn_audio
 from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, lost_folders
@@ -50,7 +51,7 @@ def _split_of(inner: Path) -> Split | None:
 def _entries(file: Path, split: Split, source: Source) -> Listing:
     root, columns = source.corpus.path, source.corpus.columns
     try:
-        kind = f"parquet {columns.model_dump_json()}"
+        kind = f"parquet with metadata {columns.model_dump_json()}"
         table = source.cache.fact(kind, str(file), partial(_learn, columns=columns))
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror or error}") from error
@@ -67,6 +68,7 @@ def _entries(file: Path, split: Split, source: Source) -> Listing:
             entry.listed_split = row.get("split", "")
         if not isinstance(entry, Rejection):
             entry.split, entry.long_id = split, name  # Each split may number its rows from 1.
+            entry.metadata = row["metadata"]
         yield entry
 
 
@@ -77,9 +79,14 @@ def _learn(path: str, columns: Columns) -> dict[str, Any]:
     try:
         with open_parquet(path) as file, TemporaryDirectory(prefix="corpusmill-") as folder:
             names = _columns(path, file.schema_arrow, columns)
-            cells = read_rows(file, list(dict.fromkeys(names.values())))
-            fields = ({field: row[name] for field, name in names.items()} for row in cells)
-            rows = [_row(row, Path(folder), number) for number, row in enumerate(fields)]
+            further = _further(file.schema_arrow, names)
+            rows = [
+                _row({field: row[name] for field, name in names.items()}, Path(folder), number)
+                | {"metadata": metadata_of((name, row[name]) for name in further)}
+                for number, row in enumerate(
+                    read_rows(file, [*dict.fromkeys(names.values()), *further])
+                )
+            ]
     except (pyarrow.ArrowException, OSError) as error:
         raise UserError(
             f"{path} cannot be read as Parquet: {error} If it came from git, run `git lfs pull`."
@@ -120,6 +127,18 @@ def _columns(path: str, schema: Any, chosen: Columns) -> dict[str, str]:
     if "text" in names and types.is_nested(schema.field(names["text"]).type):
         raise UserError(f"{path}: the column {names['text']!r} holds no plain text. Set `columns`.")
     return names
+
+
+def _further(schema: Any, names: dict[str, str]) -> list[str]:
+    """The other columns, but for those of bytes, arrays or records, which may be huge."""
+    import pyarrow.types as types
+
+    def is_small(kind: Any) -> bool:
+        if types.is_list(kind) or types.is_large_list(kind):
+            return types.is_string(kind.value_type) or types.is_large_string(kind.value_type)
+        return not (types.is_nested(kind) or "binary" in str(kind) or "extension" in str(kind))
+
+    return [c.name for c in schema if c.name not in names.values() and is_small(c.type)]
 
 
 def _row(cells: Row, folder: Path, number: int) -> Row:

@@ -1,16 +1,17 @@
 """Rows with named fields, as tables and NeMo's manifests have them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from corpusmill.config.corpora import Columns
 from corpusmill.corpora.files.paths import Finder
+from corpusmill.corpora.readers.metadata import metadata_of
 from corpusmill.corpora.speech.entries import Entry, seconds
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import RecordError
-from corpusmill.records import Rejection
+from corpusmill.records import Metadata, Rejection
 
 # The names that a field goes by, the surest first, without spaces, underscores or capitals.
 _NAMES = {
@@ -40,6 +41,7 @@ class Fields:
     def __init__(self, names: Iterable[str], chosen: Columns) -> None:
         self.positions: dict[str, int] = {}
         self._per_second: dict[str, int] = {}
+        names = list(names)
         plain = [_plain(name) for name in names]
         self.absent = [name for _, name in chosen if name and _plain(name) not in plain]
         """The names that the config gives and the row lacks."""
@@ -50,6 +52,11 @@ class Fields:
                     if stem + unit in plain and field not in self.positions:
                         self.positions[field] = plain.index(stem + unit)
                         self._per_second[field] = per_second
+        self.further = {n: name for n, name in enumerate(names) if n not in self.positions.values()}
+        """The name of each other column, by its position."""
+
+    def metadata(self, cells: Sequence[Any]) -> Metadata:
+        return metadata_of((name, cells[n]) for n, name in self.further.items() if n < len(cells))
 
     def time_s(self, row: Mapping[str, Any], field: str) -> float | None:
         value = row.get(field)

@@ -102,10 +102,15 @@ def find_header(lines: list[Line], columns: Columns, untranscribed: bool = False
 
 
 def _ljspeech_header(rows: list[list[str]]) -> Header:
-    """LJSpeech's third cell spells out the numbers. Its imitators put the speaker there."""
+    """LJSpeech's third cell spells out the numbers. Its imitators put the speaker there.
+
+    Piper's second cell is the speaker, which shows by being the same before different texts.
+    """
     full = [row for row in rows if len(row) > 2 and row[2].strip()]
     is_spelled_out = 2 * sum(len(row[2]) for row in full) >= sum(len(row[1]) for row in full)
     names = ["audio", "text", _SPELLED_OUT if is_spelled_out else "speaker"]
+    if 0 < 2 * len({row[1] for row in full}) <= len({row[2] for row in full}) and is_spelled_out:
+        names = ["audio", "speaker", "text"]
     return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
 
 
@@ -191,7 +196,10 @@ def _entry(where: str, cells: list[str], header: Header, finder: Finder) -> Entr
         if header.delimiter == "," and _THOUSANDS.fullmatch(row.get(field, "")):
             detail = f"the comma in the {field}, {row[field]}, may mark thousands or decimals"
             return _malformed(where, row, detail)
-    return row_entry(where, row, header.fields, finder)
+    entry = row_entry(where, row, header.fields, finder)
+    if header.line and isinstance(entry, Entry):
+        entry.metadata = header.fields.metadata(cells)
+    return entry
 
 
 def _malformed(where: str, row: dict[str, str], detail: str) -> Rejection:

@@ -12,7 +12,7 @@ from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.files.walk import lost_links, walk
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import RecordError
-from corpusmill.records import Cues, Document, GivenAlignment, Rejection, Split, Voices
+from corpusmill.records import Cues, Document, GivenAlignment, Metadata, Rejection, Split, Voices
 from corpusmill.workflow.planning.cache import ScanCache
 
 
@@ -54,6 +54,7 @@ class Entry:
     fault: tuple[str, str] | None = None
     """If it has audio and no transcript, the reason and the detail of its rejection."""
     document: Document | None = None
+    metadata: Metadata = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from corpusmill.corpora.limits import MAX_UTTERANCE_WORDS
 from corpusmill.corpora.speech.clips import ClipMaker
 from corpusmill.corpora.speech.entries import Entry, Part, Source, records_of
 from corpusmill.corpora.speech.ids import safe_id
+from corpusmill.corpora.speech.paragraphs import paragraph_starts
 from corpusmill.corpora.speech.pauses import divided
 from corpusmill.corpora.speech.split_names import implied_split, split_named
 from corpusmill.formats.rejections import RecordError
@@ -168,6 +169,8 @@ def checked_utterance(
         names=entry.names,
         fault=(fault.reason, str(fault)) if fault else None,
         document=entry.document,
+        metadata=entry.metadata,
+        paragraphs=paragraph_starts(text),
     )
 
 

@@ -20,14 +20,14 @@ def split_sentences(paragraph: str) -> list[str]:
             continue
         if end[0] == ". ":
             word = paragraph[max(0, end.start() - 8) : end.start()].rpartition(" ")[2]
-            if following.isdigit() or _is_abbreviation(word.lstrip(_OPENERS)):
+            if following.isdigit() or is_abbreviation(word.lstrip(_OPENERS)):
                 continue
         sentences.append(paragraph[start : end.end()].rstrip())
         start = end.end()
     return [*sentences, paragraph[start:]]
 
 
-def _is_abbreviation(word: str) -> bool:
+def is_abbreviation(word: str) -> bool:
     """An initial, an ordinal such as the German `3.`, `e.g.`, `Mrs.` or a title."""
     if word.isdigit():
         return len(word) <= 2

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.formats.annotations.tiers import (
+    LABELS,
     Interval,
     Tier,
     TierName,
@@ -85,7 +86,7 @@ class TextGrid:
             for name, number in names.items()
             if (
                 pairs and may_be_ours(str(name), (one.text for one in self.rows[number].labelled))
-                if name.kind == "events"
+                if name.kind in LABELS
                 else name._replace(kind="words") in pairs
             )
         }

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 _MARK = " (aligned)"
-_EVENTS = {"noise", "speech"}
+LABELS = {"events": {"noise", "speech"}, "origin": {"recognised"}}
+"""The kinds of our tiers that hold no transcript, and all that each may say."""
 _OUR_NAME = re.compile(
-    r"(?:(?P<speaker>.*) - )?(?P<kind>utterances|words|phones|events)(?: (?P<lane>\d+))?"
+    r"(?:(?P<speaker>.*) - )?(?P<kind>utterances|words|phones|events|origin)(?: (?P<lane>\d+))?"
     rf"(?P<marks>(?:{re.escape(_MARK)})*)",
     re.DOTALL,
 )
@@ -65,9 +66,9 @@ class TierName(NamedTuple):
 
 
 def may_be_ours(name: str, labels: Iterable[str]) -> bool:
-    """Whether it has a name that we give. Events that a person has relabelled are theirs."""
+    """Whether it has a name that we give. One of `LABELS` that is relabelled is a person's."""
     parsed = TierName.parse(name)
-    return bool(parsed and (parsed.kind != "events" or set(labels) <= _EVENTS))
+    return bool(parsed and (parsed.kind not in LABELS or set(labels) <= LABELS[parsed.kind]))
 
 
 def named_apart(ours: list[Tier], taken: Collection[str]) -> list[Tier]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 import numpy as np
 import soxr
@@ -16,6 +17,9 @@ from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import file_digest
 from corpusmill.records import Clip
+
+if TYPE_CHECKING:  # It needs numba, and planning imports this module.
+    from corpusmill.formats.audio.metering import LevelMeter
 
 Samples = NDArray[np.float32]
 
@@ -35,6 +39,7 @@ class Audio:
     source: AudioInfo
     channel: int | None
     """The clip's channel; or the loudest, if the clip asks for a mix and the channels cancel."""
+    levels: "LevelMeter | None" = None
 
 
 def probe_audio(path: str) -> AudioInfo:
@@ -48,11 +53,14 @@ def at_speed(info: AudioInfo, speed: float) -> AudioInfo:
     return replace(info, sample_rate=round(info.sample_rate * speed))
 
 
-def load_clip(clip: Clip, sample_rate: int) -> Audio:
-    """Decode a clip to one channel at `sample_rate`, or raise `RecordError`."""
+def load_clip(clip: Clip, sample_rate: int, levels: "type[LevelMeter] | None" = None) -> Audio:
+    """Decode a clip to one channel at `sample_rate`, or raise `RecordError`.
+
+    A meter of `levels` is shown the samples at their own rate.
+    """
     if clip.cell:
         with unpacked([clip]) as [alone]:
-            return load_clip(alone, sample_rate)
+            return load_clip(alone, sample_rate, levels)
     if clip.digest and not clip.is_command:
         _check_as_scanned(clip.path, clip.digest)
     # A job's rejections name no folder, so that they still hold when the corpus has moved.
@@ -66,9 +74,9 @@ def load_clip(clip: Clip, sample_rate: int) -> Audio:
             frames = min(frames, round(clip.duration_s * info.sample_rate))
 
         rates = info.sample_rate, sample_rate
-        samples, meter = _mixed(lambda: read_blocks(file, start, frames), channel, *rates)
+        samples, meter = _mixed(lambda: read_blocks(file, start, frames), channel, *rates, levels)
     meter.check(label, clip.offset_s, (start + frames) / info.sample_rate)
-    return Audio(samples, info, meter.channel)
+    return Audio(samples, info, meter.channel, meter.levels)
 
 
 def mono_at(frames: Samples, from_rate: int, to_rate: int) -> Samples:
@@ -82,12 +90,16 @@ def mono_at(frames: Samples, from_rate: int, to_rate: int) -> Samples:
 
 
 def _mixed(
-    blocks: Callable[[], Iterator[Samples]], channel: int | None, from_rate: int, to_rate: int
+    blocks: Callable[[], Iterator[Samples]],
+    channel: int | None,
+    from_rate: int,
+    to_rate: int,
+    levels: "type[LevelMeter] | None" = None,
 ) -> tuple[Samples, "_Meter"]:
-    meter = _Meter(channel)
+    meter = _Meter(channel, levels(from_rate) if levels else None)
     samples = np.concatenate([*resampled(map(meter.mono, blocks()), from_rate, to_rate)])
     if meter.cancels:
-        return _mixed(blocks, int(meter.energies.argmax()), from_rate, to_rate)
+        return _mixed(blocks, int(meter.energies.argmax()), from_rate, to_rate, levels)
     return samples, meter
 
 
@@ -141,8 +153,8 @@ def resampled(blocks: Iterator[Samples], from_rate: int, to_rate: int) -> Iterat
 class _Meter:
     """Makes blocks mono, and measures what shows silence and channels that cancel."""
 
-    def __init__(self, channel: int | None) -> None:
-        self.channel = channel
+    def __init__(self, channel: int | None, levels: "LevelMeter | None") -> None:
+        self.channel, self.levels = channel, levels
         self.lowest, self.highest = np.inf, -np.inf
         self.energies = np.zeros(1)
         self._mix_energy = 0.0
@@ -154,6 +166,8 @@ class _Meter:
         if self.channel is None and block.shape[1] > 1:
             self.energies = self.energies + np.einsum("tc,tc->c", block, block, dtype=float)
             self._mix_energy += np.einsum("t,t", mono, mono, dtype=float)
+        if self.levels:
+            self.levels.add(mono, block if self.channel is None else mono[:, None])
         return mono
 
     def check(self, label: str, start_s: float, end_s: float) -> None:

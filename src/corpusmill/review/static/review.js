@@ -65,10 +65,23 @@ async function loadOverview() {
   }
   const sort = form.elements.sort;
   const known = [...sort.options].map((option) => option.value);
-  sort.append(...choices.measures.filter((name) => !known.includes(name)).map((name) => new Option(name)));
+  const sorts = [...choices.measures, ...choices.fields.map(([name]) => `metadata.${name}`)];
+  sort.append(...sorts.filter((name) => !known.includes(name)).map((name) => new Option(name, name)));
   // The score cannot find a recogniser's errors, so recognised text opens by its confidence.
   if (choices.measures.includes("confidence") && !known.includes("confidence")) sort.value = "confidence";
   $("speakers").replaceChildren(...choices.speaker.map(([value]) => new Option(value)));
+  offerFields(new Map(choices.fields));
+}
+
+function offerFields(fields) {
+  const select = form.elements.field;
+  const chosenField = select.value;
+  select.replaceChildren(select.options[0], ...[...fields.keys()].map((name) => new Option(name, name)));
+  select.value = fields.has(chosenField) ? chosenField : "";
+  $("metadata").hidden = !fields.size;
+  form.elements.value.onfocus = () => {
+    $("values").replaceChildren(...(fields.get(select.value) ?? []).map((value) => new Option(value)));
+  };
 }
 
 let listed = null;
@@ -115,7 +128,9 @@ function draw(row) {
   const seconds = row.duration !== null && `${row.duration.toFixed(1)} s`;
   const sort = form.elements.sort.value;
   const measure = Number.isFinite(row.measures[sort]) && `${sort} ${row.measures[sort]}`;
-  const facts = [shown("corpus"), row.speaker, shown("split"), seconds, measure].filter(Boolean);
+  const field = sort.startsWith("metadata.") && sort.slice("metadata.".length);
+  const cell = field && Object.hasOwn(row.metadata, field) && `${field} ${row.metadata[field]}`;
+  const facts = [shown("corpus"), row.speaker, shown("split"), seconds, measure, cell].filter(Boolean);
   part(".name").textContent = row.name;
   part(".hint").dir = "ltr";
   part(".hint").textContent = facts.join("\u200e · ");

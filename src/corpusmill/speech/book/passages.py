@@ -60,7 +60,9 @@ def find_passages(
         fbank = shard[id]
         read = words_read(text, AudioFeatures(front_end, fbank, normalize_alone(fbank), None))
         passage = "".join(text.words[number] for number in read).lstrip()
-        return Hypothesis(id, passage, fault=None if passage else _NOT_IN_BOOK)
+        before = np.cumsum([0, *(len(text.words[number].lstrip()) for number in read)])[:-1]
+        starts = tuple(before[text.opens_paragraph[read]].tolist())
+        return Hypothesis(id, passage, fault=None if passage else _NOT_IN_BOOK, paragraphs=starts)
 
     found = [*ordered_map(find, ids, threads)]
     write_records(output, found)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import regex
 
+from corpusmill.corpora.speech.paragraphs import paragraph_starts
 from corpusmill.normalize import written_words
 from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
 from corpusmill.speech.align.hmm.arrays import Flags, Ints
@@ -24,6 +25,7 @@ class Book:
     """As they are written. Each opens with a space, unless it continues unspaced text."""
     opens: Flags
     """Whether each word opens a sentence or a line."""
+    opens_paragraph: Flags
     spellings: list[Spelling]
     inventory: Inventory
     letters: Ints
@@ -42,6 +44,8 @@ class Book:
         words = [" " * (not n) + part for word in written for n, part in enumerate(parts(word))]
         opens = np.array([True, *(bool(_SENTENCE_END.search(word)) for word in words)])
         opens[np.cumsum([sum(len(parts(word)) for word in line) for line in lines])] = True
+        before = np.cumsum([0, *(len(word.lstrip()) for word in words[:-1])])
+        opens_paragraph = np.isin(before, paragraph_starts(text))
         spelled = {word: speller.letters(word.lstrip(), style) for word in dict.fromkeys(words)}
         inventory = Inventory.of(unit.sound for units in spelled.values() for unit in units)
         numbers = {sound: number for number, sound in enumerate(inventory.allophones)}
@@ -54,4 +58,4 @@ class Book:
         drawn = np.random.default_rng(0).integers(len(words), size=_DECOY_LETTERS)
         decoy = np.resize([sound for n in drawn for sound in sounds[words[n]]], _DECOY_LETTERS)
         spellings = [spelled[word] for word in words]
-        return cls(words, opens, spellings, inventory, letters, starts, decoy)
+        return cls(words, opens, opens_paragraph, spellings, inventory, letters, starts, decoy)

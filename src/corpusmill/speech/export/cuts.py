@@ -14,6 +14,7 @@ from pydantic_core import to_json
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.speech.export.columns import as_columns
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.speech.segments.recordings import read_recordings
 from corpusmill.speech.segments.sources import AudioSource, lhotse_source
@@ -70,7 +71,7 @@ def cut_manifest(
         "start": piece.start_s,
         "duration": piece.duration_s,
         "channel": channel,
-        "supervisions": [_supervision(piece, recording, custom)] if piece.split else [],
+        "supervisions": [supervision_manifest(piece, recording, custom)] if piece.split else [],
         "features": _features(piece, recording, settings),
         "recording": _recording(piece.source, recording, settings.sample_rate, speed),
         "type": "MultiCut" if isinstance(channel, list) else "MonoCut",
@@ -84,7 +85,7 @@ def _channel(source: AudioSource) -> int | list[int]:
     return source.channel or 0
 
 
-def _supervision(piece: Piece, recording: str, custom: Manifest) -> Manifest:
+def supervision_manifest(piece: Piece, recording: str, custom: Manifest) -> Manifest:
     """Lhotse times a supervision from its cut, but its alignment from the recording."""
     words = [[w.word, w.start, round(w.end - w.start, 6), w.score] for w in piece.words]
     phones = [
@@ -101,10 +102,23 @@ def _supervision(piece: Piece, recording: str, custom: Manifest) -> Manifest:
         "channel": _channel(piece.source),
         "text": piece.normalized,
         "speaker": piece.speaker,
+        **_gender_and_language(piece),
         "custom": custom
         | piece.provenance
+        | as_columns(piece.metadata)
         | {k: v for k, v in piece.measures.items() if k != "duration_s"},
     } | ({"alignment": alignment} if words else {})
+
+
+def _gender_and_language(piece: Piece) -> Manifest:
+    """Lhotse has fields of its own for these, which corpora name in several ways."""
+    fields = {name.lower(): str(value) for name, value in piece.metadata.items()}
+    languages = (*map(fields.get, ("language", "lang", "locale")), piece.language)
+    found = {
+        "gender": fields.get("gender", fields.get("sex")),
+        "language": next(filter(None, languages), None),
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def _features(piece: Piece, recording: str, settings: FeatureSettings) -> Manifest:

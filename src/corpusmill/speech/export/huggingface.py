@@ -15,6 +15,7 @@ from corpusmill.config.measures import MEASURES
 from corpusmill.files import read_json
 from corpusmill.hashing import digest
 from corpusmill.records import Clip
+from corpusmill.speech.export.columns import column_of
 from corpusmill.speech.segments.clips import encoded_clips, warn_if_upsampled
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.speech.selection.select import Selection
@@ -34,6 +35,7 @@ _COLUMNS = {
     "words": pa.list_(_WORD),
     "origin": pa.string(),
 }
+_TYPES = {"str": pa.string(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64()}
 
 _CARD = """\
 ---
@@ -50,13 +52,13 @@ Built with corpusmill. Add its sources, language and licence before you publish 
 | Column | Content |
 |---|---|
 | `id` | Unique in the dataset |
-| `audio` | 16-bit mono FLAC, at {rate} |
+| `audio` | 16-bit mono FLAC, at {rate}{level} |
 | `text` | The transcript to train on |
 | `speaker` | As the corpus names them |
 | `words` | {words} |
 | `origin` | `given` with the corpus, `retyped` by a person, or `recognised` by a model |
 {measures}
-
+{fields}
 ## What was left out
 
 {left_out}
@@ -73,7 +75,9 @@ def write_parquet(
     selection: Selection,
     clips: list[Clip],
     sample_rate: int | None,
+    loudness_lufs: float | None,
     measures: list[str],
+    fields: dict[str, str],
     pieces: Path,
     output: Path,
     threads: int = 1,
@@ -81,10 +85,13 @@ def write_parquet(
     """Write the part of a split that lies in one shard."""
     audio = {"_type": "Audio"} | ({"sampling_rate": sample_rate} if sample_rate else {})
     features = {"huggingface": json.dumps({"info": {"features": {"audio": audio}}})}
-    schema = pa.schema(_COLUMNS | dict.fromkeys(measures, pa.float64()), metadata=features)
+    further = {column_of(field): _TYPES[kind] for field, kind in fields.items()}
+    columns = _COLUMNS | dict.fromkeys(measures, pa.float64()) | further
+    schema = pa.schema(columns, metadata=features)
     chosen = list(selection.read([pieces]))
     warn_if_upsampled(chosen, sample_rate)
-    rows = (_row(*clip) for clip in encoded_clips(chosen, clips, sample_rate, "FLAC", threads))
+    encoded = encoded_clips(chosen, clips, sample_rate, "FLAC", loudness_lufs, threads)
+    rows = (_row(piece, flac) | _metadata(piece, fields) for piece, flac in encoded)
     content = hashlib.sha256()
     with pq.ParquetWriter(output, schema, use_dictionary=False, write_statistics=["id"]) as writer:
         for group in _groups(rows):
@@ -96,7 +103,9 @@ def write_parquet(
 
 def write_card(
     sample_rate: int | None,
+    loudness_lufs: float | None,
     measures: list[str],
+    fields: dict[str, str],
     word_times: bool,
     parquet: list[Path],
     summary: Path,
@@ -123,6 +132,8 @@ def write_card(
         header=yaml.safe_dump(header, sort_keys=False),
         sizes="\n".join(sizes),
         rate=f"{sample_rate:,} Hz" if sample_rate else "the rate of its recording",
+        level="" if loudness_lufs is None else f", levelled to {loudness_lufs:g} LUFS",
+        fields="".join(f"| {_code(column_of(f))} | As the corpus gives it |\n" for f in fields),
         words=_WORDS if word_times else "Empty, because words were not timed",
         measures="\n".join(
             f"| `{n}` | Its {MEASURES[n].title}: {MEASURES[n].unit} |" for n in measures
@@ -148,6 +159,19 @@ def _row(piece: Piece, audio: bytes) -> Row:
         ],
         "origin": piece.origin,
     } | piece.measures
+
+
+def _metadata(piece: Piece, fields: dict[str, str]) -> Row:
+    """A field that is text in one corpus is text in all."""
+    return {
+        column_of(field): str(value) if fields[field] == "str" else value
+        for field, value in piece.metadata.items()
+    }
+
+
+def _code(name: str) -> str:
+    """For a cell of a Markdown table."""
+    return "`{}`".format(" ".join(name.replace("`", "'").replace("|", "\\|").split()))
 
 
 def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -88,7 +88,7 @@ def _sorted_entries(recordings: list[Recording], selection: Selection) -> list[_
             name = recording.id + f"{JOINER}c{channel}" * (
                 channel is not None and len(channels) > 1
             )
-            light = replace(piece, words=[], events=(), measures={}, said="")
+            light = replace(piece, words=[], events=(), measures={}, metadata={}, said="")
             entries.append(_Entry(piece.id, safe_id(piece.speaker), name, light))
     entries.sort(key=lambda entry: entry.key)
     if any(a.speaker > b.speaker for a, b in pairwise(entries)):

@@ -21,7 +21,7 @@ from corpusmill.formats.features import (
 from corpusmill.hashing import stable_int
 from corpusmill.records import Clip, Split
 from corpusmill.speech.export.cuts import cut_manifest, gzipped
-from corpusmill.speech.segments.pieces import Piece, TimedWord
+from corpusmill.speech.segments.pieces import Piece, retimed
 from corpusmill.speech.selection.select import Selection
 
 _FOLDER = "cuts"
@@ -92,18 +92,10 @@ def _at_speed(piece: Piece, clip: Clip, entry: FeatureEntry, speed: float) -> Pi
         id=name_at_speed(piece.prefix + piece.id, speed),
         start_s=round(start_s, 8),
         duration_s=round(duration_s, 8),
-        words=[_scaled(word, speed, start_s, start_s + duration_s) for word in piece.words],
+        words=retimed(piece.words, lambda time_s: time_s / speed, start_s, start_s + duration_s),
         first_frame=rows.start,
         frames=len(rows),
     )
-
-
-def _scaled(word: TimedWord, speed: float, start_s: float, end_s: float) -> TimedWord:
-    def at(time_s: float) -> float:
-        return round(min(max(time_s / speed, start_s), end_s), 6)
-
-    phones = tuple(replace(p, start=at(p.start), end=at(p.end)) for p in word.phones)
-    return replace(word, start=at(word.start), end=at(word.end), phones=phones)
 
 
 def _lines(file: Path) -> Iterator[bytes]:

@@ -15,6 +15,7 @@ def write_wavs(
     selection: Selection,
     clips: list[Clip],
     sample_rate: int | None,
+    loudness_lufs: float | None,
     pieces: Path,
     output: Path,
     threads: int = 1,
@@ -23,7 +24,8 @@ def write_wavs(
     output.mkdir()
     chosen = list(selection.read([pieces]))
     warn_if_upsampled(chosen, sample_rate or _RATE)
-    for piece, wav in encoded_clips(chosen, clips, sample_rate or _RATE, "WAV", threads):
+    encoded = encoded_clips(chosen, clips, sample_rate or _RATE, "WAV", loudness_lufs, threads)
+    for piece, wav in encoded:
         (output / f"{piece.prefix}{piece.id}.wav").write_bytes(wav)
 
 
@@ -34,10 +36,12 @@ def gather_wavs(shards: list[Path], output: Path) -> None:
         shutil.copyfile(wav, output / wav.name)
 
 
-def list_wavs(selection: Selection, pieces: list[Path], output: Path) -> None:
+def list_wavs(selection: Selection, speakers: bool, pieces: list[Path], output: Path) -> None:
+    """Piper reads the second cell as the speaker, and LJSpeech's own readers as the text."""
     with output.open("w", encoding="utf-8") as file:
         for piece in (piece for piece in selection.read(pieces) if piece.split):
-            file.write(f"{piece.prefix}{piece.id}|{_cell(piece.said)}|{_cell(piece.normalized)}\n")
+            second = piece.speaker if speakers else piece.said
+            file.write(f"{piece.prefix}{piece.id}|{_cell(second)}|{_cell(piece.normalized)}\n")
 
 
 def list_origins(selection: Selection, pieces: list[Path], output: Path) -> None:

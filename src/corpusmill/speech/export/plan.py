@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from corpusmill.config.measures import MEASURES
@@ -14,6 +15,7 @@ from corpusmill.formats.features import name_at_speed
 from corpusmill.records import SPLITS, Split, Utterance
 from corpusmill.speech.features.plan import EXTRACT, extraction_cost, listing_cost, origins_of
 from corpusmill.speech.segments.plan import audio_root
+from corpusmill.speech.selection.plan import metadata_fields
 from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
@@ -83,6 +85,7 @@ def _add_writer(planner: CorpusPlanner, writer: Writer, roots: dict[str, Path]) 
     function = f"{__package__}.{writer.function}"
     stage = Stage(writer.rule, function, writer.version, target, writer.holds_paths)
     mb_per_hour = writer.clip_bytes * (speech.export.sample_rate or _USUAL_RATE) * 3600 / 1e6
+    fields = cache(partial(metadata_fields, planner))
     for key, parts in _jobs(planner, writer).items():
         wildcards, shard = dict(key), parts[0][0]
         split = wildcards.get("split") or wildcards.get("held_out")
@@ -92,7 +95,8 @@ def _add_writer(planner: CorpusPlanner, writer: Writer, roots: dict[str, Path]) 
             split = "train"
         selection = speech.selection | {"split": split}
         selection["word_times"] = not writer.format or speech.export.word_times is not False
-        offered = _offered(planner, shard, roots[shard.corpus]) | {"selection": selection.copy}
+        offered = _offered(planner, shard, roots[shard.corpus])
+        offered |= {"selection": selection.copy, "fields": fields}
         arguments = {name: offered[name]() for name in writer.takes.split()}
         hours = sum(shard.seconds[split] for shard, split in parts) / 3600
         cost = PER_LISTED_UTTERANCE * sum(s.size for s, _ in parts) + _EXPORT_PER_HOUR * hours
@@ -129,6 +133,8 @@ def _offered(
         "settings": lambda: speech.features,
         "speeds": lambda: speech.speeds if is_perturbed else [1.0],
         "sample_rate": lambda: speech.export.sample_rate,
+        "loudness_lufs": lambda: speech.export.loudness_lufs,
+        "speakers": lambda: speech.export.speakers,
         "word_times": lambda: speech.export.word_times is not False,
         "measures": lambda: list(MEASURES),
         "splits": lambda: _splits(planner),

@@ -38,6 +38,7 @@ def _line(piece: Piece, recording: str) -> dict[str, Any]:
         "suspect": piece.suspect,
         **piece.provenance,
         "measures": piece.measures,
+        "metadata": piece.metadata,
         "words": list(map(_word, piece.words)),
         "events": piece.events,
     }

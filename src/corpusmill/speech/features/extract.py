@@ -14,6 +14,8 @@ from corpusmill.files import write_records
 from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.audio.embedded import unpacked
 from corpusmill.formats.audio.fbank import PRESETS, fbank
+from corpusmill.formats.audio.levels import STEP
+from corpusmill.formats.audio.metering import LevelMeter
 from corpusmill.formats.features import FeatureEntry, append_matrix, name_at_speed
 from corpusmill.formats.rejections import RecordError, reason_to_retry, write_rejections
 from corpusmill.parallel import ordered_map
@@ -23,7 +25,8 @@ from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
-_Computed = list[tuple[FeatureEntry, NDArray[np.float32]]]
+_Computed = tuple[NDArray[np.void], list[tuple[FeatureEntry, NDArray[np.float32]]]]
+"""A clip's levels, and its matrix at each speed."""
 
 
 def extract_features(
@@ -47,13 +50,21 @@ def extract_features(
 
     output.mkdir()
     entries, rejections, unmixed = [], [], []
-    with (output / "feats.ark").open("wb") as archive, unpacked(clips) as readable:
+    with (
+        (output / "feats.ark").open("wb") as archive,
+        (output / "levels.bin").open("wb") as levels,
+        unpacked(clips) as readable,
+    ):
         for clip, result in zip(clips, ordered_map(compute, readable, threads), strict=True):
             if isinstance(result, Rejection):
                 rejections.append(result)
                 continue
-            for entry, matrix in result:
-                entries.append(replace(entry, offset=append_matrix(archive, entry.id, matrix)))
+            steps, matrices = result
+            place = levels.tell() // STEP.itemsize, len(steps)
+            levels.write(steps.tobytes())
+            for entry, matrix in matrices:
+                offset = append_matrix(archive, entry.id, matrix)
+                entries.append(replace(entry, offset=offset, steps=place))
             if entry.channel != clip.channel:
                 unmixed.append(clip.id)
     write_records(output / "index.jsonl", entries)
@@ -70,7 +81,7 @@ def extract_features(
 def _at_speeds(clip: Clip, settings: FeatureSettings, speeds: Sequence[float]) -> _Computed:
     """As in Lhotse and sox, another speed takes the samples for those of another rate."""
     rate = settings.sample_rate
-    audio, computed = load_clip(clip, rate), []
+    audio, computed = load_clip(clip, rate, LevelMeter), []
     for speed in speeds:
         samples = audio.samples
         if speed != 1:
@@ -81,4 +92,5 @@ def _at_speeds(clip: Clip, settings: FeatureSettings, speeds: Sequence[float]) -
         name, (frames, dim) = name_at_speed(clip.id, speed), matrix.shape
         entry = FeatureEntry(name, 0, frames, dim, len(samples) / rate, audio.source, audio.channel)
         computed.append((entry, matrix))
-    return computed
+    assert audio.levels
+    return audio.levels.steps(), computed

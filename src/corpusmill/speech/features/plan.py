@@ -12,7 +12,7 @@ from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-EXTRACT = Stage("extract_features", f"{__package__}.extract:extract_features", 2, "features")
+EXTRACT = Stage("extract_features", f"{__package__}.extract:extract_features", 3, "features")
 FOR_ALIGNER = replace(EXTRACT, rule="extract_aligner_features", target="words")
 LIST = Stage("list_audio_rejections", "corpusmill.speech.accounts:list_rejections", 1, "features")
 INDEX = Stage(
@@ -20,7 +20,7 @@ INDEX = Stage(
 )
 
 FRAMES_PER_HOUR = 360_000
-_PER_HOUR = Cost(seconds=15)
+_PER_HOUR = Cost(seconds=15, disk_mb=15)  # The disk holds its levels.
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=2000)  # Its samples and spectra are in memory at once.
 
 

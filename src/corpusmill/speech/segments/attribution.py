@@ -30,7 +30,7 @@ class Attribution:
         start, self._seen = self._seen, self._seen + len(letters_of(piece.text))
         letters = self._letters[start : self._seen]
         origins = {letter.origin for letter in letters}
-        piece = replace(piece, language=self._language)
+        piece = replace(piece, language=self._language or piece.language)
         if "recognised" in origins:
             return replace(piece, origin="recognised", evidence=_confidence(piece, letters))
         # One wrong word spoils a person's transcript, and the rest say nothing about it.

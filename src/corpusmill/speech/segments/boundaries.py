@@ -13,7 +13,7 @@ import regex
 from numpy.typing import NDArray
 
 from corpusmill.config.segments import SegmentSettings
-from corpusmill.corpora.text.sentences import split_sentences
+from corpusmill.corpora.text.sentences import is_abbreviation, split_sentences
 from corpusmill.formats.alignments import Alignment, Segment, Word
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.normalize import normalize
@@ -24,16 +24,22 @@ _PUNCTUATION = regex.compile(r"\p{P}*")
 _CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}\p{Pd}…]\p{P}*$")
 # The costs of a cut. Any cut costs something, so that segments are as long as they may be.
 _AT_SENTENCE, _AT_ITEM, _AT_CLAUSE, _AT_WORD, _IN_WORD = 1, 6, 20, 30, 60
-_PAUSES_S, _PAUSE_COSTS = (0, 0.3, 1), (18, 3, 0)
+_AT_PARAGRAPH, _AT_HEADING = 0, -5  # Nothing in a segment's text would show where a heading ends.
+# Without a pause the speech runs on, and a cut there costs more than a segment that is too short.
+_PAUSES_S, _PAUSE_COSTS = (0, 0.05, 0.1, 0.3, 1), (200, 150, 13, 3, 0)
 _TOO_SHORT, _SHORTEST_S = 50, 1.0
 
 
 def cut_segments(
-    alignment: Alignment, duration_s: float, bounds: SegmentSettings, cuts: Collection[int] = ()
+    alignment: Alignment,
+    duration_s: float,
+    bounds: SegmentSettings,
+    cuts: Collection[int] = (),
+    paragraphs: Collection[int] = (),
 ) -> list[Segment]:
     """In order, and holding every word. There are none if the utterance may stay whole.
 
-    One starts at each of the words in `cuts`.
+    One starts at each of the words in `cuts`, and one may well start at each in `paragraphs`.
     """
     words = alignment.words
     if not (alignment.segments or cuts) and duration_s <= bounds.max_s:
@@ -41,7 +47,8 @@ def cut_segments(
     stretches = alignment.segments or (alignment.whole(duration_s),)
     owners = [stretch for stretch in stretches for _ in range(stretch.first_word, stretch.end_word)]
     edges_s = np.array([(word.start_s, word.end_s) for word in words])
-    rooms_s, costs = _rooms(alignment, owners, edges_s, duration_s), _cut_costs(words, edges_s)
+    rooms_s = _rooms(alignment, owners, edges_s, duration_s)
+    costs = _cut_costs(words, paragraphs) + _pause_costs(words, edges_s)
     segments = []
     for start, stop in pairwise(sorted({*_breaks(alignment, owners, edges_s), *cuts})):
         for first, end in _best_cuts(edges_s, costs, start, stop, bounds):
@@ -72,8 +79,8 @@ def _breaks(alignment: Alignment, owners: list[Segment], edges_s: NDArray[np.flo
     return [0, *filter(must_cut, range(1, len(words))), len(words)]
 
 
-def _cut_costs(words: Sequence[Word], edges_s: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of a cut before each word."""
+def _cut_costs(words: Sequence[Word], paragraphs: Collection[int]) -> NDArray[np.float64]:
+    """Of a cut before each word, by the text."""
     texts = [normalize(word.word) for word in words]
     paragraph = "".join(t if w.continues else f" {t}" for w, t in zip(words, texts, strict=True))
     sentences = split_sentences(" ".join(paragraph.split()))
@@ -83,9 +90,18 @@ def _cut_costs(words: Sequence[Word], edges_s: NDArray[np.float64]) -> NDArray[n
         pairwise(texts), words[1:], accumulate(len(t.replace(" ", "")) for t in texts), strict=False
     ):
         cost = _AT_SENTENCE if place in sentence_ends else _cost_in_sentence(before, text)
+        if len(costs) in paragraphs:
+            cost = _AT_PARAGRAPH if _CLAUSE_END.search(before) else _AT_HEADING
         costs.append(cost + _IN_WORD * word.continues)
-    pauses_s = np.append(0, edges_s[1:, 0] - edges_s[:-1, 1])
-    return np.array(costs) + np.interp(pauses_s, _PAUSES_S, _PAUSE_COSTS)
+    return np.array(costs)
+
+
+def _pause_costs(words: Sequence[Word], edges_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of a cut before each word. A pause runs on through a dash or a note that stands in it."""
+    is_said = np.array([not w.role and not _PUNCTUATION.fullmatch(w.word) for w in words])
+    ended_s = np.maximum.accumulate(np.where(is_said, edges_s[:, 1], 0))
+    starts_s = np.minimum.accumulate(np.where(is_said, edges_s[:, 0], np.inf)[::-1])[::-1]
+    return np.interp(np.append(0, starts_s[1:] - ended_s[:-1]), _PAUSES_S, _PAUSE_COSTS)
 
 
 def _cost_in_sentence(before: str, after: str) -> int:
@@ -93,6 +109,9 @@ def _cost_in_sentence(before: str, after: str) -> int:
         return _IN_WORD  # Lone punctuation stays with the word before it.
     if not _CLAUSE_END.search(before):
         return _AT_WORD
+    stem = regex.sub(r"^\p{P}+", "", before).removesuffix(".")
+    if before.endswith(".") and (is_abbreviation(stem) or (stem.istitle() and not after.istitle())):
+        return _IN_WORD  # As in "St. Giles" and "Feb. 3".
     # A capital after a comma opens a line of verse, or an item of a list.
     return _AT_ITEM if after.istitle() and len(after) > 1 else _AT_CLAUSE
 

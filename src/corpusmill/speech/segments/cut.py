@@ -20,10 +20,10 @@ from corpusmill.formats.decisions import letters_of, occurrences
 from corpusmill.formats.features import FRAME_SHIFT_S, FeatureEntry, FeatureShard
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.transcripts import read_origins, read_resolution, read_transcripts
-from corpusmill.records import Clip
+from corpusmill.records import Clip, Metadata
 from corpusmill.speech.segments.attribution import Attribution
 from corpusmill.speech.segments.clock import Clock
-from corpusmill.speech.segments.measuring import measured
+from corpusmill.speech.segments.measures.measuring import PieceAudio, measured
 from corpusmill.speech.segments.parts import ScoredSegment, parts_of
 from corpusmill.speech.segments.pieces import (
     JOINER,
@@ -62,11 +62,19 @@ def cut_pieces(
     segments: SegmentSettings | None = None,
     held_out: Mapping[str, Spans] = {},
     sample_rate: int = 16000,
+    metadata: Mapping[str, Metadata] = {},
+    language: str | None = None,
+    heard: Path | None = None,
 ) -> None:
-    """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's."""
+    """Write a shard of pieces. Where a method seeded the HMM, the tokens are that method's.
+
+    If the aligner `heard` features of its own, those are measured, so no preset changes a measure.
+    """
+    measurable = FeatureShard(heard or features)
     shard, resolved = FeatureShard(features), read_resolution([resolution])
     wholes = {
-        piece.id: (piece, clip) for piece, clip in whole_pieces(clips, listed, audio_root, shard)
+        piece.id: (piece, clip)
+        for piece, clip in whole_pieces(clips, listed, audio_root, shard, metadata, language)
     }
     texts = {one.id: one for one in read_transcripts(transcripts)}
     written_by = read_origins(origins)
@@ -85,11 +93,13 @@ def cut_pieces(
             alignment = with_dropped_placed(alignment, texts[clip.id])
             attribution = Attribution(written_by.get(clip.id))
             cuts = _words_at(verdicts.edges(clip.id) | attribution.edges(), alignment)
-            parts = list(parts_of(alignment, entry.duration_s, bounds, cuts))
+            paragraphs = _words_at({*resolved.paragraphs.get(clip.id, ())}, alignment)
+            parts = list(parts_of(alignment, entry.duration_s, bounds, cuts, paragraphs))
             for piece, ids in _timed(whole, entry, alignment, parts, tokens):
                 if kept := verdicts.sift(attribution.attributed(piece)):
                     arrays.create_dataset(piece.id, data=ids, track_times=False)
-                    yield measured(compared(kept, held_out), clip, shard, measures)
+                    audio = PieceAudio(compared(kept, held_out), clip, measurable, sample_rate)
+                    yield measured(audio, measures)
 
     output.mkdir()
     image = BytesIO()  # HDF5 crashes where it cannot write a file, as on a full disk.

@@ -26,9 +26,13 @@ class ScoredSegment:
 
 
 def parts_of(
-    alignment: Alignment, duration_s: float, bounds: SegmentSettings, cuts: Collection[int] = ()
+    alignment: Alignment,
+    duration_s: float,
+    bounds: SegmentSettings,
+    cuts: Collection[int] = (),
+    paragraphs: Collection[int] = (),
 ) -> Iterator[ScoredSegment]:
-    segments = cut_segments(alignment, duration_s, bounds, cuts)
+    segments = cut_segments(alignment, duration_s, bounds, cuts, paragraphs)
     for number, segment in enumerate(segments or [alignment.whole(duration_s)], bool(segments)):
         words = alignment.words[segment.first_word : segment.end_word]
         yield ScoredSegment(

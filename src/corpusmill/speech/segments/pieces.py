@@ -14,7 +14,7 @@ root, and features from the shard's folder. `PieceShard` reads them with the pat
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import digest
-from corpusmill.records import Origin, Spelled, Split
+from corpusmill.records import Metadata, Origin, Spelled, Split
 from corpusmill.speech.segments.sources import AudioSource
 
 JOINER = "+"
@@ -98,8 +98,9 @@ class Piece:
     evidence: float | None = None
     """The measure `confidence` if it is recognised, and otherwise `agreement`."""
     language: str | None = None
-    """The one in which it was recognised."""
+    """The one in which it was recognised, or else its corpus's."""
     measures: dict[str, float] = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=dict)
     transcript: str = ""
     """In place of `words`, if it was not aligned."""
     said: str = ""
@@ -156,6 +157,21 @@ _PIECE, _PLACE = TypeAdapter(Piece), TypeAdapter(Place)
 def marked(name: str, content: str) -> str:
     """The name with ten hex digits that stand for `content`."""
     return f"{name}{JOINER}{digest(os.fsencode(content))[:10]}"
+
+
+def retimed(
+    words: Iterable[TimedWord], moved: Callable[[float], float], start_s: float, end_s: float
+) -> list[TimedWord]:
+    """With each time moved, but to no place outside these two."""
+
+    def at(time_s: float) -> float:
+        return round(min(max(moved(time_s), start_s), end_s), 6)
+
+    return [
+        replace(word, start=at(word.start), end=at(word.end), phones=tuple(phones))
+        for word in words
+        for phones in [[TimedPhone(p.phone, at(p.start), at(p.end)) for p in word.phones]]
+    ]
 
 
 def copy_of(folder: Path, utterance: str) -> Path:

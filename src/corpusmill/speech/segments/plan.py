@@ -7,15 +7,15 @@ from corpusmill.config.measures import MEASURES
 from corpusmill.corpora.planner import CorpusPlanner, clips_of
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.corpora.speech.shards import SpeechShard
-from corpusmill.records import Utterance
+from corpusmill.records import Metadata, Utterance
 from corpusmill.speech.segments.pieces import JOINER
 from corpusmill.speech.selection.held_out import held_out_spans
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
-CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 12, "words")
-LIST = Stage("list_pieces", f"{__package__}.wholes:list_pieces", 2, "features")
+CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 13, "words")
+LIST = Stage("list_pieces", f"{__package__}.wholes:list_pieces", 3, "features")
 
 _PER_HOUR = Cost(seconds=1, disk_mb=3)
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=1000, seconds=20)  # To copy audio that is not plain.
@@ -27,7 +27,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
     for corpus, shards in planner.audio_shards.items():
         stages: dict[Stage, dict[str, object]] = {}
         if corpus in planner.shards:
-            stages[CUT] = {"segments": speech.segments, "sample_rate": speech.features.sample_rate}
+            stages[CUT] = {"segments": speech.segments}
             if not (why := _why_aligned(planner, corpus)):
                 stages[LIST] = {}
             elif speech.export.formats:
@@ -60,6 +60,9 @@ def _planned(planner: CorpusPlanner, shard: SpeechShard, root: Path) -> dict[str
     return {
         "clips": Argument(planner.audio(shard).value, identity),
         "listed": planner.shard_records(shard, _listed, shard.corpus),
+        "metadata": planner.shard_records(shard, _metadata),
+        "language": planner.config.speech.corpora[shard.corpus].language,
+        "sample_rate": planner.config.speech.features.sample_rate,
         "audio_root": Argument(root),
         "measures": {name: measure.function for name, measure in MEASURES.items()},
     }
@@ -74,11 +77,12 @@ def _why_aligned(planner: CorpusPlanner, corpus: str) -> str | None:
     needs = {
         "word times": by_default if speech.export.word_times is None else speech.export.word_times,
         **{
-            f"speech.filter.{'min' if measure.below else 'max'}_{name}": any(
-                speech.filter.bounds(name)
-            )
+            f"speech.filter.{side}_{name}": bound not in (None, extreme)
             for name, measure in MEASURES.items()
-            if measure.judges_transcript and measure.default_min is None
+            if measure.needs_words or (measure.judges_transcript and measure.default_min is None)
+            for side, bound, extreme in zip(
+                ("min", "max"), speech.filter.bounds(name), measure.extent, strict=True
+            )
         },
         "speech.normalize.numbers": speech.normalize.numbers == "spell" and can_align,
         "speech.align.drop_suspect": speech.align.drop_suspect and can_align,
@@ -108,6 +112,10 @@ def _movable_clips(utterances: list[Utterance], root: Path) -> object:
 def _listed(utterances: list[Utterance], corpus: str) -> list[tuple[str, ...]]:
     prefix = f"{safe_id(corpus)}{JOINER}"
     return [(u.source_id, u.speaker, u.split, prefix * u.is_shared) for u in utterances]
+
+
+def _metadata(utterances: list[Utterance]) -> dict[str, Metadata]:
+    return {u.id: u.metadata for u in utterances if u.metadata}
 
 
 def _lacks_text(utterances: list[Utterance]) -> bool:

@@ -14,9 +14,9 @@ from corpusmill.formats.transcripts import (
     read_resolution,
     read_transcripts,
 )
-from corpusmill.records import Clip, Rejection, Split
+from corpusmill.records import Clip, Metadata, Rejection, Split
 from corpusmill.speech.segments.attribution import Attribution
-from corpusmill.speech.segments.measuring import measured
+from corpusmill.speech.segments.measures.measuring import PieceAudio, measured
 from corpusmill.speech.segments.pieces import (
     JOINER,
     Piece,
@@ -41,6 +41,9 @@ def list_pieces(
     output: Path,
     window_s: float | None = None,
     held_out: Mapping[str, Spans] = {},
+    sample_rate: int = 16000,
+    metadata: Mapping[str, Metadata] = {},
+    language: str | None = None,
 ) -> None:
     """Write a shard without the aligner: whole utterances, or windows of untranscribed audio."""
     shard = FeatureShard(features)
@@ -49,12 +52,13 @@ def list_pieces(
     left_out, written_by = resolved.left_out, read_origins(origins)
 
     def pieces() -> Iterator[Piece]:
-        for whole, clip in whole_pieces(clips, listed, audio_root, shard):
+        for whole, clip in whole_pieces(clips, listed, audio_root, shard, metadata, language):
             attribution = Attribution(written_by.get(clip.id))
             said = [attribution.attributed(replace(whole, transcript=texts.get(clip.id, "")))]
             own = _windows(whole, shard.entries[clip.id], window_s) if window_s else said
             for piece in own if clip.id not in left_out else ():
-                yield measured(compared(piece, held_out), clip, shard, measures)
+                audio = PieceAudio(compared(piece, held_out), clip, shard, sample_rate)
+                yield measured(audio, measures)
 
     output.mkdir()
     write_pieces(output, pieces())
@@ -62,7 +66,12 @@ def list_pieces(
 
 
 def whole_pieces(
-    clips: list[Clip], listed: list[Listing], audio_root: Path, shard: FeatureShard
+    clips: list[Clip],
+    listed: list[Listing],
+    audio_root: Path,
+    shard: FeatureShard,
+    metadata: Mapping[str, Metadata],
+    language: str | None,
 ) -> Iterator[tuple[Piece, Clip]]:
     """Each utterance that has features, so far with no text."""
     archive = shard.archive.relative_to(shard.folder.parent)
@@ -87,6 +96,8 @@ def whole_pieces(
             split=split,
             prefix=prefix,
             audio_digest=clip.digest,
+            language=language,
+            metadata=metadata.get(clip.id, {}),
         )
         yield piece, clip
 

@@ -1,5 +1,6 @@
 """Keeping what is held out or dropped from the lists and frozen models of earlier builds."""
 
+from collections import defaultdict
 from itertools import chain
 
 from corpusmill.corpora.planner import CorpusPlanner, held_out_of
@@ -22,6 +23,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
     shards = [*chain(*planner.audio_shards.values())]
     held = [shard for shard in shards if shard.seconds.keys() - {"train"}]
     _refuse_what_is_frozen(planner, held)
+    _refuse_unknown_fields(planner)
     withheld = _withheld(planner, held)
     for job in planner.plan.jobs:
         selects = "selection" in job.arguments and job.stage.rule not in _NO_LISTS
@@ -62,6 +64,33 @@ def _refuse_what_is_frozen(planner: CorpusPlanner, held: list[SpeechShard]) -> N
             f"{count(len(seen), 'utterance')} now held out: {first_few(seen)}. Delete those parts "
             f"of {planner.frozen.folder} to learn them anew, or put the audio back in `train`. "
             f"To keep the models as they are, delete {TRAINED_ON} there."
+        )
+
+
+def metadata_fields(planner: CorpusPlanner) -> dict[str, str]:
+    """Those of all the corpora, each with the name of a type that holds all its values."""
+    types: dict[str, set[str]] = defaultdict(set)
+    for shard in planner.all_shards:
+        for field, kind in planner.fact(shard, _typed_fields):
+            types[field].add(kind)
+    return {
+        field: "float" if kinds == {"int", "float"} else "str" if len(kinds) > 1 else min(kinds)
+        for field, kinds in sorted(types.items())
+    }
+
+
+def _typed_fields(utterances: list[Utterance]) -> list[tuple[str, str]]:
+    return sorted({(k, type(v).__name__) for u in utterances for k, v in u.metadata.items()})
+
+
+def _refuse_unknown_fields(planner: CorpusPlanner) -> None:
+    wanted = planner.config.speech.filter.metadata
+    fields = metadata_fields(planner) if wanted else {}
+    if unknown := [field for field in wanted if field not in fields]:
+        known = f"The fields are: {', '.join(fields)}" if fields else "They have no further columns"
+        raise UserError(
+            f"speech.filter.metadata: no record of the corpora has a value for {unknown[0]!r}. "
+            f"{known}."
         )
 
 

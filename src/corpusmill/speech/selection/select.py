@@ -7,20 +7,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import regex
+
 from corpusmill.config.datasets import FilterSettings, NormalizeSettings
 from corpusmill.config.measures import MEASURES, bounds
 from corpusmill.corpora.cleaning import clean
 from corpusmill.records import Rejection, Split
 from corpusmill.speech.segments.pieces import Piece, PieceShard
+from corpusmill.speech.selection.fields import passes
 from corpusmill.speech.selection.said import is_said, said_in_text, said_in_words
 
 SETTING_OF = {reason: f"speech.filter.{key}" for key, reason in bounds().items()} | {
+    "has_digits": "speech.filter.drop_digits",
+    "metadata": "speech.filter.metadata",
     "suspect": "speech.align.drop_suspect",
     "held_out_audio": "A held-out split",
     "recognised_held_out": "A held-out split",
     "no_text": "speech.normalize",
 }
 """Each reason for which the selection leaves a piece out, and what causes it."""
+_NUMBER = regex.compile(r"[\p{Nd}\p{No}]\S*")
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,11 @@ class Selection:
             return
         if self.drop_suspect and piece.suspect:
             yield "suspect", f"its transcript looks wrong, with a score of {piece.score}"
+        if self.filter.drop_digits and (number := _NUMBER.search(piece.normalized)):
+            yield "has_digits", f"its text has {number[0]}"
+        for name, test in self.filter.metadata.items():
+            if not passes(cell := piece.metadata.get(name), test):
+                yield "metadata", f"it has no {name}" if cell is None else f"its {name} is {cell}"
         for name, value in piece.measures.items():
             measure, (low, high) = MEASURES[name], self.filter.bounds(name)
             if not (measure.judges_transcript and piece.vouched_for):

@@ -10,7 +10,7 @@ from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-RESOLVE = Stage("resolve_transcripts", f"{__package__}.resolve:resolve_transcripts", 5, "features")
+RESOLVE = Stage("resolve_transcripts", f"{__package__}.resolve:resolve_transcripts", 6, "features")
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
@@ -61,7 +61,15 @@ def _edits(planner: CorpusPlanner, shard: SpeechShard) -> dict[str, Argument]:
 def _given(utterances: list[Utterance]) -> list[Utterance]:
     """Without what the job has no use for, such as their lines, which an added record moves."""
     return [
-        replace(u, source="", token_alignment=None, split="train", is_shared=False, document=None)
+        replace(
+            u,
+            source="",
+            token_alignment=None,
+            split="train",
+            is_shared=False,
+            document=None,
+            metadata={},
+        )
         for u in utterances
     ]
 

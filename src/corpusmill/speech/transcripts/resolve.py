@@ -52,6 +52,8 @@ def resolve_transcripts(
         decided = apply_decisions(u, own, resolution)
         transcript = _transcript(decided, corrections.get(u.id, []), resolution)
         edits = Revision(u.text, own).edits if own else []
+        if u.paragraphs:
+            resolution.paragraphs[u.id] = [followed((n, n + 1), edits)[0][0] for n in u.paragraphs]
         heard = _heard(found[u.id], own, edits) if u.id in found else ()
         if replacements or spells_numbers:
             spoken = language or (found[u.id].language if u.id in found else None)
@@ -68,7 +70,8 @@ def resolve_transcripts(
 
 
 def _with_text(u: Utterance, found: dict[str, Hypothesis]) -> Utterance:
-    return replace(u, text=one.text, fault=one.fault) if (one := found.get(u.id)) else u
+    one = found.get(u.id)
+    return replace(u, text=one.text, fault=one.fault, paragraphs=one.paragraphs) if one else u
 
 
 def _heard(found: Hypothesis, decisions: Sequence[Decision], edits: list[Edit]) -> Heard:

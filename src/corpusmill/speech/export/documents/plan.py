@@ -10,9 +10,9 @@ from corpusmill.speech.export.plan import WORDS, export_cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 5, "words")
-ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 3, "words", holds_paths=True)
-SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 3, "words")
+TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 6, "words")
+ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 4, "words", holds_paths=True)
+SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 4, "words")
 
 
 def add_jobs(planner: CorpusPlanner) -> None:

@@ -48,7 +48,16 @@ def export_subtitles(
         else:
             has_voices = len({piece.speaker for piece in parts}) > 1
             subtitles = Subtitles([cue for piece in parts for cue in _new_cues(piece, has_voices)])
+        subtitles = replace(subtitles, head=(*subtitles.head, *_origin_note(parts)))
         subtitles.save(new_file(output, f"{name}.vtt"))
+
+
+def _origin_note(pieces: list[Piece]) -> Iterator[str]:
+    """A comment, which players do not show. It has times only if a person wrote the rest."""
+    heard = [piece for piece in pieces if piece.origin == "recognised" and piece.words]
+    spans = (f"{timestamp(p.words[0].start)} to {timestamp(p.words[-1].end)}" for p in heard)
+    if heard:
+        yield "\n".join(["NOTE origin: recognised", *(spans if len(heard) < len(pieces) else ())])
 
 
 def _retimed(subtitles: Subtitles, pieces: list[Piece]) -> Subtitles:

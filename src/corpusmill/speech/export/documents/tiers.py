@@ -14,7 +14,10 @@ from corpusmill.speech.segments.pieces import Piece
 def alignment_tiers(
     pieces: list[Piece], kinds: Iterable[str], rounded: Callable[[float], float] = float
 ) -> list[Tier]:
-    """A tier of each kind for each speaker, and one of events. A tier's `type` is its kind."""
+    """A tier of each kind for each speaker, one of events, and one of what a model transcribed.
+
+    A tier's `type` is its kind.
+    """
 
     def tier(name: TierName, intervals: Iterable[Interval], speaker: str = "") -> Tier:
         timed = [Interval(rounded(start), rounded(end), text) for start, end, text in intervals]
@@ -27,8 +30,14 @@ def alignment_tiers(
         for number, lane in enumerate(_lanes(p for p in pieces if p.speaker == speaker), 1)
         for kind in kinds
     ]
-    events = tier(TierName("events"), _events(pieces))
-    return [*tiers, events] if events.intervals else tiers
+    events = (Interval(e.start, e.end, e.kind) for piece in pieces for e in piece.events)
+    recognised = (
+        Interval(piece.words[0].start, piece.words[-1].end, piece.origin)
+        for piece in pieces
+        if piece.origin == "recognised" and piece.words
+    )
+    further = tier(TierName("events"), _apart(events)), tier(TierName("origin"), _apart(recognised))
+    return [*tiers, *(one for one in further if one.intervals)]
 
 
 def baseline_of(
@@ -63,13 +72,13 @@ def _intervals(lane: list[Piece], kind: str) -> Iterator[Interval]:
     return (Interval(p.start, p.end, p.phone) for word in words for p in word.phones)
 
 
-def _events(pieces: list[Piece]) -> list[Interval]:
-    """Where utterances overlap, so may their events, and the earlier one is kept whole."""
+def _apart(intervals: Iterable[Interval]) -> list[Interval]:
+    """Where utterances overlap, so may these, and the earlier one is kept whole."""
     kept: list[Interval] = []
-    for event in sorted((e for piece in pieces for e in piece.events), key=lambda e: e.start):
-        start = max(event.start, kept[-1].end_s) if kept else event.start
-        if start < event.end:
-            kept.append(Interval(start, event.end, event.kind))
+    for start_s, end_s, text in sorted(intervals, key=attrgetter("start_s")):
+        start_s = max(start_s, kept[-1].end_s) if kept else start_s
+        if start_s < end_s:
+            kept.append(Interval(start_s, end_s, text))
     return kept
 
 

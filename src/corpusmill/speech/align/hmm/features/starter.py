@@ -44,7 +44,7 @@ class Starter:
     def embed(self, fbank: Floats, settings: FeatureSettings) -> Floats:
         """A row for each frame of unnormalised filterbanks."""
         reach = sum(DILATIONS)
-        inputs = padded(levelled(_converted(fbank, settings)), reach)
+        inputs = padded(levelled(converted(fbank, settings)), reach)
         starts = range(0, len(fbank), _BLOCK_FRAMES)
         return np.vstack([self._embed(inputs[s : s + _BLOCK_FRAMES + 2 * reach]) for s in starts])
 
@@ -91,15 +91,15 @@ def _nearby(values: np.ndarray) -> np.ndarray:
     return sliding(uniform_filter1d, values, _LEVEL_REACH, "constant")
 
 
-def _converted(fbank: Floats, settings: FeatureSettings) -> Floats:
+def converted(fbank: Floats, settings: FeatureSettings) -> Floats:
     """Bands above the audio's highest are left empty, as they are in upsampled audio."""
     given, wanted = (_centres(s.sample_rate, s.num_mel_bins) for s in (settings, FEATURES))
     if np.array_equal(given, wanted):
         return fbank
     weights = np.array([np.interp(wanted, given, row) for row in np.eye(len(given))])
-    converted = np.log(np.exp(fbank) @ weights).astype(np.float32)
-    converted[:, wanted > 2 * given[-1] - given[-2]] = fbank.min() - 10
-    return converted
+    bands = np.log(np.exp(fbank) @ weights).astype(np.float32)
+    bands[:, wanted > 2 * given[-1] - given[-2]] = fbank.min() - 10
+    return bands
 
 
 @cache
