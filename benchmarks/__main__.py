@@ -24,6 +24,7 @@ AREAS = (
     "review",
     "scale",
     "tokenizers",
+    "web_text",
 )
 
 parser = argparse.ArgumentParser("python -m benchmarks")

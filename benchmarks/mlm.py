@@ -8,7 +8,6 @@ from Common Voice's Kinyarwanda sentences, with new words at their own rate (`ra
 import json
 import random
 import shutil
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +15,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.raw_text import write_raw_text
-from benchmarks.support import DATA, SHARED, Usage, build, figure, measure, watching_memory
+from benchmarks.support import DATA, SHARED, Usage, build, figure, watching_memory
 
 KINYABERT = DATA / "kinyabert"
 AFFIX_SETS = KINYABERT / "reduced_affix_dict_34008.csv"
@@ -28,15 +27,6 @@ _MAX_SEQ_LEN = 512
 _DISTANCE = 5
 _TURNS = 5
 _TURN_S = 1.0
-
-# The one job that `text.deduplicate` adds. A build with it would also learn the analyzer again.
-_SIFT = """
-from pathlib import Path
-from corpusmill.corpora.text.sieve import Sieve
-from corpusmill.text.sifting.sift import sift_sentences
-shards = sorted(Path("results/text/raw/shards").glob("*/analyses"))
-sift_sentences(Sieve(deduplicate=True, held_out=0, seed=0), ["raw"], shards, Path("sifted"))
-"""
 
 Work = Callable[[], int]
 """Does some, and says for how many positions."""
@@ -90,12 +80,10 @@ def _build_raw(folder: Path, mb: float) -> Usage:
     words: set[str] = set()
     for counts in folder.glob("results/text/raw/shards/*/words.json"):
         words.update(json.loads(counts.read_bytes())["words"])
-    sifting = measure(sys.executable, "-c", _SIFT, cwd=folder)
     figure(f"build of {mb} MB of raw text", f"{usage.seconds:.1f} s, {usage.peak_mb:.0f} MB")
     figure("  all its processes together", f"{max(samples_mb):.0f} MB (target: under 1,000)")
     figure("  positions", f"{_train_summary(folder)['positions']:,}")
     figure("  distinct words", f"{len(words):,}")
-    figure("  finding its repeats", f"{sifting.seconds:.1f} s, {sifting.peak_mb:.0f} MB")
     return usage
 
 

@@ -16,6 +16,7 @@ dependencies:
       - defusedxml==0.7.1
       - faster-whisper==1.2.1
       - filelock==4.7.0
+      - ftfy==6.3.1
       - h5py==3.16.0
       - Jinja2==3.1.6
       - kaldi_native_io==1.23.0
@@ -35,5 +36,6 @@ dependencies:
       - sentencepiece==0.2.3
       - soundfile==0.14.0
       - soxr==1.2.0
+      - tokenizers==0.23.3
       - transformers==5.27.1
       - unicode-rbnf==2.4.1

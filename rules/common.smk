@@ -10,6 +10,7 @@ described_targets = build.jobs("write_report")[0].arguments["targets"]
 transcripts = planned("resolve_transcripts", "transcripts")
 origins = planned("resolve_transcripts", "origins")
 resolutions = planned("resolve_transcripts", "resolution")
+sifted = planned("sift_sentences", "sifted")
 
 
 def pieces_to_gather(wildcards):
@@ -87,6 +88,11 @@ def trained_analyzer(wildcards):
 def analysed_shards(wildcards):
     """A corpus is either analysed here or comes parsed."""
     return planned("analyse_text")(wildcards) + planned("read_parsed")(wildcards)
+
+
+def of_text(files):
+    """An input that only a job of the section `text` has."""
+    return lambda wildcards: files(wildcards) if wildcards["section"] == "text" else []
 
 
 def described(target, files):

@@ -71,6 +71,6 @@ for writer in WRITERS:
 
 
 rule datasets:
-    """Target: training sets, in the formats of `speech.export`."""
+    """Target: training sets, in the formats of `speech.export` and `text.export`."""
     input:
         build.target("datasets"),

@@ -9,7 +9,7 @@ use rule job as pack_items with:
     input:
         plan=plan_of("pack_items"),
         analyses=analysed_shards,
-        sifted=planned("sift_sentences"),
+        sifted=sifted,
         vocab=planned("build_vocabularies"),
     output:
         packed=directory(out("text/mlm/items/{corpus}/{shard}")),

@@ -9,6 +9,8 @@ use rule job as count_words with:
     input:
         plan=plan_of("count_words"),
         spoken=planned("gather_transcripts", section="text"),
+        sentences=planned("clean_text"),
+        sifted=sifted,
     output:
         counts=out("text/{corpus}/shards/{shard}/words.json"),
     log:
@@ -31,6 +33,7 @@ use rule job as analyse_text with:
     input:
         plan=plan_of("analyse_text"),
         spoken=planned("gather_transcripts", section="text"),
+        sentences=planned("clean_text"),
         trained=trained_analyzer,
     output:
         analyses=directory(out("text/{corpus}/shards/{shard}/analyses")),

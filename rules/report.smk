@@ -17,6 +17,7 @@ use rule job as write_report with:
         datasets=described("datasets", planned("summarise_datasets", "summary")),
         tokenizers=described("tokenizers", planned("train_tokenizer")),
         text_rejected=described("vocab", planned("list_text_rejections")),
+        sifted=described("vocab", sifted) if "datasets" not in described_targets else sifted,
         analyses=described("vocab", analysed_shards),
         vocab=described("vocab", planned("build_vocabularies")),
         mlm_index=described("mlm", planned("mask_items", "index_json")),

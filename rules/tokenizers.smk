@@ -9,6 +9,8 @@ use rule job as sample_text with:
     input:
         plan=plan_of("sample_text"),
         spoken=planned("gather_transcripts"),
+        sentences=of_text(planned("clean_text")),
+        sifted=of_text(sifted),
     output:
         sample=out("{section}/{corpus}/shards/{shard}/tokenizer_sample.json"),
     log:

@@ -25,23 +25,12 @@ use rule job as list_text_rejections with:
         log_of("list_text_rejections/{corpus}"),
 
 
-use rule job as sift_sentences with:
-    """Find the repeated sentences of all corpora, and choose those to hold out."""
-    input:
-        plan=plan_of("sift_sentences"),
-        analyses=analysed_shards,
-    output:
-        sifted=directory(out("text/mlm/sifted")),
-    log:
-        log_of("sift_sentences"),
-
-
 use rule job as merge_counts with:
     """Add up a corpus's counts, and fail if too much was rejected."""
     input:
         plan=plan_of("merge_counts"),
         analyses=analysed_shards,
-        sifted=planned("sift_sentences"),
+        sifted=sifted,
     output:
         counts=directory(out("text/counts/{corpus}")),
     log:
@@ -64,7 +53,7 @@ use rule job as export_parsed with:
     input:
         plan=plan_of("export_parsed"),
         analyses=analysed_shards,
-        sifted=planned("sift_sentences"),
+        sifted=sifted,
         vocab=planned("build_vocabularies"),
     output:
         parsed=out("text/{corpus}/parsed.txt"),

@@ -59,6 +59,12 @@ def normalize(text: str) -> str:
     return " ".join(text.split())
 
 
+def character_rules() -> list[tuple[str, str]]:
+    """What `normalize` replaces, as patterns for other programs."""
+    plain = {new: "".join(k for k, v in _PLAIN.items() if v == new) for new in _PLAIN.values()}
+    return [(f"[{_INVISIBLE}]", ""), *((f"[{old}]", new) for new, old in plain.items())]
+
+
 def fold(text: str) -> str:
     """`normalize`, in lower case."""
     # Python lowers the Turkish İ to an i with a second dot, which no one writes.

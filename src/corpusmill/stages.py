@@ -19,11 +19,13 @@ STAGES: dict[str, str | None] = {
     "corpusmill.speech.egs.plan": "speech",
     "corpusmill.speech.splice.plan": "speech",
     "corpusmill.speech.selection.plan": "audio",
-    "corpusmill.text.morphology.plan": "text",
+    "corpusmill.text.cleaning.plan": "text",
     "corpusmill.text.sifting.plan": "text",
+    "corpusmill.text.morphology.plan": "text",
     "corpusmill.text.vocab.plan": "text",
     "corpusmill.text.mlm.plan": "text",
     "corpusmill.text.probe.plan": "text",
+    "corpusmill.text.export.plan": "text",
     "corpusmill.tokenizers.plan": None,
     "corpusmill.report.plan": None,
 }
@@ -60,6 +62,8 @@ LIBRARIES = {
     "corpusmill.speech.segments": ("numpy", "scipy"),
     "corpusmill.speech.export": (*_DECODERS, "sentencepiece"),
     "corpusmill.tokenizers": _SUBWORDS,
+    "corpusmill.text.cleaning": ("ftfy", "regex"),
+    "corpusmill.text.export": ("tokenizers",),
     "corpusmill.text.morphology": (*_SUBWORDS, "regex"),
 }
 
@@ -73,6 +77,7 @@ LEARNED_WITH = {
     ),
     "analyzer": ("text.analyzer", "text.mlm.held_out"),
     "vocab": ("text.vocab", "text.mlm.held_out"),
+    "text_tokenizer": ("text.export.vocab_size", "text.mlm.held_out"),
     "splits.json": ("speech.split",),
 }
 
@@ -96,7 +101,7 @@ TARGETS = {
     "words": Target(shown_with=("features",)),
     "egs": Target(brings=("features",), shown_with=("words",)),
     "splice": Target(brings=("features",)),
-    "datasets": Target(needs="speech.export.formats", is_one_set=True),
+    "datasets": Target(needs="speech.export.formats or text.export.formats", is_one_set=True),
     "vocab": Target(),
     "mlm": Target(brings=("vocab",)),
     "probe": Target(brings=("vocab", "mlm"), by_default=False),

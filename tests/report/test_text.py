@@ -3,17 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from corpusmill.files import read_json
 from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import noting_written, repeated_share
+from corpusmill.mlm import MlmDataset
 from corpusmill.records import Analysis
 from corpusmill.report.attention import notices
+from corpusmill.report.coverage import vocab_figures
 from corpusmill.report.figures import Figures
 from corpusmill.report.morphemes import Sentences, item_words, text_of
-from corpusmill.report.text import TextFigures, sample_sentences, vocab_figures
+from corpusmill.report.text import TextFigures, sample_sentences
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex
-from corpusmill.text.vocab.reduction import StemReduction
 from corpusmill.vocab import Vocabularies
+from tests.support import ROOT, Project
+from tests.text.mlm.support import stem_names
 
 NOTHING = Figures([], {}, None, {}, {}, None, None, None, [])
 
@@ -31,17 +35,20 @@ def text(words, repeated_share):
     return {"text": {"c": TextFigures(1, 1, words, words, 0, [], repeated_share)}}
 
 
-def test_held_out_coverage_leaves_each_word_out(built):
-    vocab = Vocabularies.load(built.results / "text/vocab").reduce(induced=3, subword=1, other=1)
-    uses = [
-        (count, 3 if name.startswith("I:") else 1)
-        for name, count in zip(vocab.stems.names, vocab.stems.counts, strict=True)
-        if count
-    ]
-    covered = sum(count for count, least in uses if count - 1 >= least)
-    found = vocab_figures({"frozen": False}, vocab)["held_out_coverage"]
-    assert found == pytest.approx(covered / sum(count for count, _ in uses))
-    assert found < StemReduction(vocab.stems).coverage(vocab.min_counts)
+def test_coverage_of_new_text_counts_the_words_that_fall_to_subwords(tmp_path):
+    corpora = {"pages": {"path": str(ROOT / "demo/text")}}
+    project = Project(tmp_path, {"text": {"corpora": corpora, "mlm": {"held_out": 0.3}}})
+    project.build("mlm", "report")
+    measured = read_json(project.results / "summary.json")["vocab"]
+    data = MlmDataset(project.results / "text/mlm", split="held_out")
+    stems = [stem for item in stem_names(data) for stem in item if stem not in ("<CLS>", "<SEP>")]
+    assert 1 - measured["held_out_coverage"] == pytest.approx(stems.count("<UNK>") / len(stems))
+    cut = sum(stem.startswith("T:▁") for stem in stems) / measured["held_out_words"]
+    assert measured["held_out_subwords"] == pytest.approx(cut, abs=0.01) and cut > 0.1
+
+    estimated = vocab_figures({"frozen": False}, data.vocabularies, [], None)
+    assert estimated["held_out_coverage"] == pytest.approx(measured["held_out_coverage"], abs=0.02)
+    assert estimated["held_out_subwords"] == pytest.approx(cut, abs=0.06)
 
 
 def test_repeats_are_counted_across_shards(tmp_path):

@@ -71,6 +71,7 @@ class _Build:
             "tokenizers": self._tokenizers,
             "analyzer": partial(self._folder, "train_analyzer"),
             "vocab": partial(self._folder, "build_vocabularies"),
+            "text_tokenizer": partial(self._folder, "train_text_tokenizer"),
             splits.FILE: self._partition,
         }
 
@@ -86,7 +87,11 @@ class _Build:
                 for clip, (_, _, split, _) in zip(clips, listed, strict=True):
                     (train if split == "train" else held).add(audio_mark(Clip(**clip)))
         reads_speech = any(corpus.format == "transcripts" for corpus in self._text)
-        learners = ("aligner", "tokenizers", *("analyzer", "vocab") * reads_speech)
+        learners = (
+            "aligner",
+            "tokenizers",
+            *("analyzer", "vocab", "text_tokenizer") * reads_speech,
+        )
         return {part: sorted(train - held) for part in parts if part in learners}
 
     def _records(self, job: str, argument: str) -> Any:

@@ -21,7 +21,7 @@ else:
 # Folders that lie beside the corpora's own, under speech/ and text/.
 _RESERVED_NAMES = {
     "speech": {"aligner", "training"},
-    "text": {"analyzer", "counts", "vocab", "mlm", "probe"},
+    "text": {"analyzer", "counts", "vocab", "mlm", "probe", "dropped.tsv"},
 }
 
 

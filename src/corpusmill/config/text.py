@@ -1,11 +1,12 @@
 """The `text` section."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from corpusmill.config.analyzer import AnalyzerSettings
 from corpusmill.config.base import ConfigPath, Section
+from corpusmill.config.cleaning import CleanSettings
 from corpusmill.config.corpora import TextCorpus
 from corpusmill.config.probe import ProbeSettings
 
@@ -107,15 +108,50 @@ class MlmSettings(Section):
     masking: MaskingSettings = MaskingSettings()
 
 
+class TextExportSettings(Section):
+    formats: tuple[Literal["jsonl", "tokens"], ...] = ()
+    """What `datasets` writes under `datasets/text`. `tokens` has rows of `text.mlm.max_seq_len`."""
+    vocab_size: int = Field(32_000, ge=1, le=1_000_000)
+    """Of the tokenizer of `tokens`. It shrinks if the text cannot fill it."""
+    training_mb: float = Field(10, gt=0)
+    """That tokenizer is learned from a sample of at most about this much text."""
+
+
 class TextSettings(Section):
     corpora: dict[str, TextCorpus] = Field(default_factory=dict)
     """The text corpora, by name."""
     shard_mb: float = Field(64, gt=0)
     """About this many megabytes of text to a shard."""
+    clean: CleanSettings | None = None
     deduplicate: bool = False
-    """Whether `vocab` and `mlm` keep only one copy of a sentence, over all the corpora."""
+    """Whether to keep only one copy of a sentence or a document, over all the corpora, even if the
+    copies differ slightly."""
     analyzer: AnalyzerSettings = AnalyzerSettings()
     vocab: VocabSettings = VocabSettings()
     parsed: ParsedSettings = ParsedSettings()
     mlm: MlmSettings = MlmSettings()
     probe: ProbeSettings = ProbeSettings()
+    export: TextExportSettings = TextExportSettings()
+
+    @property
+    def is_sifted(self) -> bool:
+        """Whether the sentences are written out, and each is given a fate."""
+        return bool(self.clean or self.deduplicate or self.mlm.held_out or self.export.formats)
+
+    @field_validator("clean", mode="before")
+    @classmethod
+    def _as_switch(cls, value: Any) -> Any:
+        if isinstance(value, bool | str):  # Snakemake's `--config` leaves `true` a string.
+            return {"true": {}, "false": None}.get(str(value).lower(), value)
+        return value
+
+    @model_validator(mode="after")
+    def _can_export(self) -> Self:
+        parsed = [name for name, corpus in self.corpora.items() if corpus.format == "parsed"]
+        if self.export.formats and parsed:
+            raise ValueError(
+                f"`export` needs text, and the `parsed` corpus {parsed[0]} has only ids"
+            )
+        if "tokens" in self.export.formats and self.mlm.max_seq_len < 3:
+            raise ValueError("`tokens` needs an mlm.max_seq_len of 3 at least")
+        return self

@@ -8,7 +8,7 @@ from corpusmill.config.corpora import SPEECH_FORMATS, SpeechFormat, TextFormat
 from corpusmill.corpora.files.lines import content_suffix
 from corpusmill.corpora.files.walk import is_notice, walk
 from corpusmill.corpora.readers import reader_of
-from corpusmill.corpora.text.files import is_data_file, sniff_text
+from corpusmill.corpora.text.files import is_data_file, is_web_page, sniff_text
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 
@@ -34,8 +34,8 @@ def detect_format(path: Path) -> SpeechFormat | None:
     return listed
 
 
-def detect_text_format(path: Path) -> TextFormat | None:
-    """The format of the text corpus at `path`, if it is one."""
+def text_files(path: Path) -> list[str]:
+    """Some of the files at `path` that may hold text. There are none among recordings."""
     files = (
         [str(path)]
         if path.is_file()
@@ -43,8 +43,13 @@ def detect_text_format(path: Path) -> TextFormat | None:
     )
     sample = list(islice(files, _FILES_TO_SNIFF))
     if any(file.lower().endswith(AUDIO_SUFFIXES) for file in sample):
-        return None
-    kinds = [sniff_text(file, "utf-8") for file in sample if not is_data_file(file)]
+        return []
+    return [file for file in sample if is_web_page(file) or not is_data_file(file)]
+
+
+def detect_text_format(path: Path) -> TextFormat | None:
+    """The format of the text corpus at `path`, if it is one."""
+    kinds = [sniff_text(file, "utf-8") for file in text_files(path)]
     counts: dict[TextFormat, int] = {
         "conllu": kinds.count("conllu"),
         "parsed": kinds.count("parsed"),

@@ -7,12 +7,15 @@ import yaml
 
 from corpusmill.config.methods import METHODS
 from corpusmill.config.root import corpus_name
-from corpusmill.corpora.detect import detect_format, detect_text_format
+from corpusmill.corpora.detect import detect_format, detect_text_format, text_files
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.books import has_lone_audio, likely_book
 from corpusmill.corpora.speech.split_names import own_splits, split_to_learn_from
+from corpusmill.corpora.text.files import is_web_page
+from corpusmill.corpora.text.symptoms import describe_symptoms
 from corpusmill.errors import UserError
 from corpusmill.records import Split
+from corpusmill.workflow.planning.cache import ScanCache
 
 _Part = tuple[Path, str, Split | None]
 
@@ -66,6 +69,9 @@ text:
       format: {format}
       # encoding: utf-8
 {option}\
+{cleaning}\
+  # export:
+  #   formats: [jsonl, tokens]  # clean text, and packed subwords for a BERT
   # mlm:
   #   max_seq_len: 512  # positions in a training item
   #   epochs: 1  # of masked shards to write
@@ -89,7 +95,13 @@ def write_first_config(corpus: Path, output: Path) -> str:
     elif format := detect_text_format(corpus):
         name, path = _scalar(corpus_name(corpus)), _scalar(_as_written(corpus, folder))
         option = _TEXT_OPTIONS.get(format, "")
-        content = _TEXT.format(name=name, path=path, format=format, option=option)
+        content = _TEXT.format(
+            name=name,
+            path=path,
+            format=format,
+            option=option,
+            cleaning=_cleaning(corpus) if format == "raw" else "",
+        )
     else:
         raise UserError(
             f"{corpus} holds neither recordings, nor a manifest, nor text. The "
@@ -112,6 +124,19 @@ def text_advice(corpus: Path) -> str:
         "Some recordings have no transcript. To recognise them, remove the # before `transcribe` "
         "and its `model`. For audio with no speech, such as noise, set `format: audio`."
     )
+
+
+def _cleaning(corpus: Path) -> str:
+    """The lines of `clean` and `deduplicate`, which are on for text that looks like the web's."""
+    paths = text_files(corpus)
+    seen = (
+        "web pages"
+        if any(map(is_web_page, paths))
+        else describe_symptoms(paths, "utf-8", ScanCache())
+    )
+    if seen:
+        return f"  clean: true  # the text has {seen}\n  deduplicate: true\n"
+    return "  # clean: true  # for text from the web\n  # deduplicate: true\n"
 
 
 def _speech_section(parts: list[_Part], folder: Path) -> str:

@@ -25,5 +25,7 @@ class Figures:
     probe: dict[str, Any] | None
     resources: list[Usage]
     datasets: dict[str, Any] | None = None
+    sifted: dict[str, Any] | None = None
+    """Of the text corpora in which something was repaired or dropped."""
     written: str = ""
     """When, in ISO 8601."""

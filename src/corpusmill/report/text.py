@@ -1,21 +1,26 @@
 """The figures of the text corpora and the masked-LM items, and samples of both."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from corpusmill.files import read_json
 from corpusmill.formats.text.analyses import Analyses
+from corpusmill.formats.text.fates import KEPT
 from corpusmill.formats.text.written import repeated_share, spread, written_samples
 from corpusmill.report.direction import Direction, direction_of, runs
 from corpusmill.report.morphemes import GlossedWord, Sentences, item_words, joined, text_of
 from corpusmill.report.rejections import Reason, faults, reasons_of
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex
-from corpusmill.text.vocab.reduction import StemReduction
+from corpusmill.text.sifting.parts import Parts
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
-_SENTENCE_WORDS = 24
+_SENTENCES, _SENTENCE_WORDS = 4, 24
 _ITEMS, _ITEM_POSITIONS = 2, 64
 _PASSAGE_MORPHEMES = 200  # In a script without spaces, one word is a clause in many subwords.
 
@@ -31,7 +36,7 @@ class TextFigures:
     repeated_share: float | None = None
     """Of the sentences, those that repeat an earlier one. None for a `parsed` corpus."""
     repeats_dropped: int = 0
-    """The other figures are of the text without these."""
+    """The other figures are of the text without these, or any other that was dropped."""
 
 
 @dataclass(frozen=True)
@@ -58,32 +63,25 @@ class Passage:
         return [(direction, [*islice(rest, length)]) for direction, length in lengths]
 
 
-def text_figures(totals: dict[str, int], rejected: Path, shards: list[Path]) -> TextFigures:
-    reasons, kept, dropped = reasons_of(rejected), totals["sentences"], totals.get("dropped", 0)
-    if (share := repeated_share(shards)) and dropped:
-        share = max(0, round(share * (kept + dropped)) - dropped) / max(1, kept)
+def text_figures(
+    totals: dict[str, int], rejected: Path, shards: list[Path], sifted: Path | None = None
+) -> TextFigures:
+    reasons = reasons_of(rejected)
     return TextFigures(
         documents=totals["documents"],
-        sentences=kept,
+        sentences=totals["sentences"],
         words=totals["words"],
         positions=totals["positions"],
         rejected=sum(reason.count for reason in faults(reasons)),
         rejections=reasons,
-        repeated_share=share,
-        repeats_dropped=dropped,
+        repeated_share=repeated_share(shards, kept=partial(_is_kept, sifted) if sifted else None),
+        repeats_dropped=totals.get("dropped", 0),
     )
 
 
-def vocab_figures(summary: dict[str, Any], vocab: Vocabularies) -> dict[str, Any]:
-    """The summary, with the coverage to expect of new text.
-
-    Each use of a stem is held out in turn, and is covered if the other uses still keep the stem.
-    Frozen vocabularies were counted on other text, so their coverage is held out already.
-    """
-    if summary["frozen"] or not vocab.min_counts:
-        return summary | {"held_out_coverage": summary["coverage"]}
-    thresholds = {name: max(1, least) + 1 for name, least in vocab.min_counts.items()}
-    return summary | {"held_out_coverage": StemReduction(vocab.stems).coverage(thresholds)}
+def sifted_figures(sifted: Path) -> dict[str, Any]:
+    corpora = read_json(sifted / "summary.json")
+    return {name: one for name, one in corpora.items() if one["dropped"] or one["repairs"]}
 
 
 def mlm_figures(folder: Path) -> dict[str, Any]:
@@ -92,13 +90,17 @@ def mlm_figures(folder: Path) -> dict[str, Any]:
     return read_json(folder / "summary.json") | {"masking_settings": wanted}
 
 
-def sample_sentences(shards: list[Path], vocab: Vocabularies) -> list[Passage]:
-    """Evenly spaced sentences of the first shard that has any."""
+def sample_sentences(
+    shards: list[Path], vocab: Vocabularies, sifted: Path | None = None
+) -> list[Passage]:
+    """Evenly spaced sentences of the first shard that keeps any."""
     for shard in shards:
-        if sentences := Sentences(Analyses.load(shard), vocab):
+        sentences, is_kept = Sentences(Analyses.load(shard), vocab), _is_kept(sifted, shard)
+        kept = [one for one in written_samples(shard, len(sentences)).items() if is_kept[one[0]]]
+        if kept:
             return [
                 replace(_passage(number, sentences[number], _SENTENCE_WORDS), written=written)
-                for number, written in written_samples(shard, len(sentences)).items()
+                for number, written in (kept[place] for place in spread(len(kept), _SENTENCES))
             ]
     return []
 
@@ -112,6 +114,10 @@ def sample_items(folder: Path, vocab: Vocabularies) -> list[Passage]:
         _passage(number, item_words(item, vocab), _ITEM_POSITIONS)
         for number, item in zip(numbers, reader.masked(numbers, 0), strict=True)
     ]
+
+
+def _is_kept(sifted: Path | None, shard: Path) -> NDArray[np.bool_]:
+    return np.isin(Parts(shard, sifted).fates, KEPT)
 
 
 def _passage(number: int, words: list[GlossedWord], limit: int) -> Passage:

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from corpusmill.files import read_json, write_json
 from corpusmill.report.attention import notices
+from corpusmill.report.coverage import vocab_figures
 from corpusmill.report.figures import VERSION, Figures
 from corpusmill.report.page import DETAILED_CORPORA, Samples, render_page
 from corpusmill.report.resources import usage_by_rule
@@ -18,8 +19,8 @@ from corpusmill.report.text import (
     mlm_figures,
     sample_items,
     sample_sentences,
+    sifted_figures,
     text_figures,
-    vocab_figures,
 )
 from corpusmill.report.training import training_of
 from corpusmill.text.vocab.vocabularies import Vocabularies
@@ -45,6 +46,7 @@ def write_report(
     page_out: Path,
     summary_out: Path,
     datasets: Path | None = None,
+    sifted: Path | None = None,
 ) -> None:
     """Describe what `targets` made. A corpus's rejected.tsv lies in the folder named after it."""
     speech = {file.parent.name: file for file in speech_rejected if file.parent.name in audio_roots}
@@ -63,14 +65,15 @@ def write_report(
         training=training_of(hmm, networks, realigned) if speech else None,
         tokenizers={folder.name: read_json(folder / "stats.json") for folder in tokenizers},
         text={
-            name: text_figures(totals[name], file, _beside(file, analyses))
+            name: text_figures(totals[name], file, _beside(file, analyses), sifted)
             for name, file in text.items()
         },
-        vocab=vocab_figures(counted, names) if names else None,
+        vocab=vocab_figures(counted, names, analyses, sifted) if names else None,
         mlm=mlm_figures(mlm) if mlm else None,
         probe=read_json(probe) if probe else None,
         resources=usage_by_rule(receipts),
         datasets=read_json(datasets) if datasets else None,
+        sifted=sifted_figures(sifted) if sifted else None,
         written=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     found = notices(figures)
@@ -85,19 +88,23 @@ def write_report(
     samples = Samples(
         {name: surveys[name].worst for name in detailed},
         {name: surveys[name].typical for name in detailed},
-        *_text_samples(text, analyses, names, mlm),
+        *_text_samples(text, analyses, names, mlm, sifted),
     )
     page_out.write_bytes(render_page(figures, found, samples))
     log.info("Wrote a page of %d bytes, with %d notices.", page_out.stat().st_size, len(found))
 
 
 def _text_samples(
-    corpora: dict[str, Path], analyses: list[Path], names: Vocabularies | None, mlm: Path | None
+    corpora: dict[str, Path],
+    analyses: list[Path],
+    names: Vocabularies | None,
+    mlm: Path | None,
+    sifted: Path | None,
 ) -> tuple[dict[str, list[Passage]], list[Passage]]:
     if not names:
         return {}, []
     sentences = {
-        corpus: sample_sentences(_beside(corpora[corpus], analyses), names)
+        corpus: sample_sentences(_beside(corpora[corpus], analyses), names, sifted)
         for corpus in list(corpora)[:DETAILED_CORPORA]
     }
     return sentences, sample_items(mlm, names) if mlm else []

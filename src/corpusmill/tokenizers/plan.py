@@ -15,7 +15,7 @@ from corpusmill.workflow.planning.jobs import Stage
 GATHER = Stage(
     "gather_transcripts", "corpusmill.speech.export.spoken:gather_transcripts", 2, "tokenizers"
 )
-SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 3, "tokenizers")
+SAMPLE = Stage("sample_text", f"{__package__}.sample:sample_text", 4, "tokenizers")
 TRAIN = Stage("train_tokenizer", f"{__package__}.train:train_tokenizer", 1, "tokenizers")
 
 _REUSE = f"{__package__}.train:reuse_tokenizer"
@@ -98,8 +98,6 @@ def _add_samples(
     cleaning = planner.config.speech.normalize
     if cleaning.changes_text and not _is_spelled(planner, section):
         arguments["cleaning"] = cleaning.model_dump(exclude={"notes", "numbers"})
-    if section == "text" and (held_out := planner.config.text.mlm.held_out):
-        arguments["sieve"] = {"deduplicate": False, "held_out": held_out, "seed": arguments["seed"]}
     for shard in shards:
         mb = shard.size_bytes / 1e6
         wildcards = {"section": section, "corpus": corpus, "shard": shard.name}

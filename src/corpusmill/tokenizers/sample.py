@@ -10,13 +10,12 @@ from pathlib import Path
 from corpusmill.config.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
-from corpusmill.corpora.text.sieve import Sieve
 from corpusmill.corpora.text.spoken import with_transcripts
-from corpusmill.corpora.text.treebank import read_treebank, written_text
 from corpusmill.files import read_records, write_records
+from corpusmill.formats.text.fates import training_sentences
 from corpusmill.hashing import stable_fraction
 from corpusmill.normalize import normalize
-from corpusmill.records import Rejection, TextShard
+from corpusmill.records import TextShard
 from corpusmill.tokenizers.characters import CharTokenizer
 
 log = logging.getLogger(__name__)
@@ -55,17 +54,15 @@ def sample_text(
     output: Path,
     cleaning: NormalizeSettings | None = None,
     spoken: Path | None = None,
-    sieve: Sieve | None = None,
+    sentences: Path | None = None,
+    sifted: Path | None = None,
 ) -> None:
     """Sample `share` of the lines by their content, so that all copies of a line go one way."""
     sample, shard = Sample(), with_transcripts(shard, spoken)
-    held = _held_out(shard, sieve) if sieve else set()
-    if held and shard.lines:  # Cleaning will change them, so they are sifted first.
-        lines = (one for one in _sentences(shard) if one not in held)
-        shard = replace(shard, lines=tuple(lines))
     shard = replace(shard, lines=tuple(sorted(shard.lines)))  # So that no id matters.
     other_words: set[str] = set()
-    for line in _lines(shard, cleaning, held):
+    kept = training_sentences(sifted, sentences) if sifted and sentences else None
+    for line in _lines(shard, cleaning, kept):
         draw = stable_fraction("tokenizers", seed, line) / share
         if draw < _HELD_OUT_SHARE:
             sample.held_out.counts.update(line.split())
@@ -95,41 +92,30 @@ def read_samples(files: Iterable[Path]) -> Sample:
     return total
 
 
-def _held_out(shard: TextShard, sieve: Sieve) -> set[str]:
-    """The sentences of `text.mlm.held_out`. The shard is sifted alone, as for the analyzer."""
-    sentences = list(_sentences(shard))
-    return {*filter(None, sentences)}.difference(sieve.training_sentences(lambda: sentences))
-
-
-def _sentences(shard: TextShard) -> Iterator[str]:
-    """As they are analysed, with "" after each document."""
-    read = read_treebank(shard) if shard.format == "conllu" else read_sentences(shard)
-    return (
-        one if isinstance(one, str) else getattr(one, "written", "")
-        for one in read
-        if not isinstance(one, Rejection)
-    )
-
-
-def _lines(shard: TextShard, cleaning: NormalizeSettings | None, held: set[str]) -> Iterator[str]:
-    if cleaning and shard.lines:  # Patterns are written for transcripts as they stand.
-        shard, cleaning = replace(shard, lines=tuple(clean(s, cleaning) for s in shard.lines)), None
-    # Rejected lines are accounted for with the vocabularies.
-    for line in _treebank_lines(shard, held) if shard.format == "conllu" else _sentences(shard):
-        if line not in held:
-            yield clean(line, cleaning) if cleaning else line
+def _lines(
+    shard: TextShard, cleaning: NormalizeSettings | None, lines: Iterable[str] | None
+) -> Iterable[str]:
+    """`lines` are the shard's training sentences, if it was sifted."""
+    if lines is None and shard.format == "conllu":
+        lines = _treebank_lines(shard)
+    elif lines is None:
+        if cleaning and shard.lines:  # Patterns are written for transcripts as they stand.
+            shard = replace(shard, lines=tuple(clean(line, cleaning) for line in shard.lines))
+            cleaning = None
+        # Rejected lines are accounted for with the vocabularies.
+        lines = (line for line in read_sentences(shard) if isinstance(line, str))
+    return (clean(line, cleaning) for line in lines) if cleaning else lines
 
 
 def _distinct(text: str) -> str:
     return "".join(sorted(set(text)))
 
 
-def _treebank_lines(shard: TextShard, held: set[str]) -> Iterator[str]:
+def _treebank_lines(shard: TextShard) -> Iterator[str]:
     for span in shard.spans:
         lines = (line for _, line in read_span_lines(span, shard.encoding) if isinstance(line, str))
         for block in ([*own] for has_text, own in groupby(map(str.strip, lines), bool) if has_text):
-            if not (held and written_text(block) in held):
-                yield normalize(_surface_text(block))
+            yield normalize(_surface_text(block))
 
 
 def _surface_text(block: Iterable[str]) -> str:

@@ -4,14 +4,14 @@ import random
 from pathlib import Path
 
 from corpusmill.config.text import TextSettings
-from corpusmill.corpora.text.sieve import Sieve
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import noting_written
 from corpusmill.records import Analysis, TextShard, TextSpan
+from corpusmill.text.cleaning.clean import clean_text
 from corpusmill.text.mlm.pack import pack_items
 from corpusmill.text.mlm.store import mask_items
-from corpusmill.text.sifting.sift import sift_sentences
+from corpusmill.text.sifting.sift import Sieve, sift_sentences
 from corpusmill.text.vocab.build import build_vocabularies
 from corpusmill.text.vocab.count import list_text_rejections, merge_counts
 from corpusmill.text.vocab.read import read_parsed
@@ -51,7 +51,9 @@ def mill(folder: Path, *shards, seed=0, threads=1, **settings) -> Path:
     sifted = folder / "sifted" if text.deduplicate or text.mlm.held_out else None
     if sifted:
         sieve = Sieve(text.deduplicate, text.mlm.held_out, seed)
-        sift_sentences(sieve, ["corpus"], analyses, sifted)
+        texts = [path for path in (a.with_name("sentences") for a in analyses) if path.exists()]
+        parsed = [] if texts else analyses
+        sift_sentences(sieve, ["corpus"], texts, parsed, sifted, folder / "dropped.tsv")
     merge_counts("corpus", 0.5, None, analyses, sifted, counts)
     list_text_rejections(None, analyses, folder / "rejected.tsv")
     build_vocabularies(text.vocab, [counts], vocab)
@@ -72,6 +74,9 @@ def _analyse(shard, output: Path) -> None:
             for sentence in filter(None, shard):
                 note(repr(sentence))
         write_rejections(output / "rejected.tsv", [])
+        lines = tuple(repr(sentence) if sentence else "" for sentence in shard)
+        text = TextShard("0", "transcripts", lines=lines, split_sentences=False)
+        clean_text(text, output.with_name("sentences"))
         return
     if isinstance(shard, str):
         output.with_suffix(".txt").write_bytes(shard.encode())

@@ -58,7 +58,7 @@ def test_documents_are_held_out_whole_and_stay_so(tmp_path):
 
 @pytest.mark.parametrize("deduplicate", [False, True])
 def test_no_copy_of_a_held_out_sentence_is_trained_on(tmp_path, monkeypatch, deduplicate):
-    monkeypatch.setattr("corpusmill.text.sifting.sift._BUCKET_SENTENCES", 100)
+    monkeypatch.setattr("corpusmill.text.sifting.groups._BUCKET_RECORDS", 30)
     shards = documents(range(500)), documents(range(2, 497)), range(300)
     train, held = parts(tmp_path, *shards, deduplicate=deduplicate)
     assert not set(train) & set(held)

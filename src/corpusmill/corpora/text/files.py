@@ -64,8 +64,17 @@ def is_data_file(path: str) -> bool:
     return content_suffix(path) in _DATA_SUFFIXES
 
 
+def is_web_page(path: str) -> bool:
+    return content_suffix(path) in (".html", ".htm")
+
+
 def scan_text_files(
-    root: Path, corpus: TextCorpus, target_bytes: int, cache: ScanCache, output_dir: Path | None
+    root: Path,
+    corpus: TextCorpus,
+    target_bytes: int,
+    cache: ScanCache,
+    output_dir: Path | None,
+    reads_pages: bool = False,
 ) -> tuple[list[TextSpan], list[Rejection]]:
     """The spans of the files that are in the corpus's format, and an account of the others."""
     in_folder = root.is_dir()
@@ -73,7 +82,7 @@ def scan_text_files(
     paths = (
         [f"{folder}/{n}" for folder, names in steps for n in names] if in_folder else [str(root)]
     )
-    settings = (corpus.format, corpus.encoding, target_bytes, in_folder)
+    settings = (corpus.format, corpus.encoding, target_bytes, in_folder, reads_pages)
     facts = cache.facts(f"cuts {settings}", paths, partial(_learn, *settings))
     spans, rejections = [], list(lost_links(folder for folder, names in steps if not names))
     for path in paths:
@@ -90,11 +99,15 @@ def scan_text_files(
 
 
 def _may_be_text(name: str) -> bool:
-    return not is_data_file(name) and not is_notice(name)
+    return (is_web_page(name) or not is_data_file(name)) and not is_notice(name)
 
 
-def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path: str) -> Any:
-    name = Path(path).name
+def _learn(
+    format: str, encoding: str, target_bytes: int, in_folder: bool, reads_pages: bool, path: str
+) -> Any:
+    name, is_page = Path(path).name, is_web_page(path)
+    if is_page and not reads_pages:
+        return {"reason": SKIPPED_FILE, "detail": "it is a web page; to read it, set `text.clean`"}
     if in_folder and is_notice(name):
         return {"reason": SKIPPED_FILE, "detail": "by its name, it only describes the corpus"}
     if re.search("[\udc80-\udcff]", path):
@@ -105,11 +118,11 @@ def _learn(format: str, encoding: str, target_bytes: int, in_folder: bool, path:
             kind = sniff_text(path, encoding)
             if kind == "undecodable":
                 return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}
-            if detail := _why_not(kind, format, is_data_file(name)):
+            if detail := _why_not(kind, format, is_data_file(name) and not is_page):
                 return {"reason": SKIPPED_FILE, "detail": detail}
             file.seek(0)
             # Line ends cannot be found among the bytes of UTF-16.
-            size = _WHOLE_FILE if is_wide(encoding) else target_bytes
+            size = _WHOLE_FILE if is_wide(encoding) or is_page else target_bytes
             cuts = list(cut_file(file, size, only_at_blank_lines=format == "conllu"))
     except READ_ERRORS as error:
         if isinstance(error, OSError) and error.errno:

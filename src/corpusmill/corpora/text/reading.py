@@ -4,7 +4,7 @@ import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from corpusmill.corpora.files.lines import (
     Line,
@@ -19,6 +19,9 @@ from corpusmill.errors import ChangedInputError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import normalize
 from corpusmill.records import Rejection, TextShard, TextSpan
+
+if TYPE_CHECKING:
+    from corpusmill.corpora.text.repair import Repairer
 
 _BUFFER_BYTES = 1 << 18
 
@@ -43,14 +46,16 @@ def read_span_lines(span: TextSpan, encoding: str) -> Iterator[Line]:
                 yield number, error.rejection("", f"{span.path}:{number}")
 
 
-def read_sentences(shard: TextShard) -> Iterator[str | Rejection]:
+def read_sentences(
+    shard: TextShard, repairer: "Repairer | None" = None
+) -> Iterator[str | Rejection]:
     """A `raw` or `transcripts` shard's normalised sentences, with one "" after each document.
 
     A document that goes on in the next shard is not followed by "".
     """
     yield from shard.rejections
     in_document = False
-    for item in _sentences_and_blanks(shard):
+    for item in _sentences_and_blanks(shard, repairer):
         if item != "" or in_document:
             yield item
         if isinstance(item, str):
@@ -78,16 +83,23 @@ class _SpanBytes(io.RawIOBase):
         return len(block)
 
 
-def _sentences_and_blanks(shard: TextShard) -> Iterator[str | Rejection]:
+def _sentences_and_blanks(
+    shard: TextShard, repairer: "Repairer | None"
+) -> Iterator[str | Rejection]:
     for transcript in shard.lines:
         yield from _split(transcript, shard)
     for span in shard.spans:
-        for number, line in read_span_lines(span, shard.encoding):
+        lines = read_span_lines(span, shard.encoding)
+        for number, line in repairer.lines(span, lines) if repairer else lines:
             try:
                 if isinstance(line, Rejection):
                     yield line
                 elif span.is_json and line.strip():
-                    yield from _document(line, span, shard)
+                    text = _document(line, span, shard)
+                    yield from _paragraphs(repairer.repair(text) if repairer else text, shard)
+                    yield ""
+                elif repairer and (text := repairer.repair(line)) != line:
+                    yield from _paragraphs(text, shard)
                 else:
                     yield from _checked(_split(line, shard))
             except RecordError as error:
@@ -96,15 +108,18 @@ def _sentences_and_blanks(shard: TextShard) -> Iterator[str | Rejection]:
             yield ""
 
 
-def _document(line: str, span: TextSpan, shard: TextShard) -> list[str]:
+def _document(line: str, span: TextSpan, shard: TextShard) -> str:
     record = parse_json_object(line, span.path, shard.encoding)
     text = next((value for key, value in record.items() if key.lower() == "text"), None)
     if not isinstance(text, str):
         raise RecordError("malformed_line", "the object has no string named `text`")
-    sentences = [s for paragraph in text.splitlines() for s in _split(paragraph, shard) if s]
-    if not sentences:
+    if not normalize(text[:100]) and not normalize(text):
         raise RecordError("empty_document", "the object's `text` is empty")
-    return [*_checked(sentences), ""]
+    return text
+
+
+def _paragraphs(text: str, shard: TextShard) -> list[str]:
+    return _checked([s for paragraph in text.splitlines() for s in _split(paragraph, shard) if s])
 
 
 def _split(line: str, shard: TextShard) -> list[str]:

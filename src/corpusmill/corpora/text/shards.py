@@ -44,6 +44,7 @@ def scan_text_corpora(
 ) -> dict[str, list[TextShard]]:
     """Each corpus's shards, in order. Cuts fall between documents if they can, else lines."""
     target_bytes = max(1, round(config.text.shard_mb * 1e6))
+    reads_pages = bool(config.text.clean and config.text.clean.markup)
     shards: dict[str, list[TextShard]] = {}
     for name, corpus in config.text.corpora.items():
         parts: list[tuple[str, tuple[TextSpan, ...], tuple[str, ...]]]
@@ -56,7 +57,7 @@ def scan_text_corpora(
         else:
             check_corpus_path(corpus.path, config.output_dir)
             spans, rejections = scan_text_files(
-                corpus.path, corpus, target_bytes, cache, config.output_dir
+                corpus.path, corpus, target_bytes, cache, config.output_dir, reads_pages
             )
             _refuse_speech(corpus.path, spans, rejections)
             held = _held_out_files(corpus.path, {span.path for span in spans})

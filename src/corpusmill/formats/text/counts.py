@@ -29,7 +29,7 @@ class Counts:
     """The documents that hold each stem."""
     totals: Counter[str] = field(default_factory=Counter)
     """Of `documents`, `sentences`, `words` and `positions`. Sifted text adds `training_documents`,
-    and the sentences that are `held_out` and `dropped`."""
+    and the sentences that are `held_out`, `dropped` as repeats, or `unclean`."""
 
     def add(self, other: "Counts") -> None:
         self.numbered = other.numbered

@@ -1,7 +1,8 @@
 """What a shard of analyses keeps of its sentences as they were written.
 
-written.json   a few evenly spaced sentences, by their number in the shard, for the report
-written.npy    a hash of every sentence, by which repeats are found
+written.json      some evenly spaced sentences, by their number in the shard, for the report
+written.npy       a hash of every sentence, by which the report counts repeats
+unanalysed.json   the numbers that the sentences without an analysis have in the shard's text
 """
 
 from array import array
@@ -9,15 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpusmill.files import read_json, write_json
 from corpusmill.hashing import stable_int
 from corpusmill.records import Analysis
 
-_SAMPLES = 4
+_SAMPLES = 36  # The report shows four of those that are not dropped.
 
 
 class Sentence(list[Analysis]):
@@ -53,15 +54,23 @@ def written_samples(folder: Path, sentences: int) -> dict[int, str]:
     return {int(number): text for number, text in read_json(folder / "written.json").items()}
 
 
-def written_hashes(folder: Path) -> NDArray[np.uint64]:
-    return np.asarray(np.load(folder / "written.npy"))
+def note_unanalysed(folder: Path, numbers: list[int]) -> None:
+    if numbers:
+        write_json(folder / "unanalysed.json", numbers)
 
 
-def repeated_share(folders: Iterable[Path], most: int = 10_000_000) -> float | None:
-    """Of the first `most` sentences, those that repeat an earlier one."""
+def unanalysed(folder: Path) -> list[int]:
+    file = folder / "unanalysed.json"
+    return list(read_json(file)) if file.exists() else []
+
+
+def repeated_share(
+    folders: Iterable[Path], most: int = 10_000_000, kept: Callable[[Path], Any] | None = None
+) -> float | None:
+    """Of the first `most` sentences, those that repeat an earlier one. `kept` flags a shard's."""
     parts = []
     for file in filter(Path.exists, (folder / "written.npy" for folder in folders)):
-        parts.append(np.load(file)[:most])
+        parts.append(np.load(file)[kept(file.parent) if kept else ...][:most])
         if not (most := most - len(parts[-1])):
             break
     hashes = np.sort(np.concatenate(parts)) if parts else np.zeros(0)

@@ -8,8 +8,9 @@ import numpy as np
 
 from corpusmill.formats.arrays import Ints, narrow, offsets_of
 from corpusmill.formats.text.analyses import Analyses
+from corpusmill.formats.text.fates import KEPT
 from corpusmill.text.mlm.positions import Positions, TypeTable
-from corpusmill.text.sifting.parts import KEPT, Parts
+from corpusmill.text.sifting.parts import Parts
 from corpusmill.text.vocab.snapshot import load_snapshot
 
 log = logging.getLogger(__name__)

@@ -4,16 +4,17 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.corpora.text.treebank import read_treebank
 from corpusmill.errors import UserError
-from corpusmill.formats.rejections import portable, write_rejections
+from corpusmill.formats.rejections import portable, read_rejections, write_rejections
 from corpusmill.formats.text.analyses import gather_analyses
-from corpusmill.formats.text.written import Sentence, noting_written
+from corpusmill.formats.text.sentences import SentenceFile
+from corpusmill.formats.text.written import Sentence, note_unanalysed, noting_written
 from corpusmill.records import Analysis, Rejection, TextShard
 from corpusmill.text.morphology.analyzer import Analyzer
 from corpusmill.text.morphology.loading import open_analyzer
@@ -21,6 +22,7 @@ from corpusmill.text.morphology.loading import open_analyzer
 log = logging.getLogger(__name__)
 
 _BATCH_SENTENCES = 20_000
+_NO_ANALYSIS = "no_analysis"
 _TAG = re.compile(r"[^\t\r\n]+")
 _STEM = re.compile(r"[^:\s]+:[^\t\r\n]+")
 _AFFIX = re.compile(r"[^:\s]+:[^:\s]+:[^\t\r\n]*")
@@ -36,23 +38,30 @@ def analyse_text(
     import_path: Path | None = None,
     corpus_path: Path | None = None,
     spoken: Path | None = None,
+    sentences: Path | None = None,
 ) -> None:
     """Write a shard's analyses: a treebank's own, or those of the one analyzer that is given."""
-    sentences = _sentences(with_transcripts(shard, spoken), model or trained, import_path)
+    analysed = _sentences(with_transcripts(shard, spoken), sentences, model or trained, import_path)
     rejections: list[Rejection] = []
+    unanalysed: list[int] = []
 
     def kept(note: Callable[[str], None]) -> Iterator[list[Analysis]]:
-        for sentence in sentences:
+        numbers = count()
+        for sentence in analysed:
             if isinstance(sentence, Rejection):
                 rejections.append(sentence)
+                if sentence.reason == _NO_ANALYSIS:
+                    unanalysed.append(next(numbers))
                 continue
             if isinstance(sentence, Sentence):
                 note(sentence.written)
+                next(numbers)
             yield sentence
 
     with noting_written(output) as note:
         text = gather_analyses(kept(note))
     text.save(output)
+    note_unanalysed(output, unanalysed)
     write_rejections(output / "rejected.tsv", portable(rejections, corpus_path))
     log.info(
         "Analysed %d words in %d sentences; rejected %d sentences.",
@@ -60,18 +69,24 @@ def analyse_text(
     )
 
 
-def _sentences(shard: TextShard, model: Path | None, import_path: Path | None) -> Sentences:
+def _sentences(
+    shard: TextShard, cleaned: Path | None, model: Path | None, import_path: Path | None
+) -> Sentences:
     """The analyzer is freed with the last one, before the shard's tables are made."""
     if (analyzer := open_analyzer(model, import_path)) is None:
         return read_treebank(shard)
     analyse = partial(_checked, analyzer) if import_path else analyzer.analyse_sentences
-    return _analysed(shard, analyse)
+    if not cleaned:
+        return _analysed(shard, read_sentences(shard), analyse)
+    rejections = read_rejections(cleaned / "rejected.tsv")
+    return _analysed(shard, chain(rejections, SentenceFile(cleaned).with_blanks()), analyse)
 
 
 def _analysed(
-    shard: TextShard, analyse: Callable[[list[str]], Iterable[list[Analysis]]]
+    shard: TextShard,
+    records: Iterator[str | Rejection],
+    analyse: Callable[[list[str]], Iterable[list[Analysis]]],
 ) -> Sentences:
-    records = read_sentences(shard)
     while batch := list(islice(records, _BATCH_SENTENCES)):
         texts = [record for record in batch if record and isinstance(record, str)]
         results = iter(analyse(texts))
@@ -82,7 +97,7 @@ def _analysed(
                 yield []
             else:
                 yield Sentence(next(results), record) or Rejection(
-                    "", shard.name, "no_analysis", record
+                    "", shard.name, _NO_ANALYSIS, record
                 )
 
 

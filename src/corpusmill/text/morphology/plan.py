@@ -11,7 +11,6 @@ from corpusmill.hashing import stable_int
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.header import HEADER, check_saved
 from corpusmill.text.morphology.loading import source_files
-from corpusmill.text.sifting.plan import sieve_argument
 from corpusmill.tokenizers.plan import add_gathering
 from corpusmill.tokenizers.subwords import require_subwords
 from corpusmill.workflow.planning.costs import Cost
@@ -19,9 +18,9 @@ from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-COUNT = Stage("count_words", f"{__package__}.train:count_words", 2, "vocab")
+COUNT = Stage("count_words", f"{__package__}.train:count_words", 3, "vocab")
 TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")
-ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 3, "vocab")
+ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 4, "vocab")
 
 _COUNTING_PER_MB = Cost(mem_mb=20, seconds=1, disk_mb=2)
 _TRAINING = Cost(mem_mb=100, seconds=4)  # SciPy, and the subword model.
@@ -98,7 +97,7 @@ def _add_training(planner: CorpusPlanner, raw: dict[str, list[TextShard]]) -> No
         planner.add(
             COUNT,
             {"corpus": corpus, "shard": shard.name},
-            {"shard": planner.text(corpus, shard), **sieve_argument(planner.config)},
+            {"shard": planner.text(corpus, shard)},
             _COUNTING_PER_MB * mb,
         )
     words = min(settings.max_words, _MOST_DISTINCT_WORDS_PER_MB * total_mb)

@@ -1,14 +1,13 @@
 """Counting a shard's words, and learning an analyzer from the counts."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 
 from corpusmill.config.analyzer import LearningSettings
 from corpusmill.corpora.text.reading import read_sentences
-from corpusmill.corpora.text.sieve import Sieve
 from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError
+from corpusmill.formats.text.fates import training_sentences
 from corpusmill.records import TextShard
 from corpusmill.text.morphology.counts import WordCounts
 
@@ -18,16 +17,17 @@ _MAX_COUNTED_WORDS = 2_000_000
 
 
 def count_words(
-    shard: TextShard, output: Path, sieve: Sieve | None = None, spoken: Path | None = None
+    shard: TextShard,
+    output: Path,
+    spoken: Path | None = None,
+    sentences: Path | None = None,
+    sifted: Path | None = None,
 ) -> None:
-    """The shard is sifted alone, so that an edit elsewhere does not make it stale."""
-    shard = with_transcripts(shard, spoken)
-
-    def read() -> Iterator[str]:
-        # `analyse_text` reads the same lines, and accounts for the rejected ones.
-        return (line for line in read_sentences(shard) if isinstance(line, str))
-
-    counts = WordCounts.of(sieve.training_sentences(read) if sieve else filter(None, read()))
+    if sentences and sifted:
+        counts = WordCounts.of(training_sentences(sifted, sentences))
+    else:  # `analyse_text` reads the same lines, and accounts for the rejected ones.
+        lines = read_sentences(with_transcripts(shard, spoken))
+        counts = WordCounts.of(line for line in lines if line and isinstance(line, str))
     counts.save(output)
     log.info("Counted %d words, %d of them distinct.", counts.words.total(), len(counts.words))
 

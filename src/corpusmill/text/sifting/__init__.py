@@ -1,1 +1,1 @@
-"""Which sentences are trained on, which are held out, and which are dropped as repeats."""
+"""Which sentences are trained on, which are held out, and which are dropped."""

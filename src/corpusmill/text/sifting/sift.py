@@ -1,89 +1,130 @@
-"""Comparing the sentences of all shards, in bounded memory."""
+"""Deciding every sentence's fate, over all shards and in bounded memory."""
 
-import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corpusmill.corpora.text.randomness import Keys, nth
-from corpusmill.corpora.text.sieve import Fate, Sieve
-from corpusmill.errors import UserError
-from corpusmill.formats.arrays import Ints, offsets_of, ranges
-from corpusmill.formats.text.analyses import BLOCK_WORDS, Analyses
-from corpusmill.formats.text.written import written_hashes
+from corpusmill.config.cleaning import CleanSettings
+from corpusmill.corpora.text.randomness import Keys, is_below, scramble
+from corpusmill.formats.arrays import Ints
+from corpusmill.formats.text.analyses import Analyses
+from corpusmill.formats.text.fates import Fate, Fates, create_fates
+from corpusmill.formats.text.letters import Letters
+from corpusmill.formats.text.sentences import Block, SentenceFile
 from corpusmill.hashing import stable_int
-from corpusmill.text.sifting.parts import create_fates, shard_of
-from corpusmill.wording import count
+from corpusmill.records import TextShard
+from corpusmill.text.cleaning.language import LanguageModel
+from corpusmill.text.sifting.account import give_account
+from corpusmill.text.sifting.copies import Copies
+from corpusmill.text.sifting.groups import GroupFile
+from corpusmill.text.sifting.keys import Likeness, parsed_hashes, sentence_keys, tagged
+from corpusmill.text.sifting.languages import learn_language, trusted_sentences
+from corpusmill.text.sifting.shards import NumberedShard, number_shards
+from corpusmill.workflow.planning.jobs import Outcome
 
-log = logging.getLogger(__name__)
-
-_BUCKET_SENTENCES = 2_000_000
-_RECORD = np.dtype([("key", "<u8"), ("number", "<i8"), ("is_chosen", "?")])
-
-
-def sift_sentences(sieve: Sieve, corpora: list[str], analyses: list[Path], output: Path) -> None:
-    """Write every sentence's fate. Of copies, the first in the order of `corpora` is kept.
-
-    Sentences are dealt by hash into buckets on disk, so that copies meet in one that fits memory.
-    """
-    analyses = sorted(analyses, key=lambda folder: corpora.index(shard_of(folder)[0]))
-    offsets = offsets_of([Analyses.load(folder).sentences for folder in analyses])
-    fates = create_fates(output, analyses, offsets)
-    totals = np.zeros(len(Fate), np.int64)
-    with TemporaryDirectory(dir=output) as scratch:
-        buckets = [Path(scratch, str(n)) for n in range(1 + len(fates) // _BUCKET_SENTENCES)]
-        for folder, first in zip(analyses, offsets[:-1], strict=True):
-            _deal(sieve, folder, first, buckets)
-        for bucket in buckets:
-            records = np.fromfile(bucket, _RECORD)
-            fates[records["number"]] = found = sieve.fates(records["key"], records["is_chosen"])
-            totals += np.bincount(found, minlength=len(Fate))
-    fates.flush()
-    _check_parts(totals, sieve.held_out)
-    log.info("Kept %d sentences to train on, held out %d and dropped %d.", *totals)
+Keyed = Iterator[tuple[Keys, Ints]]
 
 
-def _deal(sieve: Sieve, folder: Path, first: int, buckets: list[Path]) -> None:
-    text = Analyses.load(folder)
-    keys = _parsed_hashes(text) if text.numbered else written_hashes(folder)
-    columns = keys, first + np.arange(len(keys)), sieve.chosen(keys, text.document_offsets)
-    places = keys % len(buckets)
-    order = np.argsort(places, kind="stable")
-    cuts = np.searchsorted(places[order], np.arange(1, len(buckets), dtype=np.uint64))
-    records = np.rec.fromarrays(columns, _RECORD)[order]
-    for bucket, part in zip(buckets, np.split(records, cuts), strict=True):
-        with bucket.open("ab") as file:
-            file.write(part.tobytes())
+@dataclass(frozen=True)
+class Sieve:
+    deduplicate: bool
+    held_out: float
+    seed: int
+    cleaning: dict[str, CleanSettings] = field(default_factory=dict)
+    """By corpus."""
+
+    def drops_boilerplate(self, corpus: str) -> bool:
+        return corpus in self.cleaning and self.cleaning[corpus].boilerplate
+
+    def chosen(self, hashes: Keys, block: Block) -> NDArray[np.bool_]:
+        """Which sentences are to be held out. A whole document goes one way."""
+        draws = scramble(hashes ^ np.uint64(stable_int("held out", self.seed)))
+        lengths, of_documents = np.diff(block.offsets), np.add.reduceat(draws, block.offsets[:-1])
+        shared = scramble(of_documents).repeat(lengths)
+        return is_below(np.where(block.is_whole.repeat(lengths), shared, draws), self.held_out)
 
 
-def _parsed_hashes(text: Analyses) -> Keys:
-    """Parsed text has no spelling, so a sentence is its ids. Its scores do not count."""
+def sift_sentences(
+    sieve: Sieve,
+    corpora: list[str],
+    sentences: list[Path],
+    parsed: list[Path],
+    sifted_out: Path,
+    dropped_out: Path,
+    language_sample: str | list[TextShard] | None = None,
+) -> Outcome:
+    """Write the fates. Of copies, the first in the order of `corpora` is kept."""
+    shards, total = number_shards(corpora, sentences, parsed)
+    offsets = np.array([*(shard.first for shard in shards), total])
+    fates = create_fates(sifted_out, [shard.folder for shard in shards], offsets)
+    trusted = trusted_sentences(language_sample, shards) if language_sample else []
+    with TemporaryDirectory(dir=sifted_out) as scratch:
+        groups = GroupFile(_read_corpora(sieve, shards, trusted, fates), Path(scratch))
+        _judge_copies(sieve, shards, groups, Copies(fates, Path(scratch)))
+    limits = {name: settings.max_dropped_share for name, settings in sieve.cleaning.items()}
+    return give_account(shards, fates, limits, sieve.held_out, sifted_out, dropped_out)
 
-    def hashes(kind: str) -> Keys:
-        names = [stable_int(kind, name) for name in text.names[kind]]
-        return np.array(names, np.uint64)[getattr(text, kind)]
 
-    types = hashes("tags") + _of_rows(hashes("stems"), text.stem_lengths)
-    types += _of_rows(hashes("affixes"), text.affix_lengths)
-    blocks = np.array_split(np.arange(text.sentences), 1 + len(text.words) // BLOCK_WORDS)
-    starts, lengths = text.sentence_offsets, np.diff(text.sentence_offsets)
-    return np.concatenate(
-        [_of_rows(types[text.words[ranges(starts[b], lengths[b])]], lengths[b]) for b in blocks]
-    )
-
-
-def _of_rows(hashes: Keys, lengths: Ints) -> Keys:
-    """A hash of each row that depends on its order."""
-    terms = nth(hashes, ranges(np.zeros(len(lengths), np.int64), lengths))
-    return np.diff(np.cumsum(np.append(np.uint64(0), terms))[offsets_of(lengths)])
+def _read_corpora(
+    sieve: Sieve, shards: list[NumberedShard], trusted: list[str], fates: Fates
+) -> Keyed:
+    """Set the fates that need no comparing, and give the keys of the sentences that remain."""
+    for corpus, group in groupby(shards, lambda shard: shard.corpus):
+        own, settings = list(group), sieve.cleaning.get(corpus)
+        language = learn_language(own, trusted) if settings and settings.language else None
+        for shard in own:
+            if shard.is_parsed:
+                yield from _read_parsed(sieve, shard, fates)
+            else:
+                yield from _read_text(sieve, shard, language, fates)
 
 
-def _check_parts(totals: Ints, share: float) -> None:
-    if not totals.any():
-        return  # `merge_counts` says why a corpus has no text.
-    cause = f"text.mlm.held_out is {share:g}, and of {count(int(totals.sum()), 'sentence')}"
-    if not totals[Fate.TRAIN]:
-        raise UserError(f"{cause} that leaves none to train on. Lower it, or add text.")
-    if share and not totals[Fate.HELD_OUT]:
-        raise UserError(f"{cause} that holds out none. Raise it, add text, or set it to 0.")
+def _read_text(
+    sieve: Sieve, shard: NumberedShard, language: LanguageModel | None, fates: Fates
+) -> Keyed:
+    fates[shard.first :][SentenceFile(shard.folder).junk] = Fate.JUNK
+    near = sieve.deduplicate or sieve.drops_boilerplate(shard.corpus)
+    for block, lines in shard.text() if near or language or sieve.held_out else ():
+        own, letters = fates[block.span], Letters.of(lines)
+        if language:
+            own[(own == Fate.TRAIN) & language.is_foreign(letters)] = Fate.OTHER_LANGUAGE
+        if sieve.held_out:
+            hashes = np.fromiter(map(stable_int, lines), np.uint64)
+            own[(own == Fate.TRAIN) & sieve.chosen(hashes, block)] = Fate.HELD_OUT
+        keys, owners = sentence_keys(lines, letters, near)
+        remains = own[owners] <= Fate.HELD_OUT
+        yield keys[remains], block.first + owners[remains]
+
+
+def _read_parsed(sieve: Sieve, shard: NumberedShard, fates: Fates) -> Keyed:
+    hashes = parsed_hashes(Analyses.load(shard.folder))
+    for block in shard.blocks():
+        numbers = np.arange(block.span.start, block.span.stop)
+        own = hashes[numbers - shard.first]
+        fates[block.span][sieve.chosen(own, block)] = Fate.HELD_OUT
+        yield tagged(own, Likeness.SAME), numbers
+
+
+def _judge_copies(
+    sieve: Sieve, shards: list[NumberedShard], groups: GroupFile, copies: Copies
+) -> None:
+    def blocks(chosen: Iterable[NumberedShard]) -> Iterator[Block]:
+        return (block for shard in chosen for block in shard.blocks())
+
+    for part in groups:
+        copies.count(part)
+    for block in blocks(shards):
+        copies.compare_with_neighbours(block)
+    for part in groups:
+        copies.find_boilerplate(part)
+    for block in blocks(shard for shard in shards if sieve.drops_boilerplate(shard.corpus)):
+        copies.drop_boilerplate(block)
+    for part in groups:
+        copies.find_repeats(part, sieve.deduplicate)
+    for block in blocks(shards):
+        copies.drop_repeats(block, sieve.deduplicate)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from corpusmill.corpora.text.sieve import Fate
 from corpusmill.formats.rejections import (
     check_rejected_share,
     describe_account,
@@ -12,8 +11,9 @@ from corpusmill.formats.rejections import (
 )
 from corpusmill.formats.text.analyses import count_names
 from corpusmill.formats.text.counts import Counts
+from corpusmill.formats.text.fates import KEPT, REPEATED, UNCLEAN, Fate
 from corpusmill.records import Rejection
-from corpusmill.text.sifting.parts import KEPT, Parts
+from corpusmill.text.sifting.parts import Parts
 from corpusmill.wording import count
 from corpusmill.workflow.planning.jobs import Outcome
 
@@ -32,7 +32,8 @@ def merge_counts(
         counts.add(_sifted(folder, sifted) if sifted else Counts.load(folder / "counts.json"))
     rejections = _rejections(corpus_path, analyses)
     kept, held, dropped = (counts.totals[key] for key in ("sentences", "held_out", "dropped"))
-    check_rejected_share(corpus, rejections, kept + dropped, max_rejected_share)
+    read = kept + dropped + counts.totals["unclean"]
+    check_rejected_share(corpus, rejections, read, max_rejected_share)
     output.mkdir()
     counts.save(output / "counts.json")
     account = describe_account(f"Text corpus {corpus}", rejections, kept, "sentence")
@@ -52,7 +53,8 @@ def _sifted(analyses: Path, sifted: Path) -> Counts:
     counts.totals.update(
         training_documents=training_documents,
         held_out=parts.count(Fate.HELD_OUT),
-        dropped=parts.count(Fate.DROPPED),
+        dropped=parts.count(*REPEATED),
+        unclean=parts.count(*UNCLEAN),
     )
     return counts
 

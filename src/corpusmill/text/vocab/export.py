@@ -16,13 +16,14 @@ from corpusmill.errors import UserError
 from corpusmill.files import atomic
 from corpusmill.formats.arrays import Ints, offsets_of, split_rows
 from corpusmill.formats.text.analyses import Analyses
+from corpusmill.formats.text.fates import KEPT
 from corpusmill.formats.text.parsed import (
     ParsedReader,
     blocks_of_lines,
     format_numbers,
     format_types,
 )
-from corpusmill.text.sifting.parts import KEPT, Parts
+from corpusmill.text.sifting.parts import Parts
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
 log = logging.getLogger(__name__)

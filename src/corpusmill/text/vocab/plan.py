@@ -13,7 +13,7 @@ from corpusmill.workflow.planning.planner import Argument
 
 READ = Stage("read_parsed", f"{__package__}.read:read_parsed", 1, "vocab")
 LIST = Stage("list_text_rejections", f"{__package__}.count:list_text_rejections", 1, "vocab")
-MERGE = Stage("merge_counts", f"{__package__}.count:merge_counts", 2, "vocab")
+MERGE = Stage("merge_counts", f"{__package__}.count:merge_counts", 3, "vocab")
 BUILD = Stage("build_vocabularies", f"{__package__}.build:build_vocabularies", 1, "vocab")
 EXPORT = Stage("export_parsed", f"{__package__}.export:export_parsed", 1, "vocab")
 

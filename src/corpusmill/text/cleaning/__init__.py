@@ -1,0 +1,1 @@
+"""Making web text fit to train on: what is repaired in it, and what is dropped."""

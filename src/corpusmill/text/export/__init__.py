@@ -1,0 +1,1 @@
+"""The text as it is trained on, in the formats of other tools."""

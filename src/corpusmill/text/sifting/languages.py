@@ -1,0 +1,61 @@
+"""Choosing the text from which a corpus's language is learned."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
+from zlib import crc32
+
+import numpy as np
+
+from corpusmill.corpora.text.reading import read_sentences
+from corpusmill.errors import UserError
+from corpusmill.formats.text.sentences import SentenceFile
+from corpusmill.records import TextShard
+from corpusmill.text.cleaning.language import LanguageModel
+from corpusmill.text.sifting.shards import NumberedShard
+
+_SAMPLE_SENTENCES = 10_000
+_SAMPLE_CHARACTERS = 200  # Of each.
+_MIN_SENTENCES = 50
+_MIN_TRUSTED = 20
+
+
+def learn_language(shards: list[NumberedShard], trusted: list[str]) -> LanguageModel | None:
+    """None if there is too little text to tell."""
+    sample = _sample(chain.from_iterable(map(_without_junk, shards)))
+    is_enough = trusted or len(sample) >= _MIN_SENTENCES
+    return LanguageModel.learn(sample, trusted) if is_enough else None
+
+
+def trusted_sentences(source: str | list[TextShard], shards: list[NumberedShard]) -> list[str]:
+    """Of the corpus with this name, or of these files."""
+    if isinstance(source, str):
+        sample = _sample(chain(*(_without_junk(s) for s in shards if s.corpus == source)))
+    else:
+        records = chain.from_iterable(map(read_sentences, source))
+        sample = _sample(one for one in records if one and isinstance(one, str))
+    if len(sample) < _MIN_TRUSTED:
+        raise UserError(
+            f"text.clean.language_sample needs {_MIN_TRUSTED} different sentences at least, and "
+            f"has {len(sample)}."
+        )
+    return sample
+
+
+def _without_junk(shard: NumberedShard) -> Iterator[str]:
+    file = SentenceFile(shard.folder)
+    is_kept = np.ones(file.sentences, np.uint8)
+    is_kept[file.junk] = False
+    return compress(file, is_kept.tobytes())
+
+
+def _sample(sentences: Iterable[str]) -> list[str]:
+    """The distinct ones with the lowest hashes, so that neither order nor repeats matter."""
+    chosen, limit = set[tuple[int, str]](), 2**32
+    for sentence in sentences:
+        if (draw := crc32(sentence.encode())) <= limit:
+            chosen.add((draw, sentence[:_SAMPLE_CHARACTERS]))
+            if len(chosen) > 2 * _SAMPLE_SENTENCES:
+                chosen = set(lowest := heapq.nsmallest(_SAMPLE_SENTENCES, chosen))
+                limit = lowest[-1][0]
+    return [sentence for _, sentence in heapq.nsmallest(_SAMPLE_SENTENCES, chosen)]
