@@ -23,6 +23,7 @@ use rule job as write_report with:
         mlm_index=described("mlm", planned("mask_items", "index_json")),
         packed=described("mlm", planned("pack_items")),
         probe=described("probe", planned("train_probe", "result")),
+        comparison=described("probe", planned("compare_with_subwords")),
     output:
         page=out("report.html"),
         summary=out("summary.json"),

@@ -64,6 +64,7 @@ LIBRARIES = {
     "corpusmill.tokenizers": _SUBWORDS,
     "corpusmill.text.cleaning": ("ftfy", "regex"),
     "corpusmill.text.export": ("tokenizers",),
+    "corpusmill.text.probe.comparison": ("tokenizers",),
     "corpusmill.text.morphology": (*_SUBWORDS, "regex"),
 }
 

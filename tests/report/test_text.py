@@ -44,11 +44,12 @@ def test_coverage_of_new_text_counts_the_words_that_fall_to_subwords(tmp_path):
     stems = [stem for item in stem_names(data) for stem in item if stem not in ("<CLS>", "<SEP>")]
     assert 1 - measured["held_out_coverage"] == pytest.approx(stems.count("<UNK>") / len(stems))
     cut = sum(stem.startswith("T:▁") for stem in stems) / measured["held_out_words"]
-    assert measured["held_out_subwords"] == pytest.approx(cut, abs=0.01) and cut > 0.1
+    unnamed = stems.count("<UNK>") / measured["held_out_words"]
+    assert 0.1 < cut <= measured["held_out_subwords"] <= cut + unnamed
 
     estimated = vocab_figures({"frozen": False}, data.vocabularies, [], None)
     assert estimated["held_out_coverage"] == pytest.approx(measured["held_out_coverage"], abs=0.02)
-    assert estimated["held_out_subwords"] == pytest.approx(cut, abs=0.06)
+    assert estimated["held_out_subwords"] == pytest.approx(measured["held_out_subwords"], abs=0.06)
 
 
 def test_repeats_are_counted_across_shards(tmp_path):

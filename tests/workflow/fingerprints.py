@@ -51,9 +51,15 @@ def from_recordings_and_text(folder: Path) -> Project:
         "split": {"dev": 0.2},
         "export": {"formats": ["lhotse", "huggingface", "ljspeech", "shar"], "loudness_lufs": -23},
     }
-    project.settings["text"]["deduplicate"] = True
+    project.settings["text"] |= {"clean": True, "deduplicate": True}
+    project.settings["text"]["export"] = {"formats": ["jsonl", "tokens"]}
+    project.settings["text"].setdefault("mlm", {})["held_out"] = 0.1
     project.settings["text"]["parsed"] = {"write": True}
-    project.settings["text"]["probe"] = {"steps": 3, "sentence": "The <MSK> turned."}
+    project.settings["text"]["probe"] = {
+        "steps": 3,
+        "subwords": True,
+        "sentence": "The <MSK> turned.",
+    }
     project.build(*TARGETS)
     return project
 

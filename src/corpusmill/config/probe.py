@@ -12,6 +12,9 @@ TYPED_MASK = re.compile(r"<MSK>|<MASK>|\[MASK\]", re.IGNORECASE)
 class ProbeSettings(Section):
     steps: PositiveInt | None = None
     """Training steps, of about 1,000 positions each. Unset: 1,000, or fewer on a small corpus."""
+    subwords: bool = False
+    """Whether to compare the model with one of subwords, in `text/probe/comparison.json`. It needs
+    raw text and `text.mlm.held_out`."""
     sentence: str | None = None
     """A sentence with `<MSK>` in place of a word. The model's guesses go to
     `text/probe/filled.json`."""

@@ -146,12 +146,15 @@ class TextSettings(Section):
         return value
 
     @model_validator(mode="after")
-    def _can_export(self) -> Self:
+    def _has_the_text(self) -> Self:
         parsed = [name for name, corpus in self.corpora.items() if corpus.format == "parsed"]
         if self.export.formats and parsed:
             raise ValueError(
                 f"`export` needs text, and the `parsed` corpus {parsed[0]} has only ids"
             )
+        is_raw = all(one.format in ("raw", "transcripts") for one in self.corpora.values())
+        if self.probe.subwords and not (is_raw and self.mlm.held_out):
+            raise ValueError("probe.subwords needs mlm.held_out, and only raw text or transcripts")
         if "tokens" in self.export.formats and self.mlm.max_seq_len < 3:
             raise ValueError("`tokens` needs an mlm.max_seq_len of 3 at least")
         return self

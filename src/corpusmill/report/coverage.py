@@ -50,6 +50,8 @@ def _left_out_in_turn(vocab: Vocabularies, min_counts: dict[str, int]) -> tuple[
     then be cut into subwords, and not become `<UNK>`.
     """
     counts, thresholds = vocab.stems.counts, {k: max(1, n) + 1 for k, n in min_counts.items()}
+    # Subwords were fitted to these very words, so new words use the rare ones less, not more.
+    thresholds["subword"] = min_counts["subword"]
     known = counts * (StemReduction(vocab.stems).kept(thresholds) & ~vocab.stems.is_special)
     is_induced, is_subword, is_first = (
         np.array([name.startswith(group) for name in vocab.stems.names])

@@ -47,6 +47,7 @@ def write_report(
     summary_out: Path,
     datasets: Path | None = None,
     sifted: Path | None = None,
+    comparison: Path | None = None,
 ) -> None:
     """Describe what `targets` made. A corpus's rejected.tsv lies in the folder named after it."""
     speech = {file.parent.name: file for file in speech_rejected if file.parent.name in audio_roots}
@@ -70,7 +71,9 @@ def write_report(
         },
         vocab=vocab_figures(counted, names, analyses, sifted) if names else None,
         mlm=mlm_figures(mlm) if mlm else None,
-        probe=read_json(probe) if probe else None,
+        probe=read_json(probe) | {"comparison": comparison and read_json(comparison)}
+        if probe
+        else None,
         resources=usage_by_rule(receipts),
         datasets=read_json(datasets) if datasets else None,
         sifted=sifted_figures(sifted) if sifted else None,

@@ -74,7 +74,8 @@ def test_training_learns_context_and_the_model_loads_on_the_cpu(device, tmp_path
     assert curve[-1]["held_out_loss"] < np.log(KINDS) / 4
 
     stems, chances, *_ = model.eval().predict(*tests[0].to(device).predict_args())
-    model.cpu().save(tmp_path)
-    loaded_stems, loaded_chances, *_ = TwoTierModel.load(tmp_path).predict(*tests[0].predict_args())
+    model.cpu().save_pretrained(tmp_path)
+    loaded = TwoTierModel.from_pretrained(tmp_path)
+    loaded_stems, loaded_chances, *_ = loaded.predict(*tests[0].predict_args())
     assert torch.equal(stems.cpu(), loaded_stems)
     assert torch.allclose(chances.cpu(), loaded_chances, atol=1e-3)

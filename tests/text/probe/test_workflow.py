@@ -60,8 +60,8 @@ def test_no_sentence_is_both_trained_on_and_held_out(project):
 
 @pytest.mark.parametrize("has_analyzer", [True, False])
 def test_a_moved_probe_fills_several_masks(project, tmp_path, has_analyzer):
-    for name in ("probe", "mlm", *["analyzer"] * has_analyzer):
-        shutil.copytree(project.results / "text" / name, tmp_path / name)
+    ignored = None if has_analyzer else shutil.ignore_patterns("analyzer")
+    shutil.copytree(project.results / "text/probe", tmp_path / "probe", ignore=ignored)
     probe = Probe(tmp_path / "probe")
     masks = probe.fill("3 Hen [MASK]. 4 <MSK> oink.", count=2)
     assert [(len(mask), mask[0].stem) for mask in masks] == [(2, "I:cluck"), (2, "I:pig")]

@@ -1,5 +1,9 @@
 """Random numbers that are a function of a key, so that no order of drawing can change them."""
 
+import heapq
+from collections.abc import Iterable
+from zlib import crc32
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,3 +30,15 @@ def nth(keys: Keys, places: NDArray[np.integer]) -> Keys:
 def is_below(numbers: Keys, share: float) -> NDArray[np.bool_]:
     """Whether each number lies in the lowest `share` of the 64-bit range."""
     return numbers < int(share * 2**64)
+
+
+def lowest_hashed(lines: Iterable[str], count: int, characters: int) -> list[str]:
+    """The starts of a sample of the distinct lines, on which neither order nor repeats bear."""
+    chosen, limit = set[tuple[int, str]](), 2**32
+    for line in lines:
+        if (draw := crc32(line.encode())) <= limit:
+            chosen.add((draw, line[:characters]))
+            if len(chosen) > 2 * count:
+                chosen = set(lowest := heapq.nsmallest(count, chosen))
+                limit = lowest[-1][0]
+    return [line for _, line in heapq.nsmallest(count, chosen)]

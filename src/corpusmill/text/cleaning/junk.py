@@ -7,14 +7,14 @@ from ftfy.badness import badness
 
 from corpusmill.corpora.text.repair import EMAIL, URL
 
-_MIN_LETTER_SHARE = 0.5
+_MIN_LETTER_SHARE = 0.4
 _MIN_DISTINCT_SHARE = 0.3
 _MAX_CODE_SHARE = 0.03
 _MAX_SEPARATORS = 1
 _MAX_ODD_SEQUENCES = 1
 
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M} ]+")
-_CODE = re.compile(r"[{}=\\<>_^~$]|\(\)|\);")
+_CODE = re.compile(r"[{}=\\<>_^~$]|\(\)|\);|;$")
 _SEPARATOR = re.compile(r"\|(?! ?\d|\||$)| [»›>•·] ")
 _DAMAGE = re.compile(
     r"[\ufffd\x80-\x9f]"  # Bytes were lost.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from corpusmill.text.mlm.item import Item, cut_item
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, NO_MASK, Mask
 from corpusmill.text.mlm.positions import Positions, TypeTable
 from corpusmill.text.mlm.reader import MlmIndex
+from corpusmill.text.mlm.schema import Schema
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
 
@@ -23,6 +25,12 @@ class Encoder:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.schema = MlmIndex.load(Path(folder)).schema
         self.vocabularies = Vocabularies.load(Path(folder, "vocab"))
+
+    @classmethod
+    def of(cls, schema: Schema, vocabularies: Vocabularies) -> Self:
+        encoder = cls.__new__(cls)
+        encoder.schema, encoder.vocabularies = schema, vocabularies
+        return encoder
 
     def encode(
         self,

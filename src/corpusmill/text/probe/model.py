@@ -1,62 +1,112 @@
-"""A compact two-tier masked language model, with KinyaBERT's `forward` and `predict`."""
+"""A two-tier masked language model for transformers, with KinyaBERT's `forward` and `predict`."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import torch
-from pydantic import TypeAdapter
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, kl_div, linear
+from torch.nn.functional import cross_entropy, kl_div
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, PreTrainedModel
 
-from corpusmill.files import read_versioned, write_json
+from corpusmill.config.probe import TYPED_MASK
+from corpusmill.errors import UserError
 from corpusmill.text.mlm.batch import Batch
+from corpusmill.text.mlm.reader import MlmIndex
 from corpusmill.text.mlm.schema import Schema
-from corpusmill.text.probe.layers import (
-    MORPHEME_WIDTH,
-    STEM_WIDTH,
-    WIDTH,
-    SentenceEncoder,
-    WordEncoder,
-    embedding,
-)
+from corpusmill.text.morphology.analyzer import Analyzer
+from corpusmill.text.probe.configuration import TwoTierConfig
+from corpusmill.text.probe.layers import Head, SentenceEncoder, WordEncoder, embedding
+from corpusmill.text.probe.processor import ANALYZER, VOCAB, Guess, TextProcessor
 
-_VERSION = 1
 _DROPOUT = 0.1
 
 
-class Head(nn.Module):
-    """Scores each row of an embedding."""
-
-    def __init__(self, rows: int, width: int) -> None:
-        super().__init__()
-        self.transform = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, width))
-        self.bias = nn.Parameter(torch.zeros(rows))
-
-    def forward(self, hidden: Tensor, table: nn.Embedding) -> Tensor:
-        return linear(self.transform(hidden), table.weight, self.bias)
-
-
-class TwoTierModel(nn.Module):
+class TwoTierModel(PreTrainedModel):
     """Takes `batch.forward_args()` and `batch.predict_args()`. The schema decides which heads
-    it has, so `args` is not read."""
+    it has, so `args` is not read. With a `processor`, it takes raw text too."""
 
-    def __init__(self, schema: Schema) -> None:
-        super().__init__()
-        self.schema = schema
-        self.words = WordEncoder(schema)
-        self.stems = embedding(schema.stems.rows, STEM_WIDTH)
-        width = self.words.width + STEM_WIDTH
+    config_class = TwoTierConfig
+    main_input_name = "stems"
+
+    def __init__(self, schema: Schema | TwoTierConfig, size: str = "probe", **sizes: Any) -> None:
+        config = TwoTierConfig.of(schema, size, **sizes) if isinstance(schema, Schema) else schema
+        super().__init__(config)
+        self.schema = schema = config.to_schema()
+        self.processor: TextProcessor | None = None
+        self.words = words = WordEncoder(schema, config)
+        self.stems = embedding(schema.stems.rows, config.stem_size)
+        width, hidden = words.width + config.stem_size, config.hidden_size
         self.join = nn.Sequential(
-            nn.LayerNorm(width), nn.Dropout(_DROPOUT), nn.Linear(width, WIDTH)
+            nn.LayerNorm(width), nn.Dropout(_DROPOUT), nn.Linear(width, hidden)
         )
-        self.sentences = SentenceEncoder(schema)
-        self.stem_head = Head(schema.stems.rows, STEM_WIDTH)
-        self.afset_head = Head(schema.afsets.rows, MORPHEME_WIDTH) if schema.use_afsets else None
-        self.affix_head = (
-            Head(schema.affix_rows, MORPHEME_WIDTH) if schema.predict_affixes else None
-        )
+        self.sentences = SentenceEncoder(schema, config)
+        self.stem_head = Head(hidden, self.stems)
+        self.afset_head = Head(hidden, words.afsets) if words.afsets else None
+        self.affix_head = Head(hidden, words.affixes) if schema.predict_affixes else None
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        """The layers have set their own."""
+
+    @classmethod
+    def from_build(
+        cls,
+        folder: str | Path,
+        size: str = "probe",
+        analyzer: Analyzer | str | Path | None = None,
+        **sizes: Any,
+    ) -> Self:
+        """An untrained model for a build's `text` folder, with its analyzer and vocabularies."""
+        model = cls(MlmIndex.load(Path(folder, "mlm")).schema, size, **sizes)
+        model._attach(Path(folder, "mlm", VOCAB), Path(folder, ANALYZER), analyzer)
+        return model
+
+    @classmethod
+    def from_pretrained(
+        cls, folder: str | Path, *args: Any, analyzer: Analyzer | None = None, **options: Any
+    ) -> Any:
+        """`analyzer` is the user's own, which is code and so was not saved."""
+        loaded = super().from_pretrained(folder, *args, **options)
+        saved = Path(folder, options.get("subfolder", ""))
+        if (saved / VOCAB).is_dir():
+            model = loaded[0] if options.get("output_loading_info") else loaded
+            model._attach(saved / VOCAB, saved / ANALYZER, analyzer)
+        return loaded
+
+    def save_pretrained(self, save_directory: str | Path, *args: Any, **options: Any) -> None:
+        if self.processor and options.get("is_main_process", True):
+            self.processor.save(Path(save_directory))
+        super().save_pretrained(save_directory, *args, **options)
+
+    def _attach(self, vocab: Path, learned: Path, given: Analyzer | str | Path | None) -> None:
+        analyzer = Path(given) if isinstance(given, str) else given
+        analyzer = analyzer or (learned if learned.is_dir() else None)
+        self.processor = TextProcessor(self.schema, vocab, analyzer)
+
+    @torch.no_grad()
+    def fill(self, sentence: str, count: int = 5) -> list[list[Guess]]:
+        """The `count` likeliest stems for each `<MSK>` in `sentence`, best first."""
+        if not TYPED_MASK.search(sentence):
+            raise UserError(f"Write <MSK> in place of the word to guess in {sentence!r}.")
+        logits = self.stem_logits(self._reader(sentence).to(self.device))
+        return self._reader.guesses(logits, count)
+
+    def embed(self, texts: str | Sequence[str]) -> Tensor:
+        """For each text, the mean of its positions' last states. Gradients flow through it."""
+        batch = self._reader(texts).to(self.device)
+        states = self.hidden_states(*batch.predict_args()[1:-3])
+        lengths = batch.input_sequence_lengths
+        return torch.stack([own[:n].mean(dim=0) for own, n in zip(states, lengths, strict=True)])
+
+    @property
+    def _reader(self) -> TextProcessor:
+        if not self.processor:
+            raise UserError(
+                "This model has no analyzer or vocabularies, so it cannot read text. Make it with "
+                "TwoTierModel.from_build, or load it from a folder that has them."
+            )
+        return self.processor
 
     def forward(
         self,
@@ -131,33 +181,39 @@ class TwoTierModel(nn.Module):
         predicted_tokens_idx: Tensor,
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """The scores of every stem, affix set and affix at each predicted position."""
-        morphemes = self.words(tokens_lengths, pos_tags, stems, afsets, affixes)
-        words = self.join(torch.cat([morphemes, self.stems(stems)], dim=1))
-        encoded = self.sentences(words, input_sequence_lengths, rel_pos_arr)
-        hidden = encoded.flatten(0, 1)[predicted_tokens_idx]
+        words = tokens_lengths, input_sequence_lengths, pos_tags, stems, afsets, affixes
+        hidden = self.hidden_states(rel_pos_arr, *words).flatten(0, 1)[predicted_tokens_idx]
         return (
             self.stem_head(hidden, self.stems),
             self.afset_head(hidden, self.words.afsets) if self.afset_head else None,
             self.affix_head(hidden, self.words.affixes) if self.affix_head else None,
         )
 
+    def hidden_states(
+        self,
+        rel_pos_arr: Tensor | None,
+        tokens_lengths: list[int],
+        input_sequence_lengths: list[int],
+        pos_tags: Tensor,
+        stems: Tensor,
+        afsets: Tensor | None,
+        affixes: Tensor,
+    ) -> Tensor:
+        """N x S x `hidden_size`."""
+        morphemes = self.words(tokens_lengths, pos_tags, stems, afsets, affixes)
+        words = self.join(torch.cat([morphemes, self.stems(stems)], dim=1))
+        return self.sentences(words, input_sequence_lengths, rel_pos_arr)
+
     def stem_logits(self, batch: Batch) -> Tensor:
         """The scores of every stem at each position that `batch` predicts."""
         *arguments, _, _ = batch.predict_args()
         return self.logits(*arguments)[0]
 
-    def save(self, folder: Path) -> None:
-        schema = TypeAdapter(Schema).dump_python(self.schema, mode="json")
-        write_json(folder / "model.json", {"version": _VERSION, "schema": schema})
-        (folder / "weights.safetensors").write_bytes(save(self.state_dict()))
-
-    @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        header = read_versioned(Path(folder, "model.json"), "a probe's model", _VERSION)
-        model = cls(TypeAdapter(Schema).validate_python(header["schema"]))
-        model.load_state_dict(load_file(Path(folder, "weights.safetensors")))
-        return model.eval()
-
 
 def _mean_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return cross_entropy(logits, targets, reduction="sum") / max(len(targets), 1)
+
+
+AutoConfig.register(TwoTierConfig.model_type, TwoTierConfig)
+AutoModel.register(TwoTierConfig, TwoTierModel)
+AutoModelForMaskedLM.register(TwoTierConfig, TwoTierModel)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from transformers.utils.logging import disable_progress_bar
 
 from corpusmill.config.text import MaskingSettings
 from corpusmill.devices import Device, resolve_device
@@ -19,10 +20,10 @@ from corpusmill.formats.arrays import Ints
 from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.item import Item
-from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, NO_MASK, Mask
 from corpusmill.text.mlm.reader import MlmIndex
 from corpusmill.text.probe.model import TwoTierModel
-from corpusmill.text.probe.windows import WINDOW, masked_batch, split_windows
+from corpusmill.text.probe.processor import VOCAB, TextProcessor
+from corpusmill.text.probe.windows import WINDOW, hiding, masked_batch, split_windows
 
 log = logging.getLogger(__name__)
 
@@ -42,20 +43,24 @@ def train_probe(
     mlm_index: Path,
     network_out: Path,
     result_out: Path,
+    trained: Path | None = None,
+    model: Path | None = None,
     device: Device = "auto",
 ) -> None:
-    target, masking = resolve_device(device), MlmIndex.load(mlm_index.parent).masking
-    if not masking.rate:
+    """`trained` or `model` is the saved analyzer, if there is one, to keep with the network."""
+    target, index = resolve_device(device), MlmIndex.load(mlm_index.parent)
+    if not index.masking.rate:
         raise UserError("The probe has nothing to learn, because text.mlm.masking.rate is 0.")
     positions = np.clip((steps or _DEFAULT_STEPS) * _BATCH_WINDOWS * WINDOW, *_SAMPLED_POSITIONS)
     train, held_out = split_windows(mlm_index.parent, int(positions), seed)
-    steps = steps or min(_DEFAULT_STEPS, math.ceil(_DEFAULT_PASSES * len(train) / _BATCH_WINDOWS))
+    steps = steps or default_steps(len(train))
     torch.manual_seed(seed)
-    model = TwoTierModel(train[0].schema).to(target)
+    network = TwoTierModel(index.schema).to(target)
+    network.processor = TextProcessor(index.schema, mlm_index.parent / VOCAB, model or trained)
     tests = [batch.to(target) for batch in scoring_batches(held_out)]
     targets = torch.cat([batch.predicted_stems for batch in tests])
-    unigram = start_from_unigram(model, train)
-    curve = list(fit(model, train, tests, masking, steps, seed))
+    unigram = start_from_unigram(network, train)
+    curve = list(fit(network, train, tests, index.masking, steps, seed))
     result = {
         "version": 1,
         "steps": steps,
@@ -67,13 +72,18 @@ def train_probe(
         "unigram_accuracy": round((targets.cpu() == unigram.argmax()).float().mean().item(), 4),
         "curve": curve,
     }
-    model.cpu().save(network_out)
+    disable_progress_bar()
+    network.cpu().save_pretrained(network_out)
     write_json(result_out, result)
     summary = (
         "Held-out stem loss: %(held_out_loss).3f for the probe, %(unigram_loss).3f for unigrams."
     )
     log.info(summary, result)
     print(summary % result)
+
+
+def default_steps(windows: int) -> int:
+    return min(_DEFAULT_STEPS, math.ceil(_DEFAULT_PASSES * windows / _BATCH_WINDOWS))
 
 
 def start_from_unigram(model: TwoTierModel, windows: list[Item]) -> Tensor:
@@ -130,8 +140,7 @@ def scoring_batches(windows: list[Item]) -> list[Batch]:
     for window in windows:
         for first in range(1, min(_SCORING_STRIDE + 1, len(window))):
             positions = np.arange(first, len(window), _SCORING_STRIDE)
-            actions = np.full(len(positions), MASKED | AFFIXES_HIDDEN, np.uint8)
-            items.append(replace(window, mask=Mask(positions, actions, NO_MASK.replacements)))
+            items.append(replace(window, mask=hiding(positions)))
         scored += len(window) - 1
         if scored >= _SCORED_POSITIONS:
             break

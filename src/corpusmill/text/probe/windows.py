@@ -14,7 +14,7 @@ from corpusmill.hashing import stable_int
 from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.item import Item
-from corpusmill.text.mlm.masking import Masker
+from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, NO_MASK, Mask, Masker
 from corpusmill.text.mlm.pack import fill_items
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.mlm.schema import Schema
@@ -27,7 +27,7 @@ _MAX_HELD_OUT_SENTENCES = 2000
 
 
 @dataclass(frozen=True)
-class _Sentence:
+class Phrase:
     columns: Ints
     """Rows of tags, stems, affix sets and affix counts."""
     affixes: Ints
@@ -57,7 +57,13 @@ def masked_batch(
     return collate([replace(window, mask=masks[place]) for place, window in enumerate(windows)])
 
 
-def _sample(reader: ItemReader, schema: Schema, max_positions: int) -> Iterator[_Sentence]:
+def hiding(positions: Ints) -> Mask:
+    """It hides all of each position, so that nothing can be copied."""
+    actions = np.full(len(positions), MASKED | AFFIXES_HIDDEN, np.uint8)
+    return Mask(positions, actions, NO_MASK.replacements)
+
+
+def _sample(reader: ItemReader, schema: Schema, max_positions: int) -> Iterator[Phrase]:
     """The sentences of randomly chosen items, with the long ones cut to fit a window."""
     size = min(len(reader), max_positions // reader.index.schema.max_seq_len + 2)
     for number in np.sort(np.random.default_rng(reader.seed).choice(len(reader), size, False)):
@@ -68,16 +74,16 @@ def _sample(reader: ItemReader, schema: Schema, max_positions: int) -> Iterator[
             for start, stop in pairwise([*range(first, end, schema.max_seq_len - 1), end]):
                 if item.stems[start] != schema.stems.sep:
                     affixes = item.affixes[offsets[start] : offsets[stop]]
-                    yield _Sentence(columns[:, start:stop], affixes)
+                    yield Phrase(columns[:, start:stop], affixes)
 
 
-def _pack(sentences: list[_Sentence], schema: Schema) -> list[Item]:
+def _pack(sentences: list[Phrase], schema: Schema) -> list[Item]:
     offsets = offsets_of([sentence.columns.shape[1] for sentence in sentences])
     firsts = fill_items(offsets.tolist(), schema.max_seq_len - 1)
-    return [_window(sentences[first:end], schema) for first, end in pairwise(firsts)]
+    return [window_of(sentences[first:end], schema) for first, end in pairwise(firsts)]
 
 
-def _window(sentences: list[_Sentence], schema: Schema) -> Item:
+def window_of(sentences: list[Phrase], schema: Schema) -> Item:
     opening = np.array([[schema.tags.cls], [schema.stems.cls], [schema.afsets.cls], [0]])
     tags, stems, afsets, lengths = np.hstack([opening, *(s.columns for s in sentences)])
     affixes = np.concatenate([sentence.affixes for sentence in sentences])

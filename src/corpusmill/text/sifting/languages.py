@@ -1,12 +1,11 @@
 """Choosing the text from which a corpus's language is learned."""
 
-import heapq
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress
-from zlib import crc32
 
 import numpy as np
 
+from corpusmill.corpora.text.randomness import lowest_hashed
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.errors import UserError
 from corpusmill.formats.text.sentences import SentenceFile
@@ -50,12 +49,4 @@ def _without_junk(shard: NumberedShard) -> Iterator[str]:
 
 
 def _sample(sentences: Iterable[str]) -> list[str]:
-    """The distinct ones with the lowest hashes, so that neither order nor repeats matter."""
-    chosen, limit = set[tuple[int, str]](), 2**32
-    for sentence in sentences:
-        if (draw := crc32(sentence.encode())) <= limit:
-            chosen.add((draw, sentence[:_SAMPLE_CHARACTERS]))
-            if len(chosen) > 2 * _SAMPLE_SENTENCES:
-                chosen = set(lowest := heapq.nsmallest(_SAMPLE_SENTENCES, chosen))
-                limit = lowest[-1][0]
-    return [sentence for _, sentence in heapq.nsmallest(_SAMPLE_SENTENCES, chosen)]
+    return lowest_hashed(sentences, _SAMPLE_SENTENCES, _SAMPLE_CHARACTERS)
