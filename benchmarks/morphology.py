@@ -9,6 +9,7 @@ from pathlib import Path
 
 import conllu
 
+from benchmarks import messy_text
 from benchmarks.support import BIN, DATA, Usage, build, figure, measure
 from corpusmill.morphology import load_analyzer
 from corpusmill.normalize import fold, tokens
@@ -28,6 +29,8 @@ def run(work: Path, quick: bool) -> None:
     probe(work / "rw", "Kinyarwanda raw text", {"path": str(DATA / raw)}, steps)
     agreement(work / "rw", "KinyaBERT's analyses", kinyarwanda_gold())
     probe(work / "ud", "the Turkish treebank", {"path": str(TURKISH), "format": "conllu"}, steps)
+    compare(work / "rw-raw", "Kinyarwanda", messy_text.kinyarwanda()[:: 20 if quick else 1], steps)
+    compare(work / "tr-raw", "Turkish", messy_text.turkish(), steps)
     words = [[w["form"] for w in s if isinstance(w["id"], int)] for s in turkish_sentences()]
     (work / "tr.txt").write_text("\n".join(map(" ".join, words)), "utf-8")
     build(work / "tr", {"text": {"corpora": {"tr": {"path": str(work / "tr.txt")}}}}, "vocab")
@@ -53,6 +56,22 @@ def czech(work: Path, gold: dict[str, list[str]]) -> None:
     theirs = measure(BIN / "morfessor", *options)
     report("Morfessor 2.0", theirs)
     figure("  times as fast as Morfessor", f"{theirs.seconds / ours.seconds:.1f}")
+
+
+def compare(folder: Path, name: str, lines: list[str], steps: int | None) -> None:
+    """The two-tier model beside a subword model, on raw text."""
+    folder.mkdir()
+    (folder / "text.txt").write_text("\n".join(lines), encoding="utf-8")
+    text = {"corpora": {"text": {"path": "text.txt"}}, "deduplicate": True}
+    text |= {"mlm": {"held_out": 0.2}, "probe": {"steps": steps, "subwords": True}}
+    build(folder, {"text": text}, "probe", "--until", "compare_with_subwords")
+    result = json.loads((folder / "results/text/probe/comparison.json").read_text())
+    for model in ("two_tier", "subwords"):
+        value = "{accuracy:.1%}, with {parameters:,} parameters".format(**result[model])
+        figure(f"{name}: words put in their place by {model}", value)
+    figure(
+        "  of", "{pairs:,} pairs, after {steps} steps; error {standard_error:.1%}".format(**result)
+    )
 
 
 def probe(folder: Path, name: str, corpus: dict[str, str], steps: int | None) -> None:

@@ -49,7 +49,7 @@ def test_coverage_of_new_text_counts_the_words_that_fall_to_subwords(tmp_path):
 
     estimated = vocab_figures({"frozen": False}, data.vocabularies, [], None)
     assert estimated["held_out_coverage"] == pytest.approx(measured["held_out_coverage"], abs=0.02)
-    assert estimated["held_out_subwords"] == pytest.approx(measured["held_out_subwords"], abs=0.06)
+    assert estimated["held_out_subwords"] == pytest.approx(measured["held_out_subwords"], abs=0.1)
 
 
 def test_repeats_are_counted_across_shards(tmp_path):

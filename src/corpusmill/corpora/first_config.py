@@ -69,12 +69,14 @@ text:
       format: {format}
       # encoding: utf-8
 {option}\
-{cleaning}\
-  # export:
-  #   formats: [jsonl, tokens]  # clean text, and packed subwords for a BERT
   # mlm:
   #   max_seq_len: 512  # positions in a training item
   #   epochs: 1  # of masked shards to write
+"""
+
+_TEXT_EXPORT = """\
+  # export:
+  #   formats: [jsonl, tokens]  # the text, and packed subwords for a BERT
 """
 
 _TEXT_OPTIONS = {
@@ -95,13 +97,8 @@ def write_first_config(corpus: Path, output: Path) -> str:
     elif format := detect_text_format(corpus):
         name, path = _scalar(corpus_name(corpus)), _scalar(_as_written(corpus, folder))
         option = _TEXT_OPTIONS.get(format, "")
-        content = _TEXT.format(
-            name=name,
-            path=path,
-            format=format,
-            option=option,
-            cleaning=_cleaning(corpus) if format == "raw" else "",
-        )
+        option += _cleaning(corpus) + _TEXT_EXPORT if format == "raw" else ""
+        content = _TEXT.format(name=name, path=path, format=format, option=option)
     else:
         raise UserError(
             f"{corpus} holds neither recordings, nor a manifest, nor text. The "

@@ -1,6 +1,5 @@
 """Numbers and replacements: their readings, and the one that reaches the training text."""
 
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

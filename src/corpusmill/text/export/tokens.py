@@ -27,7 +27,7 @@ class _Words(dict[str, bytes]):
         self._tokenizer = tokenizer
         tokenizer.normalizer = None
         tokenizer.encode_special_tokens = True  # Text that spells `[MASK]` is only text.
-        self.cls, self.sep = map(tokenizer.token_to_id, ("[CLS]", "[SEP]"))
+        self.cls, self.sep = map(tokenizer.get_vocab().__getitem__, ("[CLS]", "[SEP]"))
 
     def __missing__(self, word: str) -> bytes:
         ids = array("i", self._tokenizer.encode(word, add_special_tokens=False).ids).tobytes()
@@ -56,7 +56,7 @@ def _write(words: _Words, room: int, documents: Documents, path: Path) -> int:
         for text in _rows(words, room, documents):
             edges = np.ones((len(text), 1), np.int32)
             rows = np.hstack([words.cls * edges, text, words.sep * edges])
-            offsets = np.arange(0, rows.size + 1, rows.shape[1], np.int32)
+            offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
             column = pa.ListArray.from_arrays(offsets, rows.ravel())
             writer.write_table(pa.table([column], _SCHEMA))
             count += len(rows)

@@ -42,11 +42,11 @@ def sentence_keys(sentences: list[str], text: Letters, near: bool) -> tuple[Keys
 
 
 def tagged(hashes: Keys, likeness: Keys | Likeness) -> Keys:
-    return scramble(hashes) << 2 | np.uint64(likeness)
+    return np.asarray(scramble(hashes) << 2 | np.uint64(likeness), np.uint64)
 
 
 def likeness_of(keys: Keys) -> Keys:
-    return keys & 3
+    return keys & np.uint64(3)
 
 
 def parsed_hashes(text: Analyses) -> Keys:
