@@ -38,6 +38,7 @@ _SPOKEN = re.compile(
 _PRONOUNS = ("o", "one", "first", "second")  # Alone, these are seldom written in digits.
 _TITLES = {"mister": "Mr.", "missus": "Mrs.", "saint": "St."}
 _MONTHS = {"january": "Jan.", "february": "Feb.", "september": "Sept.", "december": "Dec."}
+_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 _TOLERANCE_S = 0.03
 
 
@@ -87,7 +88,7 @@ def _digits(spoken: str, is_date: bool) -> str:
         last = total % 1000
         total += value if value < 100 else (last or 1) * value - last
     if words[-1] in _ORDINALS.split() and not is_date:
-        return str(total) + (words[-1][-2:])
+        return f"{total}{_ENDINGS.get(total % 10 * (not 10 < total < 14), 'th')}"
     return "£" * spoken.endswith("pounds") + f"{total:,}"
 
 

@@ -80,12 +80,18 @@ class NumberSpeller:
                 )
             yield Number(*match.span(), readings)
 
-    def _bare(self, digits: str) -> Costs:
+    def _is_date(self, match: regex.Match[str]) -> bool:
+        text, (start, end) = match.string, match.span()
+        beside = text[max(0, start - 20) : start].split()[-1:] + text[end : end + 20].split()[:1]
+        names = ((w.rstrip(".,"), self._months.get(w[:_MIN_MONTH_LETTERS], ())) for w in beside)
+        return any(name.startswith(word) for word, own in names for name in own)
+
+    def _bare(self, digits: str, is_date: bool = False) -> Costs:
         """A date or a monarch has an ordinal that is written as a cardinal."""
         ordinals = self._ordinals(digits) if len(digits) <= 2 else {}
         if self._numerals.is_english:
             ordinals |= {f"the {text}": UNUSUAL for text in ordinals}
-        return cheapest(self._numerals.readings(digits), dearer(ordinals, RARE))
+        return cheapest(self._numerals.readings(digits), dearer(ordinals, 0 if is_date else RARE))
 
     def _ordinals(self, digits: str) -> Costs:
         is_small = digits.isdecimal() and len(digits) <= _MAX_ORDINAL_DIGITS
@@ -95,7 +101,10 @@ class NumberSpeller:
         digits, ending = match["digits"], match["ending"] or ""
         ordinals = self._ordinals(digits)
         if ending in ("", "."):
-            kept = {text + ending: cost for text, cost in self._bare(digits).items()}
+            kept = {
+                text + ending: cost
+                for text, cost in self._bare(digits, self._is_date(match)).items()
+            }
             is_ordinal = ending and self._numerals.is_dotted and match.end() < len(match.string)
             return cheapest(ordinals if is_ordinal else {}, kept)
         letters = ending.lstrip("-'").lower()
