@@ -106,6 +106,19 @@ def test_the_reading_that_was_spoken_is_chosen(trained, tmp_path):
         assert found.words[0].word == "0" and abs(found.words[0].end_s - said.spans[1, 1]) < 0.04
 
 
+def test_an_abbreviation_gets_the_time_of_its_whole_word(trained, tmp_path):
+    aligner, parts = trained
+    cases = []
+    for said in parts:
+        for number in [n for n, word in enumerate(said.words[:-1]) if len(word) > 6][:1]:
+            short = said.words[number][:3].capitalize() + "."
+            words = [*said.words[:number], short, *said.words[number + 1 :]]
+            cases.append(replace(said, words=words))
+    found = shard_of(tmp_path, cases).align(aligner)
+    errors = [np.abs(spans(a) - c.spans).max() for a, c in zip(found, cases, strict=True)]
+    assert len(errors) > 5 and np.mean(np.array(errors) < 0.1) > 0.75
+
+
 @pytest.mark.parametrize("sentences", [2, 14], ids=["short", "long"])
 @pytest.mark.parametrize("translated", [0, 1, None], ids=["above", "below", "nowhere"])
 def test_a_subtitles_translation_takes_no_time(trained, tmp_path, sentences, translated):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+import regex
 
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Flags, Floats
@@ -17,6 +18,8 @@ _SWEEPS = 2  # A choice is made again once its neighbours have been.
 # Words under another voice fit worse than any speech does, so setting them aside has a cost.
 _LETTER_NATS = 1.0
 _PHRASE_NATS = 15.0  # Several words seldom fit by chance, as one short word can.
+_SHORT_WORD_NATS = 8.0  # So few letters are hardly ever a note, and leave little evidence.
+_SHORT_WORD = regex.compile(r"\P{L}*\p{Cased}{1,3}\P{L}*")
 _TRANSLATION_LEAD = 0.1  # The share of a long recording that setting lines aside must gain.
 
 
@@ -71,6 +74,11 @@ def _cost(script: Script) -> float:
     unspoken = (unit for plain, term in pairs if term.role for unit in plain.variants[0])
     letters = sum(unit.sound != UNKNOWN.sound for unit in unspoken)
     notes = (script.text[c.start : c.end] for c in script.choices if c.taken.role == "note")
-    phrases = sum(len(note.replace(BLANK, "").split()) > 1 for note in notes)
     costs = sum(choice.taken.cost for choice in script.choices)
-    return costs + _LETTER_NATS * letters + _PHRASE_NATS * phrases
+    return costs + _LETTER_NATS * letters + sum(map(_cost_as_note, notes))
+
+
+def _cost_as_note(text: str) -> float:
+    if len(text.replace(BLANK, "").split()) > 1:
+        return _PHRASE_NATS
+    return _SHORT_WORD_NATS if _SHORT_WORD.fullmatch(text) else 0

@@ -38,6 +38,9 @@ UNKNOWN = Unit("<unk>", "<unk>")
 NOTE: Spelling = (Unit("<note>", UNKNOWN.sound),)
 """Takes no time, but makes it likely that some sound lies between the words around it."""
 
+UNWRITTEN = "\ue000"
+"""Ends an abbreviation, and stands for the rest of its word."""
+
 _SHORT_WORD: Spelling = (UNKNOWN,) * 3  # What a digit or a symbol is read out as.
 _CACHED_WORDS = 2**16
 _MAX_WORD_SIGNS = 40  # A longer word is text whose spaces are missing.
@@ -72,6 +75,8 @@ class Speller:
         """The ways to say a written word. Lone punctuation has one, with no units."""
         if " " in word:
             return [_in_turn(self.spell(one, style)[0] for one in word.split())]
+        if word.endswith(UNWRITTEN):
+            return [(*self.letters(word[:-1], style), UNKNOWN)]
         if not self.lexicon:
             return [self.letters(word, style)]
         if variants := self._look_up(caseless(word)):

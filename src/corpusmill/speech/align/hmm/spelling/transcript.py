@@ -11,7 +11,7 @@ from corpusmill.normalize import written_words
 from corpusmill.records import Alternative, Choice
 from corpusmill.speech.align.hmm.spelling.brackets import read_brackets
 from corpusmill.speech.align.hmm.spelling.script import AS_WRITTEN, BLANK, Script, Term
-from corpusmill.speech.align.hmm.spelling.speller import Speller
+from corpusmill.speech.align.hmm.spelling.speller import UNWRITTEN, Speller
 from corpusmill.speech.align.hmm.spelling.writing import Style
 
 _LABEL = regex.compile(
@@ -19,6 +19,11 @@ _LABEL = regex.compile(
     r" ?[:：](?= |$)"
 )
 _WORD = regex.compile(r"[^ ]+")
+# A short word with a full stop, if it has a capital or the sentence goes on.
+_ABBREVIATION = regex.compile(
+    r"(?<![\w'’])(?:\p{Lu}\p{Ll}{1,3}\.(?= )|\p{Ll}{2,4}\.(?= [\p{Ll}\d]))"
+)
+_ABBREVIATED = AS_WRITTEN, Alternative(UNWRITTEN, cost=5.0)
 _UNSPOKEN_LABEL = Alternative(role="label")
 _ODD_LINE_NATS = 20.0  # The cost of a line that is not as the others in its place are.
 _SPOKEN_LINE = AS_WRITTEN, Alternative(role="translation", cost=_ODD_LINE_NATS)
@@ -57,7 +62,7 @@ def read_script(
     places = [0, *accumulate(len(word) + 1 for word in written)] if cues else []
     translations = _translations(edges, [places[cue] for cue in cues])
     spelled = [choice for choice in choices if unmarked[choice.start] != BLANK]
-    choices = [*labels, *brackets, *spelled]
+    choices = [*labels, *brackets, *spelled, *_abbreviations(unmarked, spelled)]
     return Script(unmarked, starts, terms, choices, names, speller, style, translations)
 
 
@@ -68,6 +73,15 @@ def _terms(word: str, blanked: str, speller: Speller, style: Style, in_parts: bo
         terms.append(Term(written, said, said, speller.spell(said, style), continues=start > 0))
         start += len(part)
     return terms
+
+
+def _abbreviations(text: str, spelled: list[Choice]) -> Iterator[Choice]:
+    """The full stop of one that nothing spells out may stand for any further sounds."""
+    if "." in text and not text.islower():
+        taken = {place for choice in spelled for place in choice.places}
+        for match in _ABBREVIATION.finditer(text):
+            if taken.isdisjoint(range(*match.span())):
+                yield Choice(match.end() - 1, match.end(), _ABBREVIATED)
 
 
 def _translations(edges: list[int], cues: list[int]) -> tuple[list[Choice], ...]:
