@@ -5,6 +5,8 @@ import re
 import subprocess
 import time
 from collections import defaultdict
+from itertools import groupby, pairwise
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +38,9 @@ def run(work: Path, quick: bool) -> None:
         _snr(work / f"snr-{held_out}", sources, held_out)
     _damage(work / "damage", sources[::4])
     _loudness(work / "loudness", quick)
-    _time(work / "time", DATA / ("timit-sample/corpus" if quick else "librispeech-hour"))
+    corpus = DATA / ("readings" if quick else "librispeech-hour")
+    _time(work / "read", corpus)
+    _cuts(work / "read", corpus)
 
 
 def _test_other() -> list[tuple[Path, str]]:
@@ -131,3 +135,24 @@ def _time(folder: Path, corpus: Path) -> None:
     figure(
         "  what the measures add", f"{seconds:.2f} s, {seconds / (usage.cpu_seconds - seconds):.1%}"
     )
+
+
+def _cuts(folder: Path, corpus: Path) -> None:
+    """A cut is in speech if its 40 ms are within 15 dB of the recording's mean power."""
+    for max_s in (12, 8):
+        speech = {
+            "corpora": {"it": {"path": str(corpus)}},
+            "segments": {"min_s": 2, "max_s": max_s},
+        }
+        build(folder, {"speech": speech}, "words")
+        lines = map(
+            json.loads, (folder / "results/speech/it/words.jsonl").read_bytes().splitlines()
+        )
+        levels_db = []
+        for audio, own in groupby(lines, itemgetter("audio")):
+            cuts_s = [t for one, other in pairwise(own) for t in (one["end"], other["start"])]
+            power = np.square(read(Path(audio))) if cuts_s else np.empty(0)
+            near = (power[round((t - 0.02) * RATE) : round((t + 0.02) * RATE)] for t in cuts_s)
+            levels_db += [10 * np.log10(one.mean() / power.mean() + 1e-12) for one in near]
+        loud = sum(level > -15 for level in levels_db)
+        figure(f"edges of segments in speech, with max_s {max_s}", f"{loud} of {len(levels_db)}")

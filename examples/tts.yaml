@@ -19,5 +19,6 @@ speech:
     drop_digits: true
     metadata: {rating: {min: 3}}
   normalize:
+    numbers: spell
     replace: [['\bMr\.', Mister], ['&', and]]
   export: {formats: [ljspeech, shar], sample_rate: 22050, loudness_lufs: -23, speakers: true}

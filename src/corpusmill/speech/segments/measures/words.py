@@ -21,9 +21,9 @@ def agreement(piece: Piece, audio: PieceAudio) -> float | None:
 
 
 def speaking_rate(piece: Piece, audio: PieceAudio) -> float | None:
-    """In letters, since some scripts mark no words. A word with digits is left out."""
-    words = [word for word in _spoken(piece) if not any(map(str.isdigit, word.word))]
-    letters = sum(sum(map(str.isalpha, word.word)) for word in words)
+    """In letters, since some scripts mark no words. Numbers are left out."""
+    words = [w for w in _spoken(piece) if not (w.spelled or any(map(str.isdigit, w.word)))]
+    letters = sum(sum(map(str.isalpha, word.said or word.word)) for word in words)
     seconds = sum(word.end - word.start for word in words)
     return round(letters / seconds, 2) if seconds else None
 
