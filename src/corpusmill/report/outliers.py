@@ -20,14 +20,15 @@ class SuggestedBound:
 
 
 def suggest_bounds(values: Sequence[float], name: str) -> Iterator[SuggestedBound]:
-    """By the median and its deviation, which hold even if a third of the corpus is bad."""
+    """By the median and the spread on its other side, which hold even if a third is bad."""
     if len(values) < _FEWEST:
         return
     array = np.asarray(values)
     median = float(np.median(array))
-    spread = _DEVIATIONS * float(np.median(abs(array - median)))
     for side, least in (MEASURES[name].outliers or {}).items():
-        sign, reach = -1 if side == "min" else 1, max(least, spread)
+        sign = -1 if side == "min" else 1
+        inwards = sign * (median - array)
+        reach = max(least, _DEVIATIONS * float(np.median(inwards[inwards >= 0])))
         bound = round(median + sign * reach, 1 - math.floor(math.log10(reach)))
         if outliers := int((sign * array > sign * bound).sum()):
             yield SuggestedBound(f"{side}_{name}", bound, outliers)

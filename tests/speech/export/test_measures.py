@@ -108,5 +108,7 @@ def test_bounds_are_suggested_only_where_there_are_outliers():
     usual = np.random.default_rng(0).normal(35, 2, 90).tolist()
     assert list(suggest_bounds(usual, "snr_db")) == []
     assert list(suggest_bounds(usual + 9 * [15], "snr_db")) == [SuggestedBound("min_snr_db", 25, 9)]
+    [bound] = suggest_bounds(usual + [one - 25 for one in usual[:45]], "snr_db")
+    assert bound.leaves_out == 45
     [bound] = suggest_bounds(90 * [0] + [0.16], "clipped_share")
     assert bound == SuggestedBound("max_clipped_share", 0.002, 1)
