@@ -13,17 +13,18 @@ import soxr
 import torch
 from safetensors.numpy import save_file
 from scipy.signal import lfilter
+from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.measures_data import RATE, is_held_out, read
 from benchmarks.support import DATA
 from corpusmill.formats.audio.fbank import fbank
-from corpusmill.speech.segments.measures.noise import DILATIONS, FILE, in_steps, inputs_of
+from corpusmill.speech.segments.measures.noise import BANDS, DILATIONS, FILE, band_powers, inputs_of
 
 _SPEECH = ("voices", "librispeech-hour")
-_WIDTH, _BINS = 64, 40
+_WIDTH, _INPUTS = 80, BANDS + 2
 _SAMPLES = 4 * RATE
-_BATCH, _FRESH, _KEPT = 16, 4, 3000  # Mixing costs more than learning, so each mix is used again.
+_BATCH, _FRESH, _KEPT = 12, 2, 2000  # Mixing costs more than learning, so each mix is used again.
 
 
 class Mixer:
@@ -38,7 +39,7 @@ class Mixer:
         ]
 
     def example(self) -> tuple[np.ndarray, ...]:
-        """The network's two inputs, and each step's power with the part of it that is noise."""
+        """The network's inputs, and the power of each band with the share of it that is noise."""
         speech = self._coloured(self._stretch(self.speech), 0.3)
         noise = self._noise()
         if self.random.random() < 0.25:
@@ -48,11 +49,11 @@ class Mixer:
             speech, noise = (
                 soxr.resample(soxr.resample(x, RATE, 8000), 8000, RATE) for x in (speech, noise)
             )
-        mix = (speech + noise).astype(np.float32)
-        own, added = in_steps(_power(speech)), in_steps(_power(noise))
-        room = np.minimum(own, np.quantile(own, 0.05))  # The recording's own noise counts too.
-        share = (added + room + 1e-9) / (added + own + 2e-9)
-        return *inputs_of(fbank(mix, RATE, _BINS), _power(mix)), in_steps(_power(mix)), share
+        (bands, power), (own, _), (added, _) = map(_analysed, (speech + noise, speech, noise))
+        quietest = own[own.sum(axis=1).argsort()[: len(own) // 20]].mean(axis=0)
+        room = np.minimum(own, quietest)  # The recording's own noise counts too.
+        share = (added + room + 1e-20) / (added + own + 1e-20)
+        return *inputs_of(bands, power), bands / power.mean(), share
 
     def _noise(self) -> np.ndarray:
         if self.random.random() < 0.12:
@@ -81,50 +82,60 @@ class Mixer:
         return soxr.resample(read(file), RATE, round(rate, -2)).astype(np.float32)
 
 
-def _power(samples: np.ndarray) -> np.ndarray:
-    return np.square(samples).reshape(-1, RATE // 100).mean(axis=1).astype(np.float32)
+def _analysed(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The power of each band of each step, and of each frame."""
+    samples = samples.astype(np.float32)
+    frames = samples.reshape(-1, RATE // 100)
+    power = np.square(frames).mean(axis=1)
+    return band_powers(fbank(samples, RATE, BANDS - 1), frames.mean(axis=1), power), power
 
 
-def _odds(
-    weights: dict[str, torch.Tensor], rows: torch.Tensor, summary: torch.Tensor
-) -> torch.Tensor:
-    """As `noise_odds`, for a batch."""
+def _odds(weights: dict[str, Tensor], rows: Tensor, summary: Tensor) -> Tensor:
+    """The logits of `noise_shares`, for a batch."""
     hidden = rows @ weights["rows"] + (summary @ weights["summary"] + weights["bias"])[:, None]
     for number, dilation in enumerate(DILATIONS):
         padded = functional.pad(hidden.relu(), (0, 0, dilation, dilation))
         taps = torch.cat([padded[:, n * dilation :][:, : rows.shape[1]] for n in range(3)], dim=2)
         hidden = hidden + taps @ weights[f"layer{number}"].flatten(0, 1) + weights[f"bias{number}"]
-    return hidden.relu() @ weights["odds"] + weights["odds_bias"]
+    above = hidden.relu() @ weights["levels"] + (summary @ weights["floors"])[:, None]
+    return 4 * (above - rows[..., :BANDS])
 
 
-def _loss(odds: torch.Tensor, power: torch.Tensor, share: torch.Tensor) -> torch.Tensor:
-    """The error in the clip's ratio, and in each step's noise where that is not negligible."""
+def _loss(odds: Tensor, bands: Tensor, share: Tensor) -> Tensor:
+    """The error in the clip's ratio, in each step's noise where it matters, and in each band."""
+    found, true, power = (odds.sigmoid() * bands).sum(2), (share * bands).sum(2), bands.sum(2)
 
-    def ratio(part: torch.Tensor) -> torch.Tensor:
-        return (((1 - part) * power).sum(1) + 1e-3).log() - ((part * power).sum(1) + 1e-3).log()
+    def ratio(noise: Tensor) -> Tensor:
+        return ((power - noise).sum(1) + 1e-3).log() - (noise.sum(1) + 1e-3).log()
 
-    found, negligible = odds.sigmoid(), 0.2 * (share * power).mean(1, keepdim=True) + 1e-6
-    steps = (found * power + negligible).log() - (share * power + negligible).log()
-    whole = functional.smooth_l1_loss(ratio(found), ratio(share), beta=0.3)
-    return whole + steps.abs().mean() + functional.binary_cross_entropy_with_logits(odds, share)
+    negligible = 0.2 * true.mean(1, keepdim=True) + 1e-6
+    steps = ((found + negligible).log() - (true + negligible).log()).abs().mean()
+    whole = functional.smooth_l1_loss(ratio(found), ratio(true), beta=0.3)
+    return whole + steps + 2 * functional.binary_cross_entropy_with_logits(odds, share)
+
+
+def _untrained() -> dict[str, Tensor]:
+    """It starts by taking each band's quiet level for the noise."""
+    shapes = {"rows": (_INPUTS, _WIDTH), "summary": (3 * _INPUTS, _WIDTH)}
+    shapes |= {f"layer{n}": (3, _WIDTH, _WIDTH) for n in range(len(DILATIONS))}
+    weights = {name: 0.04 * torch.randn(shape) for name, shape in shapes.items()}
+    weights |= {f"bias{n}": torch.zeros(_WIDTH) for n in ("", *range(len(DILATIONS)))}
+    return weights | {"levels": torch.zeros(_WIDTH, BANDS), "floors": torch.eye(3 * _INPUTS, BANDS)}
 
 
 def train(steps: int) -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    shapes = {"rows": (_BINS + 1, _WIDTH), "summary": (3 * _BINS + 3, _WIDTH), "odds": (_WIDTH,)}
-    shapes |= {f"layer{n}": (3, _WIDTH, _WIDTH) for n in range(len(DILATIONS))}
-    weights = {name: 0.05 * torch.randn(shape) for name, shape in shapes.items()}
-    weights |= {f"bias{n}": torch.zeros(_WIDTH) for n in ("", *range(len(DILATIONS)))}
-    weights["odds_bias"] = torch.zeros(1)
-    optimizer = torch.optim.AdamW([w.requires_grad_() for w in weights.values()], weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, steps, pct_start=0.05)
+    weights = {name: weight.requires_grad_() for name, weight in _untrained().items()}
+    optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.03, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1.5e-3, steps, pct_start=0.03)
     mixer, kept, losses = Mixer(0), deque(maxlen=_KEPT), []
+    kept.extend(mixer.example() for _ in range(_KEPT // 4))
     for step in range(1, steps + 1):
         kept.extend(mixer.example() for _ in range(_FRESH))
         batch = [kept[n] for n in mixer.random.integers(len(kept), size=_BATCH)]
-        rows, summary, power, share = (torch.tensor(np.stack(x)) for x in zip(*batch, strict=True))
-        loss = _loss(_odds(weights, rows, summary), power, share)
+        rows, summary, bands, share = (torch.tensor(np.stack(x)) for x in zip(*batch, strict=True))
+        loss = _loss(_odds(weights, rows, summary), bands, share)
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 2)
@@ -137,4 +148,4 @@ def train(steps: int) -> None:
 
 
 if __name__ == "__main__":
-    train(int(sys.argv[1]) if sys.argv[1:] else 8000)
+    train(int(sys.argv[1]) if sys.argv[1:] else 18_000)

@@ -116,6 +116,11 @@ def test_a_stored_build_updates_in_place_to_what_a_clean_build_gives(project, re
     assert updated == contents(project.results)
 
 
+def feature_archives(project):
+    found = contents(project.results)
+    return {name: found[name] for name in found if name.endswith("/features/feats.ark")}
+
+
 @with_users_work
 def test_an_update_keeps_and_applies_all_corrections_decisions_and_splits(project):
     def splits():
@@ -125,10 +130,12 @@ def test_an_update_keeps_and_applies_all_corrections_decisions_and_splits(projec
     before, kept = splits(), contents(corrections)
     in_place = (folder / "textgrids/cori/cori-01.TextGrid").read_bytes()
 
-    # A dropped recording now has features too, so its shard alone is computed again.
-    assert project.plan()["extract_features"] == 1 < len([*folder.glob("shards/*/features")])
-    assert "clips changed: john-02 (new)\n" in project.explanation
+    # A dropped recording now has features too, so its shard's archive alone changes.
+    archives = feature_archives(project)
+    project.plan()
+    assert "clips changed: john-02 (new)" in project.explanation
     project.build()
+    assert len(feature_archives(project).items() - archives.items()) == 1 < len(archives)
 
     assert kept.items() < contents(corrections).items()
     assert (corrections / "demo/cori/cori-01.TextGrid").read_bytes() == in_place
@@ -166,7 +173,10 @@ def test_a_textgrid_corrected_under_the_release_is_not_replaced(project):
 
 
 @with_users_work
-def test_an_update_computes_no_features_where_no_recording_was_dropped(project):
+def test_an_update_adds_levels_and_changes_no_features_where_no_recording_was_dropped(project):
     for file in project.folder.glob("demo/speech/john/john-02.*"):
         file.unlink()
-    assert "extract_features" not in project.build("features")
+    archives = feature_archives(project)
+    project.build("features")
+    assert feature_archives(project) == archives
+    assert all((project.results / name).with_name("levels.bin").exists() for name in archives)

@@ -127,8 +127,9 @@ class ExportSettings(Section):
     `huggingface` and `shar`."""
     loudness_lufs: float | None = Field(None, ge=-60, le=0)
     """[Level](synthesis.md#loudness) each of those clips to this loudness, such as -23."""
-    speakers: bool = False
-    """Write `ljspeech`'s lines as `id|speaker|text`, from which Piper trains several voices."""
+    speakers: bool | None = None
+    """Write `ljspeech`'s lines as `id|speaker|text`, from which Piper trains several voices.
+    Unset: no, with a reminder if there are several."""
     word_times: bool | None = None
     """Whether cuts and Parquet rows have word times, which need the aligner. Unset:
     [if it runs anyway](datasets.md#when-the-aligner-runs), or for `huggingface`."""

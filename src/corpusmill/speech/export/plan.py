@@ -47,6 +47,12 @@ def add_jobs(planner: CorpusPlanner) -> None:
         _add_perturbation(planner)
     if speech.export.formats:
         _add_summary(planner)
+    has_voices = any(planner.corpora[name].speakers > 1 for name in planner.shards)
+    if "ljspeech" in speech.export.formats and speech.export.speakers is None and has_voices:
+        planner.notes.append(
+            "`ljspeech` names none of the speakers. For Piper to train a voice for each, set "
+            "speech.export.speakers: true."
+        )
     for writer in WRITERS:
         if writer.format in ("", *speech.export.formats) and _has_inputs(planner, writer):
             _add_writer(planner, writer, roots)
@@ -134,7 +140,7 @@ def _offered(
         "speeds": lambda: speech.speeds if is_perturbed else [1.0],
         "sample_rate": lambda: speech.export.sample_rate,
         "loudness_lufs": lambda: speech.export.loudness_lufs,
-        "speakers": lambda: speech.export.speakers,
+        "speakers": lambda: bool(speech.export.speakers),
         "word_times": lambda: speech.export.word_times is not False,
         "measures": lambda: list(MEASURES),
         "splits": lambda: _splits(planner),

@@ -27,6 +27,7 @@ from corpusmill.speech.segments.sources import source_of
 
 Listing = tuple[str, str, Split, str]
 """An utterance's `source_id`, `speaker`, `split` and `prefix`."""
+_LONGEST_SHARED_VALUE = 1000  # A longer one, such as a translation, is not copied to each segment.
 
 
 def list_pieces(
@@ -134,6 +135,7 @@ def segment_of(whole: Piece, entry: FeatureEntry, id: str, start_s: float, end_s
         features=f"{whole.features}[{rows[0]}:{rows[-1]}]",
         first_frame=rows.start,
         frames=len(rows),
+        metadata={k: v for k, v in whole.metadata.items() if len(str(v)) <= _LONGEST_SHARED_VALUE},
     )
 
 

@@ -3,13 +3,12 @@
 import math
 
 import numpy as np
-from scipy.special import expit
 
 from corpusmill.config.features import FeatureSettings
 from corpusmill.formats.audio import levels
 from corpusmill.speech.align.hmm.features.starter import converted
 from corpusmill.speech.segments.measures.measuring import PieceAudio
-from corpusmill.speech.segments.measures.noise import in_steps, noise_odds
+from corpusmill.speech.segments.measures.noise import band_powers, noise_shares
 from corpusmill.speech.segments.pieces import Piece
 
 _SNR_RANGE_DB = (-20, 60)
@@ -23,8 +22,10 @@ def snr_db(piece: Piece, audio: PieceAudio) -> float | None:
     offset = np.median(frames["mean"])  # A constant is no sound.
     power = (frames["power"] - offset * (2 * frames["mean"] - offset)).clip(0)
     settings = FeatureSettings(sample_rate=audio.feature_rate, num_mel_bins=audio.features.shape[1])
-    odds = noise_odds(converted(audio.features[: len(power)], settings), power).astype(float)
-    noise, speech = (expit(sign * odds) @ in_steps(power) + 1e-30 for sign in (1, -1))
+    fbank = converted(audio.features[: len(power)], settings)
+    bands = band_powers(fbank, frames["mean"] - offset, power)
+    noise = (noise_shares(bands, power) * bands).sum(dtype=float) + 1e-30
+    speech = max(bands.sum(dtype=float) - noise, 1e-30)
     return round(float(np.clip(10 * math.log10(speech / noise), *_SNR_RANGE_DB)), 1)
 
 
