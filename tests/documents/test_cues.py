@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from corpusmill.corpora.documents.cues import turns_of_cues
 from corpusmill.formats.annotations.subtitles import Cue, Subtitles
 from corpusmill.speech.export.documents.subtitles import _new_cues, _retimed
@@ -45,3 +47,14 @@ def test_rolling_captions_still_roll():
     moved = _retimed(Subtitles(cues), [piece(word("a", 2), word("b", 4))]).cues
     assert [cue.start_s for cue in moved] == [2, 3, 4, 5]
     assert [turn.text.split() for turn in turns_of_cues(moved)] == [["a", "b"]]
+
+
+def test_direction_marks_are_no_words_and_hide_no_dash():
+    cue = Cue(0, 1, "&rlm;- ذهب &lrm;\n\u200f - إلى")
+    assert [word.text for word in cue.words()] == ["ذهب", "إلى"]
+
+
+@pytest.mark.parametrize(("second", "cues"), [("c\nd", (0, 3)), ("c d", ())])
+def test_cues_are_marked_where_most_have_several_lines(second, cues):
+    (turn,) = turns_of_cues([Cue(0, 1, "a a\nb"), Cue(1, 2, second)])
+    assert turn.cues == cues

@@ -182,7 +182,8 @@ def _decisions(summary: Path) -> Decided | None:
 
 def _guessed_words(piece: Piece) -> list[str]:
     """A dash between spaces is a guessed word too, but nobody needs to spell it out."""
-    return [word.word for word in piece.words if word.guessed and any(map(str.isalnum, word.word))]
+    guessed = (word.word for word in piece.words if word.guessed and not word.role)
+    return [word for word in guessed if any(map(str.isalnum, word))]
 
 
 def _distribution(values: Sequence[float], name: str) -> Distribution:

@@ -43,7 +43,8 @@ def _normalizing(planner: CorpusPlanner, corpus: str) -> dict[str, object]:
         elif not rules_for(language):
             planner.notes.append(
                 f"Warning: there are no rules to spell numbers in `{language}`, so corpus {corpus} "
-                "keeps its digits. Spell them with speech.normalize.replace, or filter them out."
+                "keeps its digits. Spell them with speech.normalize.replace, or set "
+                "speech.filter.drop_digits."
             )
     return arguments
 
