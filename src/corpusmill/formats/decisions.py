@@ -30,6 +30,7 @@ KINDS = ("keep", "drop", "retype")
 _OPENING = f"# corpusmill decisions, format {VERSION}"
 _FORMAT = re.compile(r'"?# corpusmill decisions, format (\d+)')
 _PLACE = re.compile(r"(\d+) of (\d+)")
+_SECONDS = re.compile(r"(\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)")
 _MAX_CELL_CHARACTERS = 10_000_000
 
 
@@ -47,7 +48,7 @@ class Decision:
     place: str = ""
     """For a segment, which occurrence of `text` in the transcript it is, as in `2 of 3`."""
     seconds: str = ""
-    """Where it was in the audio file, for the reader."""
+    """Where it was in the audio file, as in `1.250 to 3.100`."""
     transcript: str = ""
     """For a segment, the `text_mark` of the whole transcript."""
     audio: str = ""
@@ -59,6 +60,13 @@ class Decision:
     def drops_by_id(self) -> bool:
         """Only such a line can be about a record whose audio is unusable."""
         return self.decision == "drop" and not (self.audio or self.place)
+
+    def span_in(self, clip: Clip) -> tuple[float, float] | None:
+        """In seconds of its utterance's clip, if it says."""
+        if not self.place:
+            return 0, clip.expected_s
+        found = _SECONDS.fullmatch(self.seconds)
+        return found and (float(found[1]) - clip.offset_s, float(found[2]) - clip.offset_s)
 
     @property
     def occurrence(self) -> tuple[int, int]:

@@ -21,6 +21,8 @@ class Hypothesis:
     heard: Heard = ()
     paragraphs: tuple[int, ...] = ()
     """As in an `Utterance`."""
+    ends_s: tuple[float, ...] = ()
+    """Roughly where in the clip each of its words ends."""
     source: str = ""
     """A digest of the audio and the settings, by which a later run can take it as it is."""
 

@@ -6,7 +6,7 @@ origins.jsonl       `Origins`, for each that is retyped, recognised or checked b
 utterances.jsonl    a `GivenUtterance` for each, which has paths, so that only review reads it
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,7 @@ class GivenUtterance:
     utterance: Utterance
     """As its corpus gives it, on one line."""
     decisions: Sequence[Decision] = ()
+    anchors: Mapping[str, int] = field(default_factory=dict)
 
 
 class Run(NamedTuple):

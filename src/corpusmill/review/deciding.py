@@ -25,8 +25,9 @@ class RevisedRows:
     def __init__(
         self, given: GivenUtterance | None, rows: dict[int, Row], decisions: tuple[Decision, ...]
     ) -> None:
-        built = Revision(given.utterance.text, given.decisions) if given else Revision("")
-        self._rows, self._now = rows, Revision(built.versions[0], decisions)
+        anchors = given.anchors if given else {}
+        built = Revision(given.utterance.text, given.decisions, anchors) if given else Revision("")
+        self._rows, self._now = rows, Revision(built.versions[0], decisions, anchors)
         texts = [row.text or built.text for row in rows.values()]
         edges = accumulate(map(len, map(letters_of, texts)), initial=0)
         self._spans = dict(zip(rows, pairwise(edges), strict=True))

@@ -14,13 +14,15 @@ from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.transcripts import Run
-from corpusmill.records import Clip, Utterance
+from corpusmill.records import Clip, Utterance, Verdict
 from corpusmill.speech.align.hmm.decoding.islands import CoarseAlignment
 from corpusmill.speech.align.hmm.decoding.stretches import keep_to_heard
 from corpusmill.speech.recognition.activity import Window
 from corpusmill.speech.recognition.invented import why_invented
 from corpusmill.speech.recognition.recogniser import Passage, passage_of
+from corpusmill.speech.recognition.strays import without_strays
 from corpusmill.speech.transcripts.origins import origins_of
+from corpusmill.speech.transcripts.restoring import restored
 from corpusmill.workflow.planning.cache import ScanCache
 
 
@@ -39,12 +41,45 @@ from corpusmill.workflow.planning.cache import ScanCache
 )
 def test_invented_text_is_told_from_speech(text, options, reason):
     words = text.split()
-    assert why_invented(Passage(words, [0.5] * len(words), **options), 10, "en") == reason
+    assert why_invented(Passage(words, [0.5] * len(words), [], **options), 10, "en") == reason
 
 
 def test_a_word_is_as_sure_as_its_least_sure_token():
-    passage = passage_of([("▁ca", 0.9), ("t", 0.6), ("▁", 1), ("d", 0.8), ("<unk>", 0.9), ("▁", 1)])
-    assert (passage.words, passage.confidences) == (["cat", "d"], [0.6, 0])
+    tokens = [("▁ca", 0.9), ("t", 0.6), ("▁", 1), ("d", 0.8), ("<unk>", 0.9), ("▁", 1)]
+    passage = passage_of([(*token, second) for second, token in enumerate(tokens)])
+    assert passage == Passage(["cat", "d"], [0.6, 0], [1, 4])
+
+
+@pytest.mark.parametrize(
+    ("sure", "heard_again", "stretches"),
+    [(0.9, "Then he left.", 1), (0.9, "He left.", 2), (0.3, "He left.", 1)],
+)
+def test_a_lone_word_keeps_its_stretch_only_if_it_is_lost_without_it(sure, heard_again, stretches):
+    class Model:
+        def recognise(self, windows, language):
+            assert [one.seconds for one in windows] == [3]
+            return [Passage(words := heard_again.split(), [1] * len(words), [1] * len(words))]
+
+    window = Window(np.zeros(4 * 16000), ((1, 2), (6, 9)))
+    passage = Passage(["Then", "he", "left."], [sure, 1, 1], [0.9, 2, 3])
+    window, _ = without_strays(window, passage, Model())
+    assert len(window.stretches) == stretches
+
+
+def test_decisions_hold_when_a_new_model_hears_other_words():
+    def decided(kind, text, seconds, new_text=""):
+        return Decision("c", "u", kind, new_text, text, "1 of 1", seconds, "tOld")
+
+    decisions = [
+        decided("retype", "won too", "100.0 to 103.0", "one to"),
+        decided("drop", "no", "106.0 to 108.0"),
+        decided("retype", "one to", "100.0 to 103.0", "one two"),
+    ]
+    found = Hypothesis("u", "juan tu no know more", (0.5,) * 5, ends_s=(1, 2, 4, 7, 9))
+    found, anchors = restored(found, decisions, Clip("u", "", "", 10, offset_s=100))
+    revision = Revision(found.text, decisions, anchors)
+    assert (revision.text, revision.refused) == ("one two no no more", [])
+    assert revision.verdicts == [Verdict(False, 8, 10)]
 
 
 def test_a_word_stays_on_the_side_of_a_long_pause_where_it_was_heard():

@@ -35,14 +35,15 @@ class CorrectedRecording:
     """From the earliest to the latest."""
 
     def corrections(
-        self, cache: ScanCache, unsaved: Mapping[str, str] = {}
+        self, cache: ScanCache, unsaved: Mapping[str, str] = {}, anchors: Mapping[str, Anchors] = {}
     ) -> tuple[dict[str, list[Correction]], list[str]]:
         """By utterance, in seconds of the audio file; and what to tell the user.
 
         `unsaved` gives the edited output for each file that is not yet under corrections/.
         """
         resolved = [
-            apply_decisions(u, self.decisions.get(u.id, ()), Resolution()) for u in self.utterances
+            apply_decisions(u, self.decisions.get(u.id, ()), Resolution(), anchors.get(u.id))
+            for u in self.utterances
         ]
         found, earlier, remarks = dict[str, list[Correction]](), set[Mark](), list[str]()
         for file in self.files:

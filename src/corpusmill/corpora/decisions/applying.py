@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corpusmill.corpora.decisions.revision import Revision
+from corpusmill.corpora.decisions.revision import Anchors, Revision
 from corpusmill.corpora.matching import voices_after_edit
 from corpusmill.corpora.speech.parts import length_fault
 from corpusmill.formats.decisions import Decision
@@ -13,12 +13,15 @@ from corpusmill.records import Rejection, Utterance
 
 
 def apply_decisions(
-    utterance: Utterance, decisions: Sequence[Decision], resolution: Resolution
+    utterance: Utterance,
+    decisions: Sequence[Decision],
+    resolution: Resolution,
+    anchors: Anchors | None = None,
 ) -> Utterance:
     """With its text as retyped, or with none if it is left out. `resolution` takes the rest."""
     fault = utterance.fault
     if decisions:
-        revision = Revision(utterance.text, decisions)
+        revision = Revision(utterance.text, decisions, anchors)
         resolution.decided.applied.update(decision.decision for decision, *_ in revision.applied)
         for decision in revision.refused:
             resolution.decided.refuse(decision, "the transcript has changed")

@@ -5,7 +5,7 @@ segment may end inside a clause of a script without spaces.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ _SPACED_WORD = re.compile(r"(\s?)(\S+)")
 
 
 Span = tuple[int, int]
+Anchors = Mapping[str, int]
+"""For recognised text, the letter at which a segment starts, by its decision's `seconds`."""
 
 
 class Edit(NamedTuple):
@@ -34,7 +36,10 @@ class Revision:
     So its words are found in that version of the text, and followed through the later edits.
     """
 
-    def __init__(self, text: str, decisions: Iterable[Decision] = ()) -> None:
+    def __init__(
+        self, text: str, decisions: Iterable[Decision] = (), anchors: Anchors | None = None
+    ) -> None:
+        self._anchors = anchors or {}
         self.text_in_lines = written_lines(text)
         self.versions = [self.text]
         self.marks = [text_mark(self.text)]
@@ -78,14 +83,26 @@ class Revision:
 
     def _segment(self, decision: Decision) -> Span | None:
         """If the corpus's text has changed elsewhere, the words must still occur as often."""
+        if not (place := self._place(decision)):
+            return None
+        version, start = place
+        span = start, start + len(letters_of(decision.text))
+        span, is_exact = followed(span, self.edits[version:])
+        return span if is_exact else None
+
+    def _place(self, decision: Decision) -> tuple[int, int] | None:
+        """The version in which its words are found, and their first letter there."""
         number, total = decision.occurrence
         newest_first = range(len(self.versions))[::-1]
         seen = [version for version in newest_first if self.marks[version] == decision.transcript]
+        if not seen and (anchor := self._anchors.get(decision.seconds)) is not None:
+            for version in newest_first:
+                (start, _), _ = followed((anchor, anchor + 1), self.edits[:version])
+                if start in occurrences(decision.text, self.versions[version]):
+                    return version, start
         for version in seen or newest_first:
             if len(starts := occurrences(decision.text, self.versions[version])) == total:
-                start, length = starts[number - 1], len(letters_of(decision.text))
-                span, is_exact = followed((start, start + length), self.edits[version:])
-                return span if is_exact else None
+                return version, starts[number - 1]
         return None
 
     def _replace(self, start: int, end: int, new_text: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, takewhile
 
 import numpy as np
@@ -28,21 +29,40 @@ class Window:
     def seconds(self) -> float:
         return len(self.samples) / SAMPLE_RATE
 
-    def spoken(self, words: list[str], ends_s: list[float] | None, before: int) -> Heard:
-        """Its stretches, without the short ones in which no word ends, such as a dog's bark.
+    def stretches_at(self, times_s: list[float]) -> list[int]:
+        """The number of the stretch at each of these seconds of the window."""
+        return np.searchsorted(self._edges_s[1:-1], times_s).tolist()
 
-        Earlier windows had `before` letters.
-        """
-        if ends_s is None:
-            return tuple((*stretch, None) for stretch in self.stretches)
-        edges_s = [*accumulate(end_s - start_s for start_s, end_s in self.stretches)]
-        letters = np.bincount(
-            np.searchsorted(edges_s[:-1], ends_s), [*map(len, words)], len(edges_s)
-        ).astype(int)
-        rows = zip(self.stretches, letters, (before + letters.cumsum()).tolist(), strict=True)
+    def in_clip(self, times_s: list[float]) -> list[float]:
+        return [
+            round(self.stretches[number][0] + time_s - self._edges_s[number], 2)
+            for number, time_s in zip(self.stretches_at(times_s), times_s, strict=True)
+        ]
+
+    def may_be_noise(self, number: int) -> bool:
+        """Whether a stretch is as short as what the detector takes for speech, such as a bark."""
+        return self._edges_s[number + 1] - self._edges_s[number] <= _MAX_FALSE_ALARM_S
+
+    def spoken(self, words: list[str], ends_s: list[float], before: int) -> Heard:
+        """Its stretches, without the noises. Earlier windows had `before` letters."""
+        lengths = [*map(len, words)]
+        letters = np.bincount(self.stretches_at(ends_s), lengths, len(self.stretches)).astype(int)
+        said = (before + letters.cumsum()).tolist()
         return tuple(
-            (a, b, said) for (a, b), own, said in rows if own or b - a > _MAX_FALSE_ALARM_S
+            (*stretch, said[number])
+            for number, stretch in enumerate(self.stretches)
+            if letters[number] or not self.may_be_noise(number)
         )
+
+    def without(self, numbers: set[int]) -> "Window":
+        edges = [round(edge_s * SAMPLE_RATE) for edge_s in self._edges_s[1:-1]]
+        parts = np.split(self.samples, edges)
+        kept = [number for number in range(len(parts)) if number not in numbers]
+        return Window(np.hstack([parts[n] for n in kept]), tuple(self.stretches[n] for n in kept))
+
+    @cached_property
+    def _edges_s(self) -> list[float]:
+        return [0, *accumulate(end_s - start_s for start_s, end_s in self.stretches)]
 
 
 def speech_windows(samples: Samples, max_s: float) -> Iterator[Window]:

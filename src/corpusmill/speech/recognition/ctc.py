@@ -26,17 +26,17 @@ class CtcRecogniser:
             soxr.resample(w.samples, SAMPLE_RATE, rate) if rate != SAMPLE_RATE else w.samples
             for w in windows
         )
-        return [self._best_path(self._model.log_probs([samples])[0]) for samples in audio]
+        return [
+            self._best_path(self._model.log_probs([samples])[0], len(samples) / rate)
+            for samples in audio
+        ]
 
-    def _best_path(self, log_probs: np.ndarray) -> Passage:
+    def _best_path(self, log_probs: np.ndarray, seconds: float) -> Passage:
         """A token is as sure as its surest frame, since the frames at its edges are shared."""
         layout, symbols, tokens = self._model.layout, self._model.symbols, []
-        frames = zip(
-            log_probs.argmax(axis=1).tolist(), np.exp(log_probs.max(axis=1)).tolist(), strict=True
-        )
-        for id, run in groupby(frames, lambda frame: frame[0]):
+        ids, sure = log_probs.argmax(axis=1).tolist(), np.exp(log_probs.max(axis=1))
+        for id, run in groupby(range(len(ids)), ids.__getitem__):
             if id != layout.blank:
-                tokens.append(
-                    ("▁" if id == layout.delimiter else symbols[id], max(p for _, p in run))
-                )
+                symbol, frames = "▁" if id == layout.delimiter else symbols[id], [*run]
+                tokens.append((symbol, float(sure[frames].max()), seconds * frames[-1] / len(ids)))
         return passage_of(tokens)

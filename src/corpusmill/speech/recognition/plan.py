@@ -17,7 +17,7 @@ from corpusmill.workflow.receipts.libraries import libraries_of
 RECOGNISE = Stage(
     "recognise",
     f"{__package__}.shard:recognise_shard",
-    1,
+    2,
     "words",
     runs_network=True,
     prepare=f"{__name__}:prepare_model",

@@ -30,28 +30,32 @@ class Passage:
 
     words: list[str]
     confidences: list[float]
+    ends_s: list[float]
+    """Roughly where in the window each word ends."""
     languages: dict[str, float] = field(default_factory=dict)
     """The probability of each, if the model can tell."""
     language: str | None = None
     """The one in which it was written down."""
     no_speech: float = 0.0
-    ends_s: list[float] | None = None
-    """Roughly where in the window each word ends, if the model can tell."""
 
 
-def passage_of(tokens: list[tuple[str, float]]) -> Passage:
+Token = tuple[str, float, float]
+"""A symbol, its probability, and the second of the window at which it was given."""
+
+
+def passage_of(tokens: list[Token]) -> Passage:
     """From symbols, in which `▁` opens a word. A word is as sure as its least sure token."""
-    words: list[tuple[str, float]] = [("", 1)]
-    for symbol, probability in tokens:
-        words += [("", 1)] * symbol.startswith("▁")
+    words: list[Token] = [("", 1, 0)]
+    for symbol, probability, time_s in tokens:
+        words += [("", 1, 0)] * symbol.startswith("▁")
         if letters := symbol.lstrip("▁"):
             # What the model cannot spell must not be trained on as the word without it.
             letters, probability = (
                 ("", 0) if _SPECIAL.fullmatch(letters) else (letters, probability)
             )
-            words[-1] = words[-1][0] + letters, min(words[-1][1], probability)
-    kept = [(word, sure) for text, sure in words for word in written_words(text)]
-    return Passage([word for word, _ in kept], [sure for _, sure in kept])
+            words[-1] = words[-1][0] + letters, min(words[-1][1], probability), time_s
+    kept = [(word, sure, end_s) for text, sure, end_s in words for word in written_words(text)]
+    return Passage([one[0] for one in kept], [one[1] for one in kept], [one[2] for one in kept])
 
 
 class Recogniser(Protocol):

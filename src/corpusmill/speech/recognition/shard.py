@@ -29,6 +29,7 @@ from corpusmill.speech.recognition.invented import (
     why_invented,
 )
 from corpusmill.speech.recognition.recogniser import KINDS, KindName, Passage, Recogniser
+from corpusmill.speech.recognition.strays import without_strays
 from corpusmill.speech.recognition.whisper_files import whisper_code
 from corpusmill.workflow.planning.jobs import Outcome
 
@@ -111,6 +112,7 @@ def _hypothesis(id: str, heard: _Passages, recogniser: Recogniser, given: str | 
         is_astray = passage.language not in (None, code)
         if is_astray and not is_in_another_language(passage, window.seconds, code):
             [passage] = recogniser.recognise([window], code)
+        window, passage = without_strays(window, passage, recogniser)
         if reason := why_invented(passage, window.seconds, code):
             span_s = window.stretches[0][0], window.stretches[-1][1]
             passed_over.append((*span_s, reason, " ".join(passage.words)))
@@ -127,6 +129,7 @@ def _hypothesis(id: str, heard: _Passages, recogniser: Recogniser, given: str | 
         None if believed else _why_nothing(heard, reasons, given),
         tuple(passed_over),
         spoken,
+        ends_s=tuple(end_s for window, passage in believed for end_s in window.in_clip(passage.ends_s)),
     )
 
 

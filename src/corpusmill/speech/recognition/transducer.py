@@ -27,10 +27,11 @@ class TransducerRecogniser:
         transducer, ids, tokens = self._transducer, list[int](), []
         frames = transducer.encode(features_of(window.samples, transducer))
         prediction = transducer.predictions(ids)
-        for frame in frames:
+        for number, frame in enumerate(frames):
             probabilities = softmax(transducer.network.join(frame[np.newaxis], prediction).ravel())
             if (id := int(probabilities.argmax())) != self._pieces.blank:
                 ids.append(id)
-                tokens.append((self._pieces.symbols[id], float(probabilities[id])))
+                time_s = window.seconds * number / len(frames)
+                tokens.append((self._pieces.symbols[id], float(probabilities[id]), time_s))
                 prediction = transducer.predictions(ids[-transducer.network.context_size :])[-1:]
         return passage_of(tokens)

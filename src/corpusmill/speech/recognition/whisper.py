@@ -75,7 +75,7 @@ class WhisperRecogniser:
         for n, result in enumerate(results):
             words, confidences, ends_s = _words(writers[n], ids[n], read[n])
             no_speech = result.no_speech_prob
-            passages.append(Passage(words, confidences, languages[n], codes[n], no_speech, ends_s))
+            passages.append(Passage(words, confidences, ends_s, languages[n], codes[n], no_speech))
         return passages
 
     def _tokenizer(self, code: str) -> Tokenizer:

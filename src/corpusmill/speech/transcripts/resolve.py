@@ -8,7 +8,7 @@ from pathlib import Path
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.corrections.applying import CorrectedRecording
 from corpusmill.corpora.decisions.applying import apply_decisions
-from corpusmill.corpora.decisions.revision import Edit, Revision, followed
+from corpusmill.corpora.decisions.revision import Anchors, Edit, Revision, followed
 from corpusmill.files import write_records
 from corpusmill.formats.annotations.baselines import whole_ms
 from corpusmill.formats.decisions import Decision, audio_mark
@@ -18,6 +18,7 @@ from corpusmill.records import Correction, Heard, Transcript, Utterance
 from corpusmill.speech.transcripts.normalization import choices_in
 from corpusmill.speech.transcripts.numbers import number_speller
 from corpusmill.speech.transcripts.origins import origins_of
+from corpusmill.speech.transcripts.restoring import restored
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
 
@@ -43,15 +44,23 @@ def resolve_transcripts(
     opinions, decisions = (read_hypotheses(first), read_hypotheses(second)), decisions or {}
     offered = read_hypotheses(passages) or opinions[0]
     found = {u.id: offered[u.id] for u in utterances if u.lacks_text and u.id in offered}
-    decisions |= {id: _outranking(decisions[id]) for id in found.keys() & decisions.keys()}
-    resolution, corrections = Resolution(), _corrections(corrected or [], found)
+    anchors = dict[str, Anchors]()
+    for u in (u for u in utterances if u.id in found and u.id in decisions):
+        if passages:  # What a person typed for a whole recording holds, whatever is found now.
+            decisions[u.id] = [
+                replace(d, text="") if _replaces_all(d) else d for d in decisions[u.id]
+            ]
+        else:
+            found[u.id], anchors[u.id] = restored(found[u.id], decisions[u.id], u.clip)
+    resolution, corrections = Resolution(), _corrections(corrected or [], found, anchors)
     given, transcripts, origins = [], [], []
     for u in (_with_text(u, found) for u in utterances):
         own, on_one_line = decisions.get(u.id, ()), u.text.replace("\n", " ")
-        given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own))
-        decided = apply_decisions(u, own, resolution)
+        placed = anchors.get(u.id, {})
+        given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own, placed))
+        decided = apply_decisions(u, own, resolution, placed)
         transcript = _transcript(decided, corrections.get(u.id, []), resolution)
-        edits = Revision(u.text, own).edits if own else []
+        edits = Revision(u.text, own, placed).edits if own else []
         if u.paragraphs:
             resolution.paragraphs[u.id] = [followed((n, n + 1), edits)[0][0] for n in u.paragraphs]
         heard = _heard(found[u.id], own, edits) if u.id in found else ()
@@ -81,22 +90,17 @@ def _heard(found: Hypothesis, decisions: Sequence[Decision], edits: list[Edit]) 
     return tuple((a, b, said and followed((0, said), edits)[0][1]) for a, b, said in found.heard)
 
 
-def _outranking(decisions: list[Decision]) -> list[Decision]:
-    """What a person typed for a whole recording holds, whatever a model now makes of it."""
-    return [replace(d, text="") if _replaces_all(d) else d for d in decisions]
-
-
 def _replaces_all(decision: Decision) -> bool:
     return decision.decision == "retype" and not decision.place
 
 
 def _corrections(
-    recordings: list[CorrectedRecording], found: dict[str, Hypothesis]
+    recordings: list[CorrectedRecording], found: dict[str, Hypothesis], anchors: dict[str, Anchors]
 ) -> dict[str, list[Correction]]:
     corrections, cache = dict[str, list[Correction]](), ScanCache()
     for recording in recordings:
         utterances = [_with_text(u, found) for u in recording.utterances]
-        own, remarks = replace(recording, utterances=utterances).corrections(cache)
+        own, remarks = replace(recording, utterances=utterances).corrections(cache, anchors=anchors)
         corrections |= own
         for remark in remarks:
             log.warning("%s", remark)
