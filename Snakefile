@@ -58,6 +58,7 @@ include: "rules/mlm.smk"
 include: "rules/probe.smk"
 include: "rules/text_export.smk"
 include: "rules/tokenizers.smk"
+include: "rules/recogniser.smk"
 include: "rules/datasets.smk"
 include: "rules/report.smk"
 

@@ -12,13 +12,29 @@ origins = planned("resolve_transcripts", "origins")
 resolutions = planned("resolve_transcripts", "resolution")
 sifted = planned("sift_sentences", "sifted")
 
+own_shards = {
+    out("speech/{corpus}/shards/{shard}".format(**job.wildcards))
+    for job in build.jobs("recognise")
+    if "model" not in job.arguments
+}
+
+
+def by_people(files):
+    """An input without the shards that the build's own recogniser transcribes, which follow it."""
+    return lambda wildcards: [p for p in files(wildcards) if str(Path(p).parent) not in own_shards]
+
+
+def own_recogniser(wildcards):
+    jobs = build.jobs("recognise", wildcards)
+    return planned("publish_recogniser")({}) if jobs and "model" not in jobs[0].arguments else []
+
 
 def pieces_to_gather(wildcards):
     [job] = build.jobs("gather_transcripts", wildcards) or [None]
     return [
         path
         for shard in (job.arguments["speech"] if job else ())
-        for path in pieces_to_select(shard)
+        for path in by_people(pieces_to_select)(shard)
     ]
 
 

@@ -9,10 +9,10 @@ use rule job as gather_sample with:
     """Copy out the half hour of speech that the aligner learns from."""
     input:
         plan=plan_of("gather_sample"),
-        transcripts=transcripts,
-        features=aligner_features,
-        seeds=planned("seed_words"),
-        encoded=planned("encode_audio"),
+        transcripts=by_people(transcripts),
+        features=by_people(aligner_features),
+        seeds=by_people(planned("seed_words")),
+        encoded=by_people(planned("encode_audio")),
     output:
         sample=directory(out("speech/training/sample")),
     log:

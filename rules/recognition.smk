@@ -8,6 +8,7 @@ use rule job as recognise with:
     """Find the speech in one shard's untranscribed recordings, and recognise it."""
     input:
         plan=plan_of("recognise"),
+        own=own_recogniser,
     output:
         hypotheses=out("speech/{corpus}/shards/{shard}/recognised-{opinion}.jsonl"),
     log:

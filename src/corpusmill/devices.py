@@ -34,6 +34,18 @@ def resolve_device(device: Device) -> "torch.device":
     return torch.device("cpu")
 
 
+def has_bfloat16(device: "torch.device") -> bool:
+    """Whether it multiplies those in hardware, and so about three times as fast."""
+    import torch
+
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features: dict[str, object] = getattr(
+        torch.cpu, "get_capabilities", dict
+    )()  # Older releases cannot tell.
+    return bool(features.get("avx512_bf16"))
+
+
 def _gpu_problem() -> str | None:
     """A GPU counts as available even if PyTorch has no kernels for it, so one is tried."""
     import torch

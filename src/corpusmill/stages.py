@@ -27,6 +27,7 @@ STAGES: dict[str, str | None] = {
     "corpusmill.text.probe.plan": "text",
     "corpusmill.text.export.plan": "text",
     "corpusmill.tokenizers.plan": None,
+    "corpusmill.speech.recogniser.plan": "speech",
     "corpusmill.report.plan": None,
 }
 
@@ -48,6 +49,7 @@ LIBRARIES = {
     "corpusmill.speech.features.extract": (*_DECODERS, "numpy", "scipy", "numba"),
     "corpusmill.speech.recognition": ("ctranslate2", "faster-whisper"),
     "corpusmill.speech.transcripts": ("unicode-rbnf", "babel"),
+    "corpusmill.speech.recogniser": (*_DECODERS, "numpy", "torch"),
     "corpusmill.speech.book": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.hmm": ("numpy", "scipy", "numba", "anyascii"),
     "corpusmill.speech.align.encoder": (*_DECODERS, "torch", "transformers"),
@@ -76,6 +78,7 @@ LEARNED_WITH = {
         *(f"tokenizers.{key}" for key in ("vocab_size", "algorithm", "chars_to_ignore")),
         "text.mlm.held_out",
     ),
+    "recogniser": ("speech.recogniser.encoder",),
     "analyzer": ("text.analyzer", "text.mlm.held_out"),
     "vocab": ("text.vocab", "text.mlm.held_out"),
     "text_tokenizer": ("text.export.vocab_size", "text.mlm.held_out"),
@@ -103,6 +106,7 @@ TARGETS = {
     "egs": Target(brings=("features",), shown_with=("words",)),
     "splice": Target(brings=("features",)),
     "datasets": Target(needs="speech.export.formats or text.export.formats", is_one_set=True),
+    "recogniser": Target(by_default=False),
     "vocab": Target(),
     "mlm": Target(brings=("vocab",)),
     "probe": Target(brings=("vocab", "mlm"), by_default=False),

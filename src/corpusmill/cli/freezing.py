@@ -69,6 +69,7 @@ class _Build:
             "aligner": self._aligner,
             "speakers": self._speakers,
             "tokenizers": self._tokenizers,
+            "recogniser": partial(self._folder, "publish_recogniser"),
             "analyzer": partial(self._folder, "train_analyzer"),
             "vocab": partial(self._folder, "build_vocabularies"),
             "text_tokenizer": partial(self._folder, "train_text_tokenizer"),
@@ -90,6 +91,7 @@ class _Build:
         learners = (
             "aligner",
             "tokenizers",
+            "recogniser",
             *("analyzer", "vocab", "text_tokenizer") * reads_speech,
         )
         return {part: sorted(train - held) for part in parts if part in learners}

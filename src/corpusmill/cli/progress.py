@@ -10,6 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from corpusmill.wording import count
+from corpusmill.workflow.messages.progress import last_progress
 from corpusmill.workflow.receipts.receipt import read_receipt
 
 _QUIET_S = 60  # In a log file, a long stage gets a line this often.
@@ -23,6 +24,7 @@ class _Job:
     seconds: float
     receipt: str
     run: str
+    log: str
     last_seen: tuple[int, int] = (0, 0)
     """The receipt's inode and date when it was last read."""
     is_running: bool = False
@@ -84,7 +86,9 @@ class Progress:
             detail=self._time_left(),
         )
         if self._waiting and not self._console.is_terminal and began - self._spoke > _QUIET_S:
-            stages = (f"{target} {self._share(target)}" for target in self._waiting)
+            stages = (
+                f"{target} {self._share(target)}{self._within(target)}" for target in self._waiting
+            )
             self.print(f"  {', '.join(stages)}; {self._time_left()}")
         self._next_poll = began + (time.monotonic() - began) / _MOST_OF_THE_TIME_POLLING
 
@@ -95,7 +99,9 @@ class Progress:
         bar, total = self._stages[target]
         running = ", ".join(dict.fromkeys(job.rule for job in waiting if job.is_running))
         self._bars.update(
-            bar, completed=total - len(waiting), detail=f"{self._share(target)} {running}"
+            bar,
+            completed=total - len(waiting),
+            detail=f"{self._share(target)} {running}{self._within(target)}",
         )
         if not waiting:
             del self._waiting[target]
@@ -106,6 +112,11 @@ class Progress:
     def _share(self, target: str) -> str:
         total = self._stages[target][1]
         return f"{total - len(self._waiting[target]):,}/{total:,}"
+
+    def _within(self, target: str) -> str:
+        """How far a long job has come, if it says."""
+        lines = (last_progress(job.log) for job in self._waiting[target] if job.is_running)
+        return next((f" ({line})" for line in lines if line), "")
 
     def _seconds_waiting(self) -> float:
         return sum(job.seconds for jobs in self._waiting.values() for job in jobs)

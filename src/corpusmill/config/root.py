@@ -20,8 +20,8 @@ else:
 
 # Folders that lie beside the corpora's own, under speech/ and text/.
 _RESERVED_NAMES = {
-    "speech": {"aligner", "training"},
     "text": {"analyzer", "counts", "vocab", "mlm", "probe", "dropped.tsv"},
+    "speech": {"aligner", "recogniser", "training"},
 }
 
 
@@ -34,7 +34,7 @@ class Config(Section):
     """Where networks run. `auto` takes a GPU if the job has one."""
     targets: tuple[Target, ...] | None = Field(None, min_length=1)
     """What to build when the command names nothing. Unset: all that the corpora allow, but
-    `probe`."""
+    `recogniser` and `probe`."""
     max_rejected_share: float = Field(0.5, ge=0, le=1)
     """The build fails when more than this share of a corpus's records is rejected."""
     compute: ComputeSettings = ComputeSettings()

@@ -16,7 +16,7 @@ from corpusmill.config.datasets import (
 from corpusmill.config.egs import EgsSettings, SpliceSettings
 from corpusmill.config.features import FeatureSettings
 from corpusmill.config.segments import SegmentSettings
-from corpusmill.config.transcribe import TranscribeSettings
+from corpusmill.config.transcribe import RecogniserSettings, TranscribeSettings
 
 
 class SpeechSettings(Section):
@@ -27,6 +27,7 @@ class SpeechSettings(Section):
     speeds: tuple[Annotated[float, Field(ge=0.5, le=2)], ...] = Field((1.0,), min_length=1)
     """The speeds of `train` in the Lhotse cuts of `datasets`, such as `[0.9, 1.0, 1.1]`."""
     transcribe: TranscribeSettings = TranscribeSettings()
+    recogniser: RecogniserSettings = RecogniserSettings()
     split: SplitSettings = SplitSettings()
     filter: FilterSettings = FilterSettings()
     normalize: NormalizeSettings = NormalizeSettings()

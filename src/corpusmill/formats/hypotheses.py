@@ -23,6 +23,8 @@ class Hypothesis:
     """As in an `Utterance`."""
     ends_s: tuple[float, ...] = ()
     """Roughly where in the clip each of its words ends."""
+    is_suggestion: bool = False
+    """Its model makes too many errors for its text to be trained on."""
     source: str = ""
     """A digest of the audio and the settings, by which a later run can take it as it is."""
 

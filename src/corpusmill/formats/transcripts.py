@@ -42,6 +42,7 @@ class Origins:
     id: str
     language: str | None
     runs: list[Run]
+    is_suggestion: bool = False
 
 
 @dataclass

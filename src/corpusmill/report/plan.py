@@ -31,6 +31,7 @@ def _described_targets(planner: CorpusPlanner) -> list[str]:
     possible = {job.stage.target for job in planner.plan.jobs}
     usual = {target for target in possible if TARGETS[target].by_default}
     chosen = possible.intersection(planner.config.targets or ()) or usual
+    chosen |= {"recogniser"} if planner.config.speech.transcribe.is_own else set()
     chosen = chosen.union(
         *(TARGETS[target].brings + TARGETS[target].shown_with for target in chosen)
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.files import remove_empty_parents
+from corpusmill.files import remove, remove_empty_parents
 
 FOLDER_DATE = ".snakemake_timestamp"
 
@@ -61,11 +61,14 @@ class Layout:
     def records(self, digest: str) -> Path:
         return self.provenance / "records" / f"{digest}.json"
 
+    def checkpoints(self, job: str) -> Path:
+        return self.provenance / "checkpoints" / job
+
     def log(self, job: str) -> Path:
         return self.output_dir / "logs" / f"{job}.log"
 
     def forget(self, job: str) -> None:
         """Delete a job's own records."""
-        for path in (self.spec(job), self.log(job), self.receipt(job)):
-            path.unlink(missing_ok=True)
+        for path in (self.spec(job), self.log(job), self.receipt(job), self.checkpoints(job)):
+            remove(path)
             remove_empty_parents(path, self.output_dir)

@@ -7,6 +7,7 @@ from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.corrections.changes import find_changes
 from corpusmill.corpora.corrections.reading import timings_of
 from corpusmill.corpora.decisions.applying import apply_decisions
+from corpusmill.corpora.decisions.revision import Anchors
 from corpusmill.errors import ChangedInputError
 from corpusmill.formats.annotations.baselines import Baseline, Mark, whole_ms
 from corpusmill.formats.decisions import Decision

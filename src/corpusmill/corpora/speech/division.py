@@ -63,7 +63,7 @@ class Division:
         speech = config.speech
         scanned = [(name, scan.digest, sorted(decided[name])) for name, scan in self._scans.items()]
         settings = speech.corpora, speech.shard_size, speech.split, config.seed, self._kept
-        found = cache.remember(key_of(scanned, settings), self._summarise)
+        found = cache.remember(key_of(scanned, settings, speech.transcribe.is_own), self._summarise)
         self.notes: list[str] = found["notes"]
         self.partition: str | None = found["partition"]
         """The `Partition` as JSON, if splits were carved."""
@@ -87,7 +87,8 @@ class Division:
             uses = Counter(one.id.lower() for own in listed.values() for one in own)
             for one in (one for own in listed.values() for one in own):
                 one.is_shared = uses[one.id.lower()] > 1
-        return {n: cut_shards(own, self._config.speech.shard_size) for n, own in listed.items()}
+        cut = self._config.speech.shard_size, self._config.speech.transcribe.is_own
+        return {name: cut_shards(own, *cut) for name, own in listed.items()}
 
     def _summarise(self) -> dict[str, Any]:
         corpora = {

@@ -13,7 +13,7 @@ from corpusmill.hashing import digest, stable_int
 from corpusmill.records import Clip, Split, Utterance
 from corpusmill.workflow.planning.cache import ScanCache, key_of
 
-FIRST_SHARD = "0" * 16
+FIRST_SHARD, _FIRST_RECOGNISED_SHARD = "0" * 16, "f" * 16
 _ORDINARY_UTTERANCE_S = 30.0
 
 
@@ -59,18 +59,22 @@ class SpeechShard:
         return replace(self, digest=key_of(self.digest, clips), load=load) if clips else self
 
 
-def cut_shards(utterances: list[Listed], size: int) -> dict[str, list[Listed]]:
+def cut_shards(
+    utterances: list[Listed], size: int, recognised_apart: bool = False
+) -> dict[str, list[Listed]]:
     """Sort by speaker and id, and open a shard at each utterance whose hash says so.
 
     Whether an utterance opens a shard depends on it alone, so adding or removing one touches
     two shards at most. Speakers stay together because alignment normalises within a shard.
+    A build's own recogniser learns from some shards before it transcribes the others.
     """
-    shards: dict[str, list[Listed]] = {FIRST_SHARD: []}
-    members = shards[FIRST_SHARD]
+    shards: dict[str, list[Listed]] = {FIRST_SHARD: [], _FIRST_RECOGNISED_SHARD: []}
+    filling = [*shards.values()]
     for one in sorted(sorted(utterances, key=attrgetter("id")), key=attrgetter("speaker")):
+        kind = recognised_apart and one.is_recognised
         if one.draw < 1 / size or one.draw < one.seconds / _ORDINARY_UTTERANCE_S / size:
-            members = shards[f"{stable_int('shard', one.id):016x}"] = []
-        members.append(one)
+            filling[kind] = shards[f"{stable_int('shard', one.id):016x}"] = []
+        filling[kind].append(one)
     return {name: members for name, members in shards.items() if members}
 
 

@@ -22,8 +22,8 @@ def gather_transcripts(
     """
     train = replace(selection, split="train")
     said = (
-        (shard["corpus"], piece.speaker, piece.normalized if normalized else piece.said)
-        for shard, folder in zip(speech, pieces, strict=True)
+        (folder.parents[2].name, piece.speaker, piece.normalized if normalized else piece.said)
+        for folder in pieces
         for piece in train.read([folder])
     )
     with output.open("w", encoding="utf-8", newline="\n") as file:

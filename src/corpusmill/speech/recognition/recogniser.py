@@ -4,15 +4,18 @@ To add a kind, write its module and a line in `KINDS`. The plan imports none of 
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from corpusmill.errors import UserError
 from corpusmill.files import read_json
+from corpusmill.hashing import file_digest
 from corpusmill.normalize import written_words
 from corpusmill.speech.align.pretrained.transducer.files import find_transducer
-from corpusmill.speech.models import Pretrained, find_model, require
+from corpusmill.speech.models import Pretrained, find_model
+from corpusmill.speech.recogniser import header
 from corpusmill.wording import first_few
 from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.planning.costs import TORCH, Cost
@@ -20,7 +23,7 @@ from corpusmill.workflow.planning.costs import TORCH, Cost
 if TYPE_CHECKING:
     from corpusmill.speech.recognition.activity import Window
 
-KindName = Literal["whisper", "ctc", "transducer"]
+KindName = Literal["whisper", "ctc", "transducer", "trained"]
 _SPECIAL = re.compile(r"<.+>|\[.+\]")
 
 
@@ -58,7 +61,7 @@ def passage_of(tokens: list[Token]) -> Passage:
     return Passage([one[0] for one in kept], [one[1] for one in kept], [one[2] for one in kept])
 
 
-class Recogniser(Protocol):
+class Listener(Protocol):
     """It is made with a `Pretrained`, a `Device`, a language and a number of threads."""
 
     window_s: float
@@ -78,13 +81,15 @@ KINDS: dict[KindName, Kind] = {
     "whisper": Kind("whisper:WhisperRecogniser", Cost(seconds=250), Cost(mem_mb=4500, seconds=3)),
     "ctc": Kind("ctc:CtcRecogniser", Cost(seconds=700), TORCH + Cost(mem_mb=2000, seconds=10)),
     "transducer": Kind("transducer:TransducerRecogniser", Cost(seconds=300), TORCH),
+    "trained": Kind("trained:TrainedRecogniser", Cost(seconds=100), TORCH + Cost(mem_mb=2000)),
 }
 
 
 def find_recogniser(cache: ScanCache, name: str, setting: str) -> tuple[KindName, Pretrained]:
     """Or `UserError`, which says whether it is missing or of another kind."""
-    require("faster_whisper", f"`{setting}`", "transcribe")
     folder = Path(name)
+    if folder.is_absolute() and (folder / header.FILE).exists():
+        return "trained", saved_recogniser(folder, cache.content_digest)
     if folder.is_absolute() and folder.is_dir() and not (folder / "config.json").exists():
         files = find_transducer(folder, setting).all
         return "transducer", Pretrained(name, " ".join(map(cache.content_digest, files)))
@@ -97,8 +102,12 @@ def find_recogniser(cache: ScanCache, name: str, setting: str) -> tuple[KindName
     what = ", ".join(config.get("architectures", ())) or config.get("model_type", "unknown")
     raise UserError(
         f"{setting}: {name} is a model of the wrong kind ({what}). It must be Whisper, a CTC model "
-        "that was fine-tuned for recognition, or the folder of an icefall transducer."
+        "that was fine-tuned for recognition, an icefall transducer, or a saved recogniser."
     )
+
+
+def saved_recogniser(folder: Path, digest_of: Callable[[Path], str] = file_digest) -> Pretrained:
+    return Pretrained(str(folder), " ".join(map(digest_of, header.model_files(folder))))
 
 
 def adapter_for(model: Pretrained, language: str | None) -> str | None:

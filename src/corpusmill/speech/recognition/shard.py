@@ -22,13 +22,20 @@ from corpusmill.hashing import digest
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Heard, Rejection
 from corpusmill.speech.models import Pretrained
+from corpusmill.speech.recogniser.header import RecogniserHeader
 from corpusmill.speech.recognition.activity import SAMPLE_RATE, Window, speech_windows
 from corpusmill.speech.recognition.invented import (
     OTHER_LANGUAGE,
     is_in_another_language,
     why_invented,
 )
-from corpusmill.speech.recognition.recogniser import KINDS, KindName, Passage, Recogniser
+from corpusmill.speech.recognition.recogniser import (
+    KINDS,
+    KindName,
+    Listener,
+    Passage,
+    saved_recogniser,
+)
 from corpusmill.speech.recognition.strays import without_strays
 from corpusmill.speech.recognition.whisper_files import whisper_code
 from corpusmill.workflow.planning.jobs import Outcome
@@ -42,15 +49,18 @@ _Passages = list[tuple[Window, Passage]]
 def recognise_shard(
     clips: list[Clip],
     kind: KindName,
-    model: Pretrained,
     language: str | None,
     software: str,
     output: Path,
+    model: Pretrained | None = None,
+    own: Path | None = None,
     device: Device = "cpu",
     threads: int = 1,
     earlier: Path | None = None,
 ) -> Outcome:
     """Write a `Hypothesis` for each clip. What the last run recognised likewise is kept."""
+    model = saved_recogniser(own) if own else model
+    assert model
     sources = {
         c.id: digest(to_json([audio_mark(c), model.revision, language, software])) for c in clips
     }
@@ -63,7 +73,11 @@ def recognise_shard(
             known |= {
                 sources[one.id]: one for one in _hypotheses(recogniser, readable, language, threads)
             }
-    found = [replace(known[source], id=id, source=source) for id, source in sources.items()]
+    is_suggestion = kind == "trained" and bool(RecogniserHeader.load(Path(model.name)).doubt)
+    found = [
+        replace(known[source], id=id, source=source, is_suggestion=is_suggestion)
+        for id, source in sources.items()
+    ]
     faults = [Rejection(one.id, "", *one.fault) for one in found if one.fault]
     retry = reason_to_retry(faults)
     write_records(
@@ -76,7 +90,7 @@ def recognise_shard(
 
 
 def _hypotheses(
-    recogniser: Recogniser, clips: list[Clip], language: str | None, threads: int
+    recogniser: Listener, clips: list[Clip], language: str | None, threads: int
 ) -> Iterator[Hypothesis]:
     """A batch holds windows of one recording alone, so that no recording depends on another."""
 
@@ -103,7 +117,7 @@ def _hypotheses(
     yield from unreadable
 
 
-def _hypothesis(id: str, heard: _Passages, recogniser: Recogniser, given: str | None) -> Hypothesis:
+def _hypothesis(id: str, heard: _Passages, recogniser: Listener, given: str | None) -> Hypothesis:
     code = whisper_code(given) if given else _likeliest_language(heard)
     believed: _Passages = []
     spoken: Heard = ()

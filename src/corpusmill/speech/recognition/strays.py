@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from corpusmill.corpora.matching import compare_words
 from corpusmill.speech.recognition.activity import Window
-from corpusmill.speech.recognition.recogniser import Passage, Recogniser
+from corpusmill.speech.recognition.recogniser import Listener, Passage
 
 _MOST_WORDS = 2
 _MIN_PAUSE_S = 0.5
@@ -12,7 +12,7 @@ _SURE = 0.5
 
 
 def without_strays(
-    window: Window, passage: Passage, recogniser: Recogniser
+    window: Window, passage: Passage, recogniser: Listener
 ) -> tuple[Window, Passage]:
     """Listen again without each short stretch that may be one. A word that was there is lost."""
     doubtful = _doubtful(window, passage)

@@ -17,6 +17,7 @@ class Attribution:
 
     def __init__(self, origins: Origins | None) -> None:
         self._letters = [run for run in origins.runs for _ in range(run.length)] if origins else []
+        self._is_suggestion = bool(origins and origins.is_suggestion)
         self._language, self._seen = origins.language if origins else None, 0
 
     def edges(self) -> set[int]:
@@ -32,6 +33,7 @@ class Attribution:
         origins = {letter.origin for letter in letters}
         piece = replace(piece, language=self._language or piece.language)
         if "recognised" in origins:
+            piece = replace(piece, is_suggestion=self._is_suggestion)
             return replace(piece, origin="recognised", evidence=_confidence(piece, letters))
         # One wrong word spoils a person's transcript, and the rest say nothing about it.
         values = (letter.evidence for letter in letters if letter.evidence is not None)

@@ -97,6 +97,8 @@ class Piece:
     origin: Origin = "given"
     evidence: float | None = None
     """The measure `confidence` if it is recognised, and otherwise `agreement`."""
+    is_suggestion: bool = False
+    """The model that recognised it makes too many errors to be trained on."""
     language: str | None = None
     """The one in which it was recognised, or else its corpus's."""
     measures: dict[str, float] = field(default_factory=dict)

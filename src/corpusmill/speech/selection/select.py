@@ -23,6 +23,7 @@ SETTING_OF = {reason: f"speech.filter.{key}" for key, reason in bounds().items()
     "suspect": "speech.align.drop_suspect",
     "held_out_audio": "A held-out split",
     "recognised_held_out": "A held-out split",
+    "suggestion": "The recogniser's error rate",
     "no_text": "speech.normalize",
 }
 """Each reason for which the selection leaves a piece out, and what causes it."""
@@ -71,6 +72,8 @@ class Selection:
             yield "held_out_audio", "its audio is in `dev` or `test` too"
         if piece.is_barred:
             yield "recognised_held_out", f"no person wrote it, and it belongs to `{piece.split}`"
+        if piece.is_suggestion and not piece.vouched_for:
+            yield "suggestion", "its recogniser makes too many errors; keep or retype it in review"
         if piece.split not in self.filter.splits:
             return
         if self.drop_suspect and piece.suspect:

@@ -36,7 +36,9 @@ def origins_of(
     for start, end, length in edits:
         letters[start:end] = [("retyped", None)] * length
     runs = [Run(len([*same]), *kind) for kind, same in groupby(letters)]
-    return Origins(utterance.id, first.language if first else None, runs)
+    return Origins(
+        utterance.id, first.language if first else None, runs, bool(found and found.is_suggestion)
+    )
 
 
 def _confidences(first: Hypothesis, second: Hypothesis | None) -> list[float]:

@@ -6,6 +6,7 @@ back where they were in the audio, and the decision finds them as it did.
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +37,9 @@ def restored(
     if lost:
         _, texts, confidences = zip(*words, strict=True)
         heard = _with_spans(found.heard, [firsts[one] for one in lost])
-        found = Hypothesis(found.id, " ".join(texts), confidences, found.language, heard=heard)
+        found = replace(
+            found, text=" ".join(texts), confidences=confidences, fault=None, heard=heard
+        )
     anchors = {one.seconds: _start(one, span, words) for one, span in firsts.items() if one.place}
     return found, anchors
 

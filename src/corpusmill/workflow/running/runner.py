@@ -3,7 +3,8 @@
 The stage's function gets the planner's arguments and the rule's inputs, by name, converted to its
 annotated types. The rule's one output is `output`, and each of several is `NAME_out`. Those are
 draft paths, which become the real ones only when the function returns. So a function must never
-store the path that it writes to. It may also take `earlier`, which is what its last run wrote.
+store the path that it writes to. It may also take `earlier`, which is what its last run wrote,
+and `checkpoints`, a folder that outlasts a kill while the job and its inputs stay the same.
 """
 
 import faulthandler
@@ -22,11 +23,12 @@ from pkgutil import resolve_name
 from typing import Any, get_origin
 
 from pydantic import validate_call
+from pydantic_core import to_json
 
 from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
-from corpusmill.files import atomic, files_under, read_json, remove
-from corpusmill.hashing import file_digest
+from corpusmill.files import atomic, files_under, read_json, remove, remove_drafts
+from corpusmill.hashing import digest, file_digest
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.jobs import RECORDS_KEY, Outcome
 from corpusmill.workflow.receipts.receipt import Receipt, read_receipt
@@ -82,18 +84,24 @@ def _call_and_publish(spec: Spec, threads: int, last: Receipt | None) -> Receipt
         after = input_digests(spec)
         drafts = {output: draft_of(output) for output in spec.outputs.values()}
         outcome = (
-            validate_call(function)(**_arguments(spec, function, drafts, threads)) or Outcome()
+            validate_call(function)(**_arguments(spec, function, drafts, threads, after))
+            or Outcome()
         )
         if not spec.is_latest():
             raise UserError("A later build has replaced this job, so its result is dropped.")
         # Receipts come first, so that no kill leaves a file that would pass for the user's.
         receipt = replace(spec.receipt, after=after, **_written(drafts), **vars(outcome))
         receipt.save(layout)
+    remove(layout.checkpoints(spec.receipt.job))
     return receipt
 
 
 def _arguments(
-    spec: Spec, function: Callable[..., Any], drafts: dict[str, Path], threads: int
+    spec: Spec,
+    function: Callable[..., Any],
+    drafts: dict[str, Path],
+    threads: int,
+    after: dict[str, str],
 ) -> dict[str, Any]:
     """An input that was not planned is an empty list, or None where one path is expected."""
     parameters = inspect.signature(function, eval_str=True).parameters
@@ -105,9 +113,21 @@ def _arguments(
     arguments |= {key: _fetch(value, spec.layout) for key, value in spec.arguments.items()}
     for key, output in spec.outputs.items():
         arguments["output" if len(drafts) == 1 else f"{key}_out"] = drafts[output]
+    if "checkpoints" in parameters:
+        arguments["checkpoints"] = _checkpoints(spec, after)
     earlier = next(filter(Path.exists, map(spec.aside, drafts)), None)
     offered = {"threads": threads, "device": spec.device, "earlier": earlier}
     return arguments | {key: value for key, value in offered.items() if value and key in parameters}
+
+
+def _checkpoints(spec: Spec, after: dict[str, str]) -> Path:
+    """Those of a run with other settings or inputs are removed."""
+    same = digest(to_json([spec.receipt.identity, spec.receipt.libraries, after]))
+    folder = spec.layout.checkpoints(spec.receipt.job) / same
+    if not folder.exists():
+        remove(folder.parent)
+    remove_drafts(folder)
+    return folder
 
 
 def _written(drafts: dict[str, Path]) -> dict[str, Any]:

@@ -198,7 +198,11 @@ class Session:
     def _to_follow(self, job: Job) -> dict[str, object]:
         receipt = str(self._plan.layout.receipt(job.name))
         facts = {"target": job.stage.target, "rule": job.stage.rule, "seconds": job.cost.seconds}
-        return facts | {"receipt": receipt, "run": self._specs[job.name].receipt.run}
+        return facts | {
+            "receipt": receipt,
+            "log": str(self._plan.layout.log(job.name)),
+            "run": self._specs[job.name].receipt.run,
+        }
 
     def _new_receipts(self) -> dict[str, Receipt]:
         """Of the jobs that this build has started."""

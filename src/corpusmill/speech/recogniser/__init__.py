@@ -1,0 +1,1 @@
+"""Training a recogniser on what people transcribed, and running it."""

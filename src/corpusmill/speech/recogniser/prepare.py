@@ -1,0 +1,120 @@
+"""Turning what people transcribed in one shard into examples."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import soxr
+
+from corpusmill.corpora.cleaning import clean
+from corpusmill.devices import Device
+from corpusmill.formats.audio.decoding import Samples, load_clip
+from corpusmill.formats.audio.embedded import unpacked
+from corpusmill.formats.decisions import Decision
+from corpusmill.formats.features import FRAME_SHIFT_S
+from corpusmill.formats.rejections import RecordError
+from corpusmill.hashing import stable_fraction
+from corpusmill.parallel import ordered_map
+from corpusmill.records import Clip
+from corpusmill.speech.models import Pretrained
+from corpusmill.speech.recogniser.examples import Example, Phones, write_examples
+from corpusmill.speech.recogniser.hearing import SAMPLE_RATE, Hearing, Inputs
+from corpusmill.speech.segments.pieces import JOINER, Piece
+from corpusmill.speech.selection.said import said_in_text
+from corpusmill.speech.selection.select import Selection
+
+log = logging.getLogger(__name__)
+
+ASIDE = "aside"
+_MAX_TYPED_S = 60.0  # Without word times, a longer recording cannot be cut into examples.
+
+_Spoken = tuple[Example, Clip, Piece | None]
+
+
+def prepare_examples(
+    clips: list[Clip],
+    selection: Selection,
+    encoder: Pretrained | None,
+    speeds: list[float],
+    aside: float,
+    train_out: Path,
+    held_out_out: Path,
+    pieces: Path | None = None,
+    decisions: Mapping[str, list[Decision]] = {},
+    device: Device = "auto",
+    threads: int = 1,
+) -> None:
+    """`aside` is the share of `train` to test on. `decisions` stand in for the pieces of a shard
+    that the recogniser itself will transcribe.
+    """
+    hear = Hearing(encoder, device)
+    with unpacked(clips) as readable:
+        clip_of = {clip.id: clip for clip in readable}
+        spoken = [*_selected(selection, pieces, clip_of, aside)] if pieces else []
+        spoken += (
+            one for id, own in decisions.items() for one in _typed(own, clip_of[id], selection)
+        )
+        for folder, is_train, own_speeds in ((train_out, True, speeds), (held_out_out, False, [1])):
+            own = (one for one in spoken if own_speeds and (one[0].split == "train") == is_train)
+            heard = ordered_map(partial(_at_speeds, hear, own_speeds), own, threads)
+            write_examples(folder, chain.from_iterable(heard))
+    log.info("Prepared %d examples.", len(spoken))
+
+
+def _selected(
+    selection: Selection, pieces: Path, clip_of: dict[str, Clip], aside: float
+) -> Iterator[_Spoken]:
+    for piece in selection.read([pieces]):
+        if piece.origin != "recognised":
+            is_aside = stable_fraction(ASIDE, piece.normalized) < aside and piece.split == "train"
+            split = ASIDE if is_aside else str(piece.split)
+            clip = replace(clip_of[piece.utterance], channel=piece.source.channel)
+            if piece.is_segment:
+                clip = replace(clip, offset_s=piece.start_s, duration_s=piece.duration_s)
+            yield Example(piece.id, piece.speaker, split, piece.normalized), clip, piece
+
+
+def _typed(decisions: Sequence[Decision], clip: Clip, selection: Selection) -> Iterator[_Spoken]:
+    """What was last typed for each part of a recording, unless it was dropped since."""
+    typed: dict[tuple[float, float], str] = {}
+    for decision in decisions:
+        if decision.decision != "keep" and (span := decision.span_in(clip)):
+            typed = {(a, b): text for (a, b), text in typed.items() if b <= span[0] or span[1] <= a}
+            typed[span] = decision.new_text
+    for (start_s, end_s), written in sorted(typed.items()):
+        text = clean(said_in_text(written, selection.normalize), selection.normalize)
+        if text and 0 < end_s - start_s <= _MAX_TYPED_S:
+            part = replace(clip, offset_s=clip.offset_s + start_s, duration_s=end_s - start_s)
+            yield Example(f"{clip.id}{JOINER}{start_s:.2f}", "", "train", text), part, None
+
+
+def _at_speeds(
+    hear: Hearing, speeds: Sequence[float], spoken: _Spoken
+) -> list[tuple[Example, Inputs, Phones]]:
+    example, clip, piece = spoken
+    try:
+        samples = load_clip(clip, SAMPLE_RATE).samples
+    except RecordError as error:
+        log.warning("The recogniser does without %s: %s", example.id, error)
+        return []
+    return [
+        (replace(example, speed=speed), hear(_played(samples, speed)), _phones(piece, speed))
+        for speed in speeds
+    ]
+
+
+def _played(samples: Samples, speed: float) -> Samples:
+    return samples if speed == 1 else soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE)
+
+
+def _phones(piece: Piece | None, speed: float) -> Phones:
+    if not (piece and piece.words):
+        return None
+
+    def frame(time_s: float) -> int:
+        return max(0, round((time_s - piece.start_s) / speed / FRAME_SHIFT_S))
+
+    return [(p.phone, frame(p.start), frame(p.end)) for word in piece.words for p in word.phones]
