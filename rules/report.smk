@@ -15,6 +15,7 @@ use rule job as write_report with:
         networks=described("words", planned("train_network")),
         realigned=described("words", planned("realign")),
         datasets=described("datasets", planned("summarise_datasets", "summary")),
+        recogniser=described("recogniser", planned("publish_recogniser")),
         tokenizers=described("tokenizers", planned("train_tokenizer")),
         text_rejected=described("vocab", planned("list_text_rejections")),
         sifted=described("vocab", sifted) if "datasets" not in described_targets else sifted,

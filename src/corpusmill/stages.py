@@ -106,7 +106,7 @@ TARGETS = {
     "egs": Target(brings=("features",), shown_with=("words",)),
     "splice": Target(brings=("features",)),
     "datasets": Target(needs="speech.export.formats or text.export.formats", is_one_set=True),
-    "recogniser": Target(by_default=False),
+    "recogniser": Target(shown_with=("words", "features"), by_default=False),
     "vocab": Target(),
     "mlm": Target(brings=("vocab",)),
     "probe": Target(brings=("vocab", "mlm"), by_default=False),

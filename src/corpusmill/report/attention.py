@@ -57,6 +57,7 @@ def notices(figures: Figures) -> list[Notice]:
         found += _rejections("text", name, text.rejections, text.sentences)
         found += _repeats(name, text)
     found += _overlaps(figures.datasets) if figures.datasets else ()
+    found += _doubted(figures.recogniser) if figures.recogniser else ()
     found += _little_speech(figures)
     found += _little_text(figures)
     found += _tokenizers(figures.tokenizers)
@@ -125,6 +126,12 @@ def _overlaps(datasets: dict[str, Any]) -> Iterator[Notice]:
                 yield Notice(
                     "warning", "datasets", None, finding, advice, names, shared - len(names)
                 )
+
+
+def _doubted(scores: dict[str, Any]) -> Iterator[Notice]:
+    if scores["doubt"]:
+        finding, _, advice = scores["doubt"].partition(". ")
+        yield Notice("warning", "recogniser", None, f"{finding}.", advice)
 
 
 def _little_speech(figures: Figures) -> Iterator[Notice]:

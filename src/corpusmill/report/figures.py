@@ -27,5 +27,6 @@ class Figures:
     datasets: dict[str, Any] | None = None
     sifted: dict[str, Any] | None = None
     """Of the text corpora in which something was repaired or dropped."""
+    recogniser: dict[str, Any] | None = None
     written: str = ""
     """When, in ISO 8601."""

@@ -1,7 +1,7 @@
 """Filling the templates, within the page's size limit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -36,6 +36,8 @@ class Samples:
     typical: dict[str, list[Piece]]
     sentences: dict[str, list[Passage]]
     items: list[Passage]
+    clips: dict[tuple[str, str], str] = field(default_factory=dict)
+    """Those of the recogniser's examples, by corpus and id."""
 
 
 class _Player(NamedTuple):

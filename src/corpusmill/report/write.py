@@ -12,6 +12,7 @@ from corpusmill.report.attention import notices
 from corpusmill.report.coverage import vocab_figures
 from corpusmill.report.figures import VERSION, Figures
 from corpusmill.report.page import DETAILED_CORPORA, Samples, render_page
+from corpusmill.report.recogniser import example_clips
 from corpusmill.report.resources import usage_by_rule
 from corpusmill.report.speech import SpeechSurvey
 from corpusmill.report.text import (
@@ -23,6 +24,7 @@ from corpusmill.report.text import (
     text_figures,
 )
 from corpusmill.report.training import training_of
+from corpusmill.speech.recogniser.header import SCORES
 from corpusmill.text.vocab.vocabularies import Vocabularies
 
 log = logging.getLogger(__name__)
@@ -48,6 +50,7 @@ def write_report(
     datasets: Path | None = None,
     sifted: Path | None = None,
     comparison: Path | None = None,
+    recogniser: Path | None = None,
 ) -> None:
     """Describe what `targets` made. A corpus's rejected.tsv lies in the folder named after it."""
     speech = {file.parent.name: file for file in speech_rejected if file.parent.name in audio_roots}
@@ -77,11 +80,16 @@ def write_report(
         resources=usage_by_rule(receipts),
         datasets=read_json(datasets) if datasets else None,
         sifted=sifted_figures(sifted) if sifted else None,
+        recogniser=read_json(recogniser / SCORES) if recogniser else None,
         written=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     found = notices(figures)
     for notice in found:
-        if notice.section not in ("datasets", "training"):  # Those stages warn for themselves.
+        if notice.section not in (
+            "datasets",
+            "training",
+            "recogniser",
+        ):  # Those stages warn for themselves.
             log.warning("%s", notice.in_one_line)
     attention = [asdict(notice) for notice in found]
     summary = {"version": VERSION, "attention": attention, **to_jsonable_python(figures)}
@@ -92,6 +100,7 @@ def write_report(
         {name: surveys[name].worst for name in detailed},
         {name: surveys[name].typical for name in detailed},
         *_text_samples(text, analyses, names, mlm, sifted),
+        clips=dict(example_clips(figures.recogniser or {}, pieces, audio_roots)),
     )
     page_out.write_bytes(render_page(figures, found, samples))
     log.info("Wrote a page of %d bytes, with %d notices.", page_out.stat().st_size, len(found))

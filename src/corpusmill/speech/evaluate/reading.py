@@ -58,24 +58,39 @@ def read_timings(path: Path, tier: str | None = None) -> list[TimedFile]:
     `tier` names the tier with the words. By default it is `words`, or each `SPEAKER - words`, or
     else the only interval tier.
     """
-    if not path.exists():
-        raise UserError(f"There is no file or folder {path}.")
-    built = [*path.glob("words.jsonl"), *sorted(path.glob("speech/*/words.jsonl"))]
-    files = built or files_under(path)
-    elans, grids, ctms, lines = (
-        [file for file in files if file.suffix.lower() == suffix]
-        for suffix in (ELAN, TEXTGRID, ".ctm", ".jsonl")
-    )
+    elans, grids, ctms, lines = _timed_files(path)
     if documents := {file.with_suffix(""): file for file in elans + grids}:
         root = path if path.is_dir() else Path(path.absolute().anchor)
         return [_read_document(file, root, tier) for file in documents.values()]
     if ctms:
         return _read_ctms(ctms)
-    if built or lines == [path]:
+    if lines:
         return _read_jsonl(lines)
     raise UserError(
         f"{path} has no timings: give a words.jsonl, a .ctm file, TextGrids or ELAN files."
     )
+
+
+def has_timings(path: Path) -> bool:
+    return any(_timed_files(path))
+
+
+def _timed_files(path: Path) -> list[list[Path]]:
+    """Its ELAN files, TextGrids, CTM files and words.jsonl files."""
+    if not path.exists():
+        raise UserError(f"There is no file or folder {path}.")
+    built = built_words(path)
+    files = built or files_under(path)
+    found = [[f for f in files if f.suffix.lower() == one] for one in (ELAN, TEXTGRID, ".ctm")]
+    return [*found, built]
+
+
+def built_words(path: Path) -> list[Path]:
+    """The words.jsonl of a build, or the file itself if it has such lines under any name."""
+    if path.is_file() and path.suffix.lower() == ".jsonl":
+        first = next((line for _, line in numbered_lines(path)), "")
+        return [path] if '"text"' not in first or '"words"' in first else []
+    return [*path.glob("words.jsonl"), *sorted(path.glob("speech/*/words.jsonl"))]
 
 
 def _read_document(path: Path, root: Path, wanted: str | None) -> TimedFile:
@@ -120,7 +135,7 @@ def _word_tiers(path: Path, tiers: list[Tier], wanted: str | None) -> list[Tier]
 def _read_ctms(paths: list[Path]) -> list[TimedFile]:
     spans = defaultdict(list)
     for path in paths:
-        for number, line in _numbered_lines(path):
+        for number, line in numbered_lines(path):
             if line.lstrip().startswith(";;"):
                 continue
             try:
@@ -147,7 +162,7 @@ def _read_jsonl(paths: list[Path]) -> list[TimedFile]:
     spans: dict[str, list[Span]] = defaultdict(list)
     aliases = defaultdict(set)
     for path in paths:
-        for number, text in _numbered_lines(path):
+        for number, text in numbered_lines(path):
             try:
                 line = adapter.validate_json(text)
             except ValidationError as error:
@@ -164,7 +179,7 @@ def _read_jsonl(paths: list[Path]) -> list[TimedFile]:
     ]
 
 
-def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())

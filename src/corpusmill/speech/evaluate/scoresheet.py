@@ -1,11 +1,11 @@
-"""Showing an evaluation of word and phone timings."""
+"""Showing an evaluation of timings or of recognised text."""
 
 from typing import Any
 
 from corpusmill.speech.evaluate.scoring import Boundaries, Evaluation, PhoneEvaluation
 
 TOLERANCES_MS = (25, 50, 100)
-_EXAMPLES = 3
+_EXAMPLES, _CONFUSIONS, _SPEAKERS = 3, 5, 10
 
 _Rows = list[tuple[str, object]]
 
@@ -43,6 +43,39 @@ def as_text(result: Evaluation) -> str:
         ("Largest mean errors", ", ".join(f"{name} ({ms:.0f} ms)" for name, ms in worst)),
         *(_phone_rows(result.phones) if result.phones else []),
     ]
+    return _table(rows)
+
+
+def errors_as_text(rates: dict[str, Any]) -> str:
+    def with_interval(key: str) -> str:
+        interval = rates[f"{key}_interval"]
+        return f"{rates[key]:.1%}" + (
+            " (95%: {:.1%} to {:.1%})".format(*interval) if interval else ""
+        )
+
+    def commonest(kind: str) -> str:
+        own = rates[f"{kind}_confusions"][:_CONFUSIONS]
+        return ", ".join("{reference!r} as {recognised!r} ({count})".format(**one) for one in own)
+
+    speakers = sorted(rates["speakers"].items(), key=lambda pair: -pair[1]["cer"])
+    rows: _Rows = [
+        ("Character errors", with_interval("cer")),
+        ("Word errors", with_interval("wer")),
+        ("Words in the reference", rates["words"]),
+        ("Files in the reference", rates["utterances"]),
+        ("  not recognised", _some(rates["missing_files"])),
+        ("Files with no reference", _some(rates["extra_files"])),
+        ("Confused characters", commonest("character")),
+        ("Confused words", commonest("word")),
+        *(
+            (f"Speaker {name} ", f"{own['cer']:.1%} of characters, {own['wer']:.1%} of words")
+            for name, own in speakers[: _SPEAKERS * (len(speakers) > 1)]
+        ),
+    ]
+    return _table(rows)
+
+
+def _table(rows: _Rows) -> str:
     return "\n".join(f"{label:<25}{value}".rstrip() for label, value in rows)
 
 

@@ -96,7 +96,7 @@ class Evaluation(Boundaries):
 
 def score_timings(timings: Sequence[TimedFile], reference: Sequence[TimedFile]) -> Evaluation:
     """Pair the files by name and their words by spelling, and measure each pair's boundaries."""
-    partners = _pair_files(timings, reference)
+    partners = pair_files(timings, reference)
     matched, missing, extra = {}, 0, 0
     for theirs, ours in sorted(partners.items()):
         found, true = _in_order(timings[ours].spans, reference[theirs].spans)
@@ -116,7 +116,7 @@ def score_timings(timings: Sequence[TimedFile], reference: Sequence[TimedFile]) 
     return Evaluation(errors, missing, extra, missing_files, extra_files, _score_phones(matched))
 
 
-def _pair_files(timings: Sequence[TimedFile], reference: Sequence[TimedFile]) -> dict[int, int]:
+def pair_files(timings: Sequence[TimedFile], reference: Sequence[TimedFile]) -> dict[int, int]:
     """Each reference file's partner: the one file with the longest ending in common.
 
     One name must end the other, so `ann/1` pairs with `/data/ann/1` or a CTM's `ann-1`, and never

@@ -48,13 +48,10 @@ def add_jobs(planner: CorpusPlanner) -> None:
         if is_own:
             raise UserError("speech.transcribe.model: `own` needs `char` among tokenizers.kinds.")
         return
-    taught = [
-        s
-        for s in planner.all_shards
-        if not (
-            is_own and planner.fact(s, _is_recognised, bool(config.speech.corpora[s.corpus].book))
-        )
-    ]
+    jobs = planner.jobs_of("recognise") if is_own else []
+    transcribed = [job.wildcards for job in jobs if "model" not in job.arguments]
+    names = {(one["corpus"], one["shard"]) for one in transcribed}
+    taught = [shard for shard in planner.all_shards if (shard.corpus, shard.name) not in names]
     hours = sum(shard.seconds.get("train", 0) for shard in taught) / 3600
     if frozen:
         _add_examples(planner, taught, RecogniserHeader.load(frozen).encoder, [], 0)
@@ -148,10 +145,6 @@ def _text(planner: CorpusPlanner) -> Argument:
         planner.text(*pair) for pair, size in zip(shards, sizes, strict=False) if size < _TEXT_BYTES
     ]
     return Argument([one.value for one in texts], [one.identity for one in texts])
-
-
-def _is_recognised(utterances: list[Utterance], has_book: bool) -> bool:
-    return not has_book and any(utterance.lacks_text for utterance in utterances)
 
 
 def _in_train(utterances: list[Utterance]) -> list[str]:

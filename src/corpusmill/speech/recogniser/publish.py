@@ -82,7 +82,7 @@ def _score(recogniser: Recogniser, shards: Iterable[ExampleShard], threads: int)
 
 def _with_scores(folder: Path, scores: dict[str, Any]) -> Outcome:
     header = RecogniserHeader.load(folder)
-    facts = {"version": VERSION, "hours": header.hours, "is_trusted": not header.doubt}
+    facts = {"version": VERSION, "hours": header.hours, "doubt": header.doubt}
     write_json(folder / SCORES, facts | scores)
     if header.doubt:
         log.warning("%s", header.doubt)
