@@ -20,6 +20,7 @@ AREAS = (
     "mlm",
     "morphology",
     "numbers",
+    "recogniser",
     "recognition",
     "review",
     "scale",

@@ -11,7 +11,8 @@ from corpusmill.config.manual import settings_page
 from tests.support import BIN, ROOT, Project, jobs_in, run
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-ON_THE_DEMO = [page for page in PAGES if page.name != "transcribing.md"]  # It needs real speech.
+# The other pages need recordings of their own, and have their own tests.
+ON_THE_DEMO = [page for page in PAGES if page.name not in ("recogniser.md", "transcribing.md")]
 
 
 def examples(page):

@@ -12,12 +12,14 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import llvmlite.binding
 import numpy as np
 import soundfile
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
+from corpusmill.speech.recogniser.recipe import Recipe
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.plan import load_plan
 from corpusmill.workflow.receipts.receipt import read_receipt
@@ -110,11 +112,21 @@ def from_untranscribed_recordings(folder: Path) -> Project:
     return project
 
 
+def from_a_minute_of_transcripts(folder: Path) -> Project:
+    for file in (DEMO / "speech/cori").iterdir():
+        write(folder / "audio" / file.name, file.read_bytes())
+    speech = {"corpora": {"talk": {"path": "audio"}}, "align": {"drop_suspect": False}}
+    project = Project(folder, {"device": "cpu", "speech": speech})
+    with patch.object(Recipe, "fitted", lambda *_, **__: Recipe(32, 1, 1, 1200, 2, 0.003)):
+        project.build("recogniser")
+    return project
+
+
 def take_fingerprints(scratch: Path) -> dict:
     """Of every stage."""
     versions, hashes, follows = {}, defaultdict(hashlib.sha256), defaultdict(set)
     others = from_given_alignments_and_parsed_text, from_untranscribed_recordings
-    for build in (from_recordings_and_text, *others):
+    for build in (from_recordings_and_text, *others, from_a_minute_of_transcripts):
         # Outputs hold absolute paths, and offsets that count their bytes, so fix the path's length.
         project = build(Path(os.fsdecode(bytes(scratch / build.__name__).ljust(200, b"x"))))
         layout = Layout(project.results)

@@ -143,7 +143,9 @@ def _hypothesis(id: str, heard: _Passages, recogniser: Listener, given: str | No
         None if believed else _why_nothing(heard, reasons, given),
         tuple(passed_over),
         spoken,
-        ends_s=tuple(end_s for window, passage in believed for end_s in window.in_clip(passage.ends_s)),
+        ends_s=tuple(
+            end_s for window, passage in believed for end_s in window.in_clip(passage.ends_s)
+        ),
     )
 
 
