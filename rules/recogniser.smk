@@ -48,6 +48,8 @@ use rule job as publish_recogniser with:
         network=planned("train_recogniser"),
         examples=planned("prepare_examples", "train"),
         held_out=planned("prepare_examples", "held_out"),
+        sentences=planned("clean_text"),
+        sifted=sifted,
     output:
         recogniser=directory(out("speech/recogniser")),
     log:

@@ -132,12 +132,12 @@ def _retyped(
 
 
 def _text(planner: CorpusPlanner) -> Argument:
-    """A few shards of running text, from each corpus in turn."""
+    """A few shards of running text. Where it is sifted, the rule gives what was kept instead."""
     shards = [
         (name, shard)
         for name, own in planner.text_shards.items()
         for shard in own
-        if shard.format == "raw"
+        if shard.format == "raw" and not planner.config.text.is_sifted
     ]
     shards.sort(key=lambda pair: stable_int(pair[0], pair[1].name))
     sizes = accumulate((shard.size_bytes for _, shard in shards), initial=0)

@@ -14,6 +14,7 @@ from safetensors.numpy import save_file
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.devices import Device
 from corpusmill.files import write_json
+from corpusmill.formats.text.fates import training_sentences
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import ordered_map
 from corpusmill.records import TextShard
@@ -38,6 +39,8 @@ def publish_recogniser(
     examples: list[Path],
     held_out: list[Path],
     text: list[TextShard],
+    sentences: list[Path],
+    sifted: Path | None,
     languages: list[str],
     output: Path,
     device: Device = "auto",
@@ -48,7 +51,9 @@ def publish_recogniser(
     shards, tokenizer = [*map(ExampleShard, held_out)], CharTokenizer.load(output)
     unseen = HeldOutText(one.text for shard in shards for one in shard.examples)
     spoken = {one.text for folder in examples for one in ExampleShard(folder).examples}
-    written = (one for one in chain(*map(read_sentences, text)) if isinstance(one, str))
+    parts = (training_sentences(sifted, one) for one in sentences if sifted)
+    read = chain.from_iterable(chain(parts, map(read_sentences, text)))
+    written = (one for one in read if isinstance(one, str))
     runs = [token_run(own, unseen, tokenizer) for own in (sorted(spoken, key=stable_int), written)]
     save_file(estimate(runs)._asdict(), output / LANGUAGE_MODEL)
     log.info("The language model has %d characters of transcripts and %d of text.", *map(len, runs))
