@@ -94,6 +94,14 @@ def test_brackets_hold_speech_where_the_audio_has_it(trained, tmp_path, marks):
         assert [word.said or word.word for word in found.words if not word.role] == said.words
 
 
+@pytest.mark.parametrize("note", ["[ns]", "{BR}", "[1]", "<sil>", "[ж]", "(0.5)"])
+def test_a_short_note_is_not_squeezed_in(trained, tmp_path, note):
+    aligner, parts = trained
+    cases = [said.noted(note, [0, 2, len(said.words)][n % 3]) for n, said in enumerate(parts[:12])]
+    found = shard_of(tmp_path, cases).align(aligner)
+    assert [[word.word for word in one.words if word.role] for one in found] == [[note]] * 12
+
+
 def test_the_reading_that_was_spoken_is_chosen(trained, tmp_path):
     aligner, parts = trained
     shard = shard_of(tmp_path, [replace(p, words=["0", *p.words[2:]]) for p in parts[:8]])

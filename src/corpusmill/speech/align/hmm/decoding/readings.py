@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import regex
+from anyascii import anyascii
 
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Flags, Floats
@@ -18,8 +19,8 @@ _SWEEPS = 2  # A choice is made again once its neighbours have been.
 # Words under another voice fit worse than any speech does, so setting them aside has a cost.
 _LETTER_NATS = 1.0
 _PHRASE_NATS = 15.0  # Several words seldom fit by chance, as one short word can.
-_SHORT_WORD_NATS = 8.0  # So few letters are hardly ever a note, and leave little evidence.
-_SHORT_WORD = regex.compile(r"\P{L}*\p{Cased}{1,3}\P{L}*")
+_SHORT_WORD_NATS = 8.0  # It leaves little evidence. A code such as [ns] has no vowel.
+_SHORT_WORD = regex.compile(r"(?i)(?=.*[aeiouy])[^a-z]*[a-z]{2,3}[^a-z]*")
 _TRANSLATION_LEAD = 0.1  # The share of a long recording that setting lines aside must gain.
 
 
@@ -81,4 +82,4 @@ def _cost(script: Script) -> float:
 def _cost_as_note(text: str) -> float:
     if len(text.replace(BLANK, "").split()) > 1:
         return _PHRASE_NATS
-    return _SHORT_WORD_NATS if _SHORT_WORD.fullmatch(text) else 0
+    return _SHORT_WORD_NATS if _SHORT_WORD.fullmatch(anyascii(text)) else 0

@@ -35,7 +35,7 @@ _USUALLY_SPOKEN = "(（*"
 _NOTE = Alternative(role="note")
 # Sounds and unclear speech can pass for a few letters, so the usual notes need strong evidence.
 _USUAL_NOTE = regex.compile(
-    r"(?i)\W*(inaudible|unintelligible|indistinct|unclear|crosstalk|unk|x{2,3}|sic|silence|noise"
+    r"(?i)\W*(inaudible|unintelligible|indistinct|unclear|crosstalk|unk|x{2,3}|sic|sil|silence|noise"
     r"|music|applause|laughter|(laugh|cough|sigh|chuckle|breath)(s|ing)?)\W*"
 )
 _SPOKEN_USUAL_NOTE, _SPOKEN_NOTE = Alternative(cost=20.0), Alternative(cost=0.1)
