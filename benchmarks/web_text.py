@@ -86,9 +86,11 @@ def speed(work: Path, small_mb: float, large_mb: float) -> None:
             figure(f"  jobs of {rule}", f"{seconds:.1f} s, {peak_mb} MB")
     growth = ", ".join(f"{large / small:.2f}" for small, large in zip(*peaks, strict=True))
     figure("memory at ten times the text: cleaning, `tokens`", f"{growth} (target: 1.3)")
-    _compare("datasets.map", tokens, measure(sys.executable, _PEER, "map", folder), 2)
+    _compare("datasets.map", tokens, measure(sys.executable, "-P", _PEER, "map", folder), 2)
     if programs := peer("datatrove"):
-        _compare("datatrove", cleaning, measure(programs / "python", _PEER, "clean", folder), 3)
+        _compare(
+            "datatrove", cleaning, measure(programs / "python", "-P", _PEER, "clean", folder), 3
+        )
 
 
 def _write_web(folder: Path, mb: float) -> float:

@@ -130,3 +130,8 @@ def test_planted_faults_in_turkish(tmp_path, shared):
     assert scores.pop("sentences with markup or mojibake") == "0"
     shares = {name: float(value.partition("%")[0]) for name, value in scores.items()}
     assert shares["true sentences kept"] >= 97 and min(shares.values()) >= 95
+
+
+def test_a_corpus_that_is_repeated_whole_is_no_boilerplate(tmp_path):
+    own = invented(60)
+    assert sift(tmp_path, pages(own, 3) * 60, clean={}, deduplicate=True)[Fate.TRAIN] == own

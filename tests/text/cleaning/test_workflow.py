@@ -9,6 +9,7 @@ import yaml
 
 from corpusmill.cli.freezing import freeze_build
 from corpusmill.corpora.first_config import write_first_config
+from corpusmill.errors import UserError
 from corpusmill.files import read_json
 from corpusmill.mlm import MlmDataset
 from tests.support import Project
@@ -136,3 +137,24 @@ def test_a_sentence_that_an_analyzer_refuses_does_not_shift_the_fates(tmp_path):
     project = Project(tmp_path, {"text": text | {"analyzer": {"import_path": "picky:Picky"}}})
     project.build("mlm")
     assert stem_names(MlmDataset(project.results / "text/mlm"))[0][1:-1] == ["W:a", "W:b", "W:c"]
+
+
+def test_an_export_alone_accounts_for_unreadable_lines(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"One.\nCaf\xe9.\nTwo.\n")
+    text = {"corpora": {"a": {"path": "a.txt"}}, "export": {"formats": ["jsonl"]}}
+    project = Project(tmp_path, {"text": text})
+    project.build("datasets")
+    assert "1 document in train; 1 line rejected" in project.said
+    project.settings["max_rejected_share"] = 0.1
+    with pytest.raises(UserError, match=r"1 bad_encoding, such as .*a\.txt:2"):
+        project.build("datasets")
+
+
+def test_another_corpus_can_show_the_language(tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(OWN[:30] + foreign(60)))
+    (tmp_path / "b.txt").write_text("\n".join(OWN[30:90]))
+    text = {"corpora": {"web": {"path": "a.txt"}, "said": {"path": "b.txt"}}}
+    text["clean"] = {"language_sample": "said", "max_dropped_share": 0.9}
+    project = Project(tmp_path, {"text": text | {"export": {"formats": ["jsonl"]}}})
+    project.build("datasets")
+    assert sorted("\n".join(documents(project, "train")).split("\n")) == sorted(OWN[:90])

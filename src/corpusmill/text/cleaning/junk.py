@@ -10,17 +10,16 @@ from corpusmill.corpora.text.repair import EMAIL, URL
 _MIN_LETTER_SHARE = 0.4
 _MIN_DISTINCT_SHARE = 0.3
 _MAX_CODE_SHARE = 0.03
+_LONG_WORD = 20
 _MAX_SEPARATORS = 1
 _MAX_ODD_SEQUENCES = 1
 
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M} ]+")
 _CODE = re.compile(r"[{}=\\<>_^~$]|\(\)|\);|;$")
 _SEPARATOR = re.compile(r"\|(?! ?\d|\||$)| [»›>•·] ")
-_DAMAGE = re.compile(
-    r"[\ufffd\x80-\x9f]"  # Bytes were lost.
-    r"|\b(?=[A-Za-z+/]{0,30}\d)[A-Za-z\d+/]{30}"  # A digest, or encoded data.
-    r"|([^\W\d])\1{9}"
-)
+_LOST_BYTES = re.compile(r"[\ufffd\x80-\x9f]")
+# A digest, encoded data, or a key held down.
+_NO_WORD = re.compile(r"\b(?=[A-Za-z+/]{0,30}\d)[A-Za-z\d+/]{30}|([^\W\d])\1{19}")
 
 
 def is_junk(sentence: str) -> bool:
@@ -34,9 +33,13 @@ def is_junk(sentence: str) -> bool:
         len(set(words[:100])) < _MIN_DISTINCT_SHARE * len(words[:100])
         or len(_CODE.findall(text)) > max(1, _MAX_CODE_SHARE * len(text))
         or _is_menu(text, len(words))
-        or bool(_DAMAGE.search(text))
-        or (not text.isascii() and badness(text) > _MAX_ODD_SEQUENCES)
+        or (max(map(len, words)) >= _LONG_WORD and bool(_NO_WORD.search(text)))
+        or (not text.isascii() and _is_damaged(text))
     )
+
+
+def _is_damaged(text: str) -> bool:
+    return bool(_LOST_BYTES.search(text)) or badness(text) > _MAX_ODD_SEQUENCES
 
 
 def _is_menu(text: str, words: int) -> bool:

@@ -1,16 +1,31 @@
 """What the writers share: a file for each shard and split that has text."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, groupby
 from pathlib import Path
 
-from corpusmill.errors import UserError
 from corpusmill.forks import forked_map
-from corpusmill.formats.text.fates import Fate, kept_documents
+from corpusmill.formats.rejections import (
+    SKIPPED_FILE,
+    check_rejected_share,
+    located,
+    read_rejections,
+)
+from corpusmill.formats.text.fates import Fate, kept_documents, shard_of
+from corpusmill.formats.text.sentences import SentenceFile
+from corpusmill.wording import count
+from corpusmill.workflow.planning.jobs import Outcome
 
 Documents = Iterator[list[str]]
 
 _SPLITS = {"train": Fate.TRAIN, "validation": Fate.HELD_OUT}
+
+
+@dataclass(frozen=True)
+class RejectionLimits:
+    max_share: float
+    corpus_paths: dict[str, Path | None]
 
 
 def write_splits(
@@ -18,9 +33,12 @@ def write_splits(
     sentences: list[Path],
     sifted: Path,
     folder: Path,
+    limits: RejectionLimits,
     threads: int,
-) -> dict[str, int]:
-    """`write` gets a path without a suffix. Returns the sum of its results for each split."""
+    title: str,
+    noun: str,
+) -> Outcome:
+    """`write` gets a path without a suffix, and returns how many of `noun` it wrote."""
 
     def write_shard(number: int) -> list[int]:
         counts = []
@@ -30,14 +48,24 @@ def write_splits(
             counts.append(write(chain([first], documents), path) if first else 0)
         return counts
 
+    rejected = _check_rejections(sentences, limits)
     folder.mkdir()
     counts = forked_map(write_shard, range(len(sentences)), threads)
     totals = dict(zip(_SPLITS, map(sum, zip(*counts, strict=True)), strict=True))
-    if not totals["train"]:
-        raise UserError("The text corpora have no text to export. Run `corpusmill check`.")
-    return totals
+    parts = (f"{count(number, noun)} in {split}" for split, number in totals.items() if number)
+    return Outcome(
+        f"{title}: {', '.join(parts)}" + f"; {count(rejected, 'line')} rejected" * bool(rejected)
+    )
 
 
-def describe_splits(title: str, totals: dict[str, int], noun: str) -> str:
-    parts = ", ".join(f"{number:,} in {split}" for split, number in totals.items() if number)
-    return f"{title}: {noun}, {parts}"
+def _check_rejections(sentences: list[Path], limits: RejectionLimits) -> int:
+    """The target `vocab` does this too, but a build may be asked for `datasets` alone."""
+    total = 0
+    for corpus, group in groupby(sentences, lambda folder: shard_of(folder)[0]):
+        folders = list(group)
+        rows = (row for folder in folders for row in read_rejections(folder / "rejected.tsv"))
+        rejections = located(rows, limits.corpus_paths.get(corpus))
+        kept = sum(SentenceFile(folder).sentences for folder in folders)
+        check_rejected_share(corpus, rejections, kept, limits.max_share)
+        total += sum(row.reason != SKIPPED_FILE for row in rejections)
+    return total

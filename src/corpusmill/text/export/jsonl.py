@@ -6,16 +6,19 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from corpusmill.text.export.files import Documents, describe_splits, write_splits
+from corpusmill.text.export.files import Documents, RejectionLimits, write_splits
 from corpusmill.workflow.planning.jobs import Outcome
 
 _LEVEL = 3  # Half the time of the default, for files a tenth larger.
 _DOCUMENTS_AT_ONCE = 100
 
 
-def export_text(sentences: list[Path], sifted: Path, output: Path, threads: int = 1) -> Outcome:
-    totals = write_splits(_write, sentences, sifted, output, threads)
-    return Outcome(describe_splits("datasets/text/jsonl", totals, "documents"))
+def export_text(
+    limits: RejectionLimits, sentences: list[Path], sifted: Path, output: Path, threads: int = 1
+) -> Outcome:
+    return write_splits(
+        _write, sentences, sifted, output, limits, threads, "JSON lines", "document"
+    )
 
 
 def _write(documents: Documents, path: Path) -> int:

@@ -6,6 +6,7 @@ from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument
 
 JSONL = Stage("export_text", f"{__package__}.jsonl:export_text", 1, "datasets")
 TRAIN = Stage(
@@ -23,8 +24,10 @@ _PACKING_PER_MB = Cost(seconds=0.2, disk_mb=0.5)
 def add_jobs(planner: CorpusPlanner) -> None:
     text = planner.config.text
     mb = sum(s.size_bytes for shards in planner.text_shards.values() for s in shards) / 1e6
+    share, paths = planner.config.max_rejected_share, {n: c.path for n, c in text.corpora.items()}
+    limits = {"limits": Argument({"max_share": share, "corpus_paths": paths}, share)}
     if "jsonl" in text.export.formats:
-        planner.add(JSONL, {}, {}, _JSONL_PER_MB * mb)
+        planner.add(JSONL, {}, limits, _JSONL_PER_MB * mb)
     if "tokens" not in text.export.formats:
         return
     if frozen := planner.frozen.find("text_tokenizer"):
@@ -33,4 +36,5 @@ def add_jobs(planner: CorpusPlanner) -> None:
     else:
         cost = _TRAINING_PER_MB * min(mb, text.export.training_mb) + _READING_PER_MB * mb
         planner.add(TRAIN, {}, text.export.model_dump(include={"vocab_size", "training_mb"}), cost)
-    planner.add(TOKENS, {}, {"max_seq_len": text.mlm.max_seq_len}, _PACKING + _PACKING_PER_MB * mb)
+    arguments = {"max_seq_len": text.mlm.max_seq_len, **limits}
+    planner.add(TOKENS, {}, arguments, _PACKING + _PACKING_PER_MB * mb)

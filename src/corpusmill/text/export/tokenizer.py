@@ -27,15 +27,13 @@ def train_text_tokenizer(
     vocab_size: int, training_mb: float, sentences: list[Path], sifted: Path, output: Path
 ) -> None:
     """From a sample of the training text, and with a token for every letter in all of it."""
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
     size = sum((folder / TEXT).stat().st_size for folder in sentences)
     limit, sample, alphabet = 2**32 * training_mb * 1e6 / max(1, size), [], set[str]()
     for folder in sentences:
         for document in kept_documents(sifted, folder, Fate.TRAIN):
             alphabet.update("".join(document))
-            sample.append(" ".join(line for line in document if crc32(line.encode()) < limit))
-            if not sample[-1]:
-                sample.pop()
+            if text := " ".join(line for line in document if crc32(line.encode()) < limit):
+                sample.append(text)
     tokenizer = learn_tokenizer(sample, alphabet, vocab_size)
     output.mkdir()
     tokenizer.save(str(output / FILE))
@@ -49,6 +47,7 @@ def train_text_tokenizer(
 
 def learn_tokenizer(text: Iterable[str], alphabet: set[str], vocab_size: int) -> Tokenizer:
     """It is BPE, because the library learns other pieces for WordPiece in every run."""
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # A job keeps to the cores that it was given.
     tokenizer = Tokenizer(models.BPE(unk_token=SPECIAL_TOKENS["unk_token"]))
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace(), pre_tokenizers.Punctuation()]

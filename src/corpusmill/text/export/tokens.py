@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from tokenizers import Tokenizer
 
 from corpusmill.formats.arrays import Ints
-from corpusmill.text.export.files import Documents, describe_splits, write_splits
+from corpusmill.text.export.files import Documents, RejectionLimits, write_splits
 from corpusmill.text.export.tokenizer import FILE
 from corpusmill.workflow.planning.jobs import Outcome
 
@@ -24,13 +24,17 @@ class _Words(dict[str, bytes]):
     """Each word's ids. No token spans a space, so a common word need be encoded only once."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+        self._tokenizer, self._model = tokenizer, tokenizer.model
         tokenizer.normalizer = None
         tokenizer.encode_special_tokens = True  # Text that spells `[MASK]` is only text.
         self.cls, self.sep = map(tokenizer.get_vocab().__getitem__, ("[CLS]", "[SEP]"))
 
     def __missing__(self, word: str) -> bytes:
-        ids = array("i", self._tokenizer.encode(word, add_special_tokens=False).ids).tobytes()
+        if word.isalnum():  # It has nothing to split at, and the model alone is twice as fast.
+            found = [token.id for token in self._model.tokenize(f"▁{word}")]
+        else:
+            found = self._tokenizer.encode(word, add_special_tokens=False).ids
+        ids = array("i", found).tobytes()
         if len(self) < _REMEMBERED_WORDS:
             self[word] = ids
         return ids
@@ -38,6 +42,7 @@ class _Words(dict[str, bytes]):
 
 def export_tokens(
     max_seq_len: int,
+    limits: RejectionLimits,
     sentences: list[Path],
     sifted: Path,
     tokenizer: Path,
@@ -46,8 +51,7 @@ def export_tokens(
 ) -> Outcome:
     """A row is `[CLS]`, text and `[SEP]`, which also parts documents. A file's last is shorter."""
     write = partial(_write, _Words(Tokenizer.from_file(str(tokenizer / FILE))), max_seq_len - 2)
-    totals = write_splits(write, sentences, sifted, output, threads)
-    return Outcome(describe_splits("datasets/text/tokens", totals, "rows"))
+    return write_splits(write, sentences, sifted, output, limits, threads, "Tokens", "row")
 
 
 def _write(words: _Words, room: int, documents: Documents, path: Path) -> int:

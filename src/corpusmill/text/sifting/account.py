@@ -69,7 +69,7 @@ def _note(dropped: Dropped, line: str) -> None:
 
 
 def _describe(name: str, corpus: SiftedCorpus) -> str:
-    repairs = ", ".join(f"{number:,} {fault}" for fault, number in corpus.repairs.items())
+    repairs = ", ".join(f"{fault} in {count(n, 'text')}" for fault, n in corpus.repairs.items())
     dropped = ", ".join(f"{one.sentences:,} {why}" for why, one in sorted(corpus.dropped.items()))
     return (
         f"Cleaned {name}: {count(corpus.sentences, 'sentence')}; repaired {repairs or 'nothing'}; "

@@ -1,6 +1,7 @@
 """What it means that sentences are alike: boilerplate, repeats, or a document that was copied."""
 
 from enum import IntEnum
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ _ARTICLE_SENTENCES = 4
 _MAX_ARTICLE_COPIES = 10
 _COPIED_SHARE = 0.6
 _COPIED_SENTENCES = 3
+_AT_ONCE = 1 << 18
 
 
 class _Mark(IntEnum):
@@ -33,7 +35,7 @@ class Copies:
     """Its methods are passes, in this order. Each takes all groups, or all blocks of the text.
 
     A block's `first` counts through all shards. The arrays are on disk, with a place for each
-    sentence, and `fates` is only read until the last pass, so the order of groups does not matter.
+    sentence, and a pass over groups only reads `fates`, so the order of groups does not matter.
     """
 
     def __init__(self, fates: Fates, scratch: Path) -> None:
@@ -49,13 +51,25 @@ class Copies:
         sizes = np.minimum(groups.sizes, 255).astype(np.uint8)
         np.maximum.at(self._copies, groups.numbers, sizes.repeat(groups.sizes))
 
+    @cached_property
+    def _usual_copies(self) -> int:
+        """The median over distinct sentences. It is 1, unless the whole text was repeated."""
+        counts = np.zeros(256)
+        for start in range(0, len(self._fates), _AT_ONCE):
+            span = slice(start, start + _AT_ONCE)
+            copies = self._copies[span][self._fates[span] <= Fate.HELD_OUT]
+            counts += np.bincount(np.maximum(copies, 1), minlength=len(counts))
+        distinct = np.cumsum(counts[1:] / np.arange(1, len(counts)))
+        return 1 + int(np.searchsorted(distinct, distinct[-1] / 2))
+
     def compare_with_neighbours(self, block: Block) -> None:
         """Boilerplate has far more copies than its document has, unlike a reprinted article."""
         copies, lengths = np.maximum(self._copies[block.span], 1), np.diff(block.offsets)
         ranked = copies[np.lexsort((copies, np.arange(len(lengths)).repeat(lengths)))]
         of_documents = np.minimum(ranked[block.offsets[:-1] + lengths // 4], _MAX_ARTICLE_COPIES)
         of_documents[lengths < _ARTICLE_SENTENCES] = 1
-        stands_out = copies >= _BOILERPLATE_COPIES * of_documents.repeat(lengths)
+        usual = np.maximum(of_documents, self._usual_copies, dtype=int).repeat(lengths)
+        stands_out = copies >= _BOILERPLATE_COPIES * usual
         self._marks[block.span][stands_out] |= _Mark.STANDS_OUT.value
 
     def find_boilerplate(self, groups: Groups) -> None:

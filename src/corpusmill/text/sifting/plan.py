@@ -43,7 +43,8 @@ def add_jobs(planner: CorpusPlanner) -> None:
 def _language_sample(planner: CorpusPlanner, path: Path) -> object:
     """The name of a text corpus, which the config has made into a path, or else a shard."""
     config = planner.config
-    if (named := config.text.corpora.get(path.name)) and named.format != "parsed":
+    named = config.text.corpora.get(path.name)
+    if named and named.format != "parsed" and (path == named.path or not path.exists()):
         return path.name
     if not path.exists():
         raise UserError(f"text.clean.language_sample: {path} is no file, folder or text corpus.")
