@@ -7,6 +7,7 @@ import numpy as np
 import regex
 from anyascii import anyascii
 
+from corpusmill.speech.align.hmm.acoustics.inventory import SPEECH
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Flags, Floats
 from corpusmill.speech.align.hmm.decoding.decode import boost_garbage, log_likelihood
@@ -19,15 +20,20 @@ _SWEEPS = 2  # A choice is made again once its neighbours have been.
 # Words under another voice fit worse than any speech does, so setting them aside has a cost.
 _LETTER_NATS = 1.0
 _PHRASE_NATS = 15.0  # Several words seldom fit by chance, as one short word can.
-_SHORT_WORD_NATS = 8.0  # It leaves little evidence. A code such as [ns] has no vowel.
-_SHORT_WORD = regex.compile(r"(?i)(?=.*[aeiouy])[^a-z]*[a-z]{2,3}[^a-z]*")
+# A few letters leave little evidence, so they count for speech if they look like a word, and
+# against it if they look like a code such as [ns].
+_SHORT_NATS = 8.0
+_SHORT = regex.compile(r"\P{L}*\p{Cased}{1,3}\P{L}*")
+_LIKE_A_WORD = regex.compile(r"(?i)[aeiouy]|[hm]m")
+_UNEXPLAINED_NATS = 0.5  # For each frame.
 _TRANSLATION_LEAD = 0.1  # The share of a long recording that setting lines aside must gain.
 
 
 def choose_readings(model: AcousticModel, script: Script, scores: Floats) -> Script:
     """For each choice in turn, the reading that makes the audio likeliest, less its cost."""
     doubts = [number for number, choice in enumerate(script.choices) if len(choice.readings) > 1]
-    fit, best = _fit_to(model, scores), script.without_doubts()
+    fit = _fit_to(model, boost_garbage(scores, np.ones(len(scores), bool)))
+    best = script.without_doubts()
     for number in doubts * _SWEEPS:
         trials = (best.taking(number, reading) for reading in best.choices[number].readings)
         best = max(trials, key=fit)
@@ -36,6 +42,9 @@ def choose_readings(model: AcousticModel, script: Script, scores: Floats) -> Scr
 
 def choose_version(model: AcousticModel, script: Script, scores: Floats) -> Script:
     """Whether all the lines of a short recording's subtitles are spoken, and if not, which."""
+    # A translation takes no time, so a line that leaves speech unexplained is none.
+    scores = scores.copy()
+    scores[:, SPEECH] -= _UNEXPLAINED_NATS
     fit = _fit_to(model, scores)
     return max(script.versions(), key=lambda one: max(fit(one), fit(one.without_doubts())))
 
@@ -57,8 +66,6 @@ def find_version(model: AcousticModel, script: Script, evidence: Evidence, voice
 
 
 def _fit_to(model: AcousticModel, scores: Floats) -> Callable[[Script], float]:
-    scores = boost_garbage(scores, np.ones(len(scores), bool))
-
     @cache
     def likelihood(spellings: tuple[tuple[Spelling, ...], ...]) -> float:
         words = [*map(list, spellings)]
@@ -82,4 +89,6 @@ def _cost(script: Script) -> float:
 def _cost_as_note(text: str) -> float:
     if len(text.replace(BLANK, "").split()) > 1:
         return _PHRASE_NATS
-    return _SHORT_WORD_NATS if _SHORT_WORD.fullmatch(anyascii(text)) else 0
+    if not _SHORT.fullmatch(text):
+        return 0
+    return _SHORT_NATS if _LIKE_A_WORD.search(anyascii(text)) else -_SHORT_NATS
