@@ -43,7 +43,7 @@ def project(tmp_path_factory):
         "clean": True,
         "deduplicate": True,
         "mlm": {"held_out": 0.2, "max_seq_len": 32},
-        "export": {"formats": ["jsonl", "tokens"], "vocab_size": 120},
+        "export": {"formats": ["jsonl", "tokens"], "vocab_size": 200},
     }
     project = Project(folder, {"text": text, "targets": ["datasets", "mlm"]})
     project.build("datasets", "mlm", "report")
@@ -148,6 +148,16 @@ def test_an_export_alone_accounts_for_unreadable_lines(tmp_path):
     project.settings["max_rejected_share"] = 0.1
     with pytest.raises(UserError, match=r"1 bad_encoding, such as .*a\.txt:2"):
         project.build("datasets")
+
+
+def test_a_shard_is_exported_in_parts_with_nothing_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr("corpusmill.text.export.files._PART_SENTENCES", 700)
+    lines = [f"Line {number}" for number in range(2500)]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    text = {"corpora": {"a": {"path": "a.txt"}}, "export": {"formats": ["jsonl"]}}
+    project = Project(tmp_path, {"text": text})
+    project.build("datasets")
+    assert documents(project, "train") == ["\n".join(part) for part in pages(lines, 1000)]
 
 
 def test_another_corpus_can_show_the_language(tmp_path):

@@ -76,10 +76,12 @@ def read_fates(sifted: Path, shard: Path) -> Fates:
     return np.array(np.load(sifted / "fates.npy", mmap_mode="r")[start:end])
 
 
-def kept_documents(sifted: Path, sentences: Path, fate: Fate) -> Iterator[list[str]]:
-    """The sentences of each document of a shard that have this fate."""
+def kept_documents(
+    sifted: Path, sentences: Path, fate: Fate, part: range | None = None
+) -> Iterator[list[str]]:
+    """The sentences of each document of a shard, or of a part of it, that have this fate."""
     is_kept = read_fates(sifted, sentences) == fate
-    for block, lines in SentenceFile(sentences).blocks() if is_kept.any() else ():
+    for block, lines in SentenceFile(sentences).blocks(part) if is_kept.any() else ():
         flags = is_kept[block.span].tolist()
         for start, end in pairwise(block.offsets.tolist()):
             if document := list(compress(lines[start:end], flags[start:end])):

@@ -8,7 +8,7 @@ rejected.tsv         the lines that could not be read
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -77,13 +77,17 @@ class SentenceFile:
         save_arrays(folder / "arrays.safetensors", arrays)
 
     def __iter__(self) -> Iterator[str]:
-        with (self.folder / TEXT).open(encoding="utf-8", newline="\n") as file:
-            yield from (line[:-1] for line in file)
+        return chain.from_iterable(lines for _, lines in self.blocks())
 
-    def blocks(self) -> Iterator[tuple[Block, list[str]]]:
-        lines = iter(self)
-        for block in cut_blocks(self.document_offsets, self.sentences):
-            yield block, list(islice(lines, block.offsets[-1]))
+    def blocks(self, part: range | None = None) -> Iterator[tuple[Block, list[str]]]:
+        """All of them, or those whose first sentence is in `part`."""
+        with (self.folder / TEXT).open("rb") as file:
+            for block in cut_blocks(self.document_offsets, self.sentences):
+                if part and block.first >= part.stop:
+                    return
+                lines = list(islice(file, block.offsets[-1]))
+                if not part or block.first in part:
+                    yield block, b"".join(lines).decode().split("\n")[:-1]
 
     def with_blanks(self) -> Iterator[str]:
         """With "" after each finished document."""

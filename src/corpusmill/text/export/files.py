@@ -1,4 +1,4 @@
-"""What the writers share: a file for each shard and split that has text."""
+"""What the writers share: a file for each part of a shard, and each split that has text there."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from corpusmill.workflow.planning.jobs import Outcome
 Documents = Iterator[list[str]]
 
 _SPLITS = {"train": Fate.TRAIN, "validation": Fate.HELD_OUT}
+_PART_SENTENCES = 250_000  # Shards are too few and too uneven to share among the cores.
 
 
 @dataclass(frozen=True)
@@ -40,21 +41,26 @@ def write_splits(
 ) -> Outcome:
     """`write` gets a path without a suffix, and returns how many of `noun` it wrote."""
 
-    def write_shard(number: int) -> list[int]:
-        counts = []
+    def write_part(number: int) -> list[int]:
+        (shard, part), counts = parts[number], []
         for split, fate in _SPLITS.items():
-            documents = kept_documents(sifted, sentences[number], fate)
+            documents = kept_documents(sifted, shard, fate, part)
             first, path = next(documents, None), folder / f"{split}-{number:05}"
             counts.append(write(chain([first], documents), path) if first else 0)
         return counts
 
     rejected = _check_rejections(sentences, limits)
+    parts = [
+        (shard, range(first, first + _PART_SENTENCES))
+        for shard in sentences
+        for first in range(0, SentenceFile(shard).sentences, _PART_SENTENCES)
+    ]
     folder.mkdir()
-    counts = forked_map(write_shard, range(len(sentences)), threads)
+    counts = forked_map(write_part, range(len(parts)), threads)
     totals = dict(zip(_SPLITS, map(sum, zip(*counts, strict=True)), strict=True))
-    parts = (f"{count(number, noun)} in {split}" for split, number in totals.items() if number)
+    sizes = (f"{count(number, noun)} in {split}" for split, number in totals.items() if number)
     return Outcome(
-        f"{title}: {', '.join(parts)}" + f"; {count(rejected, 'line')} rejected" * bool(rejected)
+        f"{title}: {', '.join(sizes)}" + f"; {count(rejected, 'line')} rejected" * bool(rejected)
     )
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from zlib import crc32
@@ -22,16 +23,20 @@ SPECIAL_TOKENS = {
 }
 FILE = "tokenizer.json"
 
+_ASCII = "".join(map(chr, range(32, 127)))
+_ASCII_RUN = re.compile("[ -~]+")
+
 
 def train_text_tokenizer(
     vocab_size: int, training_mb: float, sentences: list[Path], sifted: Path, output: Path
 ) -> None:
-    """From a sample of the training text, and with a token for every letter in all of it."""
+    """From a sample of the training text, and with a token for ASCII and every letter in all of it."""
     size = sum((folder / TEXT).stat().st_size for folder in sentences)
-    limit, sample, alphabet = 2**32 * training_mb * 1e6 / max(1, size), [], set[str]()
+    limit, sample, alphabet = 2**32 * training_mb * 1e6 / max(1, size), [], set(_ASCII)
     for folder in sentences:
         for document in kept_documents(sifted, folder, Fate.TRAIN):
-            alphabet.update("".join(document))
+            if not all(map(str.isascii, document)):
+                alphabet.update(_ASCII_RUN.sub("", "".join(document)))
             if text := " ".join(line for line in document if crc32(line.encode()) < limit):
                 sample.append(text)
     tokenizer = learn_tokenizer(sample, alphabet, vocab_size)
