@@ -58,14 +58,14 @@ def turkish() -> list[str]:
 
 
 def foreign() -> list[str]:
-    """Eight languages, of which Swahili and Mboshi are related to Kinyarwanda."""
+    """Nine languages, of which Swahili and Mboshi are related to Kinyarwanda."""
     lines = _lines(DATA / "voices", "*/**/*.txt") + _lines(DATA / "mboshi/test", "**/*.txt")
     lines += _lines(DATA / "librispeech-hour", "**/*.lab")
     return distinct([" ".join(line.split()[:16]).capitalize() for line in lines])
 
 
 def write_messy_text(folder: Path, sentences: list[str], others: list[str], seed: int) -> Planted:
-    """Pages with 10% of foreign sentences, 10% of altered copies, and their site's boilerplate."""
+    """Pages with altered copies, their site's boilerplate, and `others` for as long as they last."""
     draw, planted = random.Random(seed), Planted()
     sentences, others = (draw.sample(lines, len(lines)) for lines in (sentences, others))
     frames = [sentences.pop() for _ in range(9)]
