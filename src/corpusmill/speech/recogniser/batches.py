@@ -1,4 +1,4 @@
-"""Training's batches: examples end to end, each changed at random so that it is always new."""
+"""Training's batches: examples end to end, in an order that the seed decides."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,14 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.speech.recogniser.augmentation import masked, recoloured, retimed
 from corpusmill.speech.recogniser.examples import UNALIGNED, Example, ExampleShard
-from corpusmill.speech.recogniser.hearing import FRAMES_PER_STEP, MEL_BINS, middles
 from corpusmill.tokenizers.characters import CharTokenizer
 
-_TEMPO, _WARP = 0.1, 0.06
-_BAND_MASKS, _MOST_BANDS = 2, 15
-_MASKED_TIME, _MOST_STEPS = 0.1, 5
-_MASKED_VALUES = 0.15
 _ROUNDED_STEPS = 64  # Convolutions are prepared once for each length that they meet.
 
 
@@ -58,43 +54,27 @@ class Lessons:
                     yield dealt
                     batch = []
 
-    def block(self, numbers: list[int], update: int) -> Block:
-        draw = np.random.default_rng([self.seed, update, *numbers])
-        chosen = [self.examples[number] for number in numbers]
-        changed = [self._changed(shard, one, draw) for shard, one in chosen]
-        steps = [len(phones) for *_, phones in changed]
-        spare = -sum(steps) % _ROUNDED_STEPS
-        fbank, encoded, kept, phones = map(np.concatenate, zip(*changed, strict=True))
-        # A space ends each, as one must stand between the sentences of a long recording.
-        space = self.tokenizer.word_del_token_id
-        return Block(
-            np.pad(fbank, ((0, spare * FRAMES_PER_STEP), (0, 0))),
-            np.pad(encoded, ((0, spare), (0, 0))),
-            np.pad(kept, ((0, spare), (0, 0))),
-            phones,
-            steps,
-            [[*self.tokenizer.encode(one.text), space] for _, one in chosen],
+    def block(self, numbers: list[int], draw: np.random.Generator) -> Block:
+        changed, texts = zip(
+            *(self._changed(*self.examples[n], draw) for n in numbers), strict=True
         )
+        *inputs, phones = map(np.concatenate, zip(*changed, strict=True))
+        spare = -len(phones) % _ROUNDED_STEPS
+        fbank, encoded, kept = (
+            np.pad(a, ((0, spare * len(a) // len(phones)), (0, 0))) for a in inputs
+        )
+        # A space ends each, as one must stand between the sentences of a long recording.
+        tokens = [[*self.tokenizer.encode(one), self.tokenizer.word_del_token_id] for one in texts]
+        return Block(fbank, encoded, kept, phones, [len(own[-1]) for own in changed], tokens)
 
     def _changed(
         self, shard: ExampleShard, one: Example, draw: np.random.Generator
-    ) -> tuple[np.ndarray, ...]:
-        """At another tempo, with another length of vocal tract, and with SpecAugment's masks."""
-        frames = np.arange(draw.random(), one.length, draw.uniform(1 - _TEMPO, 1 + _TEMPO)).astype(
-            int
-        )
-        frames = frames.clip(max=one.length - 1)
-        fbank, encoded = shard.inputs(one).at(frames)
-        bands = np.arange(MEL_BINS) * draw.uniform(1 - _WARP, 1 + _WARP)
-        fbank = fbank[:, bands.round().astype(int).clip(max=MEL_BINS - 1)]
-        for width in draw.integers(_MOST_BANDS, size=_BAND_MASKS):
-            first = draw.integers(MEL_BINS - width)
-            fbank[:, first : first + width] = 0
-        kept = np.empty_like(encoded)
-        kept[:] = (draw.random(one.width) > _MASKED_VALUES) / (1 - _MASKED_VALUES)
-        for first in draw.integers(
-            len(kept), size=draw.poisson(2 * _MASKED_TIME * len(kept) / (1 + _MOST_STEPS))
-        ):
-            end = first + 1 + draw.integers(_MOST_STEPS)
-            fbank[first * FRAMES_PER_STEP : end * FRAMES_PER_STEP] = kept[first:end] = 0
-        return fbank, encoded, kept, self._numbers[shard][shard.labels(one)[middles(frames)]]
+    ) -> tuple[tuple[np.ndarray, ...], str]:
+        inputs, (frames, text) = shard.inputs(one), retimed(one, draw)
+        fbank, encoded = inputs.at(frames)
+        if fbank.size:
+            other_shard, other = self.examples[draw.integers(len(self.examples))]
+            fbank = recoloured(fbank, other_shard.inputs(other).fbank, draw)
+        kept = masked(fbank, encoded, draw)
+        phones = self._numbers[shard][shard.labels(one)[inputs.middles(frames)]]
+        return (fbank, encoded, kept, phones), text

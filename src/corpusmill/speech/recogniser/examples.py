@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.files import read_json, read_records, write_json, write_records
-from corpusmill.speech.recogniser.hearing import MEL_BINS, Inputs
+from corpusmill.speech.recogniser.hearing import Inputs
 
 UNALIGNED = -1
 Phones = list[tuple[str, int, int]] | None
@@ -28,9 +28,11 @@ class Example:
     split: str
     text: str
     speed: float = 1.0
+    word_edges: tuple[int, ...] = ()
+    """The frames before, between and after the words of `text`, if those are known."""
     frames: tuple[int, int] = (0, 0)
     rows: tuple[int, int] = (0, 0)
-    width: int = 0
+    widths: tuple[int, int] = (0, 0)
 
     @property
     def length(self) -> int:
@@ -56,7 +58,8 @@ def write_examples(folder: Path, examples: Iterable[tuple[Example, Inputs, Phone
             ):
                 file.write(array.tobytes())
             frames, rows = (frame, frame + len(labels)), (row, row + len(inputs.encoded))
-            index.append(replace(example, frames=frames, rows=rows, width=inputs.encoded.shape[1]))
+            widths = inputs.fbank.shape[1], inputs.encoded.shape[1]
+            index.append(replace(example, frames=frames, rows=rows, widths=widths))
             frame, row = frames[1], rows[1]
     write_records(folder / "index.jsonl", index)
     write_json(folder / "phones.json", [*numbers])
@@ -72,8 +75,8 @@ class ExampleShard:
 
     def inputs(self, one: Example) -> Inputs:
         return Inputs(
-            self._read("fbank.bin", np.float16, one.frames, MEL_BINS),
-            self._read("encoded.bin", np.float16, one.rows, one.width),
+            self._read("fbank.bin", np.float16, one.frames, one.widths[0]),
+            self._read("encoded.bin", np.float16, one.rows, one.widths[1]),
         )
 
     def labels(self, one: Example) -> NDArray[np.int16]:

@@ -22,6 +22,7 @@ class Shape:
     tokens: int
     width: int
     blocks: int
+    mel_bins: int
     encoded_width: int
 
 

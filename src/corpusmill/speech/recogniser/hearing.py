@@ -1,4 +1,4 @@
-"""From samples to the network's input: filterbanks and, with an encoder, its upper layers."""
+"""From samples to the network's input: filterbanks and the starter, or a pretrained encoder."""
 
 from typing import NamedTuple
 
@@ -9,36 +9,40 @@ from numpy.typing import NDArray
 from corpusmill.devices import Device, resolve_device
 from corpusmill.formats.audio.decoding import Samples
 from corpusmill.formats.audio.fbank import fbank
-from corpusmill.speech.align.hmm.features.starter import levelled
+from corpusmill.speech.align.hmm.features.starter import FEATURES, Starter, levelled
 from corpusmill.speech.models import Pretrained
 
 SAMPLE_RATE = 16000
 MEL_BINS = 80  # So many resolve the harmonics of a voice, and with them its tones.
-FRAMES_PER_STEP = 3
+FBANK_STEP, ENCODER_STEP = 3, 2
+"""The frames of 10 ms to one output of the network."""
 _DEPTHS = (0.5, 0.75, 1.0)
 
 
 class Inputs(NamedTuple):
     fbank: NDArray[np.float16]
-    """A row for each 10 ms."""
+    """A row for each frame. The rows are empty beside a pretrained encoder's."""
     encoded: NDArray[np.float16]
-    """Evenly spaced rows over the same time. Without an encoder there is one, and it is empty."""
+    """The starter's or the encoder's rows, evenly spaced over the same time."""
+
+    @property
+    def step(self) -> int:
+        return FBANK_STEP if self.fbank.size else ENCODER_STEP
+
+    def middles(self, frames: NDArray[np.intp]) -> NDArray[np.intp]:
+        """One of these for each whole step."""
+        return frames[self.step // 2 :: self.step][: len(frames) // self.step]
 
     def at(self, frames: NDArray[np.intp]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Those frames, and the encoder's row for each whole step of them."""
-        frames = frames[: len(frames) - len(frames) % FRAMES_PER_STEP]
-        rows = middles(frames) * len(self.encoded) // len(self.fbank)
-        return self.fbank[frames].astype(np.float32), self.encoded[rows].astype(np.float32)
-
-
-def middles(frames: NDArray[np.intp]) -> NDArray[np.intp]:
-    return frames[FRAMES_PER_STEP // 2 :: FRAMES_PER_STEP][: len(frames) // FRAMES_PER_STEP]
+        rows = self.middles(frames) * len(self.encoded) // len(self.fbank)
+        whole = frames[: len(rows) * self.step]
+        return self.fbank[whole].astype(np.float32), self.encoded[rows].astype(np.float32)
 
 
 class Hearing:
-    def __init__(self, encoder: Pretrained | None, device: Device) -> None:
-        self._encoder = None
-        if encoder:
+    def __init__(self, encoder: Pretrained | Starter, device: Device) -> None:
+        self._starter = encoder if isinstance(encoder, Starter) else None
+        if isinstance(encoder, Pretrained):
             from corpusmill.speech.align.encoder.network import SpeechEncoder  # It is an extra.
 
             chosen = resolve_device(device)
@@ -46,10 +50,15 @@ class Hearing:
 
     def __call__(self, samples: Samples) -> Inputs:
         samples = np.pad(samples, (0, max(0, SAMPLE_RATE // 10 - len(samples))))
-        frames = levelled(fbank(samples, SAMPLE_RATE, MEL_BINS)).astype(np.float16)
-        if not self._encoder:
-            return Inputs(frames, np.zeros((1, 0), np.float16))
+        if self._starter:
+            fine, coarse = (
+                fbank(samples, SAMPLE_RATE, n) for n in (MEL_BINS, FEATURES.num_mel_bins)
+            )
+            embedded = self._starter.embed(coarse, FEATURES)
+            return Inputs(levelled(fine).astype(np.float16), embedded.astype(np.float16))
         from corpusmill.speech.align.encoder.encode import encode_samples
 
-        resampled = soxr.resample(samples, SAMPLE_RATE, self._encoder.sample_rate)
-        return Inputs(frames, encode_samples(self._encoder, resampled))
+        rows = encode_samples(
+            self._encoder, soxr.resample(samples, SAMPLE_RATE, self._encoder.sample_rate)
+        )
+        return Inputs(np.zeros((100 * len(samples) // SAMPLE_RATE, 0), np.float16), rows)

@@ -18,16 +18,21 @@ from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
+from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.align.pretrained.windows import windows
 from corpusmill.speech.recogniser.header import LANGUAGE_MODEL, NETWORK, RecogniserHeader
-from corpusmill.speech.recogniser.hearing import FRAMES_PER_STEP, SAMPLE_RATE, Hearing, Inputs
+from corpusmill.speech.recogniser.hearing import (
+    ENCODER_STEP,
+    FBANK_STEP,
+    SAMPLE_RATE,
+    Hearing,
+    Inputs,
+)
 from corpusmill.speech.recogniser.language_model import LanguageModel
 from corpusmill.speech.recogniser.network import CtcNetwork
 from corpusmill.speech.recogniser.search import Search
 from corpusmill.speech.recognition.recogniser import Passage, passage_of
 from corpusmill.tokenizers.characters import CharTokenizer
-
-_STEP_S = FRAMES_PER_STEP * FRAME_SHIFT_S
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,11 @@ class Recogniser:
         try:
             network.load_state_dict(safetensors.torch.load_file(folder / NETWORK))
             language_model = LanguageModel(**safetensors.numpy.load_file(folder / LANGUAGE_MODEL))
+            encoder = header.encoder or Starter.load(folder)
         except (OSError, RuntimeError, TypeError, safetensors.SafetensorError) as error:
             raise UserError(f"The recogniser in {folder} is damaged: {error}") from error
         network.to(resolve_device(device))
-        hear = Hearing(header.encoder, device)
+        hear = Hearing(encoder, device)
         return cls(header, CharTokenizer.load(folder), network, language_model, hear)
 
     def transcribe(self, audio: Path | str | ArrayLike, sample_rate: int = SAMPLE_RATE) -> str:
@@ -67,12 +73,16 @@ class Recogniser:
             samples = soxr.resample(samples, sample_rate, SAMPLE_RATE)
         else:
             raise UserError(f"The samples must be mono, and their shape is {samples.shape}.")
-        parts = windows(len(samples), round(_STEP_S * SAMPLE_RATE), _STEP_S)
+        parts = windows(len(samples), round(self._step_s * SAMPLE_RATE), self._step_s)
         steps = (self._log_probs(self.hear(samples[one.inputs]))[one.outputs] for one in parts)
         return " ".join(self._best(steps).words)
 
     def passage(self, inputs: Inputs) -> Passage:
         return self._best([self._log_probs(inputs)])
+
+    @property
+    def _step_s(self) -> float:
+        return FRAME_SHIFT_S * (ENCODER_STEP if self.header.encoder else FBANK_STEP)
 
     @torch.inference_mode()
     def _log_probs(self, inputs: Inputs) -> NDArray[np.float32]:
@@ -87,7 +97,11 @@ class Recogniser:
         symbols = tokenizer.decode(id for id, _ in path)
         return passage_of(
             [
-                ("▁" if id == space else symbol, float(np.exp(log_probs[step, id])), step * _STEP_S)
+                (
+                    "▁" if id == space else symbol,
+                    float(np.exp(log_probs[step, id])),
+                    step * self._step_s,
+                )
                 for symbol, (id, step) in zip(symbols, path, strict=True)
             ]
         )

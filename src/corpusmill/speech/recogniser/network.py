@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm, silu
 
 from corpusmill.speech.recogniser.header import Shape
-from corpusmill.speech.recogniser.hearing import FRAMES_PER_STEP, MEL_BINS
+from corpusmill.speech.recogniser.hearing import FBANK_STEP
 
 _CHANNELS = 32
 _KERNEL = 9
+_DROPOUT = 0.1
 
 
 class CtcNetwork(nn.Module):
@@ -21,38 +22,46 @@ class CtcNetwork(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.bands = nn.Sequential(
-            nn.Conv2d(1, _CHANNELS, 5, (FRAMES_PER_STEP, 2), (1, 2)),
-            nn.ReLU(),
-            nn.Conv2d(_CHANNELS, _CHANNELS, 3, (1, 2), 1),
-            nn.ReLU(),
-        )
-        self.from_bands = nn.Linear(_CHANNELS * MEL_BINS // 4, shape.width)
-        self.from_encoded = (
-            nn.Linear(shape.encoded_width, shape.width) if shape.encoded_width else None
-        )
         self.register_buffer("encoded_mean", torch.zeros(shape.encoded_width))
         self.register_buffer("encoded_deviation", torch.ones(shape.encoded_width))
+        self.from_encoded = nn.Linear(shape.encoded_width, shape.width)
+        self.from_fbank = _Bands(shape.mel_bins, shape.width) if shape.mel_bins else None
         self.blocks = nn.ModuleList(_Block(shape.width) for _ in range(shape.blocks))
-        self.to_tokens = nn.Sequential(
-            nn.LayerNorm(shape.width), nn.Linear(shape.width, shape.tokens)
-        )
+        self.to_tokens = nn.Linear(shape.width, shape.tokens)
 
     def forward(
-        self, fbank: Tensor, encoded: Tensor, kept: Tensor | float = 1
+        self,
+        fbank: Tensor,
+        encoded: Tensor,
+        kept: Tensor | float = 1,
+        dropout: torch.Generator | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Each step's log probabilities, and its state before the last block.
 
-        Training hides some of the encoder's values, by a zero in `kept`.
+        Training hides some of `encoded` by a zero in `kept`, and gives each thread a generator.
         """
-        image = fbank[None, :, :, None].permute(0, 3, 1, 2)
-        hidden = _normalized(self.from_bands(self.bands(image)[0].permute(1, 2, 0).flatten(1)))
-        if self.from_encoded:
-            standard = (encoded - self.encoded_mean) / self.encoded_deviation
-            hidden = hidden + self.from_encoded(standard * kept)
+        hidden = self.from_encoded((encoded - self.encoded_mean) * kept / self.encoded_deviation)
+        hidden = hidden.float() + (self.from_fbank(fbank) if self.from_fbank else 0)
         for block in self.blocks:
-            before, hidden = hidden, block(hidden)
-        return self.to_tokens(hidden).float().log_softmax(-1), _normalized(before)
+            before, change = hidden, block(hidden)
+            if dropout:
+                draws = torch.rand(change.shape, generator=dropout, device=change.device)
+                change = change * ((draws > _DROPOUT) / (1 - _DROPOUT))
+            hidden = hidden + change
+        return self.to_tokens(_normalized(hidden)).float().log_softmax(-1), _normalized(before)
+
+
+class _Bands(nn.Module):
+    def __init__(self, mel_bins: int, width: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(1, _CHANNELS, 5, (FBANK_STEP, 2), (1, 2))
+        self.second = nn.Conv2d(_CHANNELS, _CHANNELS, 3, (1, 2), 1)
+        self.project = nn.Linear(_CHANNELS * mel_bins // 4, width)
+
+    def forward(self, fbank: Tensor) -> Tensor:
+        first = self.first(fbank[None, None]).contiguous(memory_format=torch.channels_last)
+        maps = self.second(first.relu()).relu()
+        return _normalized(self.project(maps[0].permute(1, 2, 0).flatten(1)))
 
 
 class _Block(nn.Module):
@@ -68,7 +77,7 @@ class _Block(nn.Module):
     def forward(self, hidden: Tensor) -> Tensor:
         with torch.autocast(hidden.device.type, enabled=False):
             mixed = self.in_time(hidden[None, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[0, 0]
-        return hidden + self.narrow(silu(self.widen(self.norm(mixed))))
+        return self.narrow(silu(self.widen(self.norm(mixed))))
 
 
 def _normalized(hidden: Tensor) -> Tensor:

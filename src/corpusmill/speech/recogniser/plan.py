@@ -33,7 +33,7 @@ PUBLISH = Stage(
 _SPEEDS, _MOST_PERTURBED_HOURS = [0.9, 1.0, 1.1], 5
 _ASIDE, _MOST_ASIDE_HOURS = 0.04, 0.25
 _TEXT_BYTES = 4_000_000
-_HEARING_PER_HOUR = Cost(seconds=15, disk_mb=60)
+_HEARING_PER_HOUR = Cost(seconds=20, disk_mb=90)
 _ENCODER = TORCH + Cost(mem_mb=2000, seconds=10)
 _ENCODING_PER_HOUR = Cost(seconds=400, disk_mb=900)
 _TRAINING_PER_HOUR_HEARD = Cost(seconds=25)
@@ -54,8 +54,8 @@ def add_jobs(planner: CorpusPlanner) -> None:
     taught = [shard for shard in planner.all_shards if (shard.corpus, shard.name) not in names]
     hours = sum(shard.seconds.get("train", 0) for shard in taught) / 3600
     if frozen:
-        _add_examples(planner, taught, RecogniserHeader.load(frozen).encoder, [], 0)
         copy = {"frozen": planner.content(frozen, model_files(frozen))}
+        _add_examples(planner, taught, RecogniserHeader.load(frozen).encoder, [], 0, **copy)
         rescore = replace(PUBLISH, function=f"{__package__}.publish:rescore_recogniser")
         planner.add(rescore, {}, copy, TORCH + NUMBA + _LANGUAGE_MODEL)
     elif is_own or planner.jobs_of("train_tokenizer"):
@@ -96,12 +96,13 @@ def _add_examples(
     encoder: Pretrained | None,
     speeds: list[float],
     aside: float,
+    **frozen: Argument,
 ) -> None:
     selection = planner.config.speech.selection
     common = {"selection": selection, "encoder": encoder, "speeds": speeds, "aside": aside}
     shared, is_taught = held_out_spans(planner), {(s.corpus, s.name) for s in taught}
     for shard in planner.all_shards:
-        arguments = common | {"clips": planner.audio(shard)}
+        arguments = common | frozen | {"clips": planner.audio(shard)}
         if (shard.corpus, shard.name) not in is_taught:
             if not (speeds and (typed := _retyped(planner, shard, shared))):
                 continue

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import soxr
@@ -19,6 +19,7 @@ from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import stable_fraction
 from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
+from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.examples import Example, Phones, write_examples
 from corpusmill.speech.recogniser.hearing import SAMPLE_RATE, Hearing, Inputs
@@ -44,13 +45,14 @@ def prepare_examples(
     held_out_out: Path,
     pieces: Path | None = None,
     decisions: Mapping[str, list[Decision]] = {},
+    frozen: Path | None = None,
     device: Device = "auto",
     threads: int = 1,
 ) -> None:
     """`aside` is the share of `train` to test on. `decisions` stand in for the pieces of a shard
     that the recogniser itself will transcribe.
     """
-    hear = Hearing(encoder, device)
+    hear = Hearing(encoder or (Starter.load(frozen) if frozen else Starter.load()), device)
     with unpacked(clips) as readable:
         clip_of = {clip.id: clip for clip in readable}
         spoken = [*_selected(selection, pieces, clip_of, aside)] if pieces else []
@@ -100,21 +102,26 @@ def _at_speeds(
     except RecordError as error:
         log.warning("The recogniser does without %s: %s", example.id, error)
         return []
-    return [
-        (replace(example, speed=speed), hear(_played(samples, speed)), _phones(piece, speed))
-        for speed in speeds
-    ]
+    examples = []
+    for speed in speeds:
+        phones, edges = _in_frames(piece, speed) if piece and piece.words else (None, ())
+        edges = edges if len(edges) == len(example.text.split()) + 1 else ()
+        timed = replace(example, speed=speed, word_edges=edges)
+        examples.append((timed, hear(_played(samples, speed)), phones))
+    return examples
 
 
 def _played(samples: Samples, speed: float) -> Samples:
     return samples if speed == 1 else soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE)
 
 
-def _phones(piece: Piece | None, speed: float) -> Phones:
-    if not (piece and piece.words):
-        return None
+def _in_frames(piece: Piece, speed: float) -> tuple[Phones, tuple[int, ...]]:
+    """Its phones, and the edges of its words unless one is a guess."""
 
     def frame(time_s: float) -> int:
         return max(0, round((time_s - piece.start_s) / speed / FRAME_SHIFT_S))
 
-    return [(p.phone, frame(p.start), frame(p.end)) for word in piece.words for p in word.phones]
+    words = piece.words
+    phones = [(p.phone, frame(p.start), frame(p.end)) for word in words for p in word.phones]
+    edges = [words[0].start, *((a.end + b.start) / 2 for a, b in pairwise(words)), words[-1].end]
+    return phones, () if any(word.guessed for word in words) else tuple(map(frame, edges))

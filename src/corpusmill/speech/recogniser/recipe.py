@@ -7,7 +7,7 @@ from corpusmill.errors import UserError
 from corpusmill.wording import duration
 
 MIN_SPEECH_S = 60
-_SCANT_HOURS, _PLENTY_HOURS = 0.25, 10
+_SCANT_HOURS, _PLENTY_HOURS = 0.4, 10
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Recipe:
     @classmethod
     def fitted(cls, hours: float, has_encoder: bool, on_gpu: bool) -> Self:
         """More speech needs fewer passes, and an encoder has done much of the learning."""
-        heard_hours, fewest, most = (300, 30, 150) if on_gpu else (45, 8, 60)
-        epochs = min(most, max(fewest, heard_hours / hours)) * (0.6 if has_encoder else 1)
+        heard_hours, fewest, most = (300, 30, 150) if on_gpu else (65, 8, 80)
+        epochs = min(most, max(fewest, heard_hours / hours)) * (0.5 if has_encoder else 1)
         epochs *= min(1, hours / _SCANT_HOURS)  # A few minutes are soon known by heart.
         if hours < _PLENTY_HOURS:
-            return cls(256, 5, epochs, 2400, 1 if on_gpu else 2, 0.003)
+            return cls(256, 4 if has_encoder else 5, epochs, 2400, 1 if on_gpu else 2, 0.003)
         if on_gpu:
             return cls(512, 12, epochs, 30_000, 1, 0.002)
         return cls(320, 8, epochs, 9600, 4, 0.002)

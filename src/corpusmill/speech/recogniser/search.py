@@ -10,7 +10,7 @@ from corpusmill.compiled import kernel
 from corpusmill.speech.recogniser.language_model import ORDER, LanguageModel, log_probability
 
 _BEAM = 32
-_MIN_LOG_PROBABILITY = -6.0  # No prefix grows by a token that the network finds less likely.
+_MIN_LOG_PROBABILITY = -7.0  # No prefix grows by a token that the network finds less likely.
 _MOST_TOKENS = 8
 # The columns of the tree of prefixes, and of its scores.
 _PARENT, _TOKEN, _FRAME, _SEEN = range(4)

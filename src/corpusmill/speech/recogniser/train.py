@@ -18,6 +18,7 @@ from corpusmill.files import atomic
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import digest
 from corpusmill.parallel import ordered_map
+from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.batches import Block, Lessons
 from corpusmill.speech.recogniser.examples import UNALIGNED, ExampleShard
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 CHECKPOINT_EVERY_S = 30.0
 _PHONE_WEIGHT = 0.5
 _WARM_UP = 0.08
-_WEIGHT_DECAY = 0.05
+_WEIGHT_DECAY = 0.1
 _EXAMPLES_FOR_MOMENTS = 200
 
 
@@ -52,8 +53,8 @@ def train_recogniser(
     check_amount(frames * FRAME_SHIFT_S)
     hours, chosen = frames * FRAME_SHIFT_S / 3600, resolve_device(device)
     recipe = Recipe.fitted(hours, bool(encoder), chosen.type == "cuda")
-    encoded_width = lessons.examples[0][1].width
-    shape = Shape(lessons.tokenizer.vocab_size, recipe.width, recipe.blocks, encoded_width)
+    widths = lessons.examples[0][1].widths
+    shape = Shape(lessons.tokenizer.vocab_size, recipe.width, recipe.blocks, *widths)
     trainer = _Trainer(lessons, shape, recipe, chosen)
     checkpoint = checkpoints / f"{digest(repr(astuple(recipe)).encode())}.safetensors"
     per_batch = max(
@@ -62,6 +63,8 @@ def train_recogniser(
     )
     trainer.fit(round(recipe.epochs * frames / per_batch), checkpoint, threads)
     lessons.tokenizer.save(output)
+    if not encoder:  # A later release may have another starter.
+        Starter.load().save(output)
     save_file(_stored(trainer.network.state_dict()), output / NETWORK)
     RecogniserHeader(shape, encoder, round(hours, 4)).save(output)
 
@@ -77,10 +80,9 @@ class _Trainer(nn.Module):
             nn.Linear(shape.width, len(lessons.phones)),
         )
         some = lessons.examples[:: 1 + len(lessons.examples) // _EXAMPLES_FOR_MOMENTS]
-        if shape.encoded_width:
-            rows = np.vstack([shard.inputs(one).encoded[::5] for shard, one in some]).astype(float)
-            self.network.encoded_mean[:] = torch.from_numpy(rows.mean(axis=0))
-            self.network.encoded_deviation[:] = torch.from_numpy(rows.std(axis=0) + 1e-3)
+        rows = np.vstack([shard.inputs(one).encoded[::5] for shard, one in some]).astype(float)
+        self.network.encoded_mean[:] = torch.from_numpy(rows.mean(axis=0))
+        self.network.encoded_deviation[:] = torch.from_numpy(rows.std(axis=0) + 1e-3)
         self.to(device)
         self._lessons, self._recipe, self._device = lessons, recipe, device
         self._weights, self._is_fast = [*self.parameters()], has_bfloat16(device)
@@ -103,13 +105,15 @@ class _Trainer(nn.Module):
         log.info("Trained for %d updates on %s, with %s.", updates, self._device, recipe)
 
     def _gradients(self, update: int, numbers: list[int]) -> tuple[float, tuple[Tensor, ...]]:
-        loss = self._loss(self._lessons.block(numbers, update))
+        draw = np.random.default_rng([self._lessons.seed, update, *numbers])
+        dropout = torch.Generator(self._device).manual_seed(int(draw.integers(2**32)))
+        loss = self._loss(self._lessons.block(numbers, draw), dropout)
         return loss.item(), torch.autograd.grad(loss, self._weights)
 
-    def _loss(self, block: Block) -> Tensor:
+    def _loss(self, block: Block, dropout: torch.Generator) -> Tensor:
         fbank, encoded, kept, phones = (torch.from_numpy(a).to(self._device) for a in block[:4])
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._is_fast):
-            log_probs, hidden = self.network(fbank, encoded, kept)
+            log_probs, hidden = self.network(fbank, encoded, kept, dropout)
         of_tokens = ctc_loss(
             nn.utils.rnn.pad_sequence([*log_probs[: len(phones)].split(block.steps)]),
             torch.tensor([id for own in block.tokens for id in own], device=self._device),
