@@ -10,7 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from corpusmill.wording import count
-from corpusmill.workflow.messages.progress import last_progress
+from corpusmill.workflow.messages.progress import NOT_REPORTED, Reported, last_progress
 from corpusmill.workflow.receipts.receipt import read_receipt
 
 _QUIET_S = 60  # In a log file, a long stage gets a line this often.
@@ -28,6 +28,7 @@ class _Job:
     last_seen: tuple[int, int] = (0, 0)
     """The receipt's inode and date when it was last read."""
     is_running: bool = False
+    progress: Reported = NOT_REPORTED
 
 
 class Progress:
@@ -96,6 +97,8 @@ class Progress:
         waiting = self._waiting[target] = [
             job for job in self._waiting[target] if not _is_done(job)
         ]
+        for job in (job for job in waiting if job.is_running):
+            job.progress = last_progress(job.log)
         bar, total = self._stages[target]
         running = ", ".join(dict.fromkeys(job.rule for job in waiting if job.is_running))
         self._bars.update(
@@ -115,11 +118,12 @@ class Progress:
 
     def _within(self, target: str) -> str:
         """How far a long job has come, if it says."""
-        lines = (last_progress(job.log) for job in self._waiting[target] if job.is_running)
+        lines = (job.progress.line for job in self._waiting[target])
         return next((f" ({line})" for line in lines if line), "")
 
     def _seconds_waiting(self) -> float:
-        return sum(job.seconds for jobs in self._waiting.values() for job in jobs)
+        jobs = (job for own in self._waiting.values() for job in own)
+        return sum(job.seconds * (1 - job.progress.share) for job in jobs)
 
     def _time_left(self) -> str:
         """The estimates of the jobs to come, at the pace at which the finished ones went."""

@@ -20,6 +20,10 @@ class Attribution:
         self._is_suggestion = bool(origins and origins.is_suggestion)
         self._language, self._seen = origins.language if origins else None, 0
 
+    @property
+    def is_recognised(self) -> bool:
+        return any(letter.origin == "recognised" for letter in self._letters)
+
     def edges(self) -> set[int]:
         """The letters at which a segment must start, so that none mixes a person and a machine."""
         pairs = pairwise(letter.origin == "recognised" for letter in self._letters)

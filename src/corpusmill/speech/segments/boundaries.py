@@ -27,7 +27,8 @@ _AT_SENTENCE, _AT_ITEM, _AT_CLAUSE, _AT_WORD, _IN_WORD = 1, 6, 20, 30, 60
 _AT_PARAGRAPH, _AT_HEADING = 0, -5  # Nothing in a segment's text would show where a heading ends.
 # Without a pause the speech runs on, and a cut there costs more than a segment that is too short.
 _PAUSES_S, _PAUSE_COSTS = (0, 0.05, 0.1, 0.3, 1), (200, 150, 13, 3, 0)
-_TOO_SHORT, _SHORTEST_S = 50, 1.0
+_TOO_SHORT, _SHORTEST_S, _SHORTEST_RECOGNISED_S = 50, 1.0, 2.0
+_GOOD_PAUSE_S, _GOOD_BARE_PAUSE_S = 0.25, 0.4  # With punctuation, and without.
 
 
 def cut_segments(
@@ -36,10 +37,12 @@ def cut_segments(
     bounds: SegmentSettings,
     cuts: Collection[int] = (),
     paragraphs: Collection[int] = (),
+    is_recognised: bool = False,
 ) -> list[Segment]:
     """In order, and holding every word. There are none if the utterance may stay whole.
 
     One starts at each of the words in `cuts`, and one may well start at each in `paragraphs`.
+    Recognised text is cut at every good pause, so that a doubtful word takes little speech with it.
     """
     words = alignment.words
     if not (alignment.segments or cuts) and duration_s <= bounds.max_s:
@@ -48,10 +51,16 @@ def cut_segments(
     owners = [stretch for stretch in stretches for _ in range(stretch.first_word, stretch.end_word)]
     edges_s = np.array([(word.start_s, word.end_s) for word in words])
     rooms_s = _rooms(alignment, owners, edges_s, duration_s)
-    costs = _cut_costs(words, paragraphs) + _pause_costs(words, edges_s)
+    by_text, pauses_s = _cut_costs(words, paragraphs), _pauses_s(words, edges_s)
+    costs = by_text + np.interp(pauses_s, _PAUSES_S, _PAUSE_COSTS)
+    shortest_s = _SHORTEST_RECOGNISED_S if is_recognised else _SHORTEST_S
+    shortest_s = bounds.min_s or min(shortest_s, bounds.max_s / 4)
+    if is_recognised:
+        is_good = pauses_s >= np.where(by_text < _AT_WORD, _GOOD_PAUSE_S, _GOOD_BARE_PAUSE_S)
+        costs = np.where(is_good & (by_text <= _AT_WORD), -1 / (1 + costs.clip(0)) - 1, costs)
     segments = []
     for start, stop in pairwise(sorted({*_breaks(alignment, owners, edges_s), *cuts})):
-        for first, end in _best_cuts(edges_s, costs, start, stop, bounds):
+        for first, end in _best_cuts(edges_s, costs, start, stop, shortest_s, bounds.max_s):
             speech_s = edges_s[first, 0], edges_s[end - 1, 1]
             extent_s = _with_margins(speech_s, (rooms_s[first, 0], rooms_s[end - 1, 1]), bounds)
             score = min(stretch.score for stretch in owners[first:end])
@@ -96,12 +105,12 @@ def _cut_costs(words: Sequence[Word], paragraphs: Collection[int]) -> NDArray[np
     return np.array(costs)
 
 
-def _pause_costs(words: Sequence[Word], edges_s: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of a cut before each word. A pause runs on through a dash or a note that stands in it."""
+def _pauses_s(words: Sequence[Word], edges_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Before each word. A pause runs on through a dash or a note that stands in it."""
     is_said = np.array([not w.role and not _PUNCTUATION.fullmatch(w.word) for w in words])
     ended_s = np.maximum.accumulate(np.where(is_said, edges_s[:, 1], 0))
     starts_s = np.minimum.accumulate(np.where(is_said, edges_s[:, 0], np.inf)[::-1])[::-1]
-    return np.interp(np.append(0, starts_s[1:] - ended_s[:-1]), _PAUSES_S, _PAUSE_COSTS)
+    return np.append(0, starts_s[1:] - ended_s[:-1])
 
 
 def _cost_in_sentence(before: str, after: str) -> int:
@@ -121,19 +130,19 @@ def _best_cuts(
     costs: NDArray[np.float64],
     start: int,
     stop: int,
-    bounds: SegmentSettings,
+    shortest_s: float,
+    max_s: float,
 ) -> Iterator[tuple[int, int]]:
     """The cheapest way to cut the words `start` up to `stop`. Only one word alone is too long."""
     starts_s, ends_s = edges_s[start:stop].T
-    earliest = np.searchsorted(starts_s, ends_s - bounds.max_s + 2 * _LEAST_MARGIN_S)
-    shortest_s = bounds.min_s or min(_SHORTEST_S, bounds.max_s / 4)
+    earliest = np.searchsorted(starts_s, ends_s - max_s + 2 * _LEAST_MARGIN_S)
     totals, firsts = np.zeros(len(starts_s) + 1), []
     for last, end_s in enumerate(ends_s):
         tried = np.arange(min(earliest[last], last), last + 1)
         lengths_s = end_s - starts_s[tried]
         short = _TOO_SHORT * (lengths_s < shortest_s) * (2 - lengths_s / shortest_s)
         # The square makes even lengths a little cheaper.
-        found = totals[tried] + costs[start + tried] + short + (lengths_s / bounds.max_s) ** 2
+        found = totals[tried] + costs[start + tried] + short + (lengths_s / max_s) ** 2
         totals[last + 1] = found.min()
         firsts.append(int(tried[found.argmin()]))
     cuts = [len(starts_s)]

@@ -94,7 +94,8 @@ def cut_pieces(
             attribution = Attribution(written_by.get(clip.id))
             cuts = _words_at(verdicts.edges(clip.id) | attribution.edges(), alignment)
             paragraphs = _words_at({*resolved.paragraphs.get(clip.id, ())}, alignment)
-            parts = list(parts_of(alignment, entry.duration_s, bounds, cuts, paragraphs))
+            how = cuts, paragraphs, attribution.is_recognised
+            parts = list(parts_of(alignment, entry.duration_s, bounds, *how))
             for piece, ids in _timed(whole, entry, alignment, parts, tokens):
                 if kept := verdicts.sift(attribution.attributed(piece)):
                     arrays.create_dataset(piece.id, data=ids, track_times=False)

@@ -31,8 +31,9 @@ def parts_of(
     bounds: SegmentSettings,
     cuts: Collection[int] = (),
     paragraphs: Collection[int] = (),
+    is_recognised: bool = False,
 ) -> Iterator[ScoredSegment]:
-    segments = cut_segments(alignment, duration_s, bounds, cuts, paragraphs)
+    segments = cut_segments(alignment, duration_s, bounds, cuts, paragraphs, is_recognised)
     for number, segment in enumerate(segments or [alignment.whole(duration_s)], bool(segments)):
         words = alignment.words[segment.first_word : segment.end_word]
         yield ScoredSegment(
