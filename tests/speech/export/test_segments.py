@@ -114,6 +114,8 @@ def test_segments_hold_every_word_within_the_bound_and_never_overlap(text, max_s
 
 
 def test_recognised_text_is_cut_at_each_good_pause_that_leaves_two_seconds():
-    alignment = spoken("a b, 0.3 c d 0.3 e f 0.5 g St. 0.5 Giles here. 0.6 Oh. 0.1 i j k l m n o p q")
+    alignment = spoken(
+        "a b, 0.3 c d 0.3 e f 0.5 g St. 0.5 Giles here. 0.6 Oh. 0.1 i j k l m n o p q"
+    )
     parts = parts_of(alignment, 31, SegmentSettings(), is_recognised=True)
     assert texts(parts) == "a b, | c d e f | g St. Giles here. | Oh. i j k l m n o p q"
