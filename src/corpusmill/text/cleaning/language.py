@@ -121,7 +121,7 @@ def _main_axis(text: Letters, is_counted: Flags) -> Floats:
     table = np.zeros((len(is_counted), _PAIR_COLUMNS), np.float32)
     for row, (start, end) in zip(table, pairwise(text.offsets.tolist()), strict=True):
         row[pairs[start:end]] = max(1, end - start) ** -0.5
-    table -= table.mean(axis=0, where=is_counted[:, None])
+    table -= table.sum(axis=0, where=is_counted[:, None]) / max(1, int(is_counted.sum()))
     table[~is_counted] = 0
     axis = np.linalg.eigh(table.T @ table).eigenvectors[:, -1]
     return np.asarray(table @ axis, np.float64)
