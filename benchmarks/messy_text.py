@@ -65,7 +65,7 @@ def foreign() -> list[str]:
 
 
 def write_messy_text(folder: Path, sentences: list[str], others: list[str], seed: int) -> Planted:
-    """Pages with altered copies, their site's boilerplate, and `others` for as long as they last."""
+    """Pages with altered copies, their site's boilerplate, and `others` while they last."""
     draw, planted = random.Random(seed), Planted()
     sentences, others = (draw.sample(lines, len(lines)) for lines in (sentences, others))
     frames = [sentences.pop() for _ in range(9)]

@@ -30,7 +30,7 @@ _ASCII_RUN = re.compile("[ -~]+")
 def train_text_tokenizer(
     vocab_size: int, training_mb: float, sentences: list[Path], sifted: Path, output: Path
 ) -> None:
-    """From a sample of the training text, and with a token for ASCII and every letter in all of it."""
+    """From a sample of the training text, with tokens for ASCII and for all its letters."""
     size = sum((folder / TEXT).stat().st_size for folder in sentences)
     limit, sample, alphabet = 2**32 * training_mb * 1e6 / max(1, size), [], set(_ASCII)
     for folder in sentences:
