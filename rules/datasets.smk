@@ -66,6 +66,9 @@ for writer in WRITERS:
         params:
             python=build.python,
             spec=build.spec,
+            name=build.name,
+        message:
+            "{params.name}"
         shell:
             "{params.python:q} -P -m corpusmill job {params.spec:q} --threads {threads}"
 

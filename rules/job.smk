@@ -21,6 +21,9 @@ rule job:
     params:
         python=build.python,
         spec=build.spec,
+        name=build.name,
+    message:
+        "{params.name}"
     shell:
         "{params.python:q} -P -m corpusmill job {params.spec:q} --threads {threads}"
 

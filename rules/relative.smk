@@ -25,3 +25,14 @@ rule relative_folder:
     wildcard_constraints:
         folder=build.aliases(folders=True),
     localrule: True
+
+
+rule mistyped:
+    """Suggest a target for a word that is none."""
+    input:
+        build.suggest,
+    output:
+        "{word}",
+    wildcard_constraints:
+        word=build.bare_words,
+    localrule: True

@@ -5,3 +5,5 @@ rerun-triggers: [mtime]
 ignore-incomplete: true
 nolock: true
 scheduler: greedy
+# Snakemake's reasons are lists of paths. A dry-run (-n) ends with the receipts' own.
+quiet: [reason, host]

@@ -10,7 +10,7 @@ import pytest
 from corpusmill.cli.kaldi import COMMANDS
 from corpusmill.cli.launch import snakemake_command
 from corpusmill.stages import TARGETS
-from tests.support import BIN, ROOT, jobs_in, run
+from tests.support import BIN, ROOT, Project, jobs_in, run
 from tests.workflow.corpus import small_project
 
 
@@ -38,8 +38,9 @@ def test_the_help_of_build_names_every_target():
     assert f"Targets: {', '.join(TARGETS)}." in build.__doc__
 
 
-def test_a_mistyped_target_gets_a_suggestion(project):
-    result = build(project, "--cores", "1", "wrods", check=False)
+@pytest.mark.parametrize("command", [build, Project.snakemake])
+def test_a_mistyped_target_gets_a_suggestion(project, command):
+    result = command(project, "--nolock", "wrods", check=False)
     assert result.returncode == 1
     assert "`wrods` is no target" in result.stderr and "Did you mean `words`?" in result.stderr
 

@@ -1,6 +1,5 @@
 """Running Snakemake on the workflow that came with this package, and speaking for it."""
 
-import difflib
 import fcntl
 import gc
 import json
@@ -19,7 +18,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple, NoReturn
 from corpusmill import SNAKEFILE
 from corpusmill.config.load import load_config
 from corpusmill.forks import CAN_FORK
-from corpusmill.stages import TARGETS
+from corpusmill.workflow.messages.opening import suggest_target
 from corpusmill.workflow.messages.terminal import MESSAGES_VARIABLE
 from corpusmill.workflow.running.fork_server import start_server
 from corpusmill.workflow.snakemake.internals import run_snakemake
@@ -194,7 +193,7 @@ class _Launch:
         if "Nothing to be done" in out + log:
             print(f"Nothing to be done. {self._if_idle}", file=sys.stderr)
         elif unknown := _UNKNOWN_TARGET.search(out + log):
-            print(f"Error: {_suggest_target(unknown[1])}", file=sys.stderr)
+            print(f"Error: {suggest_target(unknown[1])}", file=sys.stderr)
         else:  # A failure of Snakemake's own, or an option such as --rulegraph.
             shown = log.splitlines(True)[-_LOG_LINES_SHOWN if has_failed else 0 :]
             sys.stderr.writelines(shown)
@@ -212,10 +211,3 @@ def _is_in_foreground() -> bool:
     with suppress(OSError), Path("/dev/tty").open("rb") as terminal:
         return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     return False
-
-
-def _suggest_target(name: str) -> str:
-    nearest = difflib.get_close_matches(name.lower(), TARGETS, n=1)
-    hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
-    known = f"The targets are {', '.join(TARGETS)}."
-    return f"`{name}` is no target, and no result of this config.{hint} {known}"

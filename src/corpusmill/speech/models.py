@@ -1,6 +1,5 @@
 """Pretrained models, by their folder or name on the Hugging Face hub, down to the revision."""
 
-import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -77,14 +76,6 @@ def find_model(cache: ScanCache, model: str, setting: str) -> Pretrained:
     except UserError as error:
         raise UserError(f"{setting}: {error}") from error
     raise UserError(f"{setting}: {name} has no config.json, so it is no model of transformers.")
-
-
-def require(module: str, purpose: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        raise UserError(
-            f"{purpose} needs {module}, which is not installed. "
-            f"Run: pip install 'corpusmill[{extra}]'"
-        )
 
 
 def _has_weights(folder: Path) -> bool:

@@ -1,6 +1,5 @@
 """One interface to SentencePiece and YouTokenToMe."""
 
-import importlib.util
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from corpusmill.errors import UserError
+from corpusmill.extras import require
 from corpusmill.normalize import normalize
 from corpusmill.tokenizers.sentence_piece import SentencePiece
 from corpusmill.tokenizers.you_token_to_me import YouTokenToMe
@@ -45,13 +45,12 @@ class Subwords(Protocol):
 
 def require_subwords(kind: SubwordKind) -> None:
     """Raise `UserError` if the library for `kind` is not installed."""
-    if kind == "youtokentome" and importlib.util.find_spec("youtokentome") is None:
-        raise UserError(
-            "The config asks for `youtokentome`, which is not installed. It needs a C++ compiler:\n"
-            "  pip install Cython setuptools wheel\n"
-            "  pip install --no-build-isolation youtokentome\n"
-            "Or use `sentencepiece` instead."
+    if kind == "youtokentome":
+        how = (
+            "It needs a C++ compiler:\n  pip install Cython setuptools wheel\n"
+            "  pip install --no-build-isolation youtokentome\nOr use `sentencepiece` instead."
         )
+        require(kind, "The config", kind, how)
 
 
 def train_subwords(

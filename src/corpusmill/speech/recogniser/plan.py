@@ -7,10 +7,11 @@ from itertools import accumulate
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
+from corpusmill.extras import require
 from corpusmill.formats.decisions import Decision
 from corpusmill.hashing import stable_int
 from corpusmill.records import Utterance
-from corpusmill.speech.models import Pretrained, find_model, require
+from corpusmill.speech.models import Pretrained, find_model
 from corpusmill.speech.recogniser.header import RecogniserHeader, model_files
 from corpusmill.speech.recogniser.recipe import Recipe, check_amount
 from corpusmill.speech.segments.pieces import Spans

@@ -6,8 +6,9 @@ from typing import Any
 from corpusmill.config.transcribe import OWN
 from corpusmill.corpora.planner import CorpusPlanner, clips_of, samples_of
 from corpusmill.errors import UserError
+from corpusmill.extras import require
 from corpusmill.records import Clip, Utterance
-from corpusmill.speech.models import Pretrained, require
+from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.header import RecogniserHeader
 from corpusmill.speech.recognition.recogniser import KINDS, KindName, adapter_for, find_recogniser
 from corpusmill.speech.recognition.whisper_files import converted, whisper_code, whisper_languages

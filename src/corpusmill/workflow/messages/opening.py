@@ -1,5 +1,6 @@
 """What a build says before its first job."""
 
+import difflib
 import shutil
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -45,3 +46,10 @@ def _disk_by_target(jobs: list[Job]) -> str:
     for job in jobs:
         disk_mb[job.stage.target] += job.cost.disk_mb
     return ", ".join(f"{target} {size(1e6 * mb)}" for target, mb in disk_mb.items())
+
+
+def suggest_target(name: str) -> str:
+    nearest = difflib.get_close_matches(name.lower(), TARGETS, n=1)
+    hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+    known = f"The targets are {', '.join(TARGETS)}."
+    return f"`{name}` is no target, and no result of this config.{hint} {known}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from snakemake.io import ancient
 
@@ -15,6 +15,7 @@ from corpusmill.errors import UserError
 from corpusmill.hashing import digest
 from corpusmill.outputs import is_working_file
 from corpusmill.stages import TARGETS
+from corpusmill.workflow.messages.opening import suggest_target
 from corpusmill.workflow.messages.terminal import Terminal
 from corpusmill.workflow.planning.jobs import Job
 from corpusmill.workflow.planning.plan import MakePlan, load_plan, plan_with_cache
@@ -157,9 +158,22 @@ class Build:
         [(_, alias)] = wildcards.items()
         return self._aliases[alias]
 
+    @property
+    def bare_words(self) -> str:
+        """A wildcard constraint. In a module, such a name may be one of the host's files."""
+        return any_of([]) if self._module else r"\w+"
+
+    def suggest(self, wildcards: Wildcards) -> NoReturn:
+        """An input, of the rule that Snakemake tries for a word that names no other."""
+        self._terminal.stop(suggest_target(wildcards["word"]))
+
     def python(self, wildcards: Wildcards, input: Any) -> str:
         """It takes `input` so that Snakemake does not count another path as a reason to rerun."""
         return sys.executable
+
+    def name(self, wildcards: Wildcards, input: Any) -> str:
+        """The job's, for Snakemake to print in place of its files. Its log has this name too."""
+        return self._job_of(input).name
 
     def spec(self, wildcards: Wildcards, input: Any) -> str:
         """The job's spec. Snakemake asks for it just before it deletes the job's old outputs."""

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from corpusmill.errors import UserError
+from corpusmill.extras import require
 from corpusmill.speech.align.hmm.header import read_header, way_to_retrain
-from corpusmill.speech.models import find_model, require
+from corpusmill.speech.models import find_model
 from corpusmill.workflow.planning.cache import ScanCache
 
 

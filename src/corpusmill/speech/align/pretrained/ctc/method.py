@@ -4,13 +4,13 @@ import logging
 from pathlib import Path
 
 from corpusmill.devices import resolve_device
+from corpusmill.extras import require
 from corpusmill.speech.align.pretrained.method import (
     AUDIO_PER_HOUR,
     Method,
     Request,
     Results,
 )
-from corpusmill.speech.models import require
 from corpusmill.workflow.planning.costs import Cost
 
 log = logging.getLogger(__name__)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from corpusmill.extras import require
 from corpusmill.speech.align.pretrained.method import (
     AUDIO_PER_HOUR,
     Method,
@@ -9,7 +10,6 @@ from corpusmill.speech.align.pretrained.method import (
     Results,
 )
 from corpusmill.speech.align.pretrained.transducer.files import find_transducer
-from corpusmill.speech.models import require
 from corpusmill.tokenizers.sentence_piece import load_processor
 from corpusmill.workflow.planning.costs import Cost
 
