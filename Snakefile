@@ -35,6 +35,8 @@ rule all:
     """Target: the config's `targets`, or all that its corpora allow."""
     input:
         build.target(*build.plan.default_targets),
+    message:
+        "target all"
 
 
 include: "rules/common.smk"

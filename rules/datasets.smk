@@ -77,3 +77,5 @@ rule datasets:
     """Target: training sets, in the formats of `speech.export` and `text.export`."""
     input:
         build.target("datasets"),
+    message:
+        "target datasets"

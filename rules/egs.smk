@@ -149,3 +149,5 @@ rule egs:
     """Target: Kaldi examples, with the features and alignments that they come from."""
     input:
         build.target("egs"),
+    message:
+        "target egs"

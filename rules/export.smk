@@ -73,3 +73,5 @@ rule words:
     """Target: word timings and aligned cuts."""
     input:
         build.target("words"),
+    message:
+        "target words"

@@ -55,3 +55,5 @@ rule features:
     """Target: filterbanks."""
     input:
         build.target("features"),
+    message:
+        "target features"

@@ -37,3 +37,5 @@ rule mlm:
     """Target: masked-LM data, with its vocabularies."""
     input:
         build.target("mlm"),
+    message:
+        "target mlm"

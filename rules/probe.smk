@@ -48,3 +48,5 @@ rule probe:
     """Target: the probe, with its data."""
     input:
         build.target("probe"),
+    message:
+        "target probe"

@@ -61,3 +61,5 @@ rule recogniser:
     """Target: a recogniser for the corpora's language, and its scores."""
     input:
         build.target("recogniser"),
+    message:
+        "target recogniser"

@@ -36,3 +36,5 @@ rule report:
     """Target: the report, with all that it describes."""
     input:
         build.target("report"),
+    message:
+        "target report"

@@ -31,3 +31,5 @@ rule splice:
     """Target: spliced features, with the plain ones."""
     input:
         build.target("splice"),
+    message:
+        "target splice"

@@ -32,3 +32,5 @@ rule tokenizers:
     """Target: tokenizers."""
     input:
         build.target("tokenizers"),
+    message:
+        "target tokenizers"

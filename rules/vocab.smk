@@ -65,3 +65,5 @@ rule vocab:
     """Target: vocabularies."""
     input:
         build.target("vocab"),
+    message:
+        "target vocab"

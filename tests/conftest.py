@@ -15,6 +15,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ.pop("CORPUSMILL_RUN", None)  # No test may install an extra.
 
 
 def pytest_collection_modifyitems(items):

@@ -145,7 +145,7 @@ def _run_here(job, layout) -> None:
 
 def jobs_in(result: subprocess.CompletedProcess) -> Counter:
     """The jobs that Snakemake's log shows as run or, in a dry-run, named."""
-    return Counter(re.findall(r"^Job \d+: (\w+)", result.stdout + result.stderr, re.M))
+    return Counter(re.findall(r"^Job \d+: (?!target )(\w+)", result.stdout + result.stderr, re.M))
 
 
 def check_out(commit: str, folder: Path) -> Path:

@@ -43,7 +43,7 @@ class Hearing:
     def __init__(self, encoder: Pretrained | Starter, device: Device) -> None:
         self._starter = encoder if isinstance(encoder, Starter) else None
         if isinstance(encoder, Pretrained):
-            from corpusmill.speech.align.encoder.network import SpeechEncoder  # It is an extra.
+            from corpusmill.speech.align.encoder.network import SpeechEncoder  # Slow to import.
 
             chosen = resolve_device(device)
             self._encoder = SpeechEncoder(encoder.name, encoder.revision, chosen, _DEPTHS)

@@ -7,7 +7,6 @@ from itertools import accumulate
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
-from corpusmill.extras import require
 from corpusmill.formats.decisions import Decision
 from corpusmill.hashing import stable_int
 from corpusmill.records import Utterance
@@ -72,7 +71,6 @@ def fetch_encoder(encoder: dict[str, str], **_: object) -> None:
 def _add_training(planner: CorpusPlanner, taught: list[SpeechShard], hours: float) -> None:
     config, encoder = planner.config, None
     if name := config.speech.recogniser.encoder:
-        require("transformers", "An encoder", "encoder")
         encoder = find_model(planner.cache, name, "speech.recogniser.encoder")
     speeds = _SPEEDS if hours < _MOST_PERTURBED_HOURS else [1.0]
     # It halves as the corpus doubles, so that a growing corpus seldom prepares all shards again.

@@ -143,7 +143,9 @@ class ScanCache:
         """A fork must not share its parent's connection to a file."""
         owner = os.getpid() if self._file else 0
         if owner not in self._connections:
-            made = sqlite3.connect(self._file or ":memory:", _PATIENCE_S, check_same_thread=False)
+            made = sqlite3.connect(
+                self._file or ":memory:", timeout=_PATIENCE_S, check_same_thread=False
+            )
             self._connections[owner] = made.executescript(_SCHEMA).connection
         return self._connections[owner]
 

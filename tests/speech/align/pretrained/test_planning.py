@@ -67,14 +67,11 @@ def test_a_bad_model_stops_the_plan(project, method, model, message):
         seed_specs(project, method=method, model=model)
 
 
-@pytest.mark.parametrize(
-    ("method", "module"), [("ctc", "transformers"), ("transducer", "onnxruntime")]
-)
-def test_a_missing_extra_is_named(project, monkeypatch, method, module):
-    monkeypatch.setitem(sys.modules, module, None)
+def test_a_missing_extra_is_named(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
 
-    with pytest.raises(UserError, match=rf"pip install 'corpusmill\[{method}\]'"):
-        seed_specs(project, method=method, model="model")
+    with pytest.raises(UserError, match=r"pip install 'corpusmill\[transducer\]'"):
+        seed_specs(project, method="transducer", model="model")
 
 
 def test_the_methods_modules_import_nothing_heavy():

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.extras import require
 from corpusmill.speech.align.hmm.header import read_header, way_to_retrain
 from corpusmill.speech.models import find_model
 from corpusmill.workflow.planning.cache import ScanCache
@@ -35,6 +34,5 @@ def of_saved_aligner(cache: ScanCache, saved: Path, given: str | None) -> tuple[
 
 def resolve(cache: ScanCache, encoder: str) -> tuple[str, str]:
     """The name to load, and the revision: a commit on the hub, or a digest of the folder."""
-    require("transformers", "An encoder", "encoder")
     model = find_model(cache, encoder, "speech.align.encoder")
     return model.name, model.revision

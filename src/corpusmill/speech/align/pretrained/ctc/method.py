@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from corpusmill.devices import resolve_device
-from corpusmill.extras import require
 from corpusmill.speech.align.pretrained.method import (
     AUDIO_PER_HOUR,
     Method,
@@ -17,7 +16,6 @@ log = logging.getLogger(__name__)
 
 
 def _model_files(model: str) -> list[Path]:
-    require("transformers", "`align.method: ctc`", "ctc")
     return []
 
 
