@@ -1,0 +1,38 @@
+# The manual as a site with search: ./run mkdocs serve
+site_name: corpusmill
+theme: readthedocs
+strict: true
+validation: {anchors: warn, omitted_files: warn}
+hooks: [docs/links.py]
+exclude_docs: "*.py"
+nav:
+  - Home: index.md
+  - Guides:
+      - aligning.md
+      - linguists.md
+      - transcribing.md
+      - books.md
+      - recogniser.md
+      - recognition-set.md
+      - synthesis.md
+      - pretraining.md
+      - cluster.md
+  - Reference:
+      - corpora.md
+      - settings.md
+      - outputs.md
+      - datasets.md
+      - report.md
+      - review.md
+      - pretrained.md
+      - kaldi.md
+      - tokenizers.md
+      - cleaning.md
+      - morphology.md
+      - mlm.md
+      - module.md
+  - Explanations:
+      - alignment.md
+      - rebuilds.md
+      - architecture.md
+      - benchmarks.md
