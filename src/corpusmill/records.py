@@ -25,7 +25,9 @@ Spelled = tuple[tuple[str, str], ...]
 """Numbers as they are written, each with the words in which it is spoken."""
 Metadata = dict[str, str | bool | int | float]
 """A record's further columns, such as its speaker's age. Empty ones are left out."""
-NO_TRANSCRIPT = ("missing_transcript", "empty_transcript")
+GAP = "unannotated"
+"""The fault of a stretch between the annotations of an ELAN file or a TextGrid."""
+NO_TRANSCRIPT = ("missing_transcript", "empty_transcript", GAP)
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 
 
@@ -199,6 +201,11 @@ class Utterance:
     def lacks_text(self) -> bool:
         """Nobody has transcribed it, so a recogniser or a book may give it its text."""
         return self.fault is not None and self.fault[0] in NO_TRANSCRIPT
+
+    @property
+    def is_gap(self) -> bool:
+        """It is no record of the user's, so it is not missed if it has no speech."""
+        return self.fault is not None and self.fault[0] == GAP
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,7 +66,8 @@ def _findings(config: Config, decode: bool) -> Iterator[Account]:
             _checked, paired, bool(settings.book or config.speech.transcribe.model), rate
         )
         for shard in corpus.shards:
-            results = [*ordered_map(check, shard.load(), (os.cpu_count() or 1) if decode else 1)]
+            records = [utterance for utterance in shard.load() if not utterance.is_gap]
+            results = [*ordered_map(check, records, (os.cpu_count() or 1) if decode else 1)]
             rejections += (result for result in results if isinstance(result, Rejection))
             usable = [result for result in results if isinstance(result, Utterance)]
             kept += ((u.speaker, u.clip.expected_s) for u in usable)

@@ -141,6 +141,10 @@ def _describe_corpora(planner: CorpusPlanner) -> list[str]:
             + f", {count(decisions, 'decision')}"
             * bool(decisions)
         )
+        if corpus.gaps:
+            lines.append(
+                f"  The model looks for speech in {count(corpus.gaps, 'unannotated gap')}."
+            )
         lines += [f"  {note}" for note in corpus.notes]
     for name, shards in planner.text_shards.items():
         length = size(sum(shard.size_bytes for shard in shards))

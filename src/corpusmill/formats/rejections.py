@@ -7,7 +7,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from corpusmill.errors import UserError
-from corpusmill.records import Rejection
+from corpusmill.records import GAP, Rejection
 from corpusmill.wording import count, first_few
 
 SKIPPED_FILE = "skipped_file"
@@ -35,7 +35,8 @@ class RecordError(UserError):
 
 
 def write_rejections(path: Path, rejections: Iterable[Rejection]) -> None:
-    write_table(path, _COLUMNS, map(astuple, rejections))
+    """Without the gaps between annotations, in which nothing was recognised."""
+    write_table(path, _COLUMNS, (astuple(row) for row in rejections if row.reason != GAP))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

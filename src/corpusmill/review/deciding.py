@@ -27,7 +27,9 @@ class RevisedRows:
     ) -> None:
         anchors = given.anchors if given else {}
         built = Revision(given.utterance.text, given.decisions, anchors) if given else Revision("")
-        self._rows, self._now = rows, Revision(built.versions[0], decisions, anchors)
+        in_documents = [one for one in (given.decisions if given else ()) if not one.corpus]
+        self._rows = rows
+        self._now = Revision(built.versions[0], (*in_documents, *decisions), anchors)
         texts = [row.text or built.text for row in rows.values()]
         edges = accumulate(map(len, map(letters_of, texts)), initial=0)
         self._spans = dict(zip(rows, pairwise(edges), strict=True))
@@ -37,7 +39,7 @@ class RevisedRows:
         self._is_known, self._shown = bool(versions), built.edits[: max(versions, default=0)]
         self.applied = {decision for decision, *_ in self._now.applied}
         self.histories: dict[int, list[Decision]] = {number: [] for number in rows}
-        for decision, version, span in self._now.applied:
+        for decision, version, span in (one for one in self._now.applied if one[0].corpus):
             (start, end), _ = _carried(span, self._now.edits[:version], self._shown)
             for number, (first, last) in self._spans.items():
                 # Words that were deleted belong to the rows on both sides of their place.

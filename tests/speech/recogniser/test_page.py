@@ -32,4 +32,4 @@ def test_the_page_leads_from_some_elan_files_to_suggestions_for_the_other_record
     assert len(re.findall(r"^cori-0\d.opus \w+ \w+", printed, re.M)) == 3
     for name in bare:
         [file] = tmp_path.glob(f"village-results/speech/village/elan/**/{name}.eaf")
-        assert any(elan_annotations(file).values())
+        assert elan_annotations(file)["suggestions"]

@@ -103,8 +103,10 @@ def test_only_speech_gives_words_and_a_persons_text_stays_apart(project):
     for name, labels in (("given", []), ("raw", ["recognised"])):
         for file in (f"textgrids/ann/{name}.TextGrid", f"elan/ann/{name}.eaf"):
             tiers, _ = read_tiers(str(project.results / "speech/pile" / file), "utf-8")
-            assert [i.text for t in tiers if t.name == "origin" for i in t.intervals] == labels
-            assert all(tier.is_ours for tier in tiers) and len(choose_tiers(tiers, None)) == 1
+            marks = {i.text.split(":")[0] for t in tiers if t.name == "origin" for i in t.intervals}
+            assert marks == {*labels}
+            assert all(tier.is_ours for tier in tiers)
+            assert len(choose_tiers(tiers, None)) == (name == "given")
         subtitles = read_subtitles(project.results / f"speech/pile/subtitles/ann/{name}.vtt")
         assert subtitles.head == ("WEBVTT", *(f"NOTE origin: {label}" for label in labels))
     lines = by_name(project)

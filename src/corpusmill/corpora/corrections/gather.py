@@ -12,9 +12,11 @@ from corpusmill.corpora.corrections.applying import CorrectedRecording, Correcti
 from corpusmill.corpora.corrections.files import CorrectedFile, read_corrected_files
 from corpusmill.corpora.corrections.reading import timings_of
 from corpusmill.corpora.corrections.recordings import CorpusRecording, RecordingIndex
+from corpusmill.corpora.corrections.suggestions import as_decisions, retyped_suggestions
 from corpusmill.corpora.decisions.pairing import Paired
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.formats.annotations.baselines import text_digest
+from corpusmill.formats.annotations.suggestions import Retyped
 from corpusmill.records import Clip, Document
 from corpusmill.wording import first_few
 from corpusmill.workflow.planning.cache import ScanCache, key_of
@@ -29,6 +31,8 @@ class Corrected:
     """By the names of a corpus and a shard."""
     bases: dict[tuple[str, str, str], Document] = field(default_factory=dict)
     """By corpus, audio file and extension, the correction whose tiers the output should have."""
+    retyped: dict[tuple[str, str], list[Retyped]] = field(default_factory=dict)
+    """By corpus and audio file, the suggestions that a person changed in an output."""
 
 
 def gather_corrections(
@@ -36,7 +40,8 @@ def gather_corrections(
 ) -> Corrected:
     """From the files under corrections/, edited outputs, and corpora that keep their times.
 
-    A shard in which a clip must grow is replaced in `shards`.
+    A shard in which a clip must grow is replaced in `shards`, and `paired` gains the suggestions
+    that were retyped.
     """
     result, index = Corrected(), RecordingIndex(shards, cache)
     timed: dict[CorpusRecording, list[CorrectionSource]] = defaultdict(list)
@@ -52,11 +57,15 @@ def gather_corrections(
         document = Document(str(file.path), file.timings.digest)
         if file.timings.words:
             timed[file.recording].append(CorrectionSource(name, document, file.sidecar.baseline))
-        else:
+        elif not file.timings.stored_retyped:
             remarks.append("it has no tier named `words`, so it corrects no times")
         if latest[file.recording, file.suffix] is file and _is_base(file, remarks, cache):
             result.bases[file.recording.corpus, file.recording.audio, file.suffix] = document
         plan.warnings.extend(f"{name}: {remark}." for remark in remarks)
+    for recording, retyped in retyped_suggestions(files).items():
+        result.retyped[recording.corpus, recording.audio] = retyped
+        for id, decisions in as_decisions(recording, retyped).items():
+            paired[recording.corpus].by_utterance.setdefault(id, [])[:0] = decisions
     unsaved = {str(copy): str(output) for output, copy in plan.copies.items()}
     widened: dict[tuple[str, str], dict[str, Clip]] = {}
     for recording, sources in timed.items():

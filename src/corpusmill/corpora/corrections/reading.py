@@ -10,6 +10,7 @@ from corpusmill.corpora.documents.roles import role_of
 from corpusmill.corpora.documents.timings import TierWord, timed_tiers, words_with_phones
 from corpusmill.formats.annotations.baselines import Mark, mark_of
 from corpusmill.formats.annotations.elan.media import Link, origin_of
+from corpusmill.formats.annotations.suggestions import Retyped, retyped_in
 from corpusmill.formats.annotations.tiers import Interval
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, file_digest
@@ -27,6 +28,7 @@ class TimedTiers:
     """The name and a digest of each that is no alignment's."""
     utterances: list[str]
     """The texts on an alignment's tiers of utterances."""
+    stored_retyped: list[Any]
 
     @property
     def links(self) -> list[Link]:
@@ -42,6 +44,11 @@ class TimedTiers:
             speaker: [TierWord(moved(*word), [moved(*p) for p in phones]) for word, phones in words]
             for speaker, words in self.words.items()
         }
+
+    def retyped(self, audio: str) -> list[Retyped]:
+        """The suggestions that a person changed, on the audio's clock."""
+        origin_s = origin_of(audio, self.links)
+        return [Retyped(*one).moved(origin_s) for one in self.stored_retyped]
 
     def marks(self, audio: str) -> set[Mark]:
         """Of its words and phones."""
@@ -79,4 +86,4 @@ def _learn(path: str, encoding: str) -> Any:
     others = {name: digest(repr(intervals).encode()) for name, intervals in marks.items()}
     ours = (tier for tier in tiers if tier.is_ours and role_of(tier) == "speech")
     utterances = [one.text for tier in ours for one in tier.intervals]
-    return vars(TimedTiers(file_digest(path), words, links, others, utterances))
+    return vars(TimedTiers(file_digest(path), words, links, others, utterances, retyped_in(tiers)))

@@ -11,6 +11,7 @@ from corpusmill.corpora.documents.roles import ancestors, role_of
 from corpusmill.corpora.documents.timings import timed_tiers
 from corpusmill.corpora.documents.turns import Turn
 from corpusmill.corpora.matching import spelling
+from corpusmill.formats.annotations.suggestions import is_suggestions
 from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import fold
@@ -32,6 +33,8 @@ def is_named(tier: str, wanted: str) -> bool:
 def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
     """Those that are named, or else the transcriptions; `RecordError` if there are none."""
     written = [tier for tier in tiers if tier.intervals]
+    if any(map(is_suggestions, written)):
+        written = [tier for tier in written if not _may_be_recognised(tier)]
     if wanted:
         chosen = [tier for tier in written if any(is_named(tier.name, name) for name in wanted)]
         chosen = [tier for tier in chosen if not tier.is_ours] or chosen
@@ -41,6 +44,14 @@ def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
         problem = "is among `tiers`" if wanted else "looks like a transcription"
         raise RecordError("missing_tier", f"none of its tiers {problem}: {_listed(written)}")
     return chosen
+
+
+def _may_be_recognised(tier: Tier) -> bool:
+    """Beside suggestions, only the `utterances` among our tiers are sure to be a person's."""
+    name = TierName.parse(tier.name)
+    return is_suggestions(tier) or bool(
+        name and name.kind != "utterances" and (tier.is_ours or name.kind == "words")
+    )
 
 
 def turns_of(tier: Tier, speaker: str) -> Iterator[Turn]:

@@ -1,16 +1,18 @@
 """Reading a document of any of the formats."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.corpora.documents.choice import choose_tiers, turns_of
 from corpusmill.corpora.documents.cues import turns_of_cues
 from corpusmill.corpora.documents.roles import speaker_of
-from corpusmill.corpora.documents.turns import Reading
+from corpusmill.corpora.documents.turns import Reading, Turn, only_speaker
 from corpusmill.corpora.limits import MAX_DOCUMENT_MB
 from corpusmill.formats.annotations.elan.media import Link, media_links
 from corpusmill.formats.annotations.elan.reading import elan_tiers, read_elan
 from corpusmill.formats.annotations.subtitles import read_subtitles
+from corpusmill.formats.annotations.suggestions import Timeline, retyped_in
 from corpusmill.formats.annotations.textgrid import read_textgrid
 from corpusmill.formats.annotations.tiers import Tier
 from corpusmill.formats.rejections import RecordError
@@ -25,18 +27,30 @@ def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Rea
     """Raises `RecordError`, or `UnicodeError`."""
     if path.lower().endswith(SUBTITLE_SUFFIXES):
         _check_size(path)
-        turns = turns_of_cues(read_subtitles(path, encoding).cues)
-        return Reading(file_digest(path), list(turns), [], [], [])
+        cues = read_subtitles(path, encoding).cues
+        return Reading(file_digest(path), [*turns_of_cues(cues)], [], [], [])
     tiers, links = read_tiers(path, encoding)
     chosen = choose_tiers(tiers, wanted)
+    turns = [turn for tier in chosen for turn in turns_of(tier, speaker_of(tier, tiers))]
+    transcribed = [one for tier in chosen + _passed_over(tiers, wanted) for one in tier.intervals]
+    own, speaker = Timeline(transcribed), only_speaker(turns)
+    retyped = [one.interval for one in retyped_in(tiers) if not own.covers(*one[:2])]
     return Reading(
         digest=file_digest(path),
-        turns=[turn for tier in chosen for turn in turns_of(tier, speaker_of(tier, tiers))],
+        turns=turns + [Turn(speaker, *one) for one in retyped],
         links=links,
         tiers=[tier.name for tier in tiers if tier.intervals and not tier.is_ours],
         chosen=[tier.name for tier in chosen],
         has_word_times=any(tier.is_ours and tier.intervals for tier in tiers),
+        spans=sorted(one[:2] for one in transcribed + retyped),
     )
+
+
+def _passed_over(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
+    """A speaker whom `tiers` leaves out is transcribed all the same."""
+    with suppress(RecordError):
+        return choose_tiers(tiers, None) if wanted else []
+    return []
 
 
 def read_tiers(path: str, encoding: str = "utf-8") -> tuple[list[Tier], list[Link]]:

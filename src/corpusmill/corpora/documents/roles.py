@@ -14,9 +14,9 @@ _NAMES: dict[Role, str] = {
         accent action activity affix annotation background break coding comment commentaire
         comentario context event foot feet gaze gesture gloss glosses glosa glose intonation label
         lemma literal meaning metadata morph morpheme mora noise note origin pitch prosody punct
-        reference remark segnum situation stress syll syllable title tobi tones topic translation
-        translated traduction traduccion traducción tradução traduzione terjemahan übersetzung
-        vertaling перевод""",
+        reference remark segnum situation stress suggestion syll syllable title tobi tones topic
+        translation translated traduction traduccion traducción tradução traduzione terjemahan
+        übersetzung vertaling перевод""",
     "phones": "phone phoneme phon",
     "words": "word",
     "speech": """

@@ -1,5 +1,6 @@
 """What a document says about its recording."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from corpusmill.formats.annotations.elan.media import Link
@@ -13,7 +14,7 @@ class Turn(NamedTuple):
     """Empty if the document names none, or several."""
     start_s: float
     end_s: float | None
-    """None: it is the whole recording."""
+    """None: it runs to the end of the recording."""
     text: str
     margin_s: float = 0.0
     """How far outside those times its words may lie."""
@@ -30,3 +31,11 @@ class Reading(NamedTuple):
     chosen: list[str]
     has_word_times: bool = False
     """In tiers that the output replaces."""
+    spans: Sequence[tuple[float, float]] = ()
+    """Of its cues, or of all that a person transcribed on any tier."""
+
+
+def only_speaker(turns: list[Turn]) -> str:
+    """Empty if there are several."""
+    speakers = {turn.speaker for turn in turns}
+    return speakers.pop() if len(speakers) == 1 else ""

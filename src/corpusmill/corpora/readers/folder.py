@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusmill.corpora.documents.channels import own_channels
+from corpusmill.corpora.documents.entries import document_entries
 from corpusmill.corpora.documents.links import UnpairedAudio
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, ELAN, TEXTGRID
 from corpusmill.corpora.documents.summary import describe_tiers, refuse_unclear
-from corpusmill.corpora.documents.turns import Reading, Turn
+from corpusmill.corpora.documents.turns import Reading
 from corpusmill.corpora.files.walk import best_files, is_notice
 from corpusmill.corpora.readers import Reader
 from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, in_parts, lost_folders
@@ -27,10 +27,9 @@ from corpusmill.corpora.speech.transcript_files import (
     read_transcripts,
 )
 from corpusmill.errors import UserError
-from corpusmill.formats.annotations.elan.media import origin_of
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.formats.rejections import SKIPPED_FILE, RecordError
-from corpusmill.records import Document, Rejection
+from corpusmill.records import Rejection
 from corpusmill.wording import count, first_few
 
 _TIMIT_SAMPLES = re.compile(r"\A\d+ \d+ ")  # TIMIT opens a transcript with its sample range.
@@ -215,28 +214,9 @@ def _entries(source: Source, pair: _Pair, content: Content) -> Iterator[Entry | 
         yield Entry(stem, transcript, subfolder, "", audio, long_id=long_id, fault=fault)
     elif isinstance(content, RecordError):
         yield content.rejection(stem, transcript)
-    elif not content.turns:
-        yield Entry(stem, transcript, subfolder, "", audio, long_id=long_id)
     else:
-        entries = [_entry(pair, long_id, turn, content) for turn in content.turns]
-        channels = own_channels(entries, source.cache) if source.corpus.channel == "mix" else {}
-        for entry in entries:
-            entry.document = Document(transcript, content.digest, source.corpus.encoding)
-            entry.channel = channels.get(entry.speaker)
-            yield entry
-
-
-def _entry(pair: _Pair, long_id: str, turn: Turn, reading: Reading) -> Entry:
-    suffix = f"-{turn.speaker}" * bool(turn.speaker) + f"-{turn.start_s * 1000:08.0f}"
-    suffix *= len(reading.turns) > 1
-    speaker = turn.speaker or pair.subfolder
-    entry = Entry(pair.stem + suffix, pair.transcript, speaker, turn.text, pair.audio)
-    entry.long_id, entry.margin_s, entry.voices = long_id + suffix, turn.margin_s, turn.voices
-    entry.cues = turn.cues
-    if turn.end_s is not None:
-        entry.offset_s = round(turn.start_s + origin_of(pair.audio, reading.links), 9)
-        entry.duration_s = round(turn.end_s - turn.start_s, 9)
-    return entry
+        whole = Entry(stem, transcript, subfolder, "", audio, long_id=long_id)
+        yield from document_entries(whole, content, source)
 
 
 READER = Reader(read_folder, is_layout=_has_pairs, reads_subfolders=True)

@@ -23,6 +23,8 @@ _SHARDS_IN_MEMORY = 128
 class ShardedCorpus:
     shards: list[SpeechShard]
     speakers: int
+    gaps: int
+    """Between annotations. They lie in its shards, and are no records of the user's."""
     rejections: list[Rejection]
     notes: list[str]
     decided: list[Utterance]
@@ -30,7 +32,7 @@ class ShardedCorpus:
 
     @property
     def size(self) -> int:
-        return sum(shard.size for shard in self.shards)
+        return sum(shard.size for shard in self.shards) - self.gaps
 
     @property
     def hours(self) -> float:
@@ -94,7 +96,8 @@ class Division:
         corpora = {
             name: {
                 "shards": {key: summarise_shard(own) for key, own in self._members[name].items()},
-                "speakers": len({one.speaker for one in scan.listed}),
+                "speakers": len({one.speaker for one in scan.listed if not one.is_gap}),
+                "gaps": sum(one.is_gap for one in scan.listed),
                 "rejections": [*map(astuple, scan.rejections)],
                 "decided": [*map(astuple, scan.named(self._decided[name]))],
             }
@@ -105,7 +108,13 @@ class Division:
         return {"corpora": corpora, "partition": stored, "notes": notes}
 
     def _corpus(
-        self, name: str, shards: dict[str, Any], speakers: int, rejections: Any, decided: Any
+        self,
+        name: str,
+        shards: dict[str, Any],
+        speakers: int,
+        gaps: int,
+        rejections: Any,
+        decided: Any,
     ) -> ShardedCorpus:
         scan = self._scans[name]
         return ShardedCorpus(
@@ -114,6 +123,7 @@ class Division:
                 for key, summary in shards.items()
             ],
             speakers,
+            gaps,
             [Rejection(*row) for row in rejections],
             scan.notes,
             [scan.load(Listed(*row)) for row in decided],

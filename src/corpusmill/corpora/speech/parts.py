@@ -50,6 +50,7 @@ class Listed:
     digest: str
     """Of its row."""
     is_recognised: bool = False
+    is_gap: bool = False
     part: str = ""
     row: int = 0
     source_id: str = ""
@@ -186,7 +187,7 @@ def _listed(
         _recording_of(u.clip),
         draw_of(u.id),
     )
-    return *facts, digest(row)[:ROW_DIGEST_LENGTH], is_recognised
+    return *facts, digest(row)[:ROW_DIGEST_LENGTH], is_recognised, u.is_gap
 
 
 def _recording_of(clip: Clip) -> str:

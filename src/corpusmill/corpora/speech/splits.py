@@ -80,6 +80,10 @@ def assign_splits(
         splits = {key: partition.split_of(key) for key in set(map(key_of, pool))}
         for utterance in free:
             utterance.split = splits.get(key_of(utterance), "train")
+        # Any of a recording's speakers may be heard between its annotations.
+        held_out = {u.recording: u.split for u in pool if u.split != "train"}
+        for gap in (u for u in free if u.is_gap and u.speaker not in splits):
+            gap.split = held_out.get(gap.recording, gap.split)
         if not is_frozen:
             _require_every_split(partition.used, {utterance.split for utterance in free})
         notes += _missed_shares(partition, pool)

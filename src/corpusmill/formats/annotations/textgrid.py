@@ -12,12 +12,15 @@ from typing import NamedTuple
 
 from corpusmill.formats.annotations.tiers import (
     LABELS,
+    ORIGIN,
+    SUGGESTIONS,
     Interval,
     Tier,
     TierName,
     may_be_ours,
     named_apart,
     read_text,
+    replaceable,
 )
 from corpusmill.formats.rejections import RecordError
 
@@ -81,15 +84,14 @@ class TextGrid:
             words = [name for name in words if name._replace(kind="phones") in names]
         latest = max((name.marks for name in words), default=0)
         pairs = {name for name in words if name.marks == latest}
-        return {
-            number
-            for name, number in names.items()
-            if (
-                pairs and may_be_ours(str(name), (one.text for one in self.rows[number].labelled))
-                if name.kind in LABELS
-                else name._replace(kind="words") in pairs
-            )
-        }
+
+        def is_ours(name: TierName) -> bool:
+            if name.kind in (SUGGESTIONS, ORIGIN) or (pairs and name.kind in LABELS):
+                return may_be_ours(str(name), (one.text for one in self.rows[names[name]].labelled))
+            return name._replace(kind="words") in pairs
+
+        ours = replaceable({str(name) for name in names if is_ours(name)})
+        return {number for name, number in names.items() if str(name) in ours}
 
     def _lines(self) -> Iterator[str]:
         extent = [f"xmin = {_number(self.start_s)} ", f"xmax = {_number(self.end_s)} "]

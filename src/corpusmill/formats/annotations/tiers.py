@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 _MARK = " (aligned)"
-LABELS = {"events": {"noise", "speech"}, "origin": {"recognised"}}
-"""The kinds of our tiers that hold no transcript, and all that each may say."""
+SUGGESTIONS, ORIGIN = "suggestions", "origin"
+LABELS = {"events": {"noise", "speech"}, ORIGIN: {"recognised", "retyped"}}
+"""The kinds of our tiers that hold no transcript, and what each may say before any colon."""
+_PAIRS = ("words", "phones"), (SUGGESTIONS, ORIGIN)
 _OUR_NAME = re.compile(
-    r"(?:(?P<speaker>.*) - )?(?P<kind>utterances|words|phones|events|origin)(?: (?P<lane>\d+))?"
+    r"(?:(?P<speaker>.*) - )?(?P<kind>utterances|words|phones|events|origin|suggestions)"
+    r"(?: (?P<lane>\d+))?"
     rf"(?P<marks>(?:{re.escape(_MARK)})*)",
     re.DOTALL,
 )
@@ -68,11 +71,21 @@ class TierName(NamedTuple):
 def may_be_ours(name: str, labels: Iterable[str]) -> bool:
     """Whether it has a name that we give. One of `LABELS` that is relabelled is a person's."""
     parsed = TierName.parse(name)
-    return bool(parsed and (parsed.kind not in LABELS or set(labels) <= LABELS[parsed.kind]))
+    said = (label.partition(": ")[0] if ORIGIN in name else label for label in labels)
+    return bool(parsed and (parsed.kind not in LABELS or set(said) <= LABELS[parsed.kind]))
+
+
+def replaceable(ours: Collection[str]) -> set[str]:
+    """Of these names of our tiers. Only its `origin` can show that suggestions hold no edits."""
+    kinds = {name: parsed.kind for name in ours if (parsed := TierName.parse(name))}
+    lone = (
+        n for n in kinds if kinds[n] == SUGGESTIONS and n.replace(SUGGESTIONS, ORIGIN) not in ours
+    )
+    return {*ours}.difference(lone)
 
 
 def named_apart(ours: list[Tier], taken: Collection[str]) -> list[Tier]:
-    """Our tiers under names that are free. Words and phones are marked alike, as they pair."""
+    """Our tiers under names that are free. Those of kinds that pair are marked alike."""
 
     def mark(names: list[str]) -> str:
         marks = ""
@@ -80,11 +93,11 @@ def named_apart(ours: list[Tier], taken: Collection[str]) -> list[Tier]:
             marks += _MARK
         return marks
 
-    paired = [tier.name for tier in ours if tier.type in ("words", "phones")]
-    return [
-        replace(tier, name=tier.name + mark(paired if tier.name in paired else [tier.name]))
-        for tier in ours
-    ]
+    def fellows(tier: Tier) -> list[str]:
+        kinds = next((pair for pair in _PAIRS if tier.type in pair), ())
+        return [other.name for other in ours if other is tier or other.type in kinds]
+
+    return [replace(tier, name=tier.name + mark(fellows(tier))) for tier in ours]
 
 
 def read_text(path: str | Path, encoding: str) -> str:

@@ -79,8 +79,9 @@ def resolve_transcripts(
 
 
 def _with_text(u: Utterance, found: dict[str, Hypothesis]) -> Utterance:
-    one = found.get(u.id)
-    return replace(u, text=one.text, fault=one.fault, paragraphs=one.paragraphs) if one else u
+    if not (one := found.get(u.id)) or (one.fault and u.is_gap):
+        return u
+    return replace(u, text=one.text, fault=one.fault, paragraphs=one.paragraphs)
 
 
 def _heard(found: Hypothesis, decisions: Sequence[Decision], edits: list[Edit]) -> Heard:

@@ -14,7 +14,7 @@ from corpusmill.formats.annotations.elan.reading import (
     is_ours,
     milliseconds,
 )
-from corpusmill.formats.annotations.tiers import Tier, named_apart
+from corpusmill.formats.annotations.tiers import ORIGIN, SUGGESTIONS, Tier, named_apart, replaceable
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -64,9 +64,11 @@ def save_elan(root: Element, path: Path) -> None:
 
 def our_tiers(root: Element) -> list[Element]:
     """One on which the user has built a tier of their own is no longer ours to replace."""
-    parents = {tier.get("PARENT_REF") for tier in root.iterfind("TIER")}
-    ours = filter(is_ours, root.iterfind("TIER"))
-    return [tier for tier in ours if tier.get("TIER_ID") not in parents]
+    parents = {tier.get("PARENT_REF", "") for tier in root.iterfind("TIER")}
+    parents |= {name.replace(SUGGESTIONS, ORIGIN) for name in parents}
+    ours = {tier.get("TIER_ID", ""): tier for tier in filter(is_ours, root.iterfind("TIER"))}
+    names = replaceable(ours.keys() - parents)
+    return [tier for name, tier in ours.items() if name in names]
 
 
 def _remove_alignment(root: Element) -> int:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from corpusmill.formats.annotations.baselines import baseline_line, whole_ms
 from corpusmill.formats.annotations.elan.media import media_links, origin_of, relink
-from corpusmill.formats.annotations.elan.reading import read_elan
+from corpusmill.formats.annotations.elan.reading import elan_tiers, read_elan
 from corpusmill.formats.annotations.elan.writing import (
     add_alignment,
     new_elan,
@@ -37,8 +37,10 @@ def export_elan(
             base, source = original.checked_base(), parts[0].source
             root = read_elan(base.path) if base else new_elan()
             kinds = ("utterances",) * (not base or _has_our_utterances(root)) + ("words", "phones")
-            tiers = alignment_tiers(parts, kinds, lambda time_s: whole_ms(time_s) / 1000)
-            add_alignment(root, tiers, origin_of(source.path, media_links(root)))
+            origin_s = origin_of(source.path, media_links(root))
+            retyped = original.retyped_with(elan_tiers(root, origin_s))
+            tiers = alignment_tiers(parts, kinds, retyped, lambda time_s: whole_ms(time_s) / 1000)
+            add_alignment(root, tiers, origin_s)
             if not source.is_command:
                 old_folder = Path(base.path if base else source.path).parent
                 relink(root, source.path, str(old_folder), (folder / name).parent)

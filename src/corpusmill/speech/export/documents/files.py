@@ -7,6 +7,8 @@ from pathlib import Path
 
 from corpusmill.errors import ChangedInputError
 from corpusmill.formats.annotations.baselines import output_stem
+from corpusmill.formats.annotations.suggestions import Retyped, overlaid, retyped_in
+from corpusmill.formats.annotations.tiers import Tier
 from corpusmill.hashing import file_digest
 from corpusmill.records import Document
 from corpusmill.speech.segments.pieces import Piece
@@ -21,6 +23,12 @@ class Original:
     """The file to add to: their latest correction, or else their transcript."""
     source: str = ""
     """The digest of that transcript."""
+    retyped: tuple[Retyped, ...] = ()
+    """The suggestions that they changed in any output."""
+
+    def retyped_with(self, tiers: list[Tier]) -> list[Retyped]:
+        """And those among the tiers of the base."""
+        return overlaid(retyped_in(tiers), self.retyped)
 
     def checked_base(self) -> Document | None:
         if self.base and file_digest(self.base.path) != self.base.digest:

@@ -1,5 +1,6 @@
 """Planning TextGrids, ELAN files and subtitles."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.corpora.documents.reading import ELAN, SUBTITLE_SUFFIXES, TEXTGRID
@@ -10,8 +11,8 @@ from corpusmill.speech.export.plan import WORDS, export_cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 6, "words")
-ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 4, "words", holds_paths=True)
+TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 7, "words")
+ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 5, "words", holds_paths=True)
 SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 4, "words")
 
 
@@ -51,6 +52,9 @@ def _originals(planner: CorpusPlanner, corpus: str, suffixes: tuple[str, ...]) -
     for (name, audio, suffix), base in planner.corrected.bases.items():
         if name == corpus and suffix in suffixes:
             originals[audio] = Original(base, originals.get(audio, Original()).source)
+    for (name, audio), retyped in planner.corrected.retyped.items():
+        if name == corpus:
+            originals[audio] = replace(originals.get(audio, Original()), retyped=tuple(retyped))
     return originals
 
 
@@ -65,6 +69,7 @@ def _identity(originals: Originals, root: Path) -> list[dict[str, object]]:
             "path": audio.removeprefix(f"{root}/"),
             "base": one.base and (one.base.digest, one.base.encoding),
             "source": one.source,
+            "retyped": one.retyped,
         }
         for audio, one in sorted(originals.items())
     ]

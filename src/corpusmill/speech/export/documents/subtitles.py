@@ -24,8 +24,8 @@ from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 _MAX_CUE_CHARACTERS = 84  # Two lines of the usual 42.
 _MAX_CUE_S = 7.0
-_PAUSE_S = 0.7
-_SENTENCE_END = regex.compile(r"[.?!。？！؟।]\W*$")
+PAUSE_S = 0.7
+SENTENCE_END = regex.compile(r"[.?!。？！؟।]\W*$")
 _UNSPACED = regex.compile(UNSPACED)
 
 _Placed = list[tuple[int, TimedWord]]
@@ -127,10 +127,10 @@ def _phrases(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
             and phrase[-1].role != "label"
             and (
                 word.role == "label"
-                or word.start - phrase[-1].end > _PAUSE_S
+                or word.start - phrase[-1].end > PAUSE_S
                 or word.end - phrase[0].start > _MAX_CUE_S
                 or len("".join(one.word for one in (*phrase, word)).rstrip()) > _MAX_CUE_CHARACTERS
-                or (len(phrase) > 1 and _SENTENCE_END.search(phrase[-1].word))
+                or (len(phrase) > 1 and SENTENCE_END.search(phrase[-1].word))
             )
         ):
             yield phrase

@@ -26,7 +26,7 @@ def export_textgrids(
             grid = TextGrid(0, parts[0].source.duration_s)
             if base := original.checked_base():
                 grid = read_textgrid(base.path, base.encoding)
-            tiers = alignment_tiers(parts, ("words", "phones"))
+            tiers = alignment_tiers(parts, ("words", "phones"), original.retyped_with(grid.tiers()))
             grid = grid.with_alignment(tiers, keep_lone_words=bool(original.source))
             grid.save(new_file(textgrids_out, f"{name}.TextGrid"))
             baselines.write(baseline_line(name, baseline_of(parts, tiers, original, resolution)))

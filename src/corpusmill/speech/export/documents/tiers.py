@@ -1,20 +1,27 @@
 """One audio file's timings as tiers, and the baseline by which a person's changes to them show."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 
 from corpusmill.formats.annotations.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
+from corpusmill.formats.annotations.suggestions import Retyped, Timeline, suggestion_tiers
 from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.formats.transcripts import Resolution
 from corpusmill.speech.export.documents.files import Original
+from corpusmill.speech.export.documents.subtitles import PAUSE_S, SENTENCE_END
 from corpusmill.speech.segments.pieces import Piece
+
+_MARGIN_S = 0.2
 
 
 def alignment_tiers(
-    pieces: list[Piece], kinds: Iterable[str], rounded: Callable[[float], float] = float
+    pieces: list[Piece],
+    kinds: Iterable[str],
+    retyped: list[Retyped],
+    rounded: Callable[[float], float] = float,
 ) -> list[Tier]:
-    """A tier of each kind for each speaker, one of events, and one of what a model transcribed.
+    """A tier of each kind for each speaker, one of events, and a model's suggestions.
 
     A tier's `type` is its kind.
     """
@@ -24,20 +31,22 @@ def alignment_tiers(
         return Tier(str(name), _without_instants(timed), speaker, type=name.kind)
 
     speakers = sorted({piece.speaker for piece in pieces})
+    typed = Timeline(one.interval for one in retyped)
     tiers = [
-        tier(TierName(kind, speaker * (len(speakers) > 1), number), _intervals(lane, kind), speaker)
+        tier(
+            TierName(kind, speaker * (len(speakers) > 1), number),
+            _intervals(lane, kind, typed),
+            speaker,
+        )
         for speaker in speakers
         for number, lane in enumerate(_lanes(p for p in pieces if p.speaker == speaker), 1)
         for kind in kinds
     ]
     events = (Interval(e.start, e.end, e.kind) for piece in pieces for e in piece.events)
-    recognised = (
-        Interval(piece.words[0].start, piece.words[-1].end, piece.origin)
-        for piece in pieces
-        if piece.origin == "recognised" and piece.words
-    )
-    further = tier(TierName("events"), _apart(events)), tier(TierName("origin"), _apart(recognised))
-    return [*tiers, *(one for one in further if one.intervals)]
+    recognised = [one for piece in pieces for one in _sentences(piece)]
+    further = {"events": [*events], **suggestion_tiers(recognised, retyped)}
+    tiers += (tier(TierName(kind), _apart(intervals)) for kind, intervals in further.items())
+    return [one for one in tiers if one.intervals or one.type in ("words", "phones")]
 
 
 def baseline_of(
@@ -63,13 +72,34 @@ def baseline_of(
     )
 
 
-def _intervals(lane: list[Piece], kind: str) -> Iterator[Interval]:
+def _intervals(lane: list[Piece], kind: str, typed: Timeline) -> Iterator[Interval]:
+    """The utterances leave out what stands among the suggestions."""
     words = (word for piece in lane for word in piece.words)
     if kind == "utterances":
-        return (Interval(p.words[0].start, p.words[-1].end, p.text) for p in lane)
+        given = (piece for piece in lane if piece.origin != "recognised")
+        said = (Interval(p.words[0].start, p.words[-1].end, p.text) for p in given)
+        return (one for one in said if not typed.covers(one.start_s, one.end_s))
     if kind == "words":
         return (Interval(word.start, word.end, word.word) for word in words)
     return (Interval(p.start, p.end, p.phone) for word in words for p in word.phones)
+
+
+def _sentences(piece: Piece) -> Iterator[Interval]:
+    """Of a recognised piece. Each has a margin, so that it can serve as an utterance."""
+    words = piece.words if piece.origin == "recognised" else []
+    starts = [
+        number
+        for number, (before, word) in enumerate(pairwise(words), 1)
+        if word.start - before.end > PAUSE_S or SENTENCE_END.search(before.word)
+    ]
+    middles_s = [(words[number - 1].end + words[number].start) / 2 for number in starts]
+    edges = zip([0, *starts, len(words)], [piece.start_s, *middles_s, piece.end_s], strict=True)
+    for (first, start_s), (end, end_s) in pairwise(edges) if words else ():
+        yield Interval(
+            round(max(start_s, words[first].start - _MARGIN_S), 6),
+            round(min(end_s, words[end - 1].end + _MARGIN_S), 6),
+            " ".join(word.word for word in words[first:end]),
+        )
 
 
 def _apart(intervals: Iterable[Interval]) -> list[Interval]:

@@ -1,0 +1,103 @@
+"""The tier `suggestions`, which has a recogniser's text for a person to correct.
+
+The tier `origin` beside it repeats what was recognised. So the file itself shows what a person has
+changed, wherever it is copied to.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from corpusmill.formats.annotations.tiers import ORIGIN, SUGGESTIONS, Interval, Tier, TierName
+
+_SAME_EDGE_S = 0.002  # ELAN rounds times.
+
+
+class Retyped(NamedTuple):
+    """A suggestion that a person has changed, or has added."""
+
+    start_s: float
+    end_s: float
+    text: str
+    heard: str = ""
+    """What the recogniser had written there, unless the edges have moved too."""
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(*self[:3])
+
+    def moved(self, by_s: float) -> "Retyped":
+        return self._replace(start_s=self.start_s + by_s, end_s=self.end_s + by_s)
+
+
+class Timeline:
+    """Intervals, found by time."""
+
+    def __init__(self, intervals: Iterable[Interval]) -> None:
+        self._intervals = sorted(intervals)
+        self._starts = [one.start_s for one in self._intervals]
+        self._reached = [*accumulate((one.end_s for one in self._intervals), max)]
+
+    def during(self, start_s: float, end_s: float) -> list[Interval]:
+        first, end = bisect_right(self._reached, start_s), bisect_left(self._starts, end_s)
+        return [one for one in self._intervals[first:end] if one.end_s > start_s]
+
+    def covers(self, start_s: float, end_s: float) -> bool:
+        """Whether one of them holds its middle."""
+        return bool(self.during((start_s + end_s) / 2, (start_s + end_s) / 2))
+
+
+def is_suggestions(tier: Tier) -> bool:
+    return bool((name := TierName.parse(tier.name)) and name.kind == SUGGESTIONS)
+
+
+def retyped_in(tiers: list[Tier]) -> list[Retyped]:
+    """In order of time. Suggestions that have lost their `origin` show no changes."""
+    origins = {tier.name: tier.intervals for tier in tiers if tier.is_ours}
+    found: list[Retyped] = []
+    for tier in filter(is_suggestions, tiers):
+        if marks := origins.get(tier.name.replace(SUGGESTIONS, ORIGIN)):
+            found = overlaid(found, _changed(tier.intervals, Timeline(marks)))
+    return found
+
+
+def overlaid(earlier: Iterable[Retyped], later: Iterable[Retyped]) -> list[Retyped]:
+    """The later ones, and the earlier ones that none of them overlaps."""
+    later = [*later]
+    taken = Timeline(one.interval for one in later)
+    return sorted(later + [one for one in earlier if not taken.during(one.start_s, one.end_s)])
+
+
+def suggestion_tiers(
+    recognised: list[Interval], retyped: list[Retyped]
+) -> dict[str, list[Interval]]:
+    """The intervals of both tiers. A person's text takes the place of the recogniser's."""
+    typed = Timeline(one.interval for one in retyped)
+    rows = [(one.interval, f"retyped: {one.heard}".removesuffix(": ")) for one in retyped]
+    for start_s, end_s, text in (one for one in recognised if not typed.covers(*one[:2])):
+        for other in typed.during(start_s, end_s):
+            if other.start_s + other.end_s < start_s + end_s:
+                start_s = other.end_s
+            else:
+                end_s = min(end_s, other.start_s)
+        rows.append((Interval(start_s, end_s, text), f"recognised: {text}"))
+    return {
+        SUGGESTIONS: [interval for interval, _ in rows],
+        ORIGIN: [interval._replace(text=label) for interval, label in rows],
+    }
+
+
+def _changed(suggestions: list[Interval], origin: Timeline) -> Iterator[Retyped]:
+    """To divide, join or move suggestions changes none of their words."""
+    for start_s, end_s, text in suggestions:
+        marks = origin.during(start_s, end_s)
+        labels = [mark.text.partition(": ") for mark in marks]
+        heard = " ".join(words for *_, words in labels)
+        is_in_place = len(marks) == 1 and (
+            max(abs(marks[0].start_s - start_s), abs(marks[0].end_s - end_s)) < _SAME_EDGE_S
+        )
+        letters, heard_letters = "".join(text.split()), "".join(heard.split())
+        is_same = letters == heard_letters if is_in_place else letters in heard_letters
+        if not is_same or all(label == "retyped" for label, *_ in labels):
+            yield Retyped(start_s, end_s, " ".join(text.split()), heard if is_in_place else "")
