@@ -8,12 +8,13 @@ from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.records import Document, Utterance
 from corpusmill.speech.export.documents.files import Original, Originals
 from corpusmill.speech.export.plan import WORDS, export_cost
+from corpusmill.speech.segments.pieces import Spans
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
 TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 7, "words")
 ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 5, "words", holds_paths=True)
-SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 4, "words")
+SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 5, "words")
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
@@ -42,7 +43,23 @@ def _add_exports(planner: CorpusPlanner, corpus: str, root: Path) -> None:
         "subtitles" in settings.write,
     )
     if for_all or any(original.source for original in originals.values()):
-        add(SUBTITLES, originals, for_all=for_all)
+        add(SUBTITLES, originals, for_all=for_all, decided=_decided(planner, corpus, root))
+
+
+def _decided(planner: CorpusPlanner, corpus: str, root: Path) -> Argument:
+    """By audio file, the spans of the utterances of which something was retyped or dropped."""
+    decisions = planner.decisions[corpus].by_utterance
+    ids = {id for id, own in decisions.items() if any(one.decision != "keep" for one in own)}
+    spans: dict[str, Spans] = {}
+    for shard in planner.shards[corpus] if ids else ():
+        for id, audio, start_s, duration_s in planner.fact(shard, _clips):
+            if id in ids:
+                spans.setdefault(audio, []).append((start_s, duration_s and start_s + duration_s))
+    return Argument(spans, {audio.removeprefix(f"{root}/"): own for audio, own in spans.items()})
+
+
+def _clips(utterances: list[Utterance]) -> list[tuple[str, str, float, float | None]]:
+    return [(u.id, u.clip.path, u.clip.offset_s, u.clip.duration_s) for u in utterances]
 
 
 def _originals(planner: CorpusPlanner, corpus: str, suffixes: tuple[str, ...]) -> Originals:

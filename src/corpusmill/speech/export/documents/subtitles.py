@@ -1,7 +1,7 @@
 """WebVTT with a time before each word: the user's own cues, or new ones."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -20,7 +20,8 @@ from corpusmill.formats.annotations.subtitles import (
 )
 from corpusmill.normalize import UNSPACED, written_words
 from corpusmill.speech.export.documents.files import Originals, new_file, recordings_to_write
-from corpusmill.speech.segments.pieces import Piece, TimedWord
+from corpusmill.speech.export.documents.revised_cues import revised_cues
+from corpusmill.speech.segments.pieces import Piece, Spans, TimedWord
 
 _MAX_CUE_CHARACTERS = 84  # Two lines of the usual 42.
 _MAX_CUE_S = 7.0
@@ -39,12 +40,17 @@ def export_subtitles(
     for_all: bool,
     pieces: list[Path],
     output: Path,
+    decided: Mapping[str, Spans] = {},
 ) -> None:
+    """`decided` has, by audio file, the utterances of which something was retyped or dropped."""
     recordings = recordings_to_write(audio_root, corpus_path, pieces, originals, for_all)
     output.mkdir()
     for name, parts, original in recordings:
         if base := original.checked_base():
-            subtitles = _retimed(read_subtitles(base.path, base.encoding), parts)
+            subtitles = read_subtitles(base.path, base.encoding)
+            if spans := decided.get(parts[0].source.path):
+                subtitles = replace(subtitles, cues=revised_cues(subtitles.cues, parts, spans))
+            subtitles = _retimed(subtitles, parts)
         else:
             has_voices = len({piece.speaker for piece in parts}) > 1
             subtitles = Subtitles([cue for piece in parts for cue in _new_cues(piece, has_voices)])
