@@ -121,6 +121,10 @@ def samples_of(utterances: list[Utterance]) -> list[dict[str, str]]:
     ]
 
 
+def training_ids(utterances: list[Utterance]) -> list[str]:
+    return [u.id for u in utterances if u.split == "train"]
+
+
 def held_out_of(utterances: list[Utterance]) -> dict[str, Split]:
     return {u.id: u.split for u in utterances if u.split != "train"}
 

@@ -117,6 +117,11 @@ def audio_mark(clip: Clip) -> str:
     return f"a{digest(facts.encode())[:11]}"
 
 
+def is_same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    """Of two decisions' spans. Neighbours may overlap a little, as edges move between builds."""
+    return any(a[0] < (b[0] + b[1]) / 2 < a[1] for a, b in ((one, other), (other, one)))
+
+
 def letters_of(text: str) -> str:
     return text.replace(" ", "")
 

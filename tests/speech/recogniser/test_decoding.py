@@ -29,6 +29,10 @@ def test_probabilities_sum_to_one_after_any_history(history):
     assert each.min() > 0
 
 
+def test_with_no_text_every_token_is_as_likely():
+    assert log_probability(model_of([]), np.zeros(1, np.uint64), 2, 10) == np.log(0.1)
+
+
 def test_without_the_language_model_the_search_finds_the_likeliest_text_over_all_paths():
     draw, blank, space = np.random.default_rng(0), 0, 3
     for _ in range(20):

@@ -82,6 +82,26 @@ def test_decisions_hold_when_a_new_model_hears_other_words():
     assert revision.verdicts == [Verdict(False, 8, 10)]
 
 
+@pytest.mark.parametrize(
+    ("heard", "ends_s", "expected"),
+    [
+        ("wa mwana oyo", (1, 2.5, 4), "WA MWANA OYO"),
+        ("wa mwanaa oyo", (1, 2.8, 4), "WA MWANA OYO"),
+        ("nwa mwana oyo", (0.3, 2, 4), "WA MWANA OYO"),
+        ("wa mwana o yo ee", (1, 3.1, 4, 5, 8), "WA MWANA OYO ee"),
+        ("", (), "WA MWANA OYO"),
+    ],
+)
+def test_neighbouring_retypes_hold_whatever_is_heard_at_their_edges(heard, ends_s, expected):
+    decisions = [
+        Decision("c", "u", "retype", text.upper(), text, "1 of 1", seconds, "tOld")
+        for text, seconds in (("wa mwana", "0.000 to 3.010"), ("oyo", "3.000 to 6.000"))
+    ]
+    found = Hypothesis("u", heard, (0.5,) * len(ends_s), ends_s=ends_s)
+    found, anchors = restored(found, decisions, Clip("u", "", "", 10))
+    assert Revision(found.text, decisions, anchors).text == expected
+
+
 def test_a_word_stays_on_the_side_of_a_long_pause_where_it_was_heard():
     window = Window(np.zeros(0), ((0, 3), (4, 5), (8, 11)))  # A bark lies between two sentences.
     heard = window.spoken(["all", "year.", "Don't", "ask"], [1, 2.5, 4.6, 5], 0)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from corpusmill.config.measures import MEASURES
 from corpusmill.config.writers import WRITERS, Writer
-from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.corpora.planner import CorpusPlanner, training_ids
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.formats.features import name_at_speed
@@ -192,7 +192,7 @@ def _add_perturbation(planner: CorpusPlanner) -> None:
             "clips": planner.audio(shard),
             "settings": speech.features,
             "speeds": speeds,
-            "perturbed": planner.shard_records(shard, _training_ids),
+            "perturbed": planner.shard_records(shard, training_ids),
         }
         hours = shard.hours + shard.seconds["train"] / 3600 * sum(1 / speed for speed in speeds)
         cost = extraction_cost(speech.features, hours, shard.longest_hours * (1 + len(speeds)))
@@ -202,7 +202,3 @@ def _add_perturbation(planner: CorpusPlanner) -> None:
 def _first_perturbed(utterances: list[Utterance], endings: tuple[str, ...]) -> str | None:
     train = (utterance for utterance in utterances if utterance.split == "train")
     return next((u.id for u in train if u.clip.speed != 1 or u.id.endswith(endings)), None)
-
-
-def _training_ids(utterances: list[Utterance]) -> list[str]:
-    return [utterance.id for utterance in utterances if utterance.split == "train"]

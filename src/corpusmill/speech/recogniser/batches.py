@@ -43,11 +43,11 @@ class Lessons:
     def batches(self, frames: int, blocks: int) -> Iterator[list[list[int]]]:
         """Without end: the numbers of the examples in each block, which are about equally long."""
         lengths = np.array([one.length for _, one in self.examples])
-        batch: list[int] = []
+        batch, wanted = list[int](), frames - lengths.mean() / 2
         for epoch in count():
             for number in np.random.default_rng([self.seed, epoch]).permutation(len(lengths)):
                 batch.append(number)
-                if len(batch) >= blocks and lengths[batch].sum() + lengths.mean() / 2 >= frames:
+                if len(batch) >= blocks and lengths[batch].sum() >= wanted:
                     dealt: list[list[int]] = [[] for _ in range(blocks)]
                     for one in sorted(batch, key=lambda one: -lengths[one]):
                         min(dealt, key=lambda own: lengths[own].sum()).append(one)

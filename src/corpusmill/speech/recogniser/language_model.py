@@ -35,6 +35,9 @@ class LanguageModel(NamedTuple):
 def estimate(texts: Sequence[NDArray[np.integer]]) -> LanguageModel:
     """From runs of token ids. A large text of another kind does not drown a small one."""
     texts = [text for text in texts if len(text) >= ORDER]
+    if not texts:  # As where every speaker reads the prompts that are held out.
+        keys, weights = np.zeros(1, np.uint64), np.zeros(1, np.float32)
+        return LanguageModel(keys, weights, keys.copy(), weights.copy(), keys + 1)
     sources = _extended(np.arange(1, len(texts) + 1, dtype=np.uint64), _FOLLOWS)
     tables = [one for pair in zip(texts, sources, strict=True) for one in _orders(*pair)]
     contexts, backoffs, ngrams, shares = map(np.concatenate, zip(*tables, strict=True))

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import accumulate
 
-from corpusmill.corpora.planner import CorpusPlanner
+from corpusmill.corpora.planner import CorpusPlanner, training_ids
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision
@@ -52,7 +52,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
     transcribed = [job.wildcards for job in jobs if "model" not in job.arguments]
     names = {(one["corpus"], one["shard"]) for one in transcribed}
     taught = [shard for shard in planner.all_shards if (shard.corpus, shard.name) not in names]
-    hours = sum(shard.seconds.get("train", 0) for shard in taught) / 3600
+    hours = _hours(planner, taught, "train")
     if frozen:
         copy = {"frozen": planner.content(frozen, model_files(frozen))}
         _add_examples(planner, taught, RecogniserHeader.load(frozen).encoder, [], 0, **copy)
@@ -75,7 +75,7 @@ def _add_training(planner: CorpusPlanner, taught: list[SpeechShard], hours: floa
     speeds = _SPEEDS if hours < _MOST_PERTURBED_HOURS else [1.0]
     # It halves as the corpus doubles, so that a growing corpus seldom prepares all shards again.
     halvings = math.ceil(math.log2(max(1, hours * _ASIDE / _MOST_ASIDE_HOURS)))
-    aside = 0 if any("dev" in shard.seconds for shard in taught) else _ASIDE / 2**halvings
+    aside = 0 if _hours(planner, taught, "dev") else _ASIDE / 2**halvings
     _add_examples(planner, taught, encoder, speeds, aside)
     planner.add(CHARACTERS, {})
     heard_hours = hours * Recipe.fitted(hours or 1, bool(encoder), on_gpu=False).epochs
@@ -84,6 +84,7 @@ def _add_training(planner: CorpusPlanner, taught: list[SpeechShard], hours: floa
     languages = {config.speech.corpora[shard.corpus].language for shard in taught}
     arguments = {
         "text": _text(planner),
+        "raw_corpora": [name for name, one in config.text.corpora.items() if one.format == "raw"],
         "languages": [] if None in languages else sorted(map(str, languages)),
     }
     planner.add(PUBLISH, {}, arguments, TORCH + NUMBA + _LANGUAGE_MODEL + _ENCODER * bool(encoder))
@@ -122,7 +123,7 @@ def _retyped(
 ) -> dict[str, list[Decision]]:
     """The decisions on the recordings of `train` of which a person has typed a part."""
     decided = planner.decisions[shard.corpus].by_utterance
-    ids = planner.fact(shard, _in_train) if decided else []
+    ids = planner.fact(shard, training_ids) if decided else []
     return {
         id: [replace(one, line=0, time="") for one in decided[id] if one.decision != "keep"]
         for id in ids
@@ -147,5 +148,14 @@ def _text(planner: CorpusPlanner) -> Argument:
     return Argument([one.value for one in texts], [one.identity for one in texts])
 
 
-def _in_train(utterances: list[Utterance]) -> list[str]:
-    return [utterance.id for utterance in utterances if utterance.split == "train"]
+def _hours(planner: CorpusPlanner, shards: list[SpeechShard], split: str) -> float:
+    """Of the speech that has a person's text, or will find it in a book."""
+    corpora = planner.config.speech.corpora
+    return (
+        sum(planner.fact(s, _seconds, split, bool(corpora[s.corpus].book)) for s in shards) / 3600
+    )
+
+
+def _seconds(utterances: list[Utterance], split: str, has_book: bool) -> float:
+    own = (u for u in utterances if u.split == split)
+    return sum(u.clip.expected_s for u in own if has_book or not u.lacks_text)

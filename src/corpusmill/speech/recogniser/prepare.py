@@ -13,7 +13,7 @@ from corpusmill.corpora.cleaning import clean
 from corpusmill.devices import Device
 from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.audio.embedded import unpacked
-from corpusmill.formats.decisions import Decision
+from corpusmill.formats.decisions import Decision, is_same_place
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import stable_fraction
@@ -31,6 +31,10 @@ log = logging.getLogger(__name__)
 
 ASIDE = "aside"
 _MAX_TYPED_S = 60.0  # Without word times, a longer recording cannot be cut into examples.
+_UNFIT = (
+    "The recogniser cannot learn from what was typed for %s, which has digits or lasts over %d s. "
+    "Save it as a transcript beside the audio."
+)
 
 _Spoken = tuple[Example, Clip, Piece | None]
 
@@ -84,11 +88,14 @@ def _typed(decisions: Sequence[Decision], clip: Clip, selection: Selection) -> I
     typed: dict[tuple[float, float], str] = {}
     for decision in decisions:
         if decision.decision != "keep" and (span := decision.span_in(clip)):
-            typed = {(a, b): text for (a, b), text in typed.items() if b <= span[0] or span[1] <= a}
+            typed = {old: text for old, text in typed.items() if not is_same_place(old, span)}
             typed[span] = decision.new_text
     for (start_s, end_s), written in sorted(typed.items()):
         text = clean(said_in_text(written, selection.normalize), selection.normalize)
-        if text and 0 < end_s - start_s <= _MAX_TYPED_S:
+        is_unspelled = selection.normalize.numbers == "spell" and any(map(str.isdigit, text))
+        if text and (is_unspelled or end_s - start_s > _MAX_TYPED_S):
+            log.warning(_UNFIT, clip.id, _MAX_TYPED_S)
+        elif text and end_s > start_s:
             part = replace(clip, offset_s=clip.offset_s + start_s, duration_s=end_s - start_s)
             yield Example(f"{clip.id}{JOINER}{start_s:.2f}", "", "train", text), part, None
 

@@ -13,8 +13,8 @@ from safetensors.numpy import save_file
 
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.devices import Device
-from corpusmill.files import write_json
-from corpusmill.formats.text.fates import training_sentences
+from corpusmill.files import read_json, write_json
+from corpusmill.formats.text.fates import shard_of, training_sentences
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import ordered_map
 from corpusmill.records import TextShard
@@ -41,6 +41,7 @@ def publish_recogniser(
     text: list[TextShard],
     sentences: list[Path],
     sifted: Path | None,
+    raw_corpora: list[str],
     languages: list[str],
     output: Path,
     device: Device = "auto",
@@ -51,7 +52,11 @@ def publish_recogniser(
     shards, tokenizer = [*map(ExampleShard, held_out)], CharTokenizer.load(output)
     unseen = HeldOutText(one.text for shard in shards for one in shard.examples)
     spoken = {one.text for folder in examples for one in ExampleShard(folder).examples}
-    parts = (training_sentences(sifted, one) for one in sentences if sifted)
+    parts = (
+        training_sentences(sifted, one)
+        for one in sentences
+        if sifted and shard_of(one)[0] in raw_corpora
+    )
     read = chain.from_iterable(chain(parts, map(read_sentences, text)))
     written = (one for one in read if isinstance(one, str))
     runs = [token_run(own, unseen, tokenizer) for own in (sorted(spoken, key=stable_int), written)]
@@ -69,7 +74,8 @@ def rescore_recogniser(
 ) -> Outcome:
     shutil.copytree(frozen, output, ignore=_HIDDEN)
     shards = map(ExampleShard, held_out)
-    return _with_scores(output, _score(Recogniser.load(output, device), shards, threads))
+    aside = {key: one for key, one in read_json(frozen / SCORES).items() if key == ASIDE}
+    return _with_scores(output, aside | _score(Recogniser.load(output, device), shards, threads))
 
 
 def _score(recogniser: Recogniser, shards: Iterable[ExampleShard], threads: int) -> dict[str, Any]:

@@ -52,4 +52,4 @@ def _confidence(piece: Piece, letters: list[Run]) -> float:
         for word, end in zip(piece.words, ends, strict=True)
         if (sure := letters[end - 1].evidence) is not None
     )
-    return round(1 - fmean(doubts), 3)
+    return round(1 - fmean([*doubts] or [1]), 3)
