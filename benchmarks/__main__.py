@@ -19,6 +19,7 @@ AREAS = (
     "measures",
     "mlm",
     "morphology",
+    "notations",
     "numbers",
     "recogniser",
     "recognition",

@@ -152,3 +152,13 @@ def test_a_named_column_gives_the_split_and_the_files_name_does_where_it_is_empt
     write_parquet(tmp_path / "test-0.parquet", rows)
     found = scan(tmp_path, "parquet", columns={"split": "set"})
     assert [utterance.split for utterance in found.utterances] == ["train", "dev", "test"]
+
+
+@pytest.mark.parametrize("scale", [1.0, 32768])
+def test_audio_may_be_saved_as_its_samples(tmp_path, scale):
+    samples = noise(0.5)[:, 0]
+    array = (samples * scale).astype(type(scale)).tolist()
+    cell = {"array": array, "path": "gone/0.mp3", "sampling_rate": RATE}
+    path = write_parquet(tmp_path / "a.parquet", [{"audio": cell, "text": "one"}])
+    (found,) = scan(path, "parquet").utterances
+    np.testing.assert_array_equal(load_clip(found.clip, RATE).samples, samples)

@@ -150,10 +150,11 @@ def test_unusual_columns_are_named_in_the_config(folder):
         scan_table(folder, content, columns=columns | {"speaker": "Wer"})
 
 
-def test_utf16_needs_the_encoding_setting(folder):
+def test_utf16_without_its_mark_needs_the_encoding_setting(folder):
     content = "path\ttext\r\na.wav\tcafé\r\n"
     with pytest.raises(UserError, match=r"table\.csv is not UTF-8.*`encoding`"):
-        scan_table(folder, content, saved_as="utf-16")
+        scan_table(folder, content, saved_as="utf-16-le")
+    assert texts(scan_table(folder, content, saved_as="utf-16")) == {"a": "café"}
     assert texts(scan_table(folder, content, saved_as="utf-16", encoding="UTF16")) == {"a": "café"}
 
 

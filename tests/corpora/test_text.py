@@ -55,7 +55,7 @@ def test_every_form_gives_the_same_sentences(tmp_path, name, content):
     assert read(path) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "shift_jisx0213"])
 def test_other_encodings_need_the_setting(tmp_path, encoding):
     path = write(tmp_path / "a.txt", CLEAN, encoding)
     assert read(path, encoding=encoding) == EXPECTED

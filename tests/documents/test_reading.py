@@ -161,11 +161,11 @@ def test_two_files_for_one_recording_are_not_guessed_between(corpus):
 
 
 def test_a_format_that_is_not_read_is_named(corpus):
-    write(corpus / "a.cha", "@Begin")
+    write(corpus / "a.trs", "@Begin")
     write_audio(corpus / "b.wav")
     write(corpus / "b.txt", "words")
     (rejection,) = scan(corpus).rejections
-    assert rejection.detail.startswith("a.cha is in a format that is not read")
+    assert rejection.detail.startswith("a.trs is in a format that is not read")
 
 
 def with_entity(declaration):

@@ -15,6 +15,7 @@ from corpusmill.corpora.speech.books import likely_book, read_book
 from corpusmill.corpora.text.files import LINE_PATTERNS
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.shards import scan_text_corpora
+from corpusmill.corpora.text.treebank import read_treebank
 from corpusmill.files import atomic
 from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.decisions import Decision
@@ -91,8 +92,7 @@ def _findings(config: Config, decode: bool) -> Iterator[Account]:
                     rejections.append(item)
                 elif item:
                     sentences += 1
-        unit = "word lines" if shards[0].format == "conllu" else "sentences"
-        yield Account("Text", name, sentences, f"{sentences:,} {unit} kept", rejections)
+        yield Account("Text", name, sentences, f"{sentences:,} sentences kept", rejections)
 
 
 def _of_book(corpus: SpeechCorpus) -> Iterator[str]:
@@ -132,19 +132,18 @@ def _check_length(utterance: Utterance) -> None:
         raise RecordError("transcript_too_long", detail)
 
 
-def _text_records(shard: TextShard) -> Iterator[str | Rejection]:
-    """Annotated text is checked for the shape of its lines, and not parsed."""
-    if shard.format not in ("conllu", "parsed"):
-        yield from read_sentences(shard)
+def _text_records(shard: TextShard) -> Iterator[object]:
+    """Parsed text is checked only for the shape of its lines. A treebank logs its own warnings."""
+    if shard.format != "parsed":
+        yield from read_treebank(shard) if shard.format == "conllu" else read_sentences(shard)
         return
     yield from shard.rejections
-    pattern = LINE_PATTERNS["conllu" if shard.format == "conllu" else "parsed"]
     for span in shard.spans:
         for number, line in read_span_lines(span, shard.encoding):
-            if isinstance(line, Rejection) or pattern.match(line):
+            if isinstance(line, Rejection) or LINE_PATTERNS["parsed"].match(line):
                 yield line
-            elif line.strip() and not (shard.format == "conllu" and line.startswith("#")):
-                detail = f"the line is not in the `{shard.format}` format"
+            elif line.strip():
+                detail = "the line is not in the `parsed` format"
                 yield Rejection("", f"{span.path}:{number}", "malformed_line", detail)
 
 

@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from corpusmill.errors import UserError
 from corpusmill.files import write_bytes
+from corpusmill.formats.plain_text import read_text
 from corpusmill.formats.rejections import formula_escaped, formula_unescaped
 from corpusmill.hashing import digest
 from corpusmill.normalize import written_words
@@ -171,7 +172,7 @@ class _Table:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
-            text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+            text = read_text(path) if path.exists() else ""
         except UnicodeError:
             raise UserError(f"{path} is not UTF-8 text. Save it as that.") from None
         self.lines = text.removesuffix("\n").split("\n") if text else [_OPENING]

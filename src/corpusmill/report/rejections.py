@@ -26,6 +26,7 @@ _REMEDIES = {
     "empty_document": "Give the line's object some `text`, or remove the line.",
     "empty_transcript": "Write the transcript, or remove the recording.",
     "line_too_long": "Break the text into a sentence or a paragraph to a line.",
+    "malformed_chat": "Mend the file. CLAN's CHECK command finds its faults.",
     "malformed_conllu": "Mend the line. A word has ten columns, and a blank line ends a sentence.",
     "malformed_line": "Mend the line, or check the corpus's `format`.",
     "malformed_textgrid": "Open the TextGrid in Praat and save it again as a text file.",

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from corpusmill.corpora.corrections.outputs import OUTPUT_FOLDERS, edited_outputs
 from corpusmill.corpora.corrections.reading import TimedTiers, read_timings
-from corpusmill.corpora.corrections.recordings import CorpusRecording, RecordingIndex, stem_key
+from corpusmill.corpora.corrections.recordings import CorpusRecording, RecordingIndex, endings
 from corpusmill.corpora.documents.reading import TEXTGRID, TIER_SUFFIXES
 from corpusmill.errors import UserError
 from corpusmill.files import files_under, fitted, read_versioned
@@ -122,12 +122,14 @@ class _CorrectedFiles:
         """Give each new or changed file a sidecar, in the order in which they were saved."""
         current = dict(self._current_baselines(new))
         last = max((file.sidecar.order for file in self.files), default=0)
-        earlier = defaultdict(list)
+        earlier: dict[tuple[str, str | None], list[Baseline]] = defaultdict(list)
         for file in self.files:
-            earlier[file.path.name].append(file.sidecar.baseline)
+            earlier[file.path.name, file.sidecar.baseline.audio].append(file.sidecar.baseline)
         new.sort(key=lambda file: (file.edited or file.path).stat().st_mtime_ns)
         for order, file in enumerate(new, last + 1):
-            baseline = _nearest(file, current.get(file.path), earlier[file.path.name])
+            own = current.get(file.path)
+            audio = own.audio if own else file.recording.digest if file.recording else None
+            baseline = _nearest(file, own, earlier[file.path.name, audio])
             self._save(file, Sidecar(file.timings.digest, order, baseline))
 
     def _save(self, file: CorrectedFile, sidecar: Sidecar) -> None:
@@ -140,14 +142,13 @@ class _CorrectedFiles:
         for file in files:
             if output := self._output_of(file):
                 for folder in {OUTPUT_FOLDERS[TEXTGRID], OUTPUT_FOLDERS[file.suffix]}:
-                    wanted[folder, output[0], stem_key(output[1])].append((file, output[1]))
-        stems = {stem for *_, stem in wanted}
+                    for ending in endings(output[1])[0 if file.recording else -1 :]:
+                        wanted[folder, output[0], ending].append(file.path)
+        names = {ending for *_, ending in wanted}
         for folder, corpus in sorted({key[:2] for key in wanted}, reverse=True):
             path = self._output_dir / "speech" / corpus / "baselines" / folder
-            for name, baseline in read_baselines(path, lambda name: stem_key(name) in stems):
-                for file, own in wanted[folder, corpus, stem_key(name)]:
-                    if file.recording.ends_with(name) if file.recording else own == name:
-                        yield file.path, baseline
+            for name, baseline in read_baselines(path, lambda name: endings(name)[-1] in names):
+                yield from ((one, baseline) for one in wanted[folder, corpus, endings(name)[-1]])
 
     def _output_of(self, file: CorrectedFile) -> tuple[str, str] | None:
         """Its corpus, and a name that ends as its output's does."""
@@ -186,10 +187,9 @@ def _nearest(file: CorrectedFile, current: Baseline | None, earlier: list[Baseli
     A correction may be edited again or replaced, and Praat may save a window that was opened
     before the last build.
     """
-    audio = current.audio if current else file.recording and file.recording.digest
     own = [file.sidecar.baseline, current]
     choices = [*filter(None, own if file.sidecar.digest else own[::-1])]
-    choices += [baseline for baseline in earlier if baseline.audio == audio]
+    choices += earlier
     # A time that is a person's in one output may be in a file made from any of them.
     persons = {mark for one in choices for mark in one.own_words + one.own_phones}
     marks = file.timings.marks(file.path.name) - persons

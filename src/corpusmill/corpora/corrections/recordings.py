@@ -31,9 +31,6 @@ class CorpusRecording:
     def document(self) -> Document | None:
         return self.utterances[0].document
 
-    def ends_with(self, name: str) -> bool:
-        return _parts(self.name)[: len(_parts(name))] == _parts(name)
-
 
 class RecordingIndex:
     """It loads only the shards that have a recording which is asked for."""
@@ -42,7 +39,8 @@ class RecordingIndex:
         self._corpora, self._cache = shards, cache
         self._loaded: set[tuple[str, str]] = set()
         self._by_audio: dict[tuple[str, str], CorpusRecording] = {}
-        self._by_key: dict[str, list[CorpusRecording]] = defaultdict(list)
+        self._by_key: dict[str, dict[CorpusRecording, None]] = defaultdict(dict)
+        self._asked: set[str] = set()
 
     def all_of(self, corpus: str) -> list[CorpusRecording]:
         for shard in self._corpora[corpus]:
@@ -56,6 +54,8 @@ class RecordingIndex:
         """
         corpus, _, rest = name.partition("/")
         corpus, name = (corpus, rest) if rest and corpus in self._corpora else ("", name)
+        if len(sure := self._in_named_folder(corpus, name, digest)) == 1:
+            return sure[0]
         groups = [self._with(stem_key(one)) for one in (name, *aliases)]
         found = [[r for r in group if corpus in ("", r.corpus)] for group in groups]
         found[0] = [r for r in found[0] if r.digest == digest or not self._is_elsewhere(r, name)]
@@ -74,6 +74,12 @@ class RecordingIndex:
             raise UserError(f"it may be for {names}. Put it in folders named as theirs are")
         return first
 
+    def _in_named_folder(self, corpus: str, name: str, digest: str) -> list[CorpusRecording]:
+        """Those that no other can outdo, found without going through all that have the name."""
+        key = _folder_key(name) + stem_key(name)
+        near = self._with(key) if "/" in key else []
+        return [r for r in near if corpus in ("", r.corpus) and digest in ("", r.digest)]
+
     def _is_elsewhere(self, recording: CorpusRecording, name: str) -> bool:
         """Whether the name's folder is one of the corpus's, but not the recording's."""
         shards = self._homes.get(folder := _folder_key(name), ())
@@ -81,13 +87,16 @@ class RecordingIndex:
         return bool(is_known) and _folder_key(recording.name) not in ("", folder)
 
     def _with(self, key: str) -> list[CorpusRecording]:
-        """Those with this `stem_key` or this digest."""
+        """Those with this digest, or this `stem_key` with or without its folder."""
+        if key in self._asked:
+            return [*self._by_key[key]]
+        self._asked.add(key)
         for shard in self._homes.get(key, ()) if key else ():
             self._load(shard)
         for recording in [*self._by_key[key]]:  # A command's utterances share only their digest.
             for shard in self._homes[recording.digest] if "/" not in recording.name else ():
                 self._load(shard)
-        return self._by_key[key]
+        return [*self._by_key[key]]
 
     @cached_property
     def _homes(self) -> dict[str, list[SpeechShard]]:
@@ -107,9 +116,9 @@ class RecordingIndex:
             if not (recording := self._by_audio.get((shard.corpus, audio))):
                 recording = CorpusRecording(shard.corpus, audio, clip.digest, name)
                 self._by_audio[shard.corpus, audio] = recording
-                self._by_key[clip.digest].append(recording)
-            if recording not in self._by_key[stem_key(name)]:
-                self._by_key[stem_key(name)].append(recording)
+                self._by_key[clip.digest][recording] = None
+            for key in (stem_key(name), _folder_key(name) + stem_key(name)):
+                self._by_key[key][recording] = None
             if not recording.utterances or clip.offset_s < recording.utterances[0].clip.offset_s:
                 recording.name = name
             insort(recording.utterances, utterance, key=lambda u: (u.clip.offset_s, u.id))
@@ -118,7 +127,10 @@ class RecordingIndex:
 
 def _keys(utterances: list[Utterance]) -> list[str]:
     names, digests = [*map(_name, utterances)], (u.clip.digest for u in utterances)
-    return [*dict.fromkeys(chain(map(stem_key, names), map(_folder_key, names), digests))]
+    parts = zip(map(_folder_key, names), map(stem_key, names), strict=True)
+    return [
+        *dict.fromkeys(chain(*((folder, stem, folder + stem) for folder, stem in parts), digests))
+    ]
 
 
 def _folder_key(name: str) -> str:
@@ -134,6 +146,12 @@ def _name(utterance: Utterance) -> str:
 def stem_key(name: str) -> str:
     """Praat offers to save `day 1.wav`'s TextGrid as `day_1.TextGrid`."""
     return re.sub(r"[^\w-]", "_", _parts(name)[0].lower())
+
+
+def endings(name: str) -> list[tuple[str, ...]]:
+    """The file's name alone, and then with one more of its folders each time."""
+    parts = _parts(name)
+    return [tuple(parts[: number + 1]) for number in range(len(parts))]
 
 
 def _parts(name: str) -> list[str]:

@@ -7,8 +7,10 @@ segment may end inside a clause of a script without spaces.
 import re
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
+from corpusmill.corpora.decisions.versions import Versions
 from corpusmill.formats.decisions import Decision, letters_of, occurrences, text_mark
 from corpusmill.normalize import written_lines
 from corpusmill.records import Verdict
@@ -40,18 +42,21 @@ class Revision:
         self, text: str, decisions: Iterable[Decision] = (), anchors: Anchors | None = None
     ) -> None:
         self._anchors = anchors or {}
-        self.text_in_lines = written_lines(text)
-        self.versions = [self.text]
-        self.marks = [text_mark(self.text)]
+        self.versions = Versions(written_lines(text))
+        self.marks = [text_mark(self.versions.latest.letters)]
         self.edits: list[Edit] = []
         """Each leads from one version to the next."""
         self.applied: list[tuple[Decision, int, Span]] = []
         """With the version that each met, and its letters there."""
-        self._verdicts = bytearray(_UNDECIDED * len(letters_of(self.text)))
+        self._verdicts = bytearray(_UNDECIDED * len(self.versions.latest.letters))
         self.is_dropped = False
         """As a whole, so that it need not be aligned."""
         self.refused = [decision for decision in decisions if not self._apply(decision)]
         """The transcript no longer has the words that these are about."""
+
+    @cached_property
+    def text_in_lines(self) -> str:
+        return self.versions.latest.written()
 
     @property
     def text(self) -> str:
@@ -77,7 +82,10 @@ class Revision:
         return True
 
     def _whole(self, decision: Decision) -> Span | None:
-        was_read = not decision.text or decision.text in self.versions
+        was_read = not decision.text or any(
+            self.versions[number] == decision.text
+            for number in self._marked(text_mark(decision.text))
+        )
         is_in_corpus = decision.decision == "retype" and decision.new_text == self.versions[0]
         return (0, len(self._verdicts)) if was_read or is_in_corpus else None
 
@@ -93,31 +101,31 @@ class Revision:
     def _place(self, decision: Decision) -> tuple[int, int] | None:
         """The version in which its words are found, and their first letter there."""
         number, total = decision.occurrence
-        newest_first = range(len(self.versions))[::-1]
-        seen = [version for version in newest_first if self.marks[version] == decision.transcript]
+        newest_first = range(len(self.marks))[::-1]
+        seen = self._marked(decision.transcript)
         if not seen and (anchor := self._anchors.get(decision.seconds)) is not None:
             for version in newest_first:
                 (start, _), _ = followed((anchor, anchor + 1), self.edits[:version])
-                if start in occurrences(decision.text, self.versions[version]):
+                if start in occurrences(decision.text, self.versions.spaced(version).letters):
                     return version, start
         for version in seen or newest_first:
-            if len(starts := occurrences(decision.text, self.versions[version])) == total:
+            starts = occurrences(decision.text, self.versions.spaced(version).letters)
+            if len(starts) == total:
                 return version, starts[number - 1]
         return None
 
     def _replace(self, start: int, end: int, new_text: str) -> None:
-        text = self.text_in_lines
-        first, last = _after(start, text), _after(end, text)
         # Where all the words were deleted earlier, the new ones need a space of their own.
-        typed = _spaced_like(text[first:last] or " _", new_text)
-        self.text_in_lines = written_lines(
-            text[:first] + typed + " " * (first == last) + text[last:]
-        )
+        typed = _spaced_like(self.versions.latest.written(start, end) or " _", new_text)
+        self.versions.replace(start, end, typed + " " * (start == end))
         length = len(letters_of(new_text))
         self._verdicts[start:end] = _UNDECIDED * length
         self.edits.append(Edit(start, end, length))
-        self.versions.append(self.text)
-        self.marks.append(text_mark(self.text))
+        self.marks.append(text_mark(self.versions.latest.letters))
+
+    def _marked(self, mark: str) -> list[int]:
+        """The versions that have it, newest first."""
+        return [number for number, one in enumerate(self.marks) if one == mark][::-1]
 
 
 def _after(letters: int, text: str) -> int:

@@ -1,16 +1,20 @@
 """Choosing the tiers that say what was spoken, and reading utterances from them."""
 
-from bisect import bisect
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby, permutations
 
-import regex
-
+from corpusmill.corpora.documents.content import (
+    divides,
+    fits_better,
+    follows,
+    holds_codes,
+    labels_words,
+    spell_alike,
+)
 from corpusmill.corpora.documents.roles import ancestors, role_of
 from corpusmill.corpora.documents.timings import timed_tiers
 from corpusmill.corpora.documents.turns import Turn
-from corpusmill.corpora.matching import spelling
 from corpusmill.formats.annotations.suggestions import is_suggestions
 from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.formats.rejections import RecordError
@@ -18,10 +22,6 @@ from corpusmill.normalize import fold
 
 UNCLEAR = "unclear_tiers"
 """The reason of an error that stops the build, since a guess would spoil the whole corpus."""
-
-# A sentence's number such as `story.012` or `S3`, a ToBI tone, or a letter that stands for a class.
-_CODE = regex.compile(r"\S*(?:[._-]\d+|0\d+)|[A-Za-z]\d*|[HL!+*%^ -]+|\P{L}*")
-_SAME_EDGE_S = 0.1  # Two tiers may have been cut by hand, each on its own.
 
 
 def is_named(tier: str, wanted: str) -> bool:
@@ -71,8 +71,10 @@ def turns_of(tier: Tier, speaker: str) -> Iterator[Turn]:
 def _transcriptions(written: list[Tier], tiers: list[Tier]) -> list[Tier]:
     possible = [tier for tier in written if role_of(tier) in ("speech", "unknown")]
     words = sorted(word for tier in timed_tiers(written, "words") for word in tier.intervals)
-    worded = [tier for tier in possible if not (_holds_codes(tier) or _labels_words(tier, words))]
+    worded = [tier for tier in possible if not (holds_codes(tier) or labels_words(tier, words))]
     possible = worded or ([] if _word_tiers(written) else possible)
+    rivals = worded + [tier for tier in _word_tiers(written) if not tier.is_ours]
+    possible = [tier for tier in possible if not _translates(tier, rivals, tiers)]
     chosen = [
         tier
         for tier in possible
@@ -80,7 +82,7 @@ def _transcriptions(written: list[Tier], tiers: list[Tier]) -> list[Tier]:
     ]
     for one, other in permutations(chosen, 2):
         is_one_voice = one.participant and one.participant == other.participant
-        if _follows(one, other) or (is_one_voice and role_of(one) == "unknown"):
+        if follows(one, other) or (is_one_voice and role_of(one) == "unknown"):
             raise RecordError(
                 UNCLEAR,
                 f"either {other.name!r} or {one.name!r} may be the transcription. "
@@ -95,44 +97,38 @@ def _word_tiers(written: list[Tier]) -> list[Tier]:
 
 def _annotates(tier: Tier, other: Tier, tiers: list[Tier]) -> bool:
     """Whether a tier only describes or divides the speech that another one transcribes."""
-    is_child = any(other is ancestor for ancestor in ancestors(tier, tiers))
-    is_finer = len(tier.intervals) > len(other.intervals) and tier.has_single_words
+    is_child = _depends(tier, other, tiers)
     if role_of(tier) == role_of(other):
+        # Untimed words beside other text may be the transcription, and that its translation.
+        is_part = follows(tier, other) and (tier.is_timed or spell_alike(tier, other))
         return (is_child and role_of(tier) == "unknown") or (
-            is_finer and (is_child or _follows(tier, other))
+            divides(tier, other) and (is_child or is_part)
         )
     is_one_voice = tier.participant and tier.participant == other.participant
-    return role_of(tier) == "unknown" and bool(is_child or is_one_voice or _follows(tier, other))
+    return role_of(tier) == "unknown" and bool(is_child or is_one_voice or follows(tier, other))
 
 
-def _follows(tier: Tier, other: Tier) -> bool:
-    """Whether it keeps to the other's boundaries, as a second speaker would not."""
-    if tier.participant and other.participant and tier.participant != other.participant:
+def _translates(tier: Tier, others: list[Tier], tiers: list[Tier]) -> bool:
+    """Whether the content shows that another tier has what is said in its intervals."""
+    rivals = [o for o in others if o is not tier and follows(o, tier) and not spell_alike(o, tier)]
+    if any(fits_better(rival, tier) for rival in rivals if not rival.has_single_words):
+        return True
+    if role_of(tier) == "speech" or _is_divided(tier, tiers):
         return False
-    starts = sorted(interval.start_s for interval in tier.intervals)
-    ends = sorted(interval.end_s for interval in tier.intervals)
-    shared = sum(_is_among(a, starts) and _is_among(b, ends) for a, b, _ in other.intervals)
-    return 2 * shared > min(len(tier.intervals), len(other.intervals))
+    return any(
+        _is_divided(rival, tiers) if role_of(rival) != "words" else not _depends(rival, tier, tiers)
+        for rival in rivals
+    )
 
 
-def _is_among(time_s: float, edges: list[float]) -> bool:
-    return bisect(edges, time_s - _SAME_EDGE_S) < bisect(edges, time_s + _SAME_EDGE_S)
+def _is_divided(tier: Tier, tiers: list[Tier]) -> bool:
+    """Into its words, as a transcription is and a translation is not."""
+    finer = (other for other in tiers if not other.is_ours and divides(other, tier))
+    return any(spell_alike(other, tier) for other in finer)
 
 
-def _holds_codes(tier: Tier) -> bool:
-    return 2 * sum(bool(_CODE.fullmatch(one.text)) for one in tier.intervals) > len(tier.intervals)
-
-
-def _labels_words(tier: Tier, words: list[Interval]) -> bool:
-    """Whether it has single labels that are not the words which another tier has there."""
-    if not (words and tier.has_single_words):
-        return False
-    middles = [(word.start_s + word.end_s) / 2 for word in words]
-    spoken = 0
-    for start_s, end_s, label in tier.intervals:
-        inside = words[bisect(middles, start_s) : bisect(middles, end_s)]
-        spoken += any(spelling(word.text) in spelling(label) for word in inside)
-    return 2 * spoken < len(tier.intervals)
+def _depends(tier: Tier, other: Tier, tiers: list[Tier]) -> bool:
+    return any(other is ancestor for ancestor in ancestors(tier, tiers))
 
 
 def _listed(tiers: list[Tier], separator: str = "; ") -> str:

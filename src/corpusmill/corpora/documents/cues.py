@@ -4,7 +4,9 @@ A cue is timed for reading, and its words may be spoken a second before or after
 lie close together are aligned as one utterance, and only the long pauses between them are trusted.
 """
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 
 from corpusmill.corpora.documents.turns import Turn
@@ -13,6 +15,8 @@ from corpusmill.normalize import written_words
 from corpusmill.records import Cues
 
 MARGIN_S = 1.5
+_TOUCH_S = 0.1
+_STYLE = re.compile(r"</?[ibuc](?:\.[^<>]*)?>")
 _MIN_BILINGUAL_SHARE = 0.7  # Of cues that have several lines. A name or a cry is not translated.
 
 Spoken = tuple[Cue, list[CueWord]]
@@ -24,10 +28,50 @@ def spoken_cues(cues: list[Cue]) -> list[Spoken]:
     Automatic captions roll: a cue repeats the last line of the one before, which is spoken once.
     """
     spoken = [(cue, list(cue.words())) for cue in sorted(cues, key=lambda cue: cue.start_s)]
-    repeats = [0, *(_repeated(before, now) for (_, before), (_, now) in pairwise(spoken))]
-    if 2 * sum(map(bool, repeats)) <= len(spoken) or all(len(_lines(w)) < 2 for _, w in spoken):
+    spoken = _without_growth([*_without_karaoke(spoken)])
+    repeats = [_repeated(before, now) for (_, before), (_, now) in pairwise(spoken)]
+    if 2 * sum(map(bool, repeats)) <= len(repeats) or all(len(_lines(w)) < 2 for _, w in spoken):
         return spoken
-    return [(cue, words[n:]) for (cue, words), n in zip(spoken, repeats, strict=True)]
+    return [(cue, words[n:]) for (cue, words), n in zip(spoken, [0, *repeats], strict=True)]
+
+
+def _without_karaoke(spoken: list[Spoken]) -> Iterator[Spoken]:
+    """A sentence is shown again for each word that is highlighted, and said once for each pass."""
+    for _, same in groupby(spoken, _texts):
+        run = [*same]
+        if len({cue.highlight for cue, _ in run if cue.highlight}) < 2:
+            yield from run
+            continue
+        passes, reached = [[run[0][0]]], run[0][0].highlight
+        for cue, _ in run[1:]:
+            passes += [[]] * (0 < cue.highlight < reached)
+            passes[-1].append(cue)
+            reached = cue.highlight or reached
+        for first, *rest in passes:
+            end_s, payload = [first, *rest][-1].end_s, _STYLE.sub("", first.payload)
+            yield (whole := replace(first, end_s=end_s, payload=payload)), [*whole.words()]
+
+
+def _without_growth(spoken: list[Spoken]) -> list[Spoken]:
+    """Live captions grow: most cues are the one before with a further word or two."""
+    grown: list[Spoken] = []
+    for cue, words in spoken:
+        before = _texts(grown[-1]) if grown and cue.start_s - grown[-1][0].end_s < _TOUCH_S else []
+        is_longer = 0 < len(before) < len(words) and len(_lines(words)) == 1
+        if is_longer and before == _texts((cue, words))[: len(before)]:
+            cue = replace(cue, start_s=grown.pop()[0].start_s)
+        grown.append((cue, words))
+    return grown if 2 * len(grown) < len(spoken) else spoken
+
+
+def _texts(spoken: Spoken) -> list[str]:
+    return [word.text for word in spoken[1]]
+
+
+def turn_of_all(cues: list[Cue]) -> Turn:
+    """For cues whose times are not used."""
+    turn = _turn([(cue, words) for cue, words in spoken_cues(cues) if words])
+    return turn._replace(start_s=0.0, end_s=None, margin_s=0.0)
 
 
 def turns_of_cues(cues: list[Cue]) -> Iterator[Turn]:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from corpusmill.corpora.documents.channels import own_channels
-from corpusmill.corpora.documents.reading import TIER_SUFFIXES
+from corpusmill.corpora.documents.cues import turn_of_all
+from corpusmill.corpora.documents.lag import lag_of
+from corpusmill.corpora.documents.reading import SUBTITLE_SUFFIXES, TIER_SUFFIXES
 from corpusmill.corpora.documents.turns import Reading, Turn, only_speaker
 from corpusmill.corpora.speech.entries import Entry, Source
 from corpusmill.corpora.speech.pauses import gaps
 from corpusmill.formats.annotations.elan.media import origin_of
+from corpusmill.formats.annotations.subtitles import read_subtitles
 from corpusmill.records import Document
 
 
@@ -20,7 +23,10 @@ def document_entries(whole: Entry, reading: Reading, source: Source) -> Iterator
         yield replace(whole, document=document if has_tiers else None)
         return
     whole, origin_s = replace(whole, document=document), origin_of(whole.audio, reading.links)
-    entries = [_entry(whole, turn, origin_s, len(reading.turns) > 1) for turn in reading.turns]
+    turns = reading.turns
+    if document.suffix in SUBTITLE_SUFFIXES and lag_of(whole.audio, reading.spans, source.cache):
+        turns = [turn_of_all(read_subtitles(document.path, document.encoding).cues)]
+    entries = [_entry(whole, turn, origin_s, len(turns) > 1) for turn in turns]
     channels = own_channels(entries, source.cache) if source.corpus.channel == "mix" else {}
     yield from (replace(entry, channel=channels.get(entry.speaker)) for entry in entries)
     is_timed = all(turn.end_s is not None for turn in reading.turns)

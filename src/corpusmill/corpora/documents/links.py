@@ -26,7 +26,7 @@ class UnpairedAudio:
         """Those that it links to, the best first. Subtitles have a language in their name."""
         folder = document.rpartition("/")[0]
         if document.lower().endswith(SUBTITLE_SUFFIXES):
-            return self._beside(folder, _LANGUAGE.sub("", _stem(document)))
+            return self._beside(folder, without_language(_stem(document)))
         found: list[str] = []
         for link in reading.links:
             paths = (path for path in link.paths(folder) if path.lower().endswith(AUDIO_SUFFIXES))
@@ -41,6 +41,10 @@ class UnpairedAudio:
 
     def _beside(self, folder: str, stem: str) -> list[str]:
         return [path for path in self._by_stem[stem] if path.rpartition("/")[0] == folder]
+
+
+def without_language(stem: str) -> str:
+    return _LANGUAGE.sub("", stem)
 
 
 def _stem(path: str) -> str:

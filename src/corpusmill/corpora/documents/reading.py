@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from corpusmill.corpora.documents.chat import turns_of_chat
 from corpusmill.corpora.documents.choice import choose_tiers, turns_of
+from corpusmill.corpora.documents.content import without_placeholders
 from corpusmill.corpora.documents.cues import turns_of_cues
 from corpusmill.corpora.documents.roles import speaker_of
 from corpusmill.corpora.documents.turns import Reading, Turn, only_speaker
 from corpusmill.corpora.limits import MAX_DOCUMENT_MB
+from corpusmill.formats.annotations.chat import read_chat
 from corpusmill.formats.annotations.elan.media import Link, media_links
 from corpusmill.formats.annotations.elan.reading import elan_tiers, read_elan
 from corpusmill.formats.annotations.subtitles import read_subtitles
@@ -20,7 +23,8 @@ from corpusmill.hashing import file_digest
 
 TEXTGRID, ELAN = TIER_SUFFIXES = (".textgrid", ".eaf")
 SUBTITLE_SUFFIXES = (".vtt", ".srt")
-DOCUMENT_SUFFIXES = TIER_SUFFIXES + SUBTITLE_SUFFIXES
+CHAT = ".cha"
+DOCUMENT_SUFFIXES = (*TIER_SUFFIXES, *SUBTITLE_SUFFIXES, CHAT)
 
 
 def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Reading:
@@ -28,8 +32,15 @@ def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Rea
     if path.lower().endswith(SUBTITLE_SUFFIXES):
         _check_size(path)
         cues = read_subtitles(path, encoding).cues
-        return Reading(file_digest(path), [*turns_of_cues(cues)], [], [], [])
+        spans = sorted((cue.start_s, cue.end_s) for cue in cues if cue.payload)
+        return Reading(file_digest(path), [*turns_of_cues(cues)], [], [], [], spans=spans)
+    if path.lower().endswith(CHAT):
+        _check_size(path)
+        chat = read_chat(path, encoding)
+        links = [Link(f"{chat.media}.wav", "")] if chat.media else []
+        return Reading(file_digest(path), [*turns_of_chat(chat.lines)], links, [], [])
     tiers, links = read_tiers(path, encoding)
+    tiers = [*map(without_placeholders, tiers)]
     chosen = choose_tiers(tiers, wanted)
     turns = [turn for tier in chosen for turn in turns_of(tier, speaker_of(tier, tiers))]
     transcribed = [one for tier in chosen + _passed_over(tiers, wanted) for one in tier.intervals]

@@ -44,7 +44,8 @@ def role_of(tier: Tier) -> Role:
     """By its name without the speaker's, or else by its linguistic type."""
     name = _parts(tier)[1].replace(tier.participant, " ") if tier.participant else _parts(tier)[1]
     role = "unknown" if _names_a_person(name, tier) else _role_in(name)
-    role = _role_in(tier.type) if role == "unknown" else role
+    # FLEx gives everything that is said about a phrase the one type `phrase-item`.
+    role = _role_in(tier.type) if role == "unknown" and tier.type != "phrase-item" else role
     return "unknown" if role == "speech" and _LANGUAGES.search(name) else role
 
 

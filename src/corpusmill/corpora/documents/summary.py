@@ -41,5 +41,11 @@ def describe_tiers(corpus: SpeechCorpus, readings: list[Reading]) -> Iterator[st
         )
 
 
+def describe_lags(lags: list[tuple[str, float]]) -> Iterator[str]:
+    """Of subtitles, by their files' names."""
+    if off := [f"{name} ({abs(s):.0f} s {'late' if s > 0 else 'early'})" for name, s in lags if s]:
+        yield f"These cues seem out of step, so their times are not used: {first_few(off)}"
+
+
 def _some(names: dict[str, None]) -> str:
     return first_few(map(repr, names), _MOST_TIERS)

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import zlib
@@ -14,6 +13,7 @@ from pydantic_core import from_json
 
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.errors import UserError
+from corpusmill.formats.plain_text import as_text, encoding_of
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 from corpusmill.workflow.planning import reads
@@ -43,7 +43,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[Line]:
     """A manifest's lines. Bytes that do not decode are kept, for `check_decoded` to find."""
     try:
         with open_bytes(path) as file:
-            if b"\0" in file.read(64) and not is_wide(encoding):
+            if b"\0" in (head := file.read(64)) and not is_wide(encoding_of(head, encoding)):
                 raise UserError(encoding_advice(path, encoding))
             file.seek(0)
             yield from decode_lines(file, encoding, path)
@@ -55,7 +55,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[Line]:
 def decode_lines(
     file: IO[bytes], encoding: str, path: str | Path, first_line: int = 1
 ) -> Iterator[Line]:
-    text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+    text = as_text(file, encoding, errors="surrogateescape")
     try:
         lines = iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), "")
         for number, line in enumerate(lines, first_line):

@@ -12,9 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.corpora.documents.entries import document_entries
-from corpusmill.corpora.documents.links import UnpairedAudio
-from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, ELAN, TEXTGRID
-from corpusmill.corpora.documents.summary import describe_tiers, refuse_unclear
+from corpusmill.corpora.documents.lag import lag_of
+from corpusmill.corpora.documents.links import UnpairedAudio, without_language
+from corpusmill.corpora.documents.reading import (
+    DOCUMENT_SUFFIXES,
+    ELAN,
+    SUBTITLE_SUFFIXES,
+    TEXTGRID,
+)
+from corpusmill.corpora.documents.summary import describe_lags, describe_tiers, refuse_unclear
 from corpusmill.corpora.documents.turns import Reading
 from corpusmill.corpora.files.walk import best_files, is_notice
 from corpusmill.corpora.readers import Reader
@@ -35,7 +41,7 @@ from corpusmill.wording import count, first_few
 _TIMIT_SAMPLES = re.compile(r"\A\d+ \d+ ")  # TIMIT opens a transcript with its sample range.
 _DOCUMENT = re.compile("|".join(re.escape(f"{suffix}/") for suffix in DOCUMENT_SUFFIXES))
 _NAMES_IN_A_GROUP = 4000
-_READ = ".txt, .lab, .TextGrid, .eaf, .srt or .vtt"
+_READ = ".txt, .lab, .TextGrid, .eaf, .srt, .vtt or .cha"
 
 
 class _Pair(NamedTuple):
@@ -110,7 +116,8 @@ def _read_folders(source: Source, steps: list[tuple[str, list[str]]]) -> Listing
 def _has_pairs(names: list[str]) -> bool:
     recordings, _ = best_files(names, AUDIO_SUFFIXES)
     transcripts, _ = best_files(names, TRANSCRIPT_SUFFIXES)
-    return bool(recordings.keys() & transcripts.keys())
+    subtitled = map(without_language, best_files(names, SUBTITLE_SUFFIXES)[0])
+    return bool(recordings.keys() & {*transcripts, *subtitled})
 
 
 def _pair_files(
@@ -199,6 +206,13 @@ def _describe(source: Source, files: _FolderContents, contents: dict[str, Conten
     refuse_unclear({path: one for path, one in read.items() if isinstance(one, RecordError)})
     readings = [one for _, one in sorted(read.items()) if isinstance(one, Reading)]
     source.notes.extend(describe_tiers(source.corpus, readings))
+    subtitled = [
+        (pair.transcript.rpartition("/")[2], lag_of(pair.audio, one.spans, source.cache))
+        for pair in files.pairs
+        if pair.transcript.lower().endswith(SUBTITLE_SUFFIXES)
+        if isinstance(one := read[pair.transcript], Reading) and one.turns
+    ]
+    source.notes.extend(describe_lags(subtitled))
     if passed := files.passed_over:
         source.notes.append(f"Passed over {count(len(passed), 'transcript')}: {first_few(passed)}")
 

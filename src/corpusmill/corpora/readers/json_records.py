@@ -19,6 +19,7 @@ from corpusmill.corpora.files.lines import (
     read_lines,
 )
 from corpusmill.errors import UserError
+from corpusmill.formats.plain_text import as_text
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
 
@@ -60,8 +61,8 @@ def parse_item(item: Item, path: str, encoding: str) -> Record | Rejection:
 
 def _read_list(path: Path, encoding: str) -> Iterator[Record | Rejection]:
     try:
-        with open_bytes(path) as file:
-            text = file.read().decode(encoding).lstrip("\ufeff")
+        with as_text(open_bytes(path), encoding) as file:
+            text = file.read().lstrip("\ufeff")
         if content_suffix(path) in YAML_SUFFIXES:
             items = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         else:

@@ -103,7 +103,7 @@ def _columns(path: str, schema: Any, chosen: Columns) -> dict[str, str]:
     embedded = [
         column.name
         for column in schema
-        if (types.is_struct(column.type) and column.type.get_field_index("bytes") >= 0)
+        if (types.is_struct(column.type) and {"bytes", "sampling_rate"} & {*column.type.names})
         or types.is_binary(column.type)
         or types.is_large_binary(column.type)
     ]

@@ -5,6 +5,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from corpusmill.corpora.documents.links import without_language
+from corpusmill.corpora.documents.reading import SUBTITLE_SUFFIXES
 from corpusmill.corpora.files.lines import check_decoded, read_lines
 from corpusmill.corpora.files.walk import best_files, is_notice, walk
 from corpusmill.corpora.limits import MAX_BOOK_WORDS
@@ -59,6 +61,11 @@ def _pairs(root: Path) -> Iterator[tuple[Path | None, Path | None]]:
             {stem: Path(folder, name) for stem, name in best_files(names, suffixes)[0].items()}
             for suffixes in (AUDIO_SUFFIXES, TRANSCRIPT_SUFFIXES)
         )
+        texts |= {
+            without_language(stem): path
+            for stem, path in texts.items()
+            if path.suffix.lower() in SUBTITLE_SUFFIXES
+        }
         yield from ((audio.get(stem), texts.get(stem)) for stem in audio | texts)
 
 

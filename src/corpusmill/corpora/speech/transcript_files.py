@@ -12,13 +12,14 @@ from corpusmill.corpora.files.lines import check_decoded, encoding_advice
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.corpora.speech.entries import Source
 from corpusmill.formats.annotations.elan.media import Link
+from corpusmill.formats.plain_text import as_text
 from corpusmill.formats.rejections import RecordError
 
 _PLAIN_SUFFIXES = (".txt", ".lab")
 # A TextGrid beside a plain transcript is most often an earlier alignment, so it comes later.
 TRANSCRIPT_SUFFIXES = _PLAIN_SUFFIXES + DOCUMENT_SUFFIXES
 UNREAD_SUFFIXES = (
-    *(".cha", ".trs", ".exb", ".flextext", ".par", ".stm", ".ctm", ".wrd", ".xml", ".json"),
+    *(".trs", ".exb", ".flextext", ".par", ".stm", ".ctm", ".wrd", ".xml", ".json"),
     *(".ass", ".ssa", ".sbv", ".sub", ".smi", ".lrc", ".ttml", ".dfxp", ".scc"),
     *(".doc", ".docx", ".odt", ".rtf", ".pdf", ".md", ".html", ".csv", ".tsv", ".xlsx"),
 )
@@ -60,7 +61,7 @@ def _learn(path: str, corpus: SpeechCorpus) -> Any:
     try:
         if path.lower().endswith(DOCUMENT_SUFFIXES):
             return read_document(path, encoding, corpus.tiers)
-        with Path(path).open(encoding=encoding) as file:
+        with as_text(Path(path).open("rb"), encoding) as file:
             text = file.read(MAX_LINE_CHARACTERS + 1)
         if len(text) > MAX_LINE_CHARACTERS:
             detail = f"the file has over {MAX_LINE_CHARACTERS:,} characters"

@@ -16,6 +16,7 @@ from corpusmill.corpora.files.lines import (
 )
 from corpusmill.corpora.files.walk import is_notice, lost_links, walk
 from corpusmill.corpora.text.spans import Cut, cut_file
+from corpusmill.formats.plain_text import encoding_of
 from corpusmill.formats.rejections import SKIPPED_FILE
 from corpusmill.records import Rejection, TextSpan
 from corpusmill.workflow.planning.cache import ScanCache
@@ -28,6 +29,8 @@ _DATA_SUFFIXES = (
     *(".csv", ".tsv", ".json", ".xml", ".html", ".htm", ".textgrid", ".ark", ".scp"),
     *(".yaml", ".yml", ".conf", ".py", ".sh"),
 )
+COLUMNS_COMMENT = "# global.columns"
+"""It opens a file of CoNLL-U Plus."""
 LINE_PATTERNS: dict[Kind, re.Pattern[str]] = {
     "conllu": re.compile(r"\d[\d.-]*(\t[^\t]*){9}"),
     "parsed": re.compile(r"\s*[-\d.eE+]+/[-\d.eE+]+/\d+:"),
@@ -40,16 +43,18 @@ def sniff_text(path: str, encoding: str) -> Kind:
     try:
         with open_bytes(path) as file:
             head = file.read(_HEAD_BYTES)
-        text = codecs.getincrementaldecoder(encoding)(errors="replace").decode(head)
+        text = codecs.getincrementaldecoder(encoding_of(head, encoding))(errors="replace").decode(
+            head
+        )
     except UnicodeError:
         return "undecodable"
     except READ_ERRORS:
         return "binary"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not is_wide(encoding):
-        return "undecodable"
     if head.startswith((b"%PDF", b"{\\rtf")) or text.count("\0") > len(text) / 1000:
         return "binary"
     lines = [line for line in text.lstrip("\ufeff").splitlines() if line.strip()]
+    if lines and lines[0].startswith(COLUMNS_COMMENT):
+        return "conllu"
     records = [line for line in lines if not line.startswith("#")]
     for kind, pattern in LINE_PATTERNS.items():
         if records and 3 * sum(bool(pattern.match(line)) for line in records) >= len(records):
@@ -114,7 +119,7 @@ def _learn(
         return {"reason": "bad_encoding", "detail": "the file's name is not UTF-8; rename it"}
     try:
         with open_bytes(path) as file:
-            file.read(1)  # A damaged archive is unreadable, which says more than `binary`.
+            head = file.read(3)  # A damaged archive is unreadable, which says more than `binary`.
             kind = sniff_text(path, encoding)
             if kind == "undecodable":
                 return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}
@@ -122,7 +127,7 @@ def _learn(
                 return {"reason": SKIPPED_FILE, "detail": detail}
             file.seek(0)
             # Line ends cannot be found among the bytes of UTF-16.
-            size = _WHOLE_FILE if is_wide(encoding) or is_page else target_bytes
+            size = _WHOLE_FILE if is_wide(encoding_of(head, encoding)) or is_page else target_bytes
             cuts = list(cut_file(file, size, only_at_blank_lines=format == "conllu"))
     except READ_ERRORS as error:
         if isinstance(error, OSError) and error.errno:

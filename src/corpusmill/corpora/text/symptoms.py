@@ -8,6 +8,7 @@ from functools import partial
 from corpusmill.config.cleaning import CleanSettings
 from corpusmill.corpora.files.lines import READ_ERRORS, open_bytes, parse_json_object
 from corpusmill.errors import UserError
+from corpusmill.formats.plain_text import encoding_of
 from corpusmill.wording import percent
 from corpusmill.workflow.planning.cache import ScanCache
 
@@ -33,7 +34,8 @@ def _count(encoding: str, path: str) -> dict[str, int]:
 
     repairer, lines = Repairer(CleanSettings()), []
     with suppress(*READ_ERRORS, UnicodeError), open_bytes(path) as file:
-        lines = file.read(_HEAD_BYTES).decode(encoding, "ignore").lstrip("\ufeff").split("\n")
+        head = file.read(_HEAD_BYTES)
+        lines = head.decode(encoding_of(head, encoding), "ignore").lstrip("\ufeff").split("\n")
     for line in filter(str.strip, lines):
         with suppress(UserError):
             if line.lstrip().startswith("{"):

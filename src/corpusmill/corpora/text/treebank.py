@@ -3,20 +3,27 @@
 The format: https://universaldependencies.org/format.html
 """
 
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import groupby
+from pathlib import Path
 
 from conllu.exceptions import ParseException
 from conllu.parser import parse_dict_value, parse_id_value
 
+from corpusmill.corpora.files.lines import read_lines
+from corpusmill.corpora.text.files import COLUMNS_COMMENT
 from corpusmill.corpora.text.reading import read_span_lines
 from corpusmill.formats.text.written import Sentence
 from corpusmill.normalize import fold, normalize
 from corpusmill.records import Analysis, Rejection, TextShard, TextSpan
+from corpusmill.wording import count
 
-_COLUMNS = 10
+log = logging.getLogger(__name__)
+
+_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 _FORM = re.compile(r"\d+\t([^\t]*)")
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
@@ -30,21 +37,51 @@ def read_treebank(shard: TextShard) -> Iterator[list[Analysis] | Rejection]:
     yield from shard.rejections
     in_document = False
     for span in shard.spans:
+        wordless = 0
         for block in _blocks(span, shard.encoding):
             if in_document and _opens_document(block):
                 yield []
                 in_document = False
             if sentence := _sentence(block, span.path):
                 yield sentence
+                wordless += _is_wordless(sentence)
                 in_document = in_document or not isinstance(sentence, Rejection)
+        if wordless:
+            log.warning(
+                "The treebank %s has no words in %s, only `_`, so they teach no stems. Such a "
+                "treebank usually comes with a script that puts its text back.",
+                *(span.path, count(wordless, "sentence")),
+            )
         if in_document and span.ends_file:
             yield []
             in_document = False
 
 
+def _is_wordless(sentence: list[Analysis] | Rejection) -> bool:
+    """Some treebanks may not publish their text, and have `_` for every word."""
+    return isinstance(sentence, list) and all(w.stems == (f"{w.tag}:_",) for w in sentence)
+
+
+def _in_standard_columns(span: TextSpan, encoding: str) -> Callable[[str], str]:
+    """CoNLL-U Plus names its columns in its first line."""
+    _, first = next(read_lines(Path(span.path), encoding), (0, ""))
+    if not (isinstance(first, str) and first.startswith(COLUMNS_COMMENT)):
+        return str.strip
+    names = first.partition("=")[2].split()
+
+    def reordered(line: str) -> str:
+        if (line := line.strip()).startswith("#") or len(cells := line.split("\t")) != len(names):
+            return line
+        row = dict(zip(names, cells, strict=True))
+        return "\t".join(row.get(name, "_") for name in _COLUMNS)
+
+    return reordered
+
+
 def _blocks(span: TextSpan, encoding: str) -> Iterator[Block]:
+    standard = _in_standard_columns(span, encoding)
     lines = (
-        (number, line.strip() if isinstance(line, str) else line)
+        (number, standard(line) if isinstance(line, str) else line)
         for number, line in read_span_lines(span, encoding)
     )
     return (
@@ -79,8 +116,8 @@ def written_text(lines: list[str]) -> str:
 def _word(line: str, expected_id: int) -> Analysis | None:
     """None for a multiword token, whose parts follow it, and for an empty node, which is unsaid."""
     columns = line.split("\t")
-    if len(columns) != _COLUMNS:
-        raise ValueError(f"a word has {_COLUMNS} tab-separated columns, not {len(columns)}")
+    if len(columns) != len(_COLUMNS):
+        raise ValueError(f"a word has {len(_COLUMNS)} tab-separated columns, not {len(columns)}")
     word_id, form, lemma, upos, _, features, *_ = columns
     if word_id != str(expected_id):
         if isinstance(parse_id_value(word_id), tuple):

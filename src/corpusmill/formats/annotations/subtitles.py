@@ -11,24 +11,32 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusmill.formats.annotations.tiers import read_text
+from corpusmill.formats.plain_text import read_text
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import without_direction_marks
 
-_TIME = r"(?:\d{1,4}:)?\d\d?:\d\d?(?:[.,]\d{1,6})?"
-_TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s+(.*))?")
+_TIME = r"(?:\d{1,4}:)?\d\d?:\d\d?(?:[.,] ?\d{1,6}|:\d{3})?"
+# Word processors and translators' tools turn the arrow into `->`, `- ->`, `—>` and the like.
+_ARROW = r"(?:(?:[-–—−=] ?){1,4}(?:>|&gt;)|[→⟶])"
+_TIMING = re.compile(rf"\s*({_TIME})\s*{_ARROW}\s*({_TIME})(?:\s+(.*))?")
 _CUT_TIMING = re.compile(r"\d+\n\d[\d:,. -]*|\d+:\d\d:[\d:,. -]*|\d+")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _KEPT_TAG = re.compile(r"(</?(?:[ibucv]|lang|ruby|rt)(?:[. \t][^<>\n]*)?>)", re.IGNORECASE)
 _DROPPED_TAG = re.compile(
-    rf"</?(?:font|span|s|em|strong)\b[^<>]*>|<{_TIME}>|\{{\\[^{{}}]*\}}", re.I
+    rf"</?(?:font|span|s|em|strong|sub|sup|small|big|mark)\b[^<>]*>|<{_TIME}>|\{{\\[^{{}}]*\}}",
+    re.I,
 )
+_SPACED_TAG = re.compile(r"< *(/?) *([ibu]|font(?: \w+ ?=[^<>]*?)?) *>", re.IGNORECASE)
+_HIGHLIGHT_END = re.compile(r"</(?:[ibuc]|font|span|em|strong|mark)>|\{\\(?:r|[ibu]0|1?c)\}", re.I)
 _LINE_BREAK = re.compile(r"<br ?/?>|\\N", re.IGNORECASE)
 _UNSPOKEN = re.compile(r"<rt>[^<>]*|<[^<>]*>")
 _VOICE = re.compile(r"<v(?:\.\S*)?[ \t]+([^<>]*)>|</v>", re.IGNORECASE)
 _SETTING = re.compile(r"(?:vertical|line|position|size|align|region):\S+")
-_TURN_MARK = re.compile(r"[-–—]|>>+")
+_TURN_MARK = re.compile(r"(?:[-‐–—]+|>>+)(?![\d>])")  # A minus sign is spoken.
+_SENTENCE_END = re.compile(r"[.?!…。？！؟]\W*$")
+_UNTIMED_S_PER_WORD = 0.5
 _TAG = "\0"
+_LINE_OF_SPACES = "<br>"
 
 
 class CueWord(NamedTuple):
@@ -49,12 +57,15 @@ class Cue:
     settings: str = ""
     notes: tuple[str, ...] = ()
     """The comments that follow it."""
+    highlight: int = 0
+    """The number of its letters up to the end of the first part that is in another style."""
 
     def words(self) -> Iterator[CueWord]:
-        """Without tags, or the dash that opens a speaker's line."""
+        """Without tags, or the dash that opens a speaker's line or sentence."""
         masked = _UNSPOKEN.sub(lambda match: _TAG * len(match[0]), self.payload)
         voices = [(tag.start(), tag[1] or "") for tag in _VOICE.finditer(self.payload)]
-        voice, line, reached = "", 0, 0
+        voice, line, reached, may_open = "", 0, 0, True
+        has_dashes = False
         for match in re.finditer(rf"[^\s{_TAG}]\S*", masked):
             while voices and voices[0][0] < match.start():
                 voice = html.unescape(voices.pop(0)[1]).strip()
@@ -62,8 +73,11 @@ class Cue:
             text = without_direction_marks(html.unescape(match[0].replace(_TAG, "")))
             if not text:
                 continue
-            if not ((breaks or not reached) and _TURN_MARK.fullmatch(text)):
+            if (breaks or may_open) and (dash := _TURN_MARK.match(text)):
+                text, has_dashes = text[dash.end() :], True
+            if text:
                 yield CueWord(text, voice, line + breaks, match.start())
+            may_open = has_dashes and bool(_SENTENCE_END.search(text))
             line, reached = line + breaks, match.end()
 
 
@@ -99,27 +113,55 @@ def read_subtitles(path: str | Path, encoding: str = "utf-8") -> Subtitles:
         raise UnicodeError("UTF-16 without its mark")
     head: list[str] = []
     cues: list[Cue] = []
-    blocks = list(_blocks(text))
+    is_webvtt, untimed = text.lstrip().startswith("WEBVTT"), []
+    blocks = list(_blocks(_without_spaces_in_cues(text) if is_webvtt else text))
     for number, lines in blocks:
         block = "\n".join(lines)
-        if any("-->" in line and _is_timing(line) for line in lines[:2]):
+        if any(map(_is_timing, lines[:2])):
             cues.append(_cue(number, lines))
-        elif _NO_CUE.match(block) and text.lstrip().startswith("WEBVTT"):
+        elif _NO_CUE.match(block) and is_webvtt:
             if cues:
                 cues[-1] = replace(cues[-1], notes=(*cues[-1].notes, block))
             else:
                 head.append(block)
         elif not cues or _CUT_TIMING.fullmatch("\n".join(map(str.strip, lines[:2]))):
             raise _malformed(f"line {number} opens a cue that has no times: {block[:60]!r}")
+        elif cues[-1].id.isdecimal() and lines[0].strip() == str(int(cues[-1].id) + 1):
+            untimed.append(len(cues))
+            end_s = cues[-1].end_s + _UNTIMED_S_PER_WORD * len(block.split())
+            cues.append(Cue(cues[-1].end_s, end_s, _payload(lines[1:]), lines[0].strip()))
         else:  # An empty line has strayed into a cue.
             cues[-1] = replace(cues[-1], payload=f"{cues[-1].payload}\n{_payload(lines)}".strip())
     if cues and not cues[-1].payload and not text.endswith("\n"):
         raise _malformed(f"it is cut short in the cue at line {blocks[-1][0]}")
-    return Subtitles(cues, tuple(head))
+    return Subtitles(_with_room(cues, untimed), tuple(head))
+
+
+def _with_room(cues: list[Cue], untimed: list[int]) -> list[Cue]:
+    """A cue that has lost its times lies somewhere between its neighbours."""
+    for number in (number for number in reversed(untimed) if number + 1 < len(cues)):
+        start_s = min(cues[number].start_s, end_s := cues[number + 1].start_s)
+        cues[number] = replace(cues[number], start_s=start_s, end_s=end_s)
+    return cues
+
+
+def _without_spaces_in_cues(text: str) -> str:
+    """In WebVTT only an empty line ends a cue. One of spaces does if another block follows it."""
+    lines, in_cue = [*text.split("\n"), "", ""], False
+    for number, line in enumerate(lines[:-2]):
+        following = lines[number + 1 : number + 3]
+        if in_cue and line.isspace() and following[0].strip():
+            has_text = not _is_timing(lines[number - 1])
+            opens = any(map(_is_timing, following)) or _NO_CUE.match(following[0])
+            lines[number] = line if has_text and opens else _LINE_OF_SPACES
+        in_cue = _is_timing(line) or (in_cue and bool(lines[number].strip()))
+    return "\n".join(lines[:-2])
 
 
 def _is_timing(line: str) -> bool:
     """Or a damaged attempt at one, as opposed to speech with an arrow in it."""
+    if "-->" not in line:
+        return bool((match := _TIMING.match(line)) and len(match[1]) > len("00:00"))
     return bool(re.match(r"\s*-?\d+:\d", line) or re.search(r"-->\s*\d+:\d", line))
 
 
@@ -128,8 +170,8 @@ def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
     first, lines = 0, list[str]()
     for number, line in enumerate([*text.split("\n"), ""], 1):
         line = line.lstrip("\ufeff")  # Files that were joined keep their marks.
-        is_timing = "-->" in line and _is_timing(line)
-        is_headed = len(lines) == 1 and "-->" not in lines[0] and not lines[0].startswith("WEBVTT")
+        is_timing = _is_timing(line)
+        is_headed = len(lines) == 1 and not (_is_timing(lines[0]) or lines[0].startswith("WEBVTT"))
         if lines and (not line.strip() or (is_timing and not is_headed)):
             counter = [lines.pop()] if is_timing and lines[-1].strip().isdecimal() else []
             yield first, lines
@@ -140,24 +182,33 @@ def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _cue(number: int, lines: list[str]) -> Cue:
-    at = int("-->" not in lines[0])
+    at = int(not _is_timing(lines[0]))
     if not (match := _TIMING.fullmatch(lines[at].rstrip())):
         raise _malformed(f"line {number + at} has {lines[at][:60]!r} where two times should be")
     settings = " ".join(_SETTING.findall(match[3] or ""))
     start_s, end_s = _seconds(match[1]), _seconds(match[2])
     name = lines[0].strip() if at else ""
-    return Cue(start_s, max(start_s, end_s), _payload(lines[at + 1 :]), name, settings)
+    payload, highlight = _payload(lines[at + 1 :]), _highlight("\n".join(lines[at + 1 :]))
+    return Cue(start_s, max(start_s, end_s), payload, name, settings, highlight=highlight)
+
+
+def _highlight(text: str) -> int:
+    def letters(part: str) -> int:
+        return sum(map(str.isalnum, _UNSPOKEN.sub("", _DROPPED_TAG.sub("", part))))
+
+    return letters(text[: end.start()]) if (end := _HIGHLIGHT_END.search(text)) else 0
 
 
 def _payload(lines: list[str]) -> str:
-    parts = _KEPT_TAG.split(_DROPPED_TAG.sub("", _LINE_BREAK.sub("\n", "\n".join(lines))))
+    text = _SPACED_TAG.sub(r"<\1\2>", _LINE_BREAK.sub("\n", "\n".join(lines)))
+    parts = _KEPT_TAG.split(_DROPPED_TAG.sub("", text))
     parts[::2] = [escaped(html.unescape(text)) for text in parts[::2]]
     parts[1::2] = [re.sub(r"^</?\w+", lambda name: name[0].lower(), tag) for tag in parts[1::2]]
     return "\n".join(filter(None, map(str.strip, "".join(parts).split("\n"))))
 
 
 def _seconds(time: str) -> float:
-    parts = reversed(time.replace(",", ".").split(":"))
+    parts = reversed(re.sub(r"[.,] ?|:(?=\d{3}$)", ".", time).split(":"))
     return round(sum(float(part) * 60**place for place, part in enumerate(parts)), 3)
 
 

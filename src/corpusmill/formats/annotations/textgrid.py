@@ -19,9 +19,10 @@ from corpusmill.formats.annotations.tiers import (
     TierName,
     may_be_ours,
     named_apart,
-    read_text,
     replaceable,
 )
+from corpusmill.formats.annotations.trigraphs import decode_trigraphs
+from corpusmill.formats.plain_text import read_text
 from corpusmill.formats.rejections import RecordError
 
 # Praat reads strings and free-standing numbers and skips the rest, so this covers the long and
@@ -39,7 +40,7 @@ class _Row(NamedTuple):
 
     @property
     def labelled(self) -> list[Interval]:
-        stripped = (Interval(start, end, text.strip()) for start, end, text in self.entries)
+        stripped = (Interval(a, b, decode_trigraphs(text.strip())) for a, b, text in self.entries)
         return [interval for interval in stripped if interval.text]
 
 

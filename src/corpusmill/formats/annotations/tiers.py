@@ -1,10 +1,8 @@
 """What ELAN files and TextGrids have in common: tiers of labelled intervals."""
 
-import codecs
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 _MARK = " (aligned)"
@@ -98,11 +96,3 @@ def named_apart(ours: list[Tier], taken: Collection[str]) -> list[Tier]:
         return [other.name for other in ours if other is tier or other.type in kinds]
 
     return [replace(tier, name=tier.name + mark(fellows(tier))) for tier in ours]
-
-
-def read_text(path: str | Path, encoding: str) -> str:
-    """Praat and subtitle editors save UTF-16 unasked, so its mark outweighs `encoding`."""
-    content = Path(path).read_bytes()
-    is_utf16 = content.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
-    text = content.decode("utf-16" if is_utf16 else encoding)
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -32,7 +33,23 @@ def read_rows(file: Any, columns: list[str], group: int | None = None) -> Iterat
 
 def content_of(cell: Any) -> tuple[bytes | None, str]:
     """A cell's audio file, and the name that it had."""
-    return (cell.get("bytes"), cell.get("path") or "") if isinstance(cell, dict) else (cell, "")
+    if not isinstance(cell, dict):
+        return cell, ""
+    if not cell.get("bytes") and cell.get("array") is not None and cell.get("sampling_rate"):
+        return _as_wav(cell["array"], cell["sampling_rate"]), cell.get("path") or ""
+    return cell.get("bytes"), cell.get("path") or ""
+
+
+def _as_wav(array: list[Any], sample_rate: float) -> bytes:
+    """For audio that was saved decoded. libsndfile would put the date into a file of floats."""
+    import numpy as np
+    from scipy.io import wavfile
+
+    samples = np.asarray(array)
+    samples = samples.T if len(samples) < samples.shape[-1] else samples  # Channels may come first.
+    scale = 2**15 if samples.dtype.kind == "i" else 1
+    wavfile.write(file := BytesIO(), round(sample_rate), samples.astype(np.float32) / scale)
+    return file.getvalue()
 
 
 def save_audio(cell: Any, folder: Path, stem: str) -> Path:

@@ -15,6 +15,7 @@ from corpusmill.errors import UserError
 from corpusmill.files import files_under
 from corpusmill.formats.annotations.elan.media import origin_of
 from corpusmill.formats.annotations.tiers import Interval, Tier
+from corpusmill.formats.plain_text import as_text
 from corpusmill.formats.rejections import RecordError
 from corpusmill.speech.evaluate.scoring import Span, TimedFile
 
@@ -181,7 +182,8 @@ def _read_jsonl(paths: list[Path]) -> list[TimedFile]:
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+        with as_text(path.open("rb"), "utf-8") as file:
+            lines = (line.lstrip("\ufeff").replace("\x1a", "") for line in file)
+            yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8. Save it again as UTF-8.") from None

@@ -1,6 +1,7 @@
 """Resolving one shard's transcripts: given or recognised text, with decisions and corrections."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,8 @@ from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
 
 log = logging.getLogger(__name__)
+
+_MAY_HAVE_LABELS = re.compile(r"(?i)[:：]|[(\[](speaker|spk)")
 
 
 def resolve_transcripts(
@@ -115,8 +118,8 @@ def _transcript(u: Utterance, corrections: list[Correction], resolution: Resolut
         log.warning("%s: its clip does not reach %s.", u.id, count(lost, "corrected word"))
     if phones := [(whole_ms(a), whole_ms(b)) for one in corrections for _, a, b in one.phones]:
         resolution.corrected_phones[u.id] = phones
-    # Lines matter only to a speaker's label, which opens one and has a colon, and to cues.
-    text = u.text if ":" in u.text or "：" in u.text or u.cues else u.text.replace("\n", " ")
+    # Lines matter only to a speaker's label, which opens one, and to cues.
+    text = u.text if u.cues or _MAY_HAVE_LABELS.search(u.text) else u.text.replace("\n", " ")
     dropped = tuple(one for one in resolution.verdicts.get(u.id, ()) if not one.keep)
     return Transcript(
         u.id, u.speaker, text, inside, u.voices, audio_mark(u.clip), dropped, cues=u.cues

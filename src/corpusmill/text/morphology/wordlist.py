@@ -1,6 +1,5 @@
 """`corpusmill segment`: the morphemes of a text's words, spelt as the text spells them."""
 
-import io
 from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate, pairwise
@@ -9,6 +8,7 @@ from pathlib import Path
 from corpusmill.corpora.files.lines import READ_ERRORS, open_bytes
 from corpusmill.errors import UserError
 from corpusmill.files import refuse_to_replace, write_bytes
+from corpusmill.formats.plain_text import as_text
 from corpusmill.normalize import fold, tokens, written_words
 from corpusmill.text.morphology.induction import learn_segmenter, rank_words
 
@@ -54,7 +54,7 @@ def _read_words(path: Path, encoding: str) -> Counter[str]:
         f"{path} is not {encoding.upper()} text. Give its --encoding, such as cp1252 or utf-16."
     )
     try:
-        with io.TextIOWrapper(open_bytes(path), encoding) as file:
+        with as_text(open_bytes(path), encoding) as file:
             for line in file:
                 if "\0" in line:
                     raise UserError(advice)

@@ -1,10 +1,10 @@
 """Reading one shard of a `parsed` corpus."""
 
-import io
 import logging
 from pathlib import Path
 
 from corpusmill.corpora.text.reading import open_span
+from corpusmill.formats.plain_text import as_text
 from corpusmill.formats.rejections import portable, write_rejections
 from corpusmill.formats.text.parsed import ParsedReader, blocks_of_lines
 from corpusmill.records import Rejection, TextShard
@@ -19,7 +19,7 @@ def read_parsed(shard: TextShard, output: Path, corpus_path: Path | None = None)
     for span in shard.spans:
         next_line = span.first_line
         with open_span(span) as file:
-            for block in blocks_of_lines(io.TextIOWrapper(file, shard.encoding, "replace")):
+            for block in blocks_of_lines(as_text(file, shard.encoding, "replace")):
                 next_line, problems = reader.add_lines(block, next_line)
                 rejections += (
                     Rejection("", f"{span.path}:{line}", "malformed_line", problem)

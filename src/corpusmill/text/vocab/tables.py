@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from corpusmill.errors import UserError
+from corpusmill.formats.plain_text import read_text
 
 T = TypeVar("T")
 
@@ -59,7 +60,7 @@ def _find(folder: Path, name: str) -> Path | None:
 def read_table(path: Path, convert: Callable[[str], T], columns: tuple[str, str]) -> dict[str, T]:
     """The second column by the first, in the file's order. `columns` names them for messages."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        lines = read_text(path).split("\n")
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 ({error}). Save it as UTF-8.") from error
     separator = _separator(path)

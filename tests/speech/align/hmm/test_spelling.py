@@ -150,3 +150,40 @@ def test_a_bad_table_of_graphemes_is_refused(tmp_path, text, message):
     (tmp_path / "table").write_text(text)
     with pytest.raises(UserError, match=message):
         read_graphemes(tmp_path / "table")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "IPA\tGrapheme\nŋ\tng\nk s\tx",
+        "example,letter,note,phoneme (IPA)\nsing,ng,,ŋ\n,x,rare,k s",
+        "no grapheme ipa\n1 ng ŋ\n2 x k s",
+    ],
+)
+def test_the_header_of_a_table_of_graphemes_decides_its_columns(tmp_path, content):
+    (tmp_path / "table").write_text(content, encoding="utf-16")
+    assert read_graphemes(tmp_path / "table") == {"ng": ["ŋ"], "x": ["k", "s"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Ann de Wit 0:00\nhello\nSpeaker 2 (1:02:03)\nhi", ["Ann de Wit", "Speaker 2"]),
+        (
+            "[SPEAKER_00]: hello\n[Speaker 1] hi\n(Ann): so\n[Bo:] no",
+            ["SPEAKER_00", "Speaker 1", "Ann", "Bo"],
+        ),
+        ("[00:01 --> 00:02] [SPEAKER_00]: hello", ["SPEAKER_00"]),
+        ("We met at 0:30\n[Laughs] and left", []),
+    ],
+)
+def test_speakers_may_be_named_with_a_time_or_in_brackets(text, names):
+    script = read_script(text, Speller({}))
+    assert [*script.names.values()] == names
+    spoken = {term.said for term in script.terms if not term.role}
+    assert not names or spoken <= {"hello", "hi", "so", "no"}
+
+
+def test_the_audio_decides_whether_a_verse_is_read_out():
+    script = read_script("John 3:16\nfor so\nJohn 3:17\nand so", Speller({}))
+    assert [[one.role for one in c.readings] for c in script.choices] == [[None, "label"]] * 2

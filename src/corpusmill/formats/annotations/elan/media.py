@@ -1,11 +1,9 @@
 """The recordings that an ELAN file links to. A link is only ever taken for a local file's path."""
 
-import mimetypes
 import os
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -14,6 +12,14 @@ from xml.etree.ElementTree import Element
 from corpusmill.formats.annotations.elan.reading import milliseconds
 
 _MEDIA = "HEADER/MEDIA_DESCRIPTOR"
+# ELAN's own names. It draws a waveform only for `audio/x-wav`.
+_MIME_TYPES = {
+    **dict.fromkeys((".avi", ".mkv", ".webm", ".wmv"), "video/*"),
+    **dict.fromkeys((".mp4", ".m4v"), "video/mp4"),
+    **dict.fromkeys((".mpg", ".mpeg"), "video/mpeg"),
+    ".mov": "video/quicktime",
+    ".wav": "audio/x-wav",
+}
 
 
 class Link(NamedTuple):
@@ -72,7 +78,9 @@ def relink(root: Element, audio: str, old_folder: str, new_folder: Path) -> None
     for element, link in zip(root.findall(_MEDIA), links, strict=True):
         places = [*link.paths(old_folder), str(Path(audio).parent / link.name)]
         found = next(filter(os.path.isfile, places), None)
-        if link is own and (link.name == Path(audio).name or not (found or link.is_video)):
+        if link is own and (
+            link.name == Path(audio).name or found == audio or not (found or link.is_video)
+        ):
             is_linked = True
             element.attrib |= _urls(audio, new_folder)
             if PurePosixPath(link.name).suffix != Path(audio).suffix:
@@ -87,20 +95,14 @@ def relink(root: Element, audio: str, old_folder: str, new_folder: Path) -> None
 
 
 def _urls(path: str, folder: Path) -> dict[str, str]:
-    """As ELAN writes them, with spaces and accents as they are."""
+    """As ELAN writes them, unescaped. XML cannot hold a control code."""
     relative = os.path.relpath(path, folder)
     urls = {
         "MEDIA_URL": f"file://{path}",
         "RELATIVE_MEDIA_URL": relative if relative.startswith("../") else f"./{relative}",
     }
-    return {key: re.sub(r"[%#\[\]\x00-\x1f]", lambda m: quote(m[0]), u) for key, u in urls.items()}
+    return {key: re.sub(r"[\x00-\x1f]", lambda m: quote(m[0]), u) for key, u in urls.items()}
 
 
 def _mime_type(audio: str) -> str:
-    return _types().guess_type(Path(audio).name)[0] or "audio/*"
-
-
-@cache
-def _types() -> mimetypes.MimeTypes:
-    """Python's own table, which is the same on every machine. Making it reads the system's too."""
-    return mimetypes.MimeTypes()
+    return _MIME_TYPES.get(Path(audio).suffix.lower(), "audio/*")

@@ -9,6 +9,7 @@ import regex
 
 from corpusmill.corpora.readers.cells import split_quoted
 from corpusmill.errors import UserError
+from corpusmill.formats.plain_text import read_text
 from corpusmill.normalize import caseless
 from corpusmill.wording import first_few
 
@@ -61,7 +62,7 @@ def read_lexicon(path: Path) -> Lexicon:
 def read_lines(path: Path, kind: str) -> dict[int, str]:
     """By number, without comments."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        lines = read_text(path).split("\n")
     except OSError as error:
         raise UserError(f"Cannot read the {kind} {path}: {error.strerror}.") from error
     except UnicodeError as error:

@@ -18,6 +18,19 @@ _LABEL = regex.compile(
     r"[\p{Pd}> ]*(?P<name>[^\s:：]+(?: [^\s:：]+){0,2})"
     r" ?[:：](?= |$)"
 )
+# A name and a time on a line of their own, as Otter and Teams write them.
+_TIMED_LABEL = regex.compile(
+    r"(?P<name>\p{L}[^\s:：]*(?: [^\s:：]+){0,3}?)(?: [-–|])?"
+    r" [(\[]?(?P<time>\d+(?::\d\d){1,2})[)\]]?"
+)
+# As diarisers write them: `[SPEAKER_00]:`, or without the colon `[Speaker 1]`.
+_BRACKETED_LABEL = regex.compile(
+    r"(?:\[[\d:., >-]+\] )?[\p{Pd}> ]*[(\[（【]"
+    r"(?:(?P<name>(?i:speaker|spk)[ _]?\w{1,3})[)\]](?: ?:)?"
+    r"|(?P<name>[\p{L}--\p{Ll}][^()\[\]（）【】:：]{0,40})"
+    r"(?:[)\]）】] ?[:：]|[:：][)\]）】]))(?= |$)",
+    regex.V1,
+)
 _WORD = regex.compile(r"[^ ]+")
 # A short word with a full stop, if it has a capital or the sentence goes on.
 _ABBREVIATION = regex.compile(
@@ -57,7 +70,7 @@ def read_script(
     lengths = (len(term.written) + (not after.continues) for term, after in pairwise(terms))
     starts = [0, *accumulate(lengths), len(unmarked)]
     edges = [0, *accumulate(sum(map(len, line)) + len(line) for line in lines)]
-    labels = dict(_labels(unmarked, edges, brackets))
+    labels = dict(_labels(unmarked, edges, brackets)) | dict(_other_labels(lines, edges))
     names = {bisect_right(starts, label.start) - 1: name for label, name in labels.items()}
     places = [0, *accumulate(len(word) + 1 for word in written)] if cues else []
     translations = _translations(edges, [places[cue] for cue in cues])
@@ -111,6 +124,20 @@ def _labels(text: str, edges: list[int], brackets: list[Choice]) -> Iterator[tup
             yield Choice(*extent, (_UNSPOKEN_LABEL,)), name
         elif not name[0].islower() or counts[name] > 1:
             yield Choice(*extent, (AS_WRITTEN, _UNSPOKEN_LABEL)), name
+
+
+def _other_labels(lines: list[list[str]], edges: list[int]) -> Iterator[tuple[Choice, str]]:
+    """Names with times are certain if the first time is 0:xx, which `John 3:16` never is."""
+    readings: tuple[Alternative, ...] = ()
+    for line, start in zip(map(" ".join, lines), edges, strict=False):
+        if (match := _BRACKETED_LABEL.match(line)) and start + match.end() + 1 < edges[-1]:
+            yield Choice(start, start + match.end(), (_UNSPOKEN_LABEL,)), match["name"]
+        elif (match := _TIMED_LABEL.fullmatch(line)) and start + len(line) + 1 < edges[-1]:
+            words = match["name"].split()
+            if not (words[0][0].islower() or words[-1][0].islower()):
+                is_certain = match["time"].startswith(("0:", "00:"))
+                readings = readings or (AS_WRITTEN,) * (not is_certain) + (_UNSPOKEN_LABEL,)
+                yield Choice(start, start + len(line), readings), match["name"]
 
 
 def _openings(text: str, edges: list[int]) -> Iterator[tuple[_Extent, str]]:
