@@ -205,3 +205,11 @@ def test_a_nemo_key_gives_the_split(folder):
     lines = [{"audio_filepath": "a.wav", "text": "one", "set": "test"}]
     found = scan(write_json_lines(folder / "sets.jsonl", lines), "nemo", columns={"split": "set"})
     assert splits(found) == ["test"]
+
+
+def test_pipers_speakers_need_not_repeat(folder):
+    found = scan_table(folder, "a|amina|the mill stands\nb|p225|by the river")
+    assert [(u.speaker, u.text[:3]) for u in found.utterances] == [
+        ("amina", "the"),
+        ("p225", "by "),
+    ]

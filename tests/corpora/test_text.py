@@ -55,13 +55,18 @@ def test_every_form_gives_the_same_sentences(tmp_path, name, content):
     assert read(path) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "shift_jisx0213"])
-def test_other_encodings_need_the_setting(tmp_path, encoding):
-    path = write(tmp_path / "a.txt", CLEAN, encoding)
-    assert read(path, encoding=encoding) == EXPECTED
+def test_other_encodings_need_the_setting(tmp_path):
+    for encoding in ("utf-32", "utf-16-le", "cp1252"):
+        assert read(write(tmp_path / "a.txt", CLEAN, encoding), encoding=encoding) == EXPECTED
     write(tmp_path / "b.txt", "Fine.")
     *rejections, fine, _ = read(tmp_path)
     assert fine == "Fine." and "a.txt is not UTF-8" in rejections[0].detail
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_outweighs_the_setting(tmp_path, encoding):
+    path = write(tmp_path / "a.txt", "\ufeff" + CLEAN, encoding)
+    assert read(path) == read(path, encoding="cp1252") == EXPECTED
 
 
 @pytest.mark.parametrize("edited", [CLEAN.upper(), CLEAN[:-9]])

@@ -89,3 +89,13 @@ def test_every_word_of_a_real_treebank_is_kept(shared, tmp_path):
     sentences = read(tmp_path, text)
     assert sum(map(len, sentences)) == words
     assert sentences[0][0].stems == ("NOUN:fakülte",)
+
+
+def test_conllu_plus_names_its_own_columns(tmp_path):
+    content = "# global.columns = ID UPOS FORM MY:TAG\n1\tNOUN\tMill\t*\n"
+    assert read(tmp_path, content) == [[Analysis("NOUN", ("NOUN:mill",))], []]
+
+
+def test_a_treebank_without_its_words_is_named(tmp_path, caplog):
+    read(tmp_path, row(1, "_", "_", "DET") + row(2, "_", "_", "NOUN") + "\n" + row(1, "mill"))
+    assert "has no words in 1 sentence," in caplog.text

@@ -31,6 +31,7 @@ _COMMON_VOICE_COLUMNS = (
 _DELIMITERS = "\t,;|"
 _MAX_TITLE_LINES = 50
 _LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?\|*")
+_NAME = re.compile(r"[^\W\d][\w-]*")
 _SPELLED_OUT = "text with the numbers spelled out"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -104,12 +105,15 @@ def find_header(lines: list[Line], columns: Columns, untranscribed: bool = False
 def _ljspeech_header(rows: list[list[str]]) -> Header:
     """LJSpeech's third cell spells out the numbers. Its imitators put the speaker there.
 
-    Piper's second cell is the speaker, which shows by being the same before different texts.
+    Piper's second cell is the speaker, which shows by being the same before different texts, or
+    by being a name before every sentence.
     """
     full = [row for row in rows if len(row) > 2 and row[2].strip()]
     is_spelled_out = 2 * sum(len(row[2]) for row in full) >= sum(len(row[1]) for row in full)
     names = ["audio", "text", _SPELLED_OUT if is_spelled_out else "speaker"]
-    if 0 < 2 * len({row[1] for row in full}) <= len({row[2] for row in full}) and is_spelled_out:
+    repeats = 2 * len({row[1] for row in full}) <= len({row[2] for row in full})
+    are_names = all(_NAME.fullmatch(row[1]) and len(row[2].split()) > 2 for row in full)
+    if full and is_spelled_out and (repeats or are_names):
         names = ["audio", "speaker", "text"]
     return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
 

@@ -59,7 +59,8 @@ def read_treebank(shard: TextShard) -> Iterator[list[Analysis] | Rejection]:
 
 def _is_wordless(sentence: list[Analysis] | Rejection) -> bool:
     """Some treebanks may not publish their text, and have `_` for every word."""
-    return isinstance(sentence, list) and all(w.stems == (f"{w.tag}:_",) for w in sentence)
+    words = sentence if isinstance(sentence, list) else []
+    return len(words) > 1 and all(word.stems == (f"{word.tag}:_",) for word in words)
 
 
 def _in_standard_columns(span: TextSpan, encoding: str) -> Callable[[str], str]:

@@ -20,7 +20,7 @@ from corpusmill.workflow.planning.planner import Argument
 
 COUNT = Stage("count_words", f"{__package__}.train:count_words", 3, "vocab")
 TRAIN = Stage("train_analyzer", f"{__package__}.train:train_analyzer", 2, "vocab")
-ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 4, "vocab")
+ANALYSE = Stage("analyse_text", f"{__package__}.analyse:analyse_text", 5, "vocab")
 
 _COUNTING_PER_MB = Cost(mem_mb=20, seconds=1, disk_mb=2)
 _TRAINING = Cost(mem_mb=100, seconds=4)  # SciPy, and the subword model.

@@ -18,8 +18,8 @@ from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, as_json
 
 GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 2, "words")
-TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 8, "words")
-ALIGN = Stage("align", f"{__package__}.align:align_shard", 8, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 9, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 9, "words")
 
 _SPELLING_KEYS = ("lexicon", "graphemes")
 _TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)

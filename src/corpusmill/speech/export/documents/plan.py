@@ -14,7 +14,7 @@ from corpusmill.workflow.planning.planner import Argument
 
 TEXTGRIDS = Stage("export_textgrids", f"{__package__}.textgrids:export_textgrids", 7, "words")
 ELAN_FILES = Stage("export_elan", f"{__package__}.elan:export_elan", 5, "words", holds_paths=True)
-SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 5, "words")
+SUBTITLES = Stage("export_subtitles", f"{__package__}.subtitles:export_subtitles", 6, "words")
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
