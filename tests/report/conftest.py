@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+from contextlib import contextmanager
 
 import pytest
 from filelock import FileLock
@@ -44,15 +46,41 @@ def _write_speech(speaker):
     (speaker / "broken.txt").write_text("Never heard.")
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=["firefox", "chromium"])
+def browser(request, tmp_path_factory):
     """Not for longer, since Snakemake cannot run in a process while Playwright's loop does."""
     api = pytest.importorskip("playwright.sync_api")
+    launch = _firefox if request.param == "firefox" else _chromium
+    with (
+        api.sync_playwright() as playwright,
+        launch(playwright, tmp_path_factory.mktemp("browser")) as launched,
+    ):
+        yield launched
+
+
+def _chromium(playwright, _):
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if not program:
         pytest.skip("no chromium on PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_QUIET_BROWSER)
+    return playwright.chromium.launch(executable_path=program, args=_QUIET_BROWSER)
+
+
+@contextmanager
+def _firefox(playwright, folder):
+    """An ordinary Firefox, over WebDriver BiDi. It plays only to a sound server, so it gets one."""
+    if not (program := os.environ.get("CORPUSMILL_FIREFOX")):
+        pytest.skip("CORPUSMILL_FIREFOX names no Firefox")
+    socket = folder / "sound"
+    modules = ["module-null-sink norewinds=1", f"module-native-protocol-unix socket={socket}"]
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={one}" for one in modules)]
+    own = {"PATH": os.environ["PATH"], "HOME": str(folder), "PULSE_SERVER": f"unix:{socket}"}
+    options = {"channel": "moz-firefox", "executable_path": program, "env": own}
+    with subprocess.Popen(command, env=own, stderr=subprocess.DEVNULL) as sound:
+        try:
+            with playwright.firefox.launch(**options) as launched:
+                yield launched
+        finally:
+            sound.terminate()
 
 
 @pytest.fixture(scope="module")

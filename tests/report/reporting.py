@@ -31,6 +31,23 @@ window.nextPlayed = () => new Promise((resolve) => {
 });
 """
 """Notes each stretch that a page has played to its end, as it was given to the audio's clock."""
+OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+_FROM_THE_LEFT = """(element) => {
+  const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), placed = [];
+  while (texts.nextNode()) [...texts.currentNode.data].forEach((sign, at) => {
+    const range = new Range();
+    range.setStart(texts.currentNode, at), range.setEnd(texts.currentNode, at + 1);
+    if (/[!-~]/.test(sign)) placed.push([range.getBoundingClientRect().x, sign]);
+  });
+  return placed.sort((a, b) => a[0] - b[0]).map((pair) => pair[1]).join("");
+}"""
+TAGGED = "ذهب [noise] [far off] الولد <i>إلى</i> المدرسة"
+TAGGED_FROM_THE_LEFT = "</i><i>[faroff][noise]"
+
+
+def ascii_from_the_left(locator) -> str:
+    """As the signs lie on the screen. A bracket that was turned lies at the wrong end."""
+    return locator.evaluate(_FROM_THE_LEFT)
 
 
 def recording(path: Path, samples: np.ndarray, channel=None) -> AudioSource:
@@ -80,13 +97,12 @@ def report(folder: Path, corpora: dict[str, list[list[Piece]]], rejections=(), *
             write_pieces(shards[-1], pieces)
         rejected.append(folder / "speech" / name / "rejected.tsv")
         write_rejections(rejected[-1], rejections)
-    lists = ("networks", "realigned", "tokenizers", "text_rejected", "analyses")
+    lists = ("networks", "realigned", "tokenizers", "text_rejected", "analyses", "indexes")
     absent = {key: [] for key in lists} | dict.fromkeys(("hmm", "vocab", "mlm_index", "probe"))
+    absent |= {"audio_rejected": [], "speech_rejected": rejected, "pieces": shards}
     page, summary = folder / "report.html", folder / "summary.json"
     outputs = {"page_out": page, "summary_out": summary}
-    write_report(
-        ["words"], [], dict.fromkeys(corpora, folder), rejected, shards, **absent | inputs | outputs
-    )
+    write_report(["words"], [], dict.fromkeys(corpora, folder), **absent | inputs | outputs)
     return page, json.loads(summary.read_bytes())
 
 

@@ -1,6 +1,7 @@
-"""The page in headless Chromium. `visit` also checks for console errors and network requests."""
+"""The page in Chromium and Firefox. `visit` also checks for console errors and network requests."""
 
 import json
+import re
 
 import pytest
 
@@ -8,8 +9,16 @@ from corpusmill.records import Rejection
 from corpusmill.report.morphemes import GlossedMorpheme, GlossedWord
 from corpusmill.report.rendering import _templates
 from corpusmill.report.text import Passage
-from corpusmill.speech.segments.pieces import TimedWord
-from tests.report.reporting import noise, piece, report
+from corpusmill.speech.segments.pieces import TimedPhone, TimedWord
+from tests.report.reporting import (
+    OVERFLOW,
+    TAGGED,
+    TAGGED_FROM_THE_LEFT,
+    ascii_from_the_left,
+    noise,
+    piece,
+    report,
+)
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -55,7 +64,7 @@ def test_a_words_times_show_without_a_pointer(page):
     figure = page.locator(".excerpt").first
     word, _, start, end, score = figure.locator("tbody tr").first.locator("> *").all_text_contents()
     figure.locator(".transcript .word").first.focus()
-    said = figure.locator("output").inner_text()
+    said = figure.locator("output").text_content()
     assert said == f"{word}\u200e: {start} to {end} s, score {score}"
 
 
@@ -85,15 +94,20 @@ def test_a_screen_reader_is_told_which_words_are_masked(page):
     assert "▁" not in page.locator("main").inner_text()
 
 
-def test_it_fits_a_phone_in_light_and_dark(page):
+def test_it_fits_a_phone(page):
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert page.evaluate(OVERFLOW) == 0
     is_cut_off = "parts => parts.filter(part => part.scrollWidth > part.clientWidth).length"
     assert page.locator("nav div, .table, .excerpt").evaluate_all(is_cut_off) == 0
     assert page.locator("h2").first.inner_text() == "What needs attention"
     label = page.locator("svg text").first
     assert label.bounding_box()["height"] >= 10
-    colours = set()
+
+
+def test_it_follows_the_dark_setting(browser, page):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Firefox cannot be told to change its colour scheme")
+    label, colours = page.locator("svg text").first, set()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         colours.add(label.evaluate("text => getComputedStyle(text).fill"))
@@ -116,7 +130,7 @@ def test_transcripts_and_ids_stay_text(tmp_path, visit):
         HOSTILE[n] for n in (0, 2, 1)
     ]
     assert (page.locator("script").count(), page.locator("img").count()) == (1, 1)
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert page.evaluate(OVERFLOW) == 0
 
 
 @pytest.fixture(scope="module")
@@ -151,15 +165,84 @@ def test_mixed_directions_stand_in_reading_order(scripts):
     assert shown == MIXED_FROM_THE_LEFT
 
 
-def test_mixed_directions_in_analyses_and_items(tmp_path, visit):
-    stems = ["T:▁O", "T:K", *(f"I:{word}" for word in MIXED[2:])]
-    words = [GlossedWord("I#1", [GlossedMorpheme(stem, True)]) for stem in stems]
-    template = """{% import "parts.html" as parts %}<meta charset="utf-8">
+def passage_page(folder, visit, stems, masked=()):
+    words = [
+        GlossedWord("I#1", [GlossedMorpheme(stem, True)], "masked" * (number in masked))
+        for number, stem in enumerate(stems)
+    ]
+    template = """{% import "parts.html" as parts %}<!doctype html><meta charset="utf-8">
     <style>{% include "style.css" %}</style>{{ parts.passage(shown, true) }}"""
-    html = _templates().from_string(template).render(shown=Passage(0, words, 7, True))
-    (tmp_path / "page.html").write_text(html, encoding="utf-8")
-    page = visit(tmp_path / "page.html", width=900)
+    html = _templates().from_string(template).render(shown=Passage(0, words, len(words), True))
+    (folder / "page.html").write_text(html, encoding="utf-8")
+    return visit(folder / "page.html", width=900)
+
+
+def test_mixed_directions_in_analyses_and_items(tmp_path, visit):
+    page = passage_page(tmp_path, visit, ["T:▁O", "T:K", *(f"I:{word}" for word in MIXED[2:])])
     assert from_the_left(page.locator(".token")) == MIXED_FROM_THE_LEFT[:-1]
+
+
+def test_tags_keep_their_order_and_their_brackets_in_right_to_left_text(tmp_path, visit):
+    path, _ = report(tmp_path, {"c": [[piece("a", noise(tmp_path / "a.wav", 4), TAGGED)]]})
+    assert ascii_from_the_left(visit(path, 900).locator(".transcript")) == TAGGED_FROM_THE_LEFT
+    page = passage_page(tmp_path, visit, [f"I:{one}" for one in re.findall(r"\w+|\S", TAGGED)])
+    assert ascii_from_the_left(page.locator(".passage")) == TAGGED_FROM_THE_LEFT
+
+
+def test_no_box_of_a_sample_is_empty_or_cuts_a_mark_from_its_letter(tmp_path, visit):
+    stems = ["T:▁", "T:ว", "T:\u0e31น", "T:น", "T:\u0e35\u0e49", "I:▁a", "I:\u200b", "T:▁", "T:b"]
+    page = passage_page(tmp_path, visit, stems, masked=(0, 2, 3))
+    shown = ["␣", "ว", "◌\u0e31น", "น", "◌\u0e35\u0e49", "a", "U+200B", "", "b"]
+    assert page.locator(".position b").all_text_contents() == shown
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory, visit):
+    """A label, a note, and a word whose second phone lasts 20 ms."""
+    folder = tmp_path_factory.mktemp("labelled")
+    phones = TimedPhone("h", 1, 1.1), TimedPhone("i", 1.1, 1.12), TimedPhone("m", 1.12, 1.5)
+    words = [
+        TimedWord("ANN:", 1, 1, 0, True, role="label"),
+        TimedWord("him", 1, 1.5, 0.9, False, phones),
+        TimedWord("[laughs]", 1.5, 2, 0, True, role="note"),
+    ]
+    one = piece("a", noise(folder / "a.wav", 3), words=words, start_s=0.5, duration_s=2)
+    return visit(report(folder, {"c": [[one]]})[0], width=900)
+
+
+def test_labels_and_notes_are_no_failed_timings(labelled):
+    assert labelled.locator(".notices li").all_inner_texts()[0].startswith("Fine")
+    assert labelled.locator(".excerpt :is(.guessed, .poor)").count() == 0
+    assert labelled.locator(".transcript .unspoken").all_inner_texts() == ["ANN:", "[laughs]"]
+
+
+def test_a_short_phone_is_reached_by_keyboard_and_plays_alone(labelled):
+    labelled.locator(".play").focus()
+    for key in ("Tab", "Tab", "Tab"):  # Firefox stops at what scrolls, too.
+        if not labelled.locator(".phones :focus").count():
+            labelled.keyboard.press(key)
+    for key in ("ArrowRight", "Enter"):
+        labelled.keyboard.press(key)
+    heard = labelled.evaluate("nextPlayed()")
+    assert (heard["offset"], heard["duration"]) == pytest.approx((0.6, 0.02))
+    assert labelled.locator("output").text_content() == "i\u200e: 1.10 to 1.12 s"
+
+
+def test_suspects_are_summed_up_by_recording(tmp_path, visit):
+    source, whole = noise(tmp_path / "a.wav", 1), {"fills_file": True, "suspect": True}
+    swapped = [
+        piece(f"{name}+{n}", source, source_id=name, utterance=name, **whole)
+        for name, segments in (("monday", 20), ("tuesday", 25))
+        for n in range(segments)
+    ]
+    path, _ = report(tmp_path, {"c": [swapped, [piece("short", source, **whole)]]})
+    page = visit(path, 340)
+    assert page.locator(".notices a").inner_text().endswith("46 segments, of 3 recordings.")
+    assert page.locator(".chips bdi").all_inner_texts() == [
+        "tuesday (25 of 25)",
+        "monday (20 of 20)",
+        "short",
+    ]
 
 
 def test_a_word_wider_than_the_screen_keeps_its_label_in_view(scripts):

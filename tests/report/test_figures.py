@@ -128,7 +128,7 @@ def test_unspoken_text_gets_the_speech_around_it(source):
 
 
 def test_every_suspect_and_rejection_is_named_up_to_a_stated_limit(tmp_path, source):
-    pieces = [piece(f"doubt-{n}", source, suspect=True) for n in range(40)]
+    pieces = [piece(f"doubt-{n}", source, suspect=True, fills_file=True) for n in range(40)]
     rejections = [Rejection(f"lost-{n}", "list:1", "missing_audio", "") for n in range(5003)]
     page, summary = report(tmp_path, {"c": [pieces]}, rejections)
     text = page.read_text(encoding="utf-8")
@@ -167,17 +167,15 @@ def test_the_direction_is_that_of_the_speech(text, direction):
     assert direction_of(text) == direction
 
 
-def test_training_sets_are_counted_and_a_leak_needs_attention(tmp_path, source):
-    size = {"examples": 1234, "speakers": 2, "words": 9, "hours": 1}
-    such_as = {"speakers": ["ann"], "audio": [], "sentences": []}
-    pair = {"splits": ["train", "dev"], "speakers": 1, "audio": 0, "sentences": 0}
-    sets = {"splits": {"train": size, "dev": size}, "untranscribed": {"noise": size}}
-    sets |= {"left_out": {"too_short": 7}, "overlaps": [pair | {"such_as": such_as}]}
-    write_json(tmp_path / "sets.json", sets)
-    page, summary = report(tmp_path, {}, datasets=tmp_path / "sets.json")
-    assert findings(summary) == ["`train` and `dev` share 1 speaker."]
-    text = page.read_text(encoding="utf-8")
-    assert text.count("<td>1,234</td>") == 3 and "too_short</code></th><td>7<" in text
+def test_only_trusted_training_speech_counts_as_learned_from(tmp_path, source):
+    others = [{"split": "test"}, {"suspect": True}]
+    pieces = [piece(f"u{n}", source, duration_s=400, **own) for n, own in enumerate(others)]
+    step = {"iteration": 1, "log_likelihood": -1, "gaussians": 9}
+    write_json(tmp_path / "history.json", {"iterations": [step]})
+    _, summary = report(
+        tmp_path, {"c": [[*pieces, piece("a", source, duration_s=28)]]}, hmm=tmp_path
+    )
+    assert findings(summary)[-1] == "The aligner learned from only 28.0 s of speech."
 
 
 def test_audio_that_has_gone_costs_only_its_player(tmp_path, source):

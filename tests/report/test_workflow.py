@@ -29,7 +29,7 @@ def test_the_figures_are_those_of_the_outputs(built):
     (rejection,) = read_rejections(folder / "rejected.tsv")
     assert [row["reason"] for row in speech["rejections"]] == [rejection.reason]
     assert findings(summary)[0] == "1 of 11 records was left out."
-    assert any("The aligner learned from only" in finding for finding in findings(summary))
+    assert sum(finding.startswith("The aligner") for finding in findings(summary)) == 1
     assert summary["text"]["pages"]["documents"] == 21
     assert abs(summary["mlm"]["masking"]["rate"] - 0.15) < 0.03
     (vocab,) = [row for row in summary["resources"] if row["rule"] == "build_vocabularies"]
@@ -57,6 +57,8 @@ def test_it_follows_what_it_describes(built):
     [
         (["report"], ["features", "tokenizers", "words", "egs", "splice", "vocab", "mlm"]),
         (["egs", "report"], ["features", "words", "egs"]),
+        (["tokenizers", "report"], ["features", "tokenizers", "words"]),
+        (["splice", "report"], ["features", "splice"]),
         (["probe", "report"], ["vocab", "mlm", "probe"]),
     ],
 )

@@ -1,4 +1,4 @@
-"""Searching and deciding in Chromium, on a folder that needed no aligning."""
+"""Searching and deciding in Chromium and Firefox, on a folder that needed no aligning."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ import soundfile
 from corpusmill.formats.decisions import FILE, Decision, add_decision, read_decisions
 from tests.compatibility.users_work import reviewing
 from tests.corpora.writing import write
+from tests.report.reporting import TAGGED, TAGGED_FROM_THE_LEFT, ascii_from_the_left
 from tests.review.pretend import WORD_S, pretend_build
 from tests.support import Project
 
@@ -18,6 +19,7 @@ TEXTS = {
     "french": "Voici l’homme qui [il rit] parle <i> bien",
     "arabic": "ذَهَبَ الوَلَدُ",
     "long": " ".join(f"w{n}" for n in range(120)),
+    "tagged": TAGGED.replace("ذهب", "جاء"),
     "gone": "dropped before alignment",
     "latin1": "café".encode("latin-1"),
 }
@@ -58,7 +60,7 @@ def search(page, phrase):
 
 def type_text(page, text):
     page.get_by_role("button", name="Retype").click()
-    page.get_by_label("Transcript").fill(text)
+    page.get_by_label("Transcript", exact=True).fill(text)
 
 
 def new_decisions(page, served):
@@ -128,3 +130,40 @@ def test_what_is_typed_outlasts_a_search_and_is_saved_by_keep(page, served):
         ("french", "retype", "Voici la femme"),
         ("french", "keep", ""),
     ]
+
+
+def test_tags_keep_their_order_and_their_brackets_in_right_to_left_text(page):
+    search(page, "tagged")
+    for place in ("#rows .text", ".transcript"):
+        assert ascii_from_the_left(page.locator(place)) == TAGGED_FROM_THE_LEFT
+
+
+def test_a_dropped_segment_shows_its_decision_and_its_speaker(page):
+    assert search(page, "w100") == ["long+0003"]
+    assert page.locator("#rows .decision").inner_text() == "drop"
+    assert page.locator("#rows .hint").inner_text().startswith("ann")
+
+
+def test_after_a_rebuild_each_retyping_is_shown_on_its_own_rows(browser, tmp_path):
+    """One file of two namesakes is retyped, and one segment is retyped as nothing."""
+    settings = {"speech": {"corpora": {"c": {"path": "audio"}}}, "max_rejected_share": 1}
+    (project := Project(tmp_path, settings)).save()
+    write(tmp_path / "audio/ann/long.txt", TEXTS["long"])
+    (tmp_path / "audio/bob").mkdir()
+    for seconds, name in enumerate(("ann/long", "ann/untold", "bob/untold"), 30):
+        soundfile.write(tmp_path / f"audio/{name}.wav", np.zeros(8000 * seconds), 8000)
+    with reviewing(pretend_build(project.config)) as review, browser.new_page() as page:
+        page.goto(review.address)
+        for phrase, text in (("untold", "told"), ("w50", "")):
+            search(page, phrase)
+            type_text(page, text)
+            page.keyboard.press("Enter")
+            page.evaluate("steps")
+        pretend_build(project.config)
+        page.reload()
+        search(page, "untold")
+        assert sorted(page.locator("#rows .decision").all_text_contents()) == ["", "retype"]
+        search(page, "w39")
+        page.get_by_role("button", name="Undo this").click()
+        page.evaluate("steps")
+    assert [one.new_text for one in read_decisions(project.results)] == ["told"]

@@ -1,4 +1,4 @@
-"""The review page in Chromium, served by the real command, through real builds."""
+"""The review page in Chromium and Firefox, served by the real command, through real builds."""
 
 import json
 import re
@@ -14,7 +14,7 @@ import soundfile
 from corpusmill.files import read_json
 from corpusmill.formats.decisions import read_decisions
 from corpusmill.formats.rejections import DROPPED, read_rejections
-from tests.report.reporting import LISTENER
+from tests.report.reporting import LISTENER, OVERFLOW
 from tests.support import BIN, ROOT, Project
 from tests.workflow.corpus import contents
 
@@ -103,7 +103,7 @@ def test_a_hit_plays_on_a_phone(project, page):
         (first["start"], last["end"] - first["start"]), abs=0.001
     )
     assert page.locator(".phones div").count() == sum(len(w["phones"]) for w in line["words"])
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate(OVERFLOW) == 0
 
 
 def test_the_page_needs_its_token_and_passes_it_on(browser, address, page):
@@ -142,7 +142,9 @@ def test_what_is_typed_outlasts_a_look_at_another_row_until_it_is_cancelled(page
     assert opened() == written
 
 
-def test_decisions_made_by_keyboard_last_through_a_rebuild(project, page):
+def test_decisions_made_by_keyboard_last_through_a_rebuild(browser, project, page):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("it changes the build, so it runs once, and last")
     before, corpus = lines_of(project), contents(project.folder / "audio")
     segments = [line for line in before.values() if line["utterance"] == "long"]
     (unspoken,) = [line for line in segments if "jellyfish" in line["text"]]

@@ -1,6 +1,6 @@
 """What in a build needs a person's attention, and what they can do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +9,6 @@ from corpusmill.report.figures import Figures
 from corpusmill.report.rejections import Reason, faults
 from corpusmill.report.speech import SpeechFigures
 from corpusmill.report.text import TextFigures
-from corpusmill.speech.selection.summary import SHARED_NOUNS
 from corpusmill.wording import count, duration, percent
 
 _LITTLE_SPEECH_S = 300
@@ -30,7 +29,7 @@ class Notice:
     level: Literal["warning", "note"]
     """A warning is about data that was lost or is probably wrong."""
     section: str
-    """The key of summary.json that has the figures."""
+    """The key of summary.json that has the figures. Empty for a warning of the plan."""
     corpus: str | None
     finding: str
     advice: str
@@ -46,22 +45,24 @@ class Notice:
         return f"{where}{self.finding}{examples}"
 
 
-def notices(figures: Figures) -> list[Notice]:
-    """Warnings come first."""
+def notices(figures: Figures, warned: Sequence[Notice] = ()) -> list[Notice]:
+    """Warnings come first. What a job has `warned` of is not said again."""
     found: list[Notice] = []
     for name, speech in figures.speech.items():
         found += _rejections("speech", name, speech.rejections, speech.utterances)
-        found += _alignments(name, speech)
+        found += _suspects(name, speech)
+        found += _guesses(name, speech)
         found += _rare_letters(name, speech)
+    for name, audio in figures.audio.items():
+        found += _rejections("audio", name, audio.rejections, audio.kept)
     for name, text in figures.text.items():
         found += _rejections("text", name, text.rejections, text.sentences)
         found += _repeats(name, text)
-    found += _overlaps(figures.datasets) if figures.datasets else ()
-    found += _doubted(figures.recogniser) if figures.recogniser else ()
-    found += _little_speech(figures)
+    said = " ".join(notice.finding for notice in warned)
+    found += _little_speech(figures) if "speech to learn from" not in said else ()
     found += _little_text(figures)
     found += _tokenizers(figures.tokenizers)
-    found += _vocab(figures.vocab) if figures.vocab else ()
+    found += _vocab(figures.vocab) if figures.vocab and "<UNK>" not in said else ()
     found += _items(figures.mlm) if figures.mlm else ()
     found += _probe(figures.probe) if figures.probe else ()
     return sorted(found, key=lambda notice: notice.level != "warning")
@@ -80,20 +81,21 @@ def _rejections(section: str, corpus: str, reasons: list[Reason], kept: int) -> 
     yield Notice("warning", section, corpus, finding, advice, examples, unnamed)
 
 
-def _alignments(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
-    if speech.suspect:
-        finding = f"The transcript looks wrong in {count(speech.suspect, speech.cut_noun)}."
-        advice = (
-            "Run `corpusmill review` on this folder to hear each one, and keep, drop or retype it. "
-            "They stay out of `train` unless `speech.align.drop_suspect` is false."
-        )
-        examples = [sample.name for sample in speech.suspects[:_EXAMPLES]]
-        unnamed = speech.suspect - len(examples)
-        yield Notice("warning", "speech", corpus, finding, advice, examples, unnamed)
-    if stale := len(speech.decisions.not_applied) if speech.decisions else 0:
-        finding = f"{count(stale, 'decision')} {_were(stale)} not applied."
-        advice = "Review these records again, and delete the old lines, which are listed below."
-        yield Notice("warning", "speech", corpus, finding, advice)
+def _suspects(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
+    if not speech.suspect:
+        return
+    recordings, total = speech.suspect_recordings, speech.recordings_with_suspects
+    where = f", of {count(total, 'recording')}" if total < speech.suspect else ""
+    finding = f"The transcript looks wrong in {count(speech.suspect, speech.cut_noun)}{where}."
+    advice = "Run `corpusmill review` on this folder to hear each one, and keep, drop or retype it."
+    if any(one.suspect > max(1, one.cuts / 2) for one in recordings):
+        advice = f"Where most of a recording is suspect, it may have another's transcript. {advice}"
+    advice += " They stay out of `train` unless `speech.align.drop_suspect` is false."
+    examples = [one.summed_up for one in recordings[:_EXAMPLES]]
+    yield Notice("warning", "speech", corpus, finding, advice, examples, total - len(examples))
+
+
+def _guesses(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
     if guessed := speech.guessed_words:
         finding = f"The timing of {count(guessed, 'word')} is a guess."
         advice = "The aligner did not know or find the sound. Spell out numbers and symbols."
@@ -116,26 +118,8 @@ def _rare_letters(corpus: str, speech: SpeechFigures) -> Iterator[Notice]:
         )
 
 
-def _overlaps(datasets: dict[str, Any]) -> Iterator[Notice]:
-    for pair in datasets["overlaps"]:
-        for kind, noun in SHARED_NOUNS.items():
-            if shared := pair[kind]:
-                finding = f"`{'` and `'.join(pair['splits'])}` share {count(shared, noun)}."
-                advice = "Scores on the held-out split will be better than on new data."
-                names = pair["such_as"][kind][:_EXAMPLES]
-                yield Notice(
-                    "warning", "datasets", None, finding, advice, names, shared - len(names)
-                )
-
-
-def _doubted(scores: dict[str, Any]) -> Iterator[Notice]:
-    if scores["doubt"]:
-        finding, _, advice = scores["doubt"].partition(". ")
-        yield Notice("warning", "recogniser", None, f"{finding}.", advice)
-
-
 def _little_speech(figures: Figures) -> Iterator[Notice]:
-    seconds = 3600 * sum(speech.hours for speech in figures.speech.values())
+    seconds = 3600 * sum(speech.trusted_hours for speech in figures.speech.values())
     if figures.training and figures.training.iterations and seconds < _LITTLE_SPEECH_S:
         finding = f"The aligner learned from only {duration(seconds)} of speech."
         advice = (

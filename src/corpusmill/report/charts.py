@@ -46,6 +46,8 @@ _STYLE = {
 def histogram(edges: Sequence[float], counts: Sequence[int], x_label: str) -> Markup:
     with _axes(x_label) as axes:
         _bars(axes, np.array(edges), counts)
+        if edges[-1] - edges[0] < 0.1:  # Its labels have many digits.
+            axes.locator_params(axis="x", nbins=3)
         return _svg(axes)
 
 

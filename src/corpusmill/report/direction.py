@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise, starmap
 from typing import Literal
 
 import regex
@@ -25,18 +25,33 @@ def direction_of(text: str) -> Direction:
     return "rtl" if rtl and rtl * (1 + (_of_word(words[0]) == "rtl")) >= ltr else "ltr"
 
 
+def by_note(words: list[str]) -> list[range]:
+    """The numbers of the words, singly, but with those of one note together."""
+    text = " ".join(words)
+    inside = {at for note in NOTE.finditer(text) for at in range(*note.span())}
+    spaces = enumerate(accumulate(len(word) + 1 for word in words), 1)
+    return [*starmap(range, pairwise([0, *(n for n, end in spaces if end - 1 not in inside)]))]
+
+
 def runs(words: list[str], base: Direction) -> list[tuple[Direction, int]]:
     """The direction and length of each run of words, for words that are drawn as boxes.
 
     As in Unicode's algorithm, a number follows the word before it, and a mark takes the direction
-    that both its neighbours have, or else the base.
+    that both its neighbours have, or else the base. A note stands as a mark does, and has its own
+    direction inside.
     """
+    groups = [" ".join(words[n] for n in group) for group in by_note(words)]
+    outside = [NOTE.sub("", group) for group in groups]
     own: list[Direction | None] = []
-    for word, before in zip(words, _carried(map(_of_word, words), base), strict=True):
+    for word, before in zip(outside, _carried(map(_of_word, outside), base), strict=True):
         own.append(before if any(map(str.isalnum, word)) else None)
     sides = zip(_carried(own, base), reversed(_carried(reversed(own), base)), strict=True)
-    resolved = (left if left == right else base for left, right in sides)
-    return [(direction, len(list(run))) for direction, run in groupby(resolved)]
+    keys: list[tuple[Direction, int | None]] = []
+    for group, text, (left, right) in zip(by_note(words), groups, sides, strict=True):
+        around = left if left == right else base
+        inside = _of_word(text) or around
+        keys += [(inside, None if inside == around else group.start)] * len(group)
+    return [(direction, len(list(run))) for (direction, _), run in groupby(keys)]
 
 
 def _of_word(word: str) -> Direction | None:

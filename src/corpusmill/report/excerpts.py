@@ -79,7 +79,7 @@ def sound_of(track: Track, start_s: float, end_s: float) -> Sound:
 
 def _stretch(piece: Piece) -> tuple[float, float]:
     if piece.duration_s > _MAX_S:
-        worst = min(piece.words, key=lambda word: word.score)
+        worst = min(piece.words, key=lambda word: (bool(word.role), word.score))
         start_s = max(piece.start_s, min(worst.start - _MAX_S / 2, piece.end_s - _MAX_S))
         return start_s, start_s + _MAX_S
     needs_context = piece.suspect and piece.id != piece.utterance

@@ -1,8 +1,9 @@
 """All of a build's figures: what summary.json holds, and what the page is drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from corpusmill.report.rejections import AudioFigures
 from corpusmill.report.resources import Usage
 from corpusmill.report.speech import SpeechFigures
 from corpusmill.report.text import TextFigures
@@ -24,6 +25,8 @@ class Figures:
     mlm: dict[str, Any] | None
     probe: dict[str, Any] | None
     resources: list[Usage]
+    audio: dict[str, AudioFigures] = field(default_factory=dict)
+    """Of the corpora that were read, but not aligned."""
     datasets: dict[str, Any] | None = None
     sifted: dict[str, Any] | None = None
     """Of the text corpora in which something was repaired or dropped."""

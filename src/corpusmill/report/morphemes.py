@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import regex
+
 from corpusmill.formats.arrays import offsets_of
 from corpusmill.formats.text.analyses import Analyses
 from corpusmill.text.mlm.item import Item
@@ -10,6 +12,8 @@ from corpusmill.text.vocab.vocabularies import Vocabularies
 
 _PREFIX, _SUFFIX, _SUBWORD = "PRE:", "SUF:", "T:"
 _WORD_START = "▁"
+_MARK = regex.compile(r"[\p{M}\p{GCB=SpacingMark}]")
+_SHAPELESS = regex.compile(r"[\p{Z}\p{C}]*")
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,18 @@ class GlossedMorpheme:
     def text(self) -> str:
         """Of the stem `GROUP:text`, or the affix `GROUP:slot:text`. A gloss names its slot."""
         *names, text = self.name.split(":", 1 if self.is_stem else 2)
-        if self.is_subword:
-            return text.removeprefix(_WORD_START)
+        if self.is_subword or _WORD_START in text:
+            return text.replace(_WORD_START, "")
         is_named = self.is_gloss and len(names) == 2 and not names[1].isdecimal()
         return f"{names[1]}={text}" if is_named and text else text or self.name
+
+    def shown(self, is_boxed: bool) -> str:
+        """A box would part a mark from its letter, and would look empty around a bare space."""
+        if self.is_subword and not is_boxed:
+            return self.text
+        if _SHAPELESS.fullmatch(self.text):
+            return " ".join(f"U+{ord(one):04X}" for one in self.text) or "␣"
+        return f"◌{self.text}" if _MARK.match(self.text) else self.text
 
     @property
     def is_subword(self) -> bool:

@@ -23,6 +23,19 @@ from corpusmill.speech.segments.pieces import Piece
 DETAILED_CORPORA = 8
 """Of each kind, this many corpora have sections of their own. The others have a table row."""
 
+_SECTIONS = {
+    "speech": "Speech",
+    "training": "Aligner",
+    "audio": "Audio",
+    "datasets": "Training sets",
+    "recogniser": "Recogniser",
+    "tokenizers": "Tokenizers",
+    "sifted": "Cleaning",
+    "text": "Text",
+    "vocab": "Vocabulary",
+    "mlm": "Masked LM",
+    "probe": "Probe",
+}
 _MAX_PAGE_BYTES = 9_500_000
 _MAX_BYTES_WITHOUT_PLAYERS = 5_000_000
 _PLAYERS_PLACE = "<!--players-->"  # One for each corpus. Escaped text cannot contain it.
@@ -50,6 +63,7 @@ def render_page(figures: Figures, notices: list[Notice], samples: Samples) -> by
     """Every list and string on the page is bounded, and the players get the room that is left."""
     context = vars(figures) | {
         "notices": notices,
+        "sections": {key: label for key, label in _SECTIONS.items() if getattr(figures, key)},
         "samples": samples,
         "charts": charts,
         "measures": MEASURES,

@@ -67,6 +67,20 @@ class Reason:
         return row.source
 
 
+@dataclass(frozen=True)
+class AudioFigures:
+    kept: int
+    rejected: int
+    rejections: list[Reason]
+
+
+def audio_figures(rejected: Path, feats_scp: Path) -> AudioFigures:
+    reasons = reasons_of(rejected)
+    with feats_scp.open("rb") as lines:
+        kept = sum(1 for _ in lines)
+    return AudioFigures(kept, sum(reason.count for reason in faults(reasons)), reasons)
+
+
 def remedy_for(reason: str) -> str:
     return _REMEDIES.get(reason, _ANY_REMEDY)
 

@@ -16,6 +16,7 @@ from corpusmill.formats.decisions import Decided
 from corpusmill.report.alphabet import Alphabet, Character
 from corpusmill.report.outliers import SuggestedBound, suggest_bounds
 from corpusmill.report.rejections import MAX_NAMED, Reason, faults, reasons_of
+from corpusmill.report.suspects import RecordingTally, SuspectTally
 from corpusmill.speech.segments.pieces import Piece, PieceShard
 
 _WORST, _TYPICAL = 5, 3
@@ -61,6 +62,8 @@ class SpeechFigures:
     utterances: int
     cuts: int
     hours: float
+    trusted_hours: float
+    """Those of `train` that are not suspect, which is the most that the aligner learns from."""
     speakers: int
     words: int
     suspect: int
@@ -81,6 +84,8 @@ class SpeechFigures:
     typical: list[ScoredCut]
     suspects: list[ScoredCut]
     """From the lowest score up."""
+    recordings_with_suspects: int
+    suspect_recordings: list[RecordingTally]
     decisions: Decided | None
 
     @property
@@ -97,6 +102,7 @@ class SpeechSurvey:
         self._measures: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._scores, self._suspect = self._measures["score"], array("b")
         self._suspects: list[ScoredCut] = []
+        self._recordings, self._trusted_s = SuspectTally(), 0.0
         self._speakers: dict[str, Speaker] = {}
         self._alphabet = Alphabet()
         self._guessed: Counter[str] = Counter()
@@ -114,6 +120,7 @@ class SpeechSurvey:
             utterances=self._utterances,
             cuts=len(self._scores),
             hours=round(sum(self._measures["duration_s"]) / 3600, 6),
+            trusted_hours=round(self._trusted_s / 3600, 6),
             speakers=len(speakers),
             words=self._words,
             suspect=sum(self._suspect),
@@ -131,6 +138,8 @@ class SpeechSurvey:
             worst=[*map(ScoredCut.of, self.worst)],
             typical=[*map(ScoredCut.of, self.typical)],
             suspects=self._suspects,
+            recordings_with_suspects=len(self._recordings),
+            suspect_recordings=self._recordings.worst(),
             decisions=_decisions(rejected.with_name("summary.json")),
         )
 
@@ -142,6 +151,8 @@ class SpeechSurvey:
                 self._measures[name].append(value)
             self._suspect.append(piece.suspect)
             self._suspects += [ScoredCut.of(piece)] if piece.suspect else []
+            self._recordings.add(piece, name_of(piece))
+            self._trusted_s += piece.duration_s * (piece.split == "train" and not piece.suspect)
             self._words += len(piece.words)
             self._sample_rates[piece.source.sample_rate] += 1
             self._alphabet.add(piece.text, name_of(piece))

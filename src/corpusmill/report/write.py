@@ -1,6 +1,7 @@
 """The job that writes report.html and summary.json."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,11 +9,13 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from corpusmill.files import read_json, write_json
-from corpusmill.report.attention import notices
+from corpusmill.report.attention import Notice, notices
 from corpusmill.report.coverage import vocab_figures
+from corpusmill.report.datasets import dataset_figures
 from corpusmill.report.figures import VERSION, Figures
 from corpusmill.report.page import DETAILED_CORPORA, Samples, render_page
 from corpusmill.report.recogniser import example_clips
+from corpusmill.report.rejections import audio_figures
 from corpusmill.report.resources import usage_by_rule
 from corpusmill.report.speech import SpeechSurvey
 from corpusmill.report.text import (
@@ -24,8 +27,10 @@ from corpusmill.report.text import (
     text_figures,
 )
 from corpusmill.report.training import training_of
+from corpusmill.report.warned import receipts_beneath, warned
 from corpusmill.speech.recogniser.header import SCORES
 from corpusmill.text.vocab.vocabularies import Vocabularies
+from corpusmill.workflow.layout import Layout
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +40,8 @@ def write_report(
     receipts: list[Path],
     audio_roots: dict[str, Path],
     speech_rejected: list[Path],
+    audio_rejected: list[Path],
+    indexes: list[Path],
     pieces: list[Path],
     hmm: Path | None,
     networks: list[Path],
@@ -51,6 +58,10 @@ def write_report(
     sifted: Path | None = None,
     comparison: Path | None = None,
     recogniser: Path | None = None,
+    speeds: Sequence[float] = (1,),
+    bounds: Mapping[str, float] = {},
+    warnings: Sequence[str] = (),
+    output_dir: Path | None = None,
 ) -> None:
     """Describe what `targets` made. A corpus's rejected.tsv lies in the folder named after it."""
     speech = {file.parent.name: file for file in speech_rejected if file.parent.name in audio_roots}
@@ -78,19 +89,17 @@ def write_report(
         if probe
         else None,
         resources=usage_by_rule(receipts),
-        datasets=read_json(datasets) if datasets else None,
+        audio={
+            file.parent.name: audio_figures(file, *_beside(file, indexes))
+            for file in audio_rejected
+            if file.parent.name not in speech
+        },
+        datasets=dataset_figures(datasets, speeds, bounds) if datasets else None,
         sifted=sifted_figures(sifted) if sifted else None,
         recogniser=read_json(recogniser / SCORES) if recogniser else None,
         written=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    found = notices(figures)
-    for notice in found:
-        if notice.section not in (
-            "datasets",
-            "training",
-            "recogniser",
-        ):  # Those stages warn for themselves.
-            log.warning("%s", notice.in_one_line)
+    found = _findings(figures, warnings, output_dir)
     attention = [asdict(notice) for notice in found]
     summary = {"version": VERSION, "attention": attention, **to_jsonable_python(figures)}
     write_json(summary_out, summary)
@@ -104,6 +113,16 @@ def write_report(
     )
     page_out.write_bytes(render_page(figures, found, samples))
     log.info("Wrote a page of %d bytes, with %d notices.", page_out.stat().st_size, len(found))
+
+
+def _findings(figures: Figures, planned: Sequence[str], output_dir: Path | None) -> list[Notice]:
+    """All that the terminal lists. It has the others' warnings already, and is told our own."""
+    receipts = receipts_beneath("write_report", Layout(output_dir)) if output_dir else ()
+    others = warned(planned, receipts)
+    own = notices(figures, others)
+    for notice in own:
+        log.warning("%s", notice.in_one_line)
+    return sorted([*own, *others], key=lambda notice: notice.level != "warning")
 
 
 def _text_samples(

@@ -24,6 +24,7 @@ class Player {
     for (const place of [".transcript", ".tier"]) {
       figure.querySelectorAll(`${place} .word`).forEach((word, n) => this.#attachWord(word, n));
     }
+    this.#attachPhones([...figure.querySelectorAll(".phones div")]);
     figure.querySelector("img").addEventListener("click", (event) => {
       this.play((this.length * event.offsetX) / this.strip.offsetWidth, this.length);
     });
@@ -49,7 +50,7 @@ class Player {
 
   async play(start, end) {
     Player.stop();
-    if (end - start < 0.02) {
+    if (end - start < 0.001) {
       // A word that was never spoken has no sound of its own.
       [start, end] = [Math.max(0, start - 0.3), Math.min(this.length, end + 0.3)];
     }
@@ -84,15 +85,39 @@ class Player {
     const describe = () => {
       const cells = this.figure.querySelector(".times tbody").rows[number].cells;
       const [name, , start, end, score] = [...cells].map((cell) => cell.textContent);
-      const label = Object.assign(document.createElement("bdi"), { textContent: name });
-      const facts = `\u200e: ${start} to ${end} s, score ${score}`;
-      this.figure.querySelector("output").replaceChildren(label, facts);
+      return [name, `${start} to ${end} s, score ${score}`];
     };
-    for (const event of ["click", "focus"]) word.addEventListener(event, describe);
-    word.addEventListener("keydown", (event) => {
+    this.#attach(word, describe);
+  }
+
+  // The phones are one stop for the Tab key, and the arrow keys move among them.
+  #attachPhones(phones) {
+    const offset = Number(this.figure.dataset.offset);
+    phones.forEach((phone, number) => {
+      Object.assign(phone, { role: "button", ariaLabel: phone.dataset.phone, tabIndex: number ? -1 : 0 });
+      const times = this.#span(phone).map((time) => (offset + time).toFixed(2));
+      this.#attach(phone, () => [phone.dataset.phone, `${times.join(" to ")} s`]);
+      phone.addEventListener("focus", () => phones.forEach((one) => (one.tabIndex = one === phone ? 0 : -1)));
+      phone.addEventListener("keydown", (event) => {
+        const to = { ArrowLeft: number - 1, ArrowRight: number + 1, Home: 0, End: phones.length - 1 }[event.key];
+        if (to === undefined) return;
+        event.preventDefault();
+        phones[to]?.focus();
+      });
+    });
+  }
+
+  #attach(part, describe) {
+    const show = () => {
+      const [name, facts] = describe();
+      const label = Object.assign(document.createElement("bdi"), { textContent: name });
+      this.figure.querySelector("output").replaceChildren(label, `\u200e: ${facts}`);
+    };
+    for (const event of ["click", "focus"]) part.addEventListener(event, show);
+    part.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
-      word.click();
+      part.click();
     });
   }
 

@@ -3,6 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const form = $("query");
 const editor = $("editor").querySelector("textarea");
+const NOTE = /(\[[^\]]*\]|<[^>]*>|\{[^}]*\}|\([^)]*\))/;
 const MAX_CLIPS = 10000;
 const DOUBLE_TAP_MS = 500;
 const token = new URLSearchParams(location.search).get("token") ?? "";
@@ -140,7 +141,12 @@ function draw(row) {
   part(".status").classList.toggle("suspect", row.status !== "kept");
   const [before, hit, after] = row.parts;
   part(".text").dir = row.direction;
-  part(".text").replaceChildren(before, ...(hit ? [" ", element("mark", {}, hit), ` ${after}`] : []));
+  part(".text").replaceChildren(...apart(before), ...(hit ? [" ", element("mark", {}, ...apart(hit)), " ", ...apart(after)] : []));
+}
+
+// With each note set apart, or else right-to-left text would turn its brackets and swap two notes.
+function apart(text) {
+  return text.split(NOTE).map((part, number) => (number % 2 ? element("bdi", {}, part) : part));
 }
 
 // The chosen row
@@ -183,7 +189,7 @@ async function loadDetail(row, plays) {
 function historyLine(row, decision) {
   const kind = element("span", { className: "score decision" }, decision.decision);
   kind.dataset.kind = decision.decision;
-  const text = element("bdi", { dir: editor.dir }, decision.new_text);
+  const text = element("bdi", { dir: editor.dir }, ...apart(decision.new_text));
   const remove = element("button", { type: "button" }, "Undo this");
   remove.addEventListener("click", () => inTurn(() => undo({ key: row.key, decision })));
   return element("li", {}, kind, " ", text, " ", remove);

@@ -172,7 +172,11 @@ def _overlaps(
         counts = {kind: len(names) for kind, names in shared.items()}
         overlaps.append({"splits": [one, other], **counts, "such_as": named})
         if counted := [_such_as(kind, names) for kind, names in shared.items() if names]:
-            log.warning("The splits `%s` and `%s` share %s.", one, other, "; ".join(counted))
+            log.warning(
+                "The splits `%s` and `%s` share %s. Scores on the held-out split will be better "
+                "than on new data.",
+                *(one, other, "; ".join(counted)),
+            )
     return overlaps
 
 
