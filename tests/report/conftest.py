@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from filelock import FileLock
 
-from tests.report.reporting import LISTENER
+from tests.report.reporting import LISTENER, build_beside_browser
 from tests.support import ROOT, Project
 
 _QUIET_BROWSER = [
@@ -34,7 +34,7 @@ def built(tmp_path_factory) -> Project:
     with FileLock(root / "report.lock"):
         if not (project.results / "report.html").exists():
             _write_speech(project.folder / "speech" / "john")
-            project.build()
+            build_beside_browser(project)
     return project
 
 

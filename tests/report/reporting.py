@@ -1,6 +1,7 @@
 """Running the report's job on shards whose words, scores and audio a test chooses."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,6 +44,12 @@ _FROM_THE_LEFT = """(element) => {
 }"""
 TAGGED = "ذهب [noise] [far off] الولد <i>إلى</i> المدرسة"
 TAGGED_FROM_THE_LEFT = "</i><i>[faroff][noise]"
+
+
+def build_beside_browser(project, *targets):
+    """Snakemake cannot run in the thread that holds Playwright's loop."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(project.build, *targets).result()
 
 
 def ascii_from_the_left(locator) -> str:

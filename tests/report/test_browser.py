@@ -5,10 +5,13 @@ import re
 
 import pytest
 
+from corpusmill.files import write_json
 from corpusmill.records import Rejection
 from corpusmill.report.morphemes import GlossedMorpheme, GlossedWord
 from corpusmill.report.rendering import _templates
 from corpusmill.report.text import Passage
+from corpusmill.speech.evaluate.error_rates import Comparison, error_rates
+from corpusmill.speech.recogniser.header import SCORES
 from corpusmill.speech.segments.pieces import TimedPhone, TimedWord
 from tests.report.reporting import (
     OVERFLOW,
@@ -226,6 +229,16 @@ def test_a_short_phone_is_reached_by_keyboard_and_plays_alone(labelled):
     heard = labelled.evaluate("nextPlayed()")
     assert (heard["offset"], heard["duration"]) == pytest.approx((0.6, 0.02))
     assert labelled.locator("output").text_content() == "i\u200e: 1.10 to 1.12 s"
+
+
+def test_the_recognisers_examples_can_be_heard(tmp_path, visit):
+    rates = error_rates([Comparison("a", "ann", "one two three", "one too", "c")])
+    write_json(tmp_path / SCORES, {"hours": 1, "doubt": "", "dev": rates})
+    one = piece("a", noise(tmp_path / "a.wav", 2), "one two three")
+    page = visit(report(tmp_path, {"c": [[one]]}, recogniser=tmp_path)[0], 340)
+    page.wait_for_function("(a => a.readyState || a.error)(document.querySelector('audio'))")
+    assert page.locator("audio").evaluate("audio => audio.duration") == pytest.approx(1.5, abs=0.01)
+    assert page.evaluate(OVERFLOW) == 0
 
 
 def test_suspects_are_summed_up_by_recording(tmp_path, visit):

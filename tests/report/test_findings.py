@@ -1,13 +1,13 @@
 """The page lists what the terminal does, whatever the targets."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lhotse import load_manifest
 
 from corpusmill.files import read_json
 from corpusmill.formats.decisions import Decision, add_decision
+from tests.report.reporting import build_beside_browser
 from tests.support import ROOT, Project
 
 SPEECH = {
@@ -34,8 +34,7 @@ def builds(tmp_path_factory):
     add_decision(folder / "results", Decision("c", "nobody", "drop"))
     for target in ("splice", "datasets"):
         project = Project(folder, {"speech": SPEECH, "targets": [target, "report"]})
-        with ThreadPoolExecutor(1) as pool:  # Playwright's loop may hold this thread.
-            pool.submit(project.build).result()
+        build_beside_browser(project)
         shutil.copy(project.results / "report.html", folder / f"{target}.html")
         found[target] = folder / f"{target}.html", project.said
     return found

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ import soundfile
 from corpusmill.files import read_json
 from corpusmill.formats.decisions import read_decisions
 from corpusmill.formats.rejections import DROPPED, read_rejections
-from tests.report.reporting import LISTENER, OVERFLOW
+from tests.report.reporting import LISTENER, OVERFLOW, build_beside_browser
 from tests.support import BIN, ROOT, Project
 from tests.workflow.corpus import contents
 
@@ -23,9 +22,7 @@ UNSPOKEN = "Quantum jellyfish hypothesize about zigzagging volcanoes every singl
 
 
 def build(project):
-    """Snakemake cannot run in the thread that holds Playwright's loop."""
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(project.build, "words", project.results / "speech/c/ali.scp").result()
+    return build_beside_browser(project, "words", project.results / "speech/c/ali.scp")
 
 
 def lines_of(project):
