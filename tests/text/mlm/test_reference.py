@@ -23,11 +23,12 @@ def their_sets(reference, published):
     return reference.AffixSetVocab(published / "vocab" / "reduced_affix_dict.csv")
 
 
-def gather(reference, vocab, sets, lines, draws, args, table=None):
+def gather(reference, vocab, sets, lines, draws, args, table=None, max_seq_len=512):
     """Their item for lines that fit, with `draws` for their random numbers."""
     with patch.object(reference.random, "random", lambda: next(draws)):
         items, _, _ = reference.gather_replicated_itemized_data(
-            args, lines, [], True, 512, 0, 1, vocab, sets, None, table, 5, num_lines=len(lines)
+            *(args, lines, [], True, max_seq_len, 0, 1, vocab, sets, None, table, 5),
+            num_lines=len(lines),
         )
     return items[0]
 
