@@ -1,4 +1,4 @@
-"""Word timings as whole commands, beside MFA: error, speed and memory. Then the hard cases."""
+"""Word timings as whole commands, beside peers: error, speed and memory. Then the hard cases."""
 
 import importlib.util
 import json
@@ -11,45 +11,46 @@ import numpy as np
 import soundfile
 from threadpoolctl import threadpool_limits
 
-from benchmarks import alignment_accuracy
+from benchmarks import alignment_accuracy, alignment_sounds
 from benchmarks import alignment_corpora as corpora
 from benchmarks.alignment_corpora import GRIKO, HOUR, TIMIT, Spans
-from benchmarks.alignment_peer import train_mfa
+from benchmarks.alignment_peer import train_mfa, train_viter
 from benchmarks.alignment_runs import ENCODER
 from benchmarks.support import Usage, build, figure, peer
 from corpusmill.aligner import Aligner
 
 CTC_MODEL = "facebook/wav2vec2-base-960h"
 
+_PEERS = {"MFA": train_mfa, "viter": train_viter}
+
 
 def run(work: Path, quick: bool) -> None:
     """`quick` takes two speakers of TIMIT for both corpora, and leaves out all that is slow."""
-    mfa = None if quick else peer("mfa")
+    peers = {} if quick else {name: found for name in _PEERS if (found := peer(name.lower()))}
     encoder = ENCODER if importlib.util.find_spec("transformers") and not quick else None
     timit, hour = (_two_speakers(work / "few"),) * 2 if quick else (TIMIT, HOUR)
     labels = corpora.read_labels(TIMIT)
 
-    found = _compare("timit-sample", work / "timit", timit, mfa, labels, encoder)
+    found = _compare("timit-sample", work / "timit", timit, peers, labels, encoder)
     _in_process(work / "timit/results/speech/aligner", timit)
     if not quick:
-        _compare("griko", work / "griko", GRIKO, mfa, corpora.read_labels(GRIKO))
-    by_utterance = _compare("librispeech-hour", work / "hour", hour, mfa, None, encoder)
+        _compare("griko", work / "griko", GRIKO, peers, corpora.read_labels(GRIKO))
+    by_utterance = _compare("librispeech-hour", work / "hour", hour, peers, None, encoder)
     _joined(work / "joined", hour, by_utterance)
     _variants(work, timit, labels, quick)
     moved = corpora.degrade(timit, work / "degraded", labels, found)
-    _compare(
-        "with pauses, noise and digital silence", work / "noisy", work / "degraded", None, moved
-    )
+    _compare("with pauses, noise and digital silence", work / "noisy", work / "degraded", {}, moved)
     _other_pauses(work, timit, labels, found)
     if not quick:
         alignment_accuracy.run(work / "accuracy", bool(encoder))
+        alignment_sounds.run(work / "sounds", bool(encoder))
 
 
 def _compare(
     name: str,
     folder: Path,
     corpus: Path,
-    mfa: Path | None,
+    peers: dict[str, Path],
     labels: Spans | None,
     encoder: str | None = None,
 ) -> Spans:
@@ -59,11 +60,14 @@ def _compare(
     for way, (usage, lines) in runs.items():
         error = f"{_error(_spans(lines), labels)}, " if labels else ""
         figure(f"{name}: {way}", f"{error}{usage.seconds:.1f} s ({_spent(usage)})")
-    if mfa:
-        peer_usage, peer_found = train_mfa(mfa, corpus, folder / "mfa")
+    for other, programs in peers.items():
+        peer_usage, peer_found = _PEERS[other](programs, corpus, folder / other)
         error = f"{_error(peer_found, labels)}, " if labels else ""
         ratios = " and ".join(f"{peer_usage.seconds / u.seconds:.1f}" for u, _ in runs.values())
-        figure(f"{name}: MFA", f"{error}{peer_usage.seconds:.1f} s, {ratios} times ours")
+        figure(
+            f"{name}: {other}",
+            f"{error}{peer_usage.seconds:.1f} s ({_spent(peer_usage)}), {ratios} times ours",
+        )
     return _spans(runs["from nothing"][1])
 
 
@@ -104,7 +108,7 @@ def _other_pauses(work: Path, corpus: Path, labels: Spans, cuts: Spans) -> None:
     for noisy in ("pauses", "nothing"):
         moved = corpora.degrade(corpus, work / noisy / "corpus", labels, cuts, noisy)
         _compare(
-            f"the same, with noise over {noisy}", work / noisy, work / noisy / "corpus", None, moved
+            f"the same, with noise over {noisy}", work / noisy, work / noisy / "corpus", {}, moved
         )
 
 

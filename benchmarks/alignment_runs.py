@@ -20,6 +20,7 @@ from corpusmill.speech.features.extract import extract_features
 ENCODER = "openai/whisper-tiny"
 _REVISION = "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
 _THREADS = 2
+_TUNING_SINGER = "barbaros"  # The hash would set both singers aside.
 
 Alignments = dict[str, Alignment]
 
@@ -57,7 +58,8 @@ def _encode(clips: list[Clip], output: Path) -> Path:
 
 def is_set_aside(name: str) -> bool:
     """Whether no choice was made by these labels. TIMIT's names start with their speaker."""
-    return stable_int("set aside", name.split("_")[0]) % 2 == 1
+    speaker = name.split("_")[0]
+    return speaker != _TUNING_SINGER and stable_int("set aside", speaker) % 2 == 1
 
 
 def errors_ms(found: Alignments, labels: Spans) -> Spans:

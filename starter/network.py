@@ -13,26 +13,42 @@ from starter.scenes import Studio
 
 _WIDTH, _EMBEDDING = 128, 40
 _ROWS, _ROW_FRAMES, _POOL_BATCHES = 16, 160, 32
-_PEAK_RATE, _WEIGHT_DECAY, _LABEL_SMOOTHING = 4e-3, 0.1, 0.02
+_PEAK_RATE, _WEIGHT_DECAY, _LABEL_SMOOTHING = 2.5e-3, 0.05, 0.02
 
 
 class Network(nn.Module):
+    """Its convolutions have a second axis of length one, which makes PyTorch's twice as fast."""
+
     def __init__(self) -> None:
         super().__init__()
         inputs = [FEATURES.num_mel_bins, *[_WIDTH] * (len(DILATIONS) - 1)]
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(size, _WIDTH, 3, dilation=step, padding=step)
+            nn.Conv2d(size, _WIDTH, (1, 3), dilation=(1, step), padding=(0, step))
             for size, step in zip(inputs, DILATIONS, strict=True)
         )
-        self.norms = nn.ModuleList(nn.BatchNorm1d(_WIDTH) for _ in DILATIONS)
+        self.norms = nn.ModuleList(nn.BatchNorm2d(_WIDTH) for _ in DILATIONS)
         self.embedding = nn.Linear(_WIDTH, _EMBEDDING)
         self.classes = nn.Linear(_EMBEDDING, len(CLASSES))
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        hidden = inputs.transpose(1, 2)
+        hidden = inputs.transpose(1, 2).unsqueeze(2)
         for number, (layer, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
             hidden = norm(layer(hidden)).relu() + (hidden if number else 0)
-        return self.classes(self.embedding(hidden.transpose(1, 2)))
+        return self.classes(self.embedding(hidden.squeeze(2).transpose(1, 2)))
+
+    def resume(self, starter: Starter, inputs: torch.Tensor) -> None:
+        """Take its weights, with normalisations that change nothing on inputs such as these."""
+        layers = {"embedding": self.embedding, "classes": self.classes}
+        layers |= {f"layer{number}": layer for number, layer in enumerate(self.convolutions)}
+        for name, layer in layers.items():
+            weight = starter.arrays[f"{name}.weight"].reshape(layer.weight.shape[::-1]).T
+            layer.weight.data = torch.tensor(weight).contiguous()
+            layer.bias.data = torch.tensor(starter.arrays[f"{name}.bias"])
+        hidden = inputs.transpose(1, 2).unsqueeze(2)
+        for number, (layer, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
+            sums = layer(hidden).detach()
+            norm.weight.data, norm.bias.data = sums.std((0, 2, 3)), sums.mean((0, 2, 3))
+            hidden = sums.relu() + (hidden if number else 0)
 
     def export(self, counts: np.ndarray) -> Starter:
         """With each normalisation folded into the convolution before it."""
@@ -48,14 +64,18 @@ class Network(nn.Module):
         return Starter(arrays)
 
 
-def train(studio: Studio, steps: int) -> Starter:
+def train(studio: Studio, steps: int, start: Starter | None) -> Starter:
     torch.manual_seed(0)
     network, counts, losses = Network(), np.ones(len(CLASSES)), []
+    batches = _batches(studio)
+    if start:
+        network.resume(start, torch.from_numpy(np.vstack([next(batches)[0] for _ in range(8)])))
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _PEAK_RATE, steps, pct_start=0.1)
-    for step, (inputs, labels) in zip(range(1, steps + 1), _batches(studio), strict=False):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _PEAK_RATE, steps, pct_start=0.05)
+    for step, (inputs, labels) in zip(range(1, steps + 1), batches, strict=False):
         counts += np.bincount(labels[labels >= 0], minlength=len(CLASSES))
-        logits = network(torch.from_numpy(inputs)).flatten(0, 1)
+        with torch.autocast("cpu", torch.bfloat16):
+            logits = network(torch.from_numpy(inputs)).flatten(0, 1).float()
         targets = torch.from_numpy(labels).flatten()
         loss = cross_entropy(logits, targets, label_smoothing=_LABEL_SMOOTHING)
         optimizer.zero_grad()

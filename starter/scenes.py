@@ -1,12 +1,14 @@
 """Making few voices into many recordings. Everything is done to the power in each mel band."""
 
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import scipy.signal
 from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
 
-from corpusmill.speech.align.hmm.acoustics.phonetics import NOISE, QUIET
+from corpusmill.speech.align.hmm.acoustics.phonetics import CLASSES, NOISE, QUIET
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 from corpusmill.speech.align.hmm.features.starter import FEATURES, levelled
 from starter import sounds
@@ -15,8 +17,10 @@ from starter.labels import Labelled
 T = TypeVar("T")
 
 _BANDS = np.arange(FEATURES.num_mel_bins)
-_SYNTHETIC_SHARE = 0.22
-_INTERLUDE_SHARE = 0.1  # Scenes with so long a pause that its middle is levelled without speech.
+_SYNTHETIC_SHARE, _SUNG_SHARE, _BACKGROUND_SHARE = 0.12, 0.06, 0.5
+_SEMITONES = 36  # Of the pitches that are sung, from 90 Hz up.
+_VOWELS = np.arange(CLASSES.index("i_0"), CLASSES.index("p_0"))
+_INTERLUDE_SHARE = 0.06  # Scenes with so long a pause that its middle is levelled without speech.
 _AUDIBLE = 4  # Times the power of the background.
 
 
@@ -24,15 +28,24 @@ class Studio:
     """Mixes speech with other sounds, in random rooms and through random microphones."""
 
     def __init__(
-        self, readers: list[list[Labelled]], synthetic: list[Labelled], random: Generator
+        self,
+        readers: list[list[Labelled]],
+        synthetic: list[Labelled],
+        recorded: Path,
+        random: Generator,
     ) -> None:
+        """`recorded` has a folder of `music`, and in `noise` a folder for each kind."""
         self.readers, self.synthetic, self.random = readers, synthetic, random
-        shares = np.array([sum(len(u.labels) for u in reader) for reader in readers]) ** 0.5
+        shares = np.array([sum(len(u.labels) for u in reader) for reader in readers]) ** 0.75
         self.shares = shares / shares.sum()
         self.rooms = [sounds.power(sounds.steady(random, 3)) for _ in range(100)]
         self.tunes = [sounds.power(sounds.music(random, 5)) for _ in range(500)]
         kinds = [sounds.knock] * 400 + [sounds.swell] * 250 + [sounds.beep] * 60
         self.events = [sounds.power(kind(random)) for kind in kinds]
+        music = sounds.recorded(recorded / "music")
+        noises = map(sounds.recorded, sorted((recorded / "noise").iterdir()))
+        self.backgrounds = [*noises, music, music, self.tunes]
+        self.combs = np.array([sounds.harmonics(90 * 2 ** (n / 12)) for n in range(_SEMITONES)])
 
     def scene(self) -> Labelled:
         """A few seconds, as the network takes them."""
@@ -41,6 +54,9 @@ class Studio:
         room = np.resize(self._pick(self.rooms), power.shape) * self._gain(-60, -10)
         other = self._other_sounds(labels)
         audible = other.mean(axis=1) > max(_AUDIBLE * room.mean(), 1e-3)
+        if random.random() < _BACKGROUND_SHARE:
+            other += (background := self._background(len(labels)))
+            audible |= background.mean(axis=1) > max(_AUDIBLE * room.mean(), 0.02)
         labels = np.where((labels == QUIET) & audible, NOISE, labels)
         power = self._channel(self._reverberant(power + other) + room)
         if random.random() < 0.1:
@@ -61,7 +77,36 @@ class Studio:
         warped = _BANDS + np.interp(_BANDS, [0, 8, 16, 26, 39], [0, *shifts])
         weights = np.maximum(0, 1 - np.abs(_BANDS[:, None] - warped.clip(0, _BANDS[-1])))
         power = np.exp(random.uniform(0.85, 1.15) * (fbank[frames] - fbank.max()) @ weights)
-        return power / np.percentile(power.mean(axis=1), 90), labels[frames]
+        power, labels = power.astype(np.float32), labels[frames]
+        if random.random() < _SUNG_SHARE:
+            power, labels = self._sung(power[:150], labels[:150])
+        return power / np.percentile(power.mean(axis=1), 90), labels
+
+    def _sung(self, power: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        """With the middle of each vowel held, on a tune of random notes."""
+        random, is_vowel = self.random, np.isin(labels, _VOWELS)
+        holds = random.integers(2, 25, len(labels))[np.cumsum(np.diff(labels, prepend=0) != 0) - 1]
+        repeats = np.where(np.isin(labels, _VOWELS[1::3]), holds, 1 + is_vowel)
+        frames = np.repeat(np.arange(len(labels)), repeats)
+        is_vowel, logs = is_vowel[frames], np.log(power[frames] + 1e-12)
+        notes = random.integers(_SEMITONES - 10) + random.integers(9, size=len(frames))
+        tune = notes[np.cumsum(random.random(len(frames)) < 0.03) % len(frames)]
+        tune += np.sin(np.arange(len(frames)) * random.uniform(0.3, 0.45)) > 0  # Vibrato.
+        held = np.exp(gaussian_filter1d(gaussian_filter1d(logs, 2, axis=0), 1)) * self.combs[tune]
+        held *= random.gamma(12, 1 / 12, held.shape)
+        return np.where(is_vowel[:, None], held, power[frames]), labels[frames]
+
+    def _background(self, frames: int) -> Floats:
+        """One sound or two under everything, from louder than the speech to 25 dB softer."""
+        random, total = self.random, np.zeros((frames, len(_BANDS)), np.float32)
+        for _ in range(1 + (random.random() < 0.3)):
+            whole = self._pick(self._pick(self.backgrounds))
+            rows = random.integers(len(whole)) + np.arange(frames) * random.choice([1, 1, -1])
+            part = whole.take(rows, axis=0, mode="wrap")
+            tilt_db = np.interp(_BANDS, np.linspace(0, 39, 5), random.normal(0, 5, 5))
+            colour = 10 ** (tilt_db / 10)
+            total += part * colour / max(part.mean(), 0.3 * whole.mean()) / colour.mean()
+        return total * self._gain(-28, -1)
 
     def _with_pauses(self, power: Floats, labels: Ints) -> tuple[Floats, Ints]:
         random = self.random

@@ -1,15 +1,20 @@
-"""Synthetic sounds that are no speech: music, knocks, breaths, machines and steady noise."""
+"""Sounds that are no speech: recorded ones, and synthetic music, knocks, breaths and noise."""
+
+from pathlib import Path
 
 import numpy as np
 import scipy.signal
+import soxr
 from numpy.random import Generator
 
+from benchmarks.measures_data import is_held_out, read
 from corpusmill.formats.audio.fbank import fbank
 from corpusmill.speech.align.hmm.arrays import Floats, Reals
 from corpusmill.speech.align.hmm.features.starter import FEATURES
 
 RATE = FEATURES.sample_rate
 _CYCLE = 2048
+_SPEEDS = (0.6, 0.75, 0.88, 1, 1.15, 1.35, 1.6)
 
 
 def power(samples: Reals) -> Floats:
@@ -17,6 +22,21 @@ def power(samples: Reals) -> Floats:
     scaled = (samples / np.abs(samples).max()).astype(np.float32)
     bands = np.exp(fbank(scaled, RATE, FEATURES.num_mel_bins))
     return bands / bands.mean(axis=1).max()
+
+
+def recorded(folder: Path) -> list[Floats]:
+    """The `power` of each recording that the benchmarks do not test on, at several speeds."""
+    sounds = [read(file) for file in sorted(folder.glob("*.opus")) if not is_held_out(file)]
+    return [power(soxr.resample(one, RATE * speed, RATE)) for one in sounds for speed in _SPEEDS]
+
+
+def harmonics(pitch_hz: float) -> Floats:
+    """By band, how a voice at this pitch differs from its smooth spectrum."""
+    phases = 2 * np.pi * pitch_hz * np.arange(RATE // 10) / RATE
+    comb = np.cos(np.outer(np.arange(1, RATE / 2 / pitch_hz), phases)).sum(axis=0)
+    flat = np.arange(RATE // 10) % 160 == 80
+    ratio = power(comb)[2:-2].mean(axis=0) / power(flat * 1.0)[2:-2].mean(axis=0)
+    return ratio / ratio.mean() + 0.003
 
 
 def steady(random: Generator, seconds: float) -> Reals:
@@ -85,8 +105,8 @@ def beep(random: Generator) -> Reals:
 
 def _tone(random: Generator, pitch_hz: float, count: int) -> Reals:
     slope, most, vibrato = random.uniform(0, 2.5), int(30 ** random.random()), random.random() < 0.3
-    harmonics = np.arange(1, max(1, min(most, int(RATE / 2 / pitch_hz))) + 1)
-    amplitudes = random.uniform(0.1, 1, len(harmonics)) ** random.integers(1, 4) / harmonics**slope
+    numbers = np.arange(1, max(1, min(most, int(RATE / 2 / pitch_hz))) + 1)
+    amplitudes = random.uniform(0.1, 1, len(numbers)) ** random.integers(1, 4) / numbers**slope
     cycle = np.fft.irfft(np.append(0, amplitudes), _CYCLE)
     times = np.arange(count) / RATE
     phase = pitch_hz * (times + vibrato * 3e-4 * np.sin(35 * times))

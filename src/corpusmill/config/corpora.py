@@ -80,7 +80,8 @@ class SpeechCorpus(Section):
     """The split that all of it belongs to. Unset: its records' own, or the one that it is named
     after, or else `speech.split` divides it."""
     language: str | None = Field(None, pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*$")
-    """Its BCP 47 code, such as `en` or `pt-BR`. Unset: Whisper tells that of each recording."""
+    """Its BCP 47 code, such as `en` or `pt-BR`. Each language gets an aligner of its own.
+    Unset: Whisper tells that of each recording."""
     book: ConfigPath | None = None
     """One [text](books.md) from which all its untranscribed recordings are read."""
     tiers: tuple[str, ...] | None = Field(None, min_length=1)

@@ -75,6 +75,8 @@ class Word:
     said: str | None = None
     """What is left of it without markup, brackets and notes, if it has any."""
     spelled: Spelled = ()
+    uncertainty_ms: tuple[int, int] | None = None
+    """The error to expect of its start and of its end, if the HMM placed it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 SUMMARY_VERSION = 1
 _MAX_SUSPECT_SHARE = 0.3  # Of the words. Right transcripts of hard recordings stay well below.
+_GOOD_SCORE, _MAX_POOR_SHARE = 0.8, 0.5
 
 
 def list_rejections(
@@ -59,6 +60,7 @@ def check_rejections(
     summary_out: Path,
     left_out_out: Path,
     unpaired: Decided | None = None,
+    shares_aligner: bool = False,
 ) -> Outcome:
     """Count the corpus, and stop the build if too much of it was rejected.
 
@@ -66,12 +68,13 @@ def check_rejections(
     rejected.tsv most.
     """
     counts: Counter[str] = Counter()
-    milliseconds = suspect_words = 0
+    milliseconds = suspect_words = poor_words = 0
     rows, last = [], ""
     for piece in (piece for folder in pieces for piece in PieceShard(folder)):
         is_first, last, words = piece.utterance != last, piece.utterance, len(piece.words)
         counts.update(kept=int(is_first), cuts=1, suspect=int(piece.suspect), words=words)
         suspect_words += words * piece.suspect
+        poor_words += words * (piece.score < _GOOD_SCORE)
         milliseconds += round(piece.duration_s * 1000)
         if isinstance(row := selection.judge(piece), Rejection):
             rows.append((row.id, row.reason, row.detail))
@@ -94,6 +97,13 @@ def check_rejections(
             "suspect utterances or segments, whose timings cannot be trusted. Check that each "
             "transcript is its recording's own.",
             *(corpus, percent(suspect_words / counts["words"])),
+        )
+    if shares_aligner and poor_words > _MAX_POOR_SHARE * counts["words"]:
+        log.warning(
+            "Speech corpus %s fits badly an aligner that learned from other speech: %s of its "
+            "words are in clips that score under %s. If it is in another language, set its "
+            "`language` and train an aligner on it.",
+            *(corpus, percent(poor_words / counts["words"]), _GOOD_SCORE),
         )
     account = describe_account(f"Speech corpus {corpus}", rejections, counts["kept"])
     of_what = "" if counts["cuts"] == counts["kept"] else f" of {counts['cuts']:,} segments"

@@ -20,6 +20,7 @@ from corpusmill.speech.align.encoder.revisions import of_saved_aligner
 from corpusmill.speech.align.hmm.align import align_utterance
 from corpusmill.speech.align.hmm.features.front_end import AudioFeatures
 from corpusmill.speech.align.hmm.features.normalization import normalize_alone
+from corpusmill.speech.align.hmm.languages import for_language, primary_language
 from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.spelling.transcript import read_script
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer
@@ -65,7 +66,8 @@ class Timings:
 class Aligner:
     """A build's `speech/aligner` folder, loaded once. Several threads may share it.
 
-    `encoder` says where its encoder's folder now lies, if that has moved.
+    `encoder` says where its encoder's folder now lies, if that has moved. `language` chooses among
+    the aligners of a build that had several.
     """
 
     def __init__(
@@ -74,10 +76,11 @@ class Aligner:
         *,
         device: DeviceSetting = "auto",
         encoder: str | os.PathLike[str] | None = None,
+        language: str | None = None,
     ) -> None:
-        folder = Path(folder)
-        self._model = AlignerModel.load(folder)
-        self._scorers = [_scorer(network, device) for network in saved_networks(folder)]
+        folder, code = Path(folder), primary_language(language)
+        self._model = AlignerModel.load(for_language(folder, code))
+        self._scorers = [_scorer(for_language(one, code), device) for one in saved_networks(folder)]
         self._encoder: SpeechEncoder | None = None
         moved = os.fspath(Path(encoder).resolve()) if encoder else None
         if chosen := of_saved_aligner(ScanCache(), folder, moved):

@@ -42,6 +42,8 @@ def test_the_timings_are_the_builds(project, name):
     for segment, line in zip(found.segments, lines, strict=True):
         own = json.loads(json.dumps(asdict(segment)))
         for word, written in zip(own.pop("words"), line["words"], strict=True):
+            edges = word["start_uncertainty_ms"], word["end_uncertainty_ms"]
+            word["uncertainty_ms"] = edges[0] and max(edges)
             assert written == {key: word[key] for key in written}
         assert own == pytest.approx({key: line[key] for key in own})
 

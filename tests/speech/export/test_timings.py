@@ -61,6 +61,7 @@ def test_times_count_from_the_start_of_the_file(said, lines):
                 "score": 0.9,
                 "guessed": False,
                 "phones": [],
+                **dict.fromkeys(("uncertainty_ms", "start_uncertainty_ms", "end_uncertainty_ms")),
             },
             {
                 "word": '"2"',
@@ -69,6 +70,7 @@ def test_times_count_from_the_start_of_the_file(said, lines):
                 "score": 0.25,
                 "guessed": True,
                 "phones": [],
+                **dict.fromkeys(("uncertainty_ms", "start_uncertainty_ms", "end_uncertainty_ms")),
             },
         ],
         "events": [],

@@ -105,6 +105,9 @@ def _settled(
     # words, or takes the speech that comes before or after the passage.
     is_number = np.array([{unit.sound for unit in units} == {UNKNOWN.sound} for units in spellings])
     speech_frames = np.diff(np.append(0, np.cumsum(voiced))[coarse.spans])[:, 0]
+    # It may also take the end of the sentence before it. Then the pause follows it, and not that.
+    pauses = np.diff(np.r_[0, coarse.spans.ravel(), len(voiced)])[::2]
+    speech_frames[opens & (pauses[:-1] == 0) & (pauses[1:] >= _MIN_NUMBER_FRAMES)] = 0
     is_sure = coarse.found & ~(is_number & opens)
     is_inside = np.logical_or.accumulate(is_sure) & np.logical_or.accumulate(is_sure[::-1])[::-1]
     bridge(coarse, np.array([*map(len, spellings)]), voiced)

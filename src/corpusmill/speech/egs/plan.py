@@ -9,6 +9,7 @@ from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int
 from corpusmill.records import Utterance
+from corpusmill.speech.align.hmm.plan import language_of
 from corpusmill.speech.export.plan import held_out_splits
 from corpusmill.speech.features.plan import FRAMES_PER_HOUR, feature_mb_per_hour, listing_cost
 from corpusmill.workflow.planning.costs import Cost
@@ -51,7 +52,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
             _add_shard(planner, shard, has_rounds)
         _add_indexes(planner, corpus)
         _add_cmvn(planner, corpus)
-        planner.add(TOPOLOGY, {"corpus": corpus}, aligner)
+        planner.add(TOPOLOGY, {"corpus": corpus}, aligner | language_of(planner, corpus))
 
 
 def _add_shard(planner: CorpusPlanner, shard: SpeechShard, has_rounds: bool) -> None:

@@ -12,14 +12,18 @@ from pydantic import TypeAdapter
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, STATES, Inventory
 from corpusmill.speech.align.hmm.header import read_header
+from corpusmill.speech.align.hmm.languages import for_language
 
 log = logging.getLogger(__name__)
 
 _STAY = 0.75  # As Kaldi's own recipes start.
 
 
-def write_topology(aligner: Path, phones_out: Path, topo_out: Path, tree_out: Path) -> None:
-    names = TypeAdapter(Inventory).validate_python(read_header(aligner)["inventory"]).pdf_names
+def write_topology(
+    aligner: Path, language: str, phones_out: Path, topo_out: Path, tree_out: Path
+) -> None:
+    header = read_header(for_language(aligner, language))
+    names = TypeAdapter(Inventory).validate_python(header["inventory"]).pdf_names
     variants = [name.removesuffix("_0") for name in names[SHARED_PDFS::STATES]]
     write_symbols(phones_out, ["<eps>", *names[:SHARED_PDFS], *variants])
     phones = [range(pdf, pdf + 1) for pdf in range(SHARED_PDFS)]

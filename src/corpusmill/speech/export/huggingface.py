@@ -26,7 +26,12 @@ Row = dict[str, Any]
 _GROUP_ROWS = 100
 _GROUP_BYTES = 16_000_000
 _DIGEST_KEY = b"corpusmill.digest"
-_WORD = pa.struct({"word": pa.string(), **dict.fromkeys(("start", "end", "score"), pa.float64())})
+_WORD = pa.struct(
+    {
+        "word": pa.string(),
+        **dict.fromkeys(("start", "end", "score", "uncertainty_ms"), pa.float64()),
+    }
+)
 _COLUMNS = {
     "id": pa.string(),
     "audio": pa.struct({"bytes": pa.binary(), "path": pa.string()}),
@@ -68,7 +73,10 @@ Built with corpusmill. Add its sources, language and licence before you publish 
 {overlaps}
 """
 _OVERLAP = "- `{}` and `{}`: speakers {speakers:,}, audio files {audio:,}, sentences {sentences:,}"
-_WORDS = "Each word as written: its `start` and `end` in seconds of the clip, and a `score` up to 1"
+_WORDS = (
+    "Each word as written: its `start` and `end` in seconds of the clip, a `score` up to 1, and the "
+    "error to expect of its times in `uncertainty_ms`"
+)
 
 
 def write_parquet(
@@ -155,6 +163,7 @@ def _row(piece: Piece, audio: bytes) -> Row:
         "speaker": piece.speaker,
         "words": [
             {"word": w.word, "start": within(w.start), "end": within(w.end), "score": w.score}
+            | {"uncertainty_ms": w.uncertainty_ms}
             for w in piece.words
         ],
         "origin": piece.origin,

@@ -13,6 +13,7 @@ from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.errors import UserError
 from corpusmill.formats.features import name_at_speed
 from corpusmill.records import SPLITS, Split, Utterance
+from corpusmill.speech.align.hmm.plan import shares_aligner
 from corpusmill.speech.features.plan import EXTRACT, extraction_cost, listing_cost, origins_of
 from corpusmill.speech.segments.plan import audio_root
 from corpusmill.speech.selection.plan import metadata_fields
@@ -20,7 +21,7 @@ from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE, Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-WORDS = Stage("export_words", f"{__package__}.timings:export_words", 6, "words")
+WORDS = Stage("export_words", f"{__package__}.timings:export_words", 7, "words")
 CTM = Stage("export_ctm", f"{__package__}.timings:export_ctm", 2, "words")
 LIST = Stage("list_rejections", "corpusmill.speech.accounts:list_rejections", 1, "words")
 CHECK = Stage("check_rejections", "corpusmill.speech.accounts:check_rejections", 3, "words")
@@ -76,6 +77,8 @@ def _add_timings(planner: CorpusPlanner, corpus: str, root: Path) -> None:
     limit = {"corpus": corpus, "max_share": planner.config.max_rejected_share}
     if decided := planner.decisions[corpus].others:
         limit["unpaired"] = planner.records(decided)
+    if shares_aligner(planner, corpus):
+        limit["shares_aligner"] = True
     planner.add(CHECK, wildcards, limit | {"selection": planner.config.speech.selection}, cost)
 
 

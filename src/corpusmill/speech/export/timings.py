@@ -56,6 +56,9 @@ def _word(word: TimedWord) -> dict[str, Any]:
         "start": word.start,
         "end": word.end,
         "score": word.score,
+        "uncertainty_ms": word.uncertainty_ms,
+        "start_uncertainty_ms": word.start_uncertainty_ms,
+        "end_uncertainty_ms": word.end_uncertainty_ms,
         "guessed": word.guessed,
         "phones": word.phones,
     } | {key: value for key, value in optional.items() if value}

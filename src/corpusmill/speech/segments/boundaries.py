@@ -49,7 +49,7 @@ def cut_segments(
         return []
     stretches = alignment.segments or (alignment.whole(duration_s),)
     owners = [stretch for stretch in stretches for _ in range(stretch.first_word, stretch.end_word)]
-    edges_s = np.array([(word.start_s, word.end_s) for word in words])
+    edges_s = _edges_s(words)
     rooms_s = _rooms(alignment, owners, edges_s, duration_s)
     by_text, pauses_s = _cut_costs(words, paragraphs), _pauses_s(words, edges_s)
     costs = by_text + np.interp(pauses_s, _PAUSES_S, _PAUSE_COSTS)
@@ -66,6 +66,16 @@ def cut_segments(
             score = min(stretch.score for stretch in owners[first:end])
             segments.append(Segment(*extent_s, first, end, score, owners[first].suspect))
     return segments
+
+
+def _edges_s(words: Sequence[Word]) -> NDArray[np.float64]:
+    """Where the aligner's words touch, that is on a frame, or two segments would share one."""
+    edges_s = np.array([(word.start_s, word.end_s) for word in words])
+    is_free = np.array([bool(word.uncertainty_ms) and not word.corrected for word in words])
+    (touching,) = np.nonzero((edges_s[:-1, 1] == edges_s[1:, 0]) & is_free[:-1] & is_free[1:])
+    frames = np.rint(edges_s[touching, 1] / FRAME_SHIFT_S)
+    edges_s[touching, 1] = edges_s[touching + 1, 0] = (frames * FRAME_SHIFT_S).round(6)
+    return edges_s
 
 
 def _breaks(alignment: Alignment, owners: list[Segment], edges_s: NDArray[np.float64]) -> list[int]:

@@ -25,4 +25,5 @@ class Clock:
         start, end = self(word.start_s), self(word.end_s)
         score = round(word.score, 4)
         marks = word.role, word.speaker, word.corrected, word.said, word.spelled
-        return TimedWord(word.word, start, end, score, word.guessed, phones, *marks)
+        doubts = word.uncertainty_ms or (None, None)
+        return TimedWord(word.word, start, end, score, word.guessed, phones, *marks, *doubts)

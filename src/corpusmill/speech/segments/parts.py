@@ -65,8 +65,10 @@ def _one(parts: Sequence[Word]) -> Word:
     spoken = [part for part in parts if not part.role] or parts
     written = "".join(part.word for part in parts)
     said = "".join(part.word if part.said is None else part.said for part in parts)
+    first, last = spoken[0].uncertainty_ms, spoken[-1].uncertainty_ms
     return replace(
         spoken[0],
+        uncertainty_ms=first and last and (first[0], last[1]),
         word=written,
         said=None if said == written else said,
         spelled=tuple(pair for part in parts for pair in part.spelled),

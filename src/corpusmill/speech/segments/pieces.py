@@ -53,6 +53,14 @@ class TimedWord:
     corrected: bool = False
     said: str | None = None
     spelled: Spelled = ()
+    start_uncertainty_ms: int | None = None
+    end_uncertainty_ms: int | None = None
+
+    @property
+    def uncertainty_ms(self) -> int | None:
+        """The error to expect of its less certain edge."""
+        start_ms, end_ms = self.start_uncertainty_ms, self.end_uncertainty_ms
+        return None if start_ms is None or end_ms is None else max(start_ms, end_ms)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
-CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 15, "words")
+CUT = Stage("cut_pieces", f"{__package__}.cut:cut_pieces", 16, "words")
 LIST = Stage("list_pieces", f"{__package__}.wholes:list_pieces", 3, "features")
 
 _PER_HOUR = Cost(seconds=1, disk_mb=3)

@@ -44,13 +44,13 @@ def test_likelihoods_are_relative_to_the_best_and_have_a_floor(softening):
 
 def test_streams_are_weighted_and_relative_to_any_speech():
     gaussians, logs = normal(20, 43, scale=20), normal(20, 44, scale=9)[:, 1:].copy()
-    noise, speech = np.linspace(0, 1, 20, dtype=np.float32), np.arange(20) % 2 == 0
+    noise, pause = np.linspace([0, 1], [1, 0], 20, dtype=np.float32).T.copy()
     scores = np.empty_like(gaussians)
-    combine_streams(gaussians, logs, noise, speech, *np.float32([0.1, 0.3]), scores)
+    combine_streams(gaussians, logs, noise, pause, *np.float32([0.1, 0.3]), scores)
     ratios = np.maximum(gaussians - gaussians[:, [SPEECH]], -25)
     ratios[:, SILENCE] += noise * np.maximum(-ratios[:, SILENCE], 0)
     expected = 0.1 * ratios + 0.3 * (logs - logs[:, [SPEECH]])
-    expected[~speech, SILENCE] += 3
+    expected[:, SILENCE] += 3 * pause
     assert np.allclose(scores, expected, atol=1e-5)
 
 

@@ -217,3 +217,29 @@ def test_a_corpus_of_shifted_transcripts_is_suspect_and_the_build_says_so(traine
     assert np.mean([line["suspect"] for line in lines_of(results / "speech/c/words.jsonl")]) >= 0.9
     (receipt,) = results.glob("provenance/receipts/check_rejections/*")
     assert "do not fit its audio" in json.loads(receipt.read_text())["warnings"][0]
+
+
+def test_a_held_vowel_stays_in_its_word(trained, tmp_path):
+    aligner, parts = trained
+    cases = []
+    for said in parts[:8]:
+        peak, lags = int(np.abs(said.samples).argmax()), np.arange(RATE // 300, RATE // 70)
+        vowel = said.samples[peak:]
+        period = lags[np.argmax([vowel[:400] @ vowel[lag:][:400] for lag in lags])]
+        held = np.resize(vowel[:period], period * (RATE // 2 // period))
+        held *= np.interp(np.linspace(0, 4, len(held)), range(5), [1, 0.3, 0.3, 0.3, 1])
+        later = (said.spans > peak / RATE) * len(held) / RATE
+        cases.append(Said(np.insert(said.samples, peak, held), said.words, said.spans + later))
+    found = shard_of(tmp_path, cases).align(aligner)
+    errors = [np.abs(spans(a) - c.spans).max() for a, c in zip(found, cases, strict=True)]
+    assert np.mean(np.array(errors) < 0.1) >= 0.75
+
+
+def test_an_edge_that_another_voice_runs_into_is_uncertain_and_not_suspect(trained, tmp_path):
+    aligner, parts = trained
+    stray = parts[9].samples[int(parts[9].spans[1, 0] * RATE) :][: RATE // 4]
+    cases = [said.inserted(stray, said.spans[0, 0]) for said in parts[:6]]
+    found = shard_of(tmp_path, parts[:6] + cases).align(aligner)
+    assert not any(alignment.suspect for alignment in found)
+    doubts = [alignment.words[0].uncertainty_ms[0] for alignment in found]
+    assert np.median(doubts[6:]) > 1.5 * np.median(doubts[:6])

@@ -101,7 +101,7 @@ class Shard:
 
     def sample(self, name, seeds=()):
         shard = [self.listed()], [self.features], seeds, []
-        gather_sample({"c": {}}, {}, 0, *shard, self.folder / name)
+        gather_sample({"c": {}}, {}, {"c": "und"}, 0, *shard, self.folder / name)
         return self.folder / name
 
     def align(self, aligner, name="round0", refine=True, **options):

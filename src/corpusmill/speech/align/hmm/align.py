@@ -23,6 +23,7 @@ from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
 from corpusmill.speech.align.hmm.arrays import Ints
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
+from corpusmill.speech.align.hmm.languages import UNSTATED, for_language
 from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.timings.aligning import UtteranceAligner
 from corpusmill.speech.align.hmm.training.expectation import MIN_FORKED_FRAMES
@@ -61,13 +62,15 @@ def align_shard(
     speakers: Path | None = None,
     previous: Path | None = None,
     scorer: Scorer | None = None,
+    language: str = UNSTATED,
 ) -> None:
     """Write a round's folder. Without `refine`, words keep the times of their `seeds`.
 
     A later round has a `scorer` in place of the Gaussians, and keeps `previous`'s segments and
     scores. `speakers` is the file of those that are frozen.
     """
-    model, listed = AlignerModel.load(aligner), read_transcripts(transcripts)
+    model = AlignerModel.load(for_language(aligner, language))
+    listed = read_transcripts(transcripts)
     earlier = {one.id: one for one in read_alignments(previous)} if previous else {}
     frozen = FrozenSpeakers(speakers, listed) if speakers else None
 

@@ -6,6 +6,7 @@ starter.safetensors    the starter network that it was trained with
 lexicon.json           the pronunciations, if it was trained with any
 pdfs.txt               `name number` lines
 history.json           the training curve
+languages/             the same for each further language
 
 Version 1 has Gaussians of cepstra, and transitions. The package's starter supplies the rest.
 In the files, `judgeN.` marks fold N's confidence model, `pass_mark` is its threshold, `witnesses`
@@ -77,7 +78,7 @@ class AlignerModel:
         return replace(self, acoustic_model=model, confidence_models=held_out)
 
     def save(self, folder: Path) -> None:
-        folder.mkdir()
+        folder.mkdir(parents=True)
         model = self.acoustic_model
         header = {
             "version": VERSION,

@@ -1,5 +1,6 @@
 """Planning the HMM's training and first alignment."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from corpusmill.errors import UserError
 from corpusmill.hashing import digest
 from corpusmill.records import Utterance
 from corpusmill.speech.align.hmm.header import check_features
+from corpusmill.speech.align.hmm.languages import primary_language
 from corpusmill.speech.align.hmm.training.sample import SAMPLE_S
 from corpusmill.speech.features.plan import aligner_features, feature_mb_per_hour, listing_cost
 from corpusmill.speech.selection.held_out import held_out_spans
@@ -17,9 +19,9 @@ from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, as_json
 
-GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 2, "words")
-TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 9, "words")
-ALIGN = Stage("align", f"{__package__}.align:align_shard", 9, "words")
+GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 3, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 10, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 10, "words")
 
 _SPELLING_KEYS = ("lexicon", "graphemes")
 _TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)
@@ -50,7 +52,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
         planner.add(
             ALIGN,
             shard.wildcards,
-            arguments | speakers_of(planner, shard),
+            arguments | speakers_of(planner, shard) | language_of(planner, shard.corpus),
             NUMBA
             + _PER_HOUR * shard.hours
             + _FORKS * min(1, shard.hours)
@@ -69,8 +71,32 @@ def speakers_of(planner: CorpusPlanner, shard: SpeechShard) -> dict[str, Argumen
     return {"speakers": planner.content(file, filter(Path.exists, [file]))}
 
 
+def language_of(planner: CorpusPlanner, corpus: str) -> dict[str, str]:
+    """The argument by which a job finds the corpus's aligner."""
+    return {"language": _languages(planner)[corpus]}
+
+
+def shares_aligner(planner: CorpusPlanner, corpus: str) -> bool:
+    """Whether its aligner learns from other speech than its own."""
+    languages = _languages(planner)
+    teachers = {
+        shard.corpus
+        for shard in planner.all_shards
+        if "train" in shard.seconds and languages[shard.corpus] == languages[corpus]
+    }
+    return bool(planner.config.speech.align.saved_aligner) or teachers != {corpus}
+
+
 def training_hours(planner: CorpusPlanner) -> float:
-    return min(SAMPLE_S / 3600, sum(map(planner.hours, planner.shards)))
+    hours = defaultdict[str, float](float)
+    for corpus, language in _languages(planner).items():
+        hours[language] += planner.hours(corpus)
+    return sum(min(SAMPLE_S / 3600, own) for own in hours.values())
+
+
+def _languages(planner: CorpusPlanner) -> dict[str, str]:
+    corpora = planner.config.speech.corpora
+    return {corpus: primary_language(corpora[corpus].language) for corpus in planner.shards}
 
 
 def _members(utterances: list[Utterance]) -> str:
@@ -84,6 +110,7 @@ def _add_training(planner: CorpusPlanner) -> None:
     held_out = {corpus: planner.held_out(corpus).value for corpus in planner.shards}
     shared = planner.records({shard: [*spans] for shard, spans in held_out_spans(planner).items()})
     sampling = {"held_out": held_out, "shares_held_out": shared, "seed": planner.config.seed}
+    sampling["languages"] = _languages(planner)
     planner.add(GATHER, {}, sampling, listing + Cost(copied_mb, 0, copied_mb))
     spelling = {key: _spelling_file(planner, key) for key in _SPELLING_KEYS}
     cost = _TRAINING + _TRAINING_PER_HOUR * training_hours(planner)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.hashing import stable_int
-from corpusmill.speech.align.hmm.plan import speakers_of, training_hours
+from corpusmill.speech.align.hmm.plan import language_of, speakers_of, training_hours
 from corpusmill.speech.align.realignment.publish import network_folder, saved_networks
 from corpusmill.workflow.planning.costs import NUMBA, TORCH, Cost
 from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
 
-TRAIN = Stage("train_network", f"{__package__}.train:train_network", 4, "words", runs_network=True)
-REALIGN = Stage("realign", f"{__package__}.realign:realign", 7, "words", runs_network=True)
+TRAIN = Stage("train_network", f"{__package__}.train:train_network", 5, "words", runs_network=True)
+REALIGN = Stage("realign", f"{__package__}.realign:realign", 8, "words", runs_network=True)
 PUBLISH = Stage("publish_aligner", f"{__package__}.publish:publish_aligner", 1, "words")
 
 _TRAINING = TORCH + NUMBA + Cost(disk_mb=2)
@@ -70,7 +70,7 @@ def _add_realignment(planner: CorpusPlanner, number: int, saved: Path | None) ->
         planner.add(
             REALIGN,
             {**shard.wildcards, "round": number},
-            arguments | speakers_of(planner, shard),
+            arguments | speakers_of(planner, shard) | language_of(planner, shard.corpus),
             TORCH
             + NUMBA
             + _PER_HOUR * shard.hours

@@ -7,6 +7,7 @@ from corpusmill.devices import Device, resolve_device
 from corpusmill.files import write_json
 from corpusmill.formats.alignments import read_alignments, read_pdfs
 from corpusmill.speech.align.hmm.align import align_shard
+from corpusmill.speech.align.hmm.languages import UNSTATED, for_language
 from corpusmill.speech.align.realignment.network import FrameClassifier
 
 log = logging.getLogger(__name__)
@@ -25,10 +26,12 @@ def realign(
     threads: int = 1,
     encoded: Path | None = None,
     speakers: Path | None = None,
+    language: str = UNSTATED,
 ) -> None:
     """Write the round's alignments, and in changes.json how many labels they changed."""
-    scorer = FrameClassifier.load(network).to(resolve_device(device)).log_likelihoods
-    inputs = seeds, threads, encoded, speakers, previous, scorer
+    classifier = FrameClassifier.load(for_language(network, language))
+    scorer = classifier.to(resolve_device(device)).log_likelihoods
+    inputs = seeds, threads, encoded, speakers, previous, scorer, language
     align_shard(transcripts, refine, aligner, features, output, *inputs)
     old_offsets = {alignment.id: alignment.offset for alignment in read_alignments(previous)}
     frames = changed = 0

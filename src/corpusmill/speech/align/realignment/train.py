@@ -22,6 +22,7 @@ from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.hmm.arrays import Flags
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
+from corpusmill.speech.align.hmm.languages import places_in
 from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.training.sample import CorpusSample, read_sample
 from corpusmill.speech.align.realignment.network import CONTEXT, FrameClassifier
@@ -45,10 +46,24 @@ def train_network(
     output: Path,
     device: Device = "auto",
 ) -> None:
-    """Write the network and its training curve. `previous` is the last round's network.
+    """Write each language's network and training curve. `previous` is the last round's network.
 
     The sample is aligned here, apart from its shards, so the network depends on it alone.
     """
+    for own in places_in(aligner):
+        folders = aligner / own, previous and previous / own, output / own
+        _train(sample / own, refine, seed, *folders, device)
+
+
+def _train(
+    sample: Path,
+    refine: bool,
+    seed: int,
+    aligner: Path,
+    previous: Path | None,
+    output: Path,
+    device: Device,
+) -> None:
     target, scratch = resolve_device(device), output / "scratch"
     scratch.mkdir(parents=True)
     scorer = FrameClassifier.load(previous).to(target).log_likelihoods if previous else None

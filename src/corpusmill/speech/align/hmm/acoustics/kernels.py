@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusmill.compiled import larger, vector_kernel
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
-from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
+from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 
 _OUTLIER_NATS = np.float32(25)  # Limits the Gaussians' penalty, because odd frames fit no pdf.
 _QUIET_BONUS = np.float32(3)  # For silence, in frames that the front end calls a pause.
@@ -43,7 +43,7 @@ def combine_streams(
     gaussians: Floats,
     starter: Floats,
     noise: Floats,
-    speech: Flags,
+    pause: Floats,
     gaussian_weight: np.float32,
     starter_weight: np.float32,
     scores: Floats,
@@ -59,8 +59,7 @@ def combine_streams(
             # Silence's Gaussians do not cover every noise, so in noise their penalty is undone.
             against = min(max(gaussian_base - gaussians[t, SILENCE], 0), _OUTLIER_NATS)
             scores[t, SILENCE] += gaussian_weight * noise[t] * against
-        if not speech[t]:
-            scores[t, SILENCE] += _QUIET_BONUS
+        scores[t, SILENCE] += _QUIET_BONUS * pause[t]
 
 
 @vector_kernel

@@ -45,6 +45,8 @@ class Frames:
     """The starter's posterior of noise."""
     speech: Flags
     """Loud enough that somebody may be speaking."""
+    pause: Floats
+    """The probability of a pause: it is not that loud, and the starter hears no speech either."""
 
     def __len__(self) -> int:
         return len(self.speech)
@@ -82,7 +84,8 @@ class AcousticModel:
         """Combine the two streams. Their first columns must be `SILENCE` and `SPEECH`."""
         scores, starter = np.empty_like(blended), np.log(blended)
         weights = np.float32(self.gaussian_weight), np.float32(self.starter_weight)
-        combine_streams(log_likelihoods, starter, frames.noise, frames.speech, *weights, scores)
+        pause = frames.pause if self.starter_weight else (~frames.speech).astype(np.float32)
+        combine_streams(log_likelihoods, starter, frames.noise, pause, *weights, scores)
         return scores
 
     def weigh_network(self, frames: Frames, log_likelihoods: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, SPEECH, STATES
 from corpusmill.speech.align.hmm.acoustics.kernels import below_best, row_maxima
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, Frames
-from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints
+from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.graph import (
     ANY_PHONE,
     PHONES_PER_BLOCK,
@@ -28,9 +28,12 @@ from corpusmill.speech.align.hmm.decoding.search import (
 from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band
 from corpusmill.speech.align.hmm.timings.edges import BoundaryOffsets, settle_edges
 
-_GARBAGE_BOOST = 0.35  # The share of the way from the garbage pdf's score to the best letter's.
+# Shares of the way from the garbage pdf's score to the best letter's. The larger, for placing
+# words, keeps fillers and false starts out of them.
+_GARBAGE_BOOST, _FILLER_BOOST = 0.35, 0.55
 _MAX_LETTER_FRAMES, _MAX_EXTRA_FRAMES = 25, 80
 _MAX_TRIES = 4
+_MAX_SHIFT_FRAMES = 0.4  # So a phone of one frame keeps some length.
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,19 @@ class Placement:
     """The state at each frame."""
     raw_states: Ints
     """The states before `settle_edges`, which adds a word's reverberation to it."""
+    deviations: Reals | None
+    """In frames, the spread of each word's start and end, unless their times were given."""
+    shifts: Reals
+    """For the start of each frame and the last one's end, how much later a boundary there lies."""
 
 
 def soft_path(
-    arcs: Arcs, columns: Ints, scores: Floats, bands: Iterable[Band]
+    arcs: Arcs, columns: Ints, scores: Floats, bands: Iterable[Band], groups: Ints | None = None
 ) -> Posteriors | None:
     """Posteriors in the first band that has a path. Scores that underflow are scaled down."""
     for band in bands:
         for softening in (1, 10):
-            if found := posteriors(arcs, columns, below_best(scores, softening)[0], band):
+            if found := posteriors(arcs, columns, below_best(scores, softening)[0], band, groups):
                 return found
     return None
 
@@ -75,10 +82,11 @@ def place_words(
     """
     graph = build_graph(words, model.inventory)
     arcs, frames = graph.arcs(model.transitions), len(scores)
-    scores = boost_garbage(scores, np.ones(frames, bool))
-    found, first_try = None, []
+    scores = boost_garbage(scores, np.ones(frames, bool), _FILLER_BOOST)
+    found, first_try, is_pinned = None, [], bool(anchors and not slack)
     for _ in range(0 if slack is None else _MAX_TRIES):
-        found = soft_path(arcs, graph.pdfs, scores, graph.bands(frames, anchors, slack or 0))
+        within = graph.bands(frames, anchors, slack or 0)
+        found = soft_path(arcs, graph.pdfs, scores, within, graph.groups)
         if not found or not (stretched := _stretched(graph, found.medians)).any():
             break
         scores = boost_garbage(scores, stretched)
@@ -86,12 +94,26 @@ def place_words(
         spans = settle_edges(graph.spans(found.medians), words, audio.features[:, 0], offsets)
         free = Anchors.at(spans, frames)
         # With no slack the anchors are corrections, which no edge may leave.
-        anchors = free.within(anchors) if anchors and not slack else free
+        anchors = free.within(anchors) if anchors and is_pinned else free
         phones = _median_phones(graph, words, found.medians, anchors)
         first_try = [next(graph.bands(frames, anchors._replace(phones=phones)))]
     bands = chain(first_try, graph.bands(frames, anchors))
     states = hard_path(arcs, graph.pdfs, scores, bands)
-    return Placement(graph, states, found.medians if found else states)
+    if not found:
+        return Placement(graph, states, states, None, np.zeros(frames + 1))
+    openings = graph.groups[np.searchsorted(graph.blocks, np.arange(1, 2 * len(words) + 1))]
+    shifts, spans = _shifts(found, graph.groups[states]) * (not is_pinned), graph.spans(states)
+    shifts[spans[spans[:, 0] == spans[:, 1], 0]] = 0  # A segment may be cut at lone punctuation.
+    return Placement(
+        graph, states, found.medians, found.deviations[openings].reshape(-1, 2), shifts
+    )
+
+
+def _shifts(found: Posteriors, groups: Ints) -> Reals:
+    """Between two frames, the median lies where a line through their probabilities passes half."""
+    early, late = found.tails[:, groups[1:]]
+    shifts = (late - early) / 2 / np.maximum(1 - early - late, 1e-6) * (np.diff(groups) > 0)
+    return np.pad(shifts.clip(-_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES).round(1), 1)
 
 
 def _median_phones(graph: Graph, words: Words, medians: Ints, anchors: Anchors) -> Ints:
@@ -103,10 +125,10 @@ def _median_phones(graph: Graph, words: Words, medians: Ints, anchors: Anchors) 
     return np.where(stays, phones, ANY_PHONE)
 
 
-def boost_garbage(scores: Floats, frames: Flags) -> Floats:
+def boost_garbage(scores: Floats, frames: Flags, share: float = _GARBAGE_BOOST) -> Floats:
     """Raise the garbage score. Its one Gaussian would otherwise lose stray sounds to letters."""
     boosted = scores.copy()
-    boosted[:, SPEECH] += frames * _GARBAGE_BOOST * (row_maxima(scores, SPEECH) - scores[:, SPEECH])
+    boosted[:, SPEECH] += frames * share * (row_maxima(scores, SPEECH) - scores[:, SPEECH])
     return boosted
 
 

@@ -122,6 +122,11 @@ class Graph:
         firsts = phones[np.searchsorted(self.blocks, self.blocks)]
         return self.blocks * PHONES_PER_BLOCK + phones - firsts
 
+    @lazy
+    def groups(self) -> Ints:
+        """`places` numbered from 0, so that each pause and each phone is a group of states."""
+        return np.append(0, np.cumsum(np.diff(self.places) > 0))
+
     def spans(self, states: Ints) -> Ints:
         """The first frame and the end of each word, given the state at each frame."""
         reached = np.maximum.accumulate(self.blocks[states])

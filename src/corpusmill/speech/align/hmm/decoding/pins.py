@@ -75,7 +75,11 @@ class Pins:
         edges_s = _through(self.edges_s, found_s).round(6).tolist()
         pinned = [moved(word, *edges) for word, edges in zip(words, edges_s, strict=True)]
         for number in np.flatnonzero(~np.isnan(self.edges_s).all(axis=1)).tolist():
-            pinned[number] = replace(pinned[number], corrected=True)
+            doubts = pinned[number].uncertainty_ms
+            start_ms, end_ms = (np.isnan(self.edges_s[number]) * (doubts or 0)).tolist()
+            pinned[number] = replace(
+                pinned[number], corrected=True, uncertainty_ms=doubts and (start_ms, end_ms)
+            )
         for number, phones in self.phones.items():
             pinned[number] = replace(pinned[number], phones=phones)
         return pinned

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.compiled import kernel
-from corpusmill.speech.align.hmm.arrays import Indexes, Ints, Reals
+from corpusmill.speech.align.hmm.arrays import Floats, Indexes, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.forward import UNDERFLOW, forward
 from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band
 
 NEGLIGIBLE = 1e-6
+_FLATTENING = 0.3  # The model is too sure of itself, so its unlikely paths count for more.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Posteriors:
     arc_counts: Reals
     medians: Ints
     """At each frame, the state that half of the probability has reached."""
+    deviations: Reals
+    """For each group of states, over how many frames the time of reaching it is spread."""
+    tails: Reals
+    """Two rows, by group: the probability of reaching it before the medians do, and after."""
 
 
 def best_path(arcs: Arcs, columns: Ints, scores: NDArray[np.floating], band: Band) -> Ints | None:
@@ -43,9 +48,13 @@ def best_path(arcs: Arcs, columns: Ints, scores: NDArray[np.floating], band: Ban
 
 
 def posteriors(
-    arcs: Arcs, columns: Ints, likelihoods: NDArray[np.float32], band: Band
+    arcs: Arcs, columns: Ints, likelihoods: Floats, band: Band, groups: Ints | None = None
 ) -> Posteriors | None:
-    """Forward-backward. None if no path fits, or if all that do are too unlikely to represent."""
+    """Forward-backward. None if no path fits, or if all that do are too unlikely to represent.
+
+    `groups` has a number for each state, and never falls.
+    """
+    groups = np.zeros(len(columns), np.int64) if groups is None else groups
     alpha = np.empty(band.area)
     _, reached, band = forward(arcs, columns, likelihoods, band, alpha)
     ends = reached * arcs.final
@@ -56,7 +65,11 @@ def posteriors(
     cells = band.low, band.high, band.offsets, alpha, rows
     rows[(len(likelihoods) - 1) % 2] = ends / ends.sum()
     found = Posteriors(
-        np.zeros(likelihoods.shape, np.float32), np.zeros_like(arcs.weights), band.low.copy()
+        np.zeros(likelihoods.shape, np.float32),
+        np.zeros_like(arcs.weights),
+        band.low.copy(),
+        np.zeros(groups[-1] + 1),
+        np.zeros((2, groups[-1] + 1)),
     )
     _backward(
         first,
@@ -67,6 +80,9 @@ def posteriors(
         found.occupancy,
         found.arc_counts,
         found.medians,
+        groups,
+        found.deviations,
+        found.tails,
     )
     return found
 
@@ -136,12 +152,15 @@ def _backward(
     occupancy: NDArray[np.float32],
     arc_counts: Reals,
     medians: Ints,
+    groups: Ints,
+    deviations: Reals,
+    tails: Reals,
 ) -> None:
     """Pass each state's posterior back along its arcs, in proportion to their forward mass."""
     start, end = low[-1], high[-1]  # The range of the few states that have any posterior.
     for t in range(len(occupancy) - 1, -1, -1):
         now, below, states = t % 2, 0.0, range(start, end)
-        start, end = len(columns), 0
+        group, start, end = groups[-1], len(columns), 0
         for state in states:
             posterior, rows[now, state] = rows[now, state], 0.0
             if posterior < NEGLIGIBLE:
@@ -149,7 +168,11 @@ def _backward(
             occupancy[t, columns[state]] += posterior
             if below < 0.5:
                 medians[t] = state
-            below += posterior
+            for passed in range(group + 1, groups[state] + 1):
+                side, astray = int(below < 0.5), max(0.0, min(below, 1 - below))
+                deviations[passed] += astray**_FLATTENING
+                tails[side, passed] = max(tails[side, passed], astray)
+            below, group = below + posterior, groups[state]
             if t == 0:
                 continue
             mass = 0.0

@@ -48,8 +48,9 @@ class AudioFeatures:
             parts.append(self.encoding.frames(np.arange(*rows.indices(len(self)))))
         posteriors = self.front_end.starter.posteriors(self._embeddings[rows])
         likelihoods = posteriors / self.front_end.starter.priors
-        noise = posteriors[:, NOISE].copy()
-        return Frames(np.hstack(parts), likelihoods, noise, self.normalized.speech[rows])
+        noise, speech = posteriors[:, NOISE].copy(), self.normalized.speech[rows]
+        pause = (noise + posteriors[:, QUIET]) * ~speech
+        return Frames(np.hstack(parts), likelihoods, noise, speech, pause)
 
     @lazy
     def voiced(self) -> Flags:

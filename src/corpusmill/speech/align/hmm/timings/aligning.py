@@ -28,6 +28,7 @@ from corpusmill.speech.align.hmm.spelling.script import Term
 from corpusmill.speech.align.hmm.spelling.speller import UNKNOWN, is_sounded
 from corpusmill.speech.align.hmm.timings.between import find_events, fit_unspoken, moved
 from corpusmill.speech.align.hmm.timings.confidence import Confidence
+from corpusmill.speech.align.hmm.timings.uncertainty import uncertainties_ms
 from corpusmill.speech.align.hmm.utterance import PreparedUtterance, Scorer
 
 _MAX_SUSPECT_SHARE = 0.5  # Of a long recording's words.
@@ -65,6 +66,7 @@ class UtteranceAligner:
         self.previous = previous
         self.pdfs = np.where(utterance.voiced(aligner.acoustic_model), SPEECH, SILENCE)
         self.in_words = np.zeros(utterance.frames, bool)
+        self.shifts = np.zeros(utterance.frames + 1)
         self.marks: list[_Mark] = []
         self.words: list[Word] = []
 
@@ -111,7 +113,7 @@ class UtteranceAligner:
     def _events(self) -> tuple[Event, ...]:
         audio, unwritten = self.utterance.audio, self.pdfs == SPEECH
         talk, noise = unwritten & audio.voiced, unwritten | audio.noisy(self.in_words)
-        return find_events(talk, noise, self.in_words, self.utterance.duration_s)
+        return find_events(talk, noise, self.in_words, self._seconds)
 
     def _stretches(self) -> list[Stretch]:
         if self.previous and not self.utterance.seed:
@@ -172,10 +174,15 @@ class UtteranceAligner:
         return model.weigh_network(frames, scores)
 
     def _add_words(
-        self, stretch: Stretch, terms: list[Term], placed: Placement, confidence: Confidence
+        self,
+        stretch: Stretch,
+        terms: list[Term],
+        placed: Placement,
+        confidence: Confidence,
     ) -> None:
         graph, states, marks = placed.graph, placed.states, _marks(placed, stretch.start)
         self.marks += marks
+        self.shifts[stretch.start : stretch.end + 1] = placed.shifts
         phones: list[list[Phone]] = [[] for _ in terms]
         for mark in marks:
             own, start_s, end_s = (
@@ -188,13 +195,13 @@ class UtteranceAligner:
             )
         unknown = set(graph.blocks[states[graph.pdfs[states] == SPEECH]].tolist())
         spans = (graph.spans(states) + stretch.start).tolist()
+        doubts = uncertainties_ms(placed, confidence.losses)
         for i, (term, span) in enumerate(zip(terms, spans, strict=True)):
             start_s, end_s = map(self._seconds, span)
             guessed = 2 * i + 1 in unknown or not is_sounded(term.variants)
             word = _word(term, start_s, end_s, guessed, phones[i])
-            self.words.append(
-                replace(word, score=confidence.word_scores[i], loss=confidence.losses[i])
-            )
+            score, loss = confidence.word_scores[i], confidence.losses[i]
+            self.words.append(replace(word, score=score, loss=loss, uncertainty_ms=doubts[i]))
 
     def _tokens(self) -> Tokens:
         ids = self.aligner.symbol_ids
@@ -202,7 +209,8 @@ class UtteranceAligner:
         return Tokens(FRAME_SHIFT_S, len(self.pdfs), [mark.start for mark in self.marks], symbols)
 
     def _seconds(self, frame: int) -> float:
-        return min(int(frame) / _FRAMES_PER_S, self.utterance.duration_s)
+        time_s = round(float(frame + self.shifts[frame]) / _FRAMES_PER_S, 3)
+        return min(time_s, self.utterance.duration_s)
 
 
 def _word(term: Term, start_s: float, end_s: float, guessed: bool, phones: list[Phone]) -> Word:
@@ -264,7 +272,7 @@ def _around(segment: Segment, words: Sequence[Word]) -> Segment:
 def _with_scores_of(previous: Alignment, found: Alignment) -> Alignment:
     """Keep the earlier scores, since a round's network was trained on these very transcripts."""
     words = [
-        replace(w, score=old.score, loss=old.loss)
+        replace(w, score=old.score, loss=old.loss, uncertainty_ms=old.uncertainty_ms)
         for w, old in zip(found.words, previous.words, strict=True)
     ]
     segments = tuple(

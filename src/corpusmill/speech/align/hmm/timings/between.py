@@ -1,12 +1,11 @@
 """What lies between the spoken words: untranscribed sounds, and unspoken notes and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from corpusmill.formats.alignments import Event, Phone, Segment, Word
-from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.align.hmm.arrays import Flags, runs
 
 _MAX_GAP_FRAMES = 40  # Sounds nearer than this are one event.
@@ -16,7 +15,9 @@ _UNSPOKEN_S = 0.01
 _BORROWED_S = 0.001  # An entry needs some length, even where there is no pause to give it.
 
 
-def find_events(talk: Flags, noise: Flags, in_words: Flags, duration_s: float) -> tuple[Event, ...]:
+def find_events(
+    talk: Flags, noise: Flags, in_words: Flags, seconds: Callable[[int], float]
+) -> tuple[Event, ...]:
     """From the frames outside words that hold speech, and those that hold other sounds."""
     sound = (talk | noise) & ~in_words
     joined = sound.copy()
@@ -28,8 +29,8 @@ def find_events(talk: Flags, noise: Flags, in_words: Flags, duration_s: float) -
             "speech"
             if talk[start:end].sum() >= _MIN_SPEECH_SHARE * sound[start:end].sum()
             else "noise",
-            round(start * FRAME_SHIFT_S, 6),
-            min(round(end * FRAME_SHIFT_S, 6), duration_s),
+            seconds(start),
+            seconds(end),
         )
         for start, end in runs(joined).tolist()
         if end - start >= _MIN_EVENT_FRAMES

@@ -36,7 +36,6 @@ _NO_CONTRAST, _CLEAR_CONTRAST = 0.5, 1.0  # The mean gain of transcripts less th
 _ODDS_PER_NAT = 1.7  # A typical right transcript then scores about 0.97.
 _WORD_ODDS_PER_NAT, _WORD_PRIOR_FRAMES = 8.0, 10  # A word's advantage is in nats a frame.
 _MAX_RUN_NATS, _RUN_ODDS = 35, 7  # A wrong sentence loses about 50, and a mumbled one 10.
-_MAX_TOUCHING_NATS = 7  # Half a second of clear speech loses about 20, and a hesitation 4.
 # Untranscribed speech costs only this share of its loss, since right transcripts omit hesitations.
 _UNWRITTEN_COST_SHARE = 0.75
 _ACOUSTIC_SCALE = 0.8  # Relative to the scores that place words.
@@ -92,7 +91,7 @@ class ConfidenceModel:
         worst_run = (np.maximum.accumulate(totals) - totals).max()
         unwritten = (pdfs == SPEECH) & ~_admitted(words)[blocks]
         touching = _touching_loss(unwritten, blocks % 2 == 1, margins) if is_clip else 0
-        excess = max(worst_run / _MAX_RUN_NATS, touching / _MAX_TOUCHING_NATS)
+        excess = max(worst_run, touching) / _MAX_RUN_NATS
         whole = min(_score(_ODDS_PER_NAT * lead), _score(_RUN_ODDS * (1 - excess)))
         odds = _WORD_ODDS_PER_NAT * sums / (counts + _WORD_PRIOR_FRAMES)
         beside = np.bincount(
@@ -156,7 +155,7 @@ def _admitted(words: Words) -> Flags:
 
 
 def _touching_loss(unwritten: Flags, in_words: Flags, margins: Floats) -> float:
-    """The loss of untranscribed speech that touches the first or last word, and blurs its edge."""
+    """The loss of untranscribed speech that runs into the first or the last word."""
     spoken = np.flatnonzero(in_words)
     touching = (
         margins[start:end].sum()

@@ -8,7 +8,7 @@ import scipy.linalg
 from corpusmill.speech.align.hmm.acoustics.inventory import SPEECH
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 
-_DIMENSIONS = 8  # With more, the encoder outweighs the cepstra, whose time resolution is finer.
+_DIMENSIONS = 24  # Fewer than the cepstra, whose time resolution is finer.
 _PRIOR_FRAMES_PER_FEATURE = 5  # With fewer frames, the features are taken as uncorrelated.
 
 

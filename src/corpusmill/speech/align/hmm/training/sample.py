@@ -2,7 +2,7 @@
 
 They are copied out of the shards, so the aligner depends on them and on nothing else. Each corpus
 has a numbered folder, laid out as a shard's features, with transcripts.jsonl and any seeds/ and
-encoded/ inside.
+encoded/ inside. Each language has a sample of its own.
 """
 
 from collections import defaultdict
@@ -19,6 +19,7 @@ from corpusmill.formats.features import FeatureShard, append_matrix
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.hashing import stable_int
 from corpusmill.records import Split, Transcript
+from corpusmill.speech.align.hmm.languages import place_of
 
 SAMPLE_S = 1800.0
 MAX_RECORDING_S = 900.0
@@ -56,6 +57,7 @@ def read_sample(folder: Path) -> list[CorpusSample]:
 def gather_sample(
     held_out: dict[str, dict[str, Split]],
     shares_held_out: dict[str, list[str]],
+    languages: dict[str, str],
     seed: int,
     transcripts: list[Path],
     features: list[Path],
@@ -63,19 +65,21 @@ def gather_sample(
     encoded: list[Path],
     output: Path,
 ) -> None:
-    """Take the first half hour of `train` in hash order, with corrected utterances before all.
+    """Take each language's first half hour of `train` in hash order, corrected utterances first.
 
-    Each list has an item for each shard, or is empty. `held_out` is by corpus. `shares_held_out`
-    has, by `CORPUS/SHARD`, the utterances of `train` with audio that is in `dev` or `test` too.
+    Each list has an item for each shard, or is empty. `held_out` and `languages` are by corpus.
+    `shares_held_out` has, by `CORPUS/SHARD`, the utterances of `train` with audio that is in `dev`
+    or `test` too.
     """
     transcripts, features = (  # Without the corpora that have audio alone.
         [path for path in paths if path.parents[2].name in held_out]
         for paths in (transcripts, features)
     )
-    corpora, chosen = [path.parents[2].name for path in transcripts], list[_Candidate]()
+    corpora = [path.parents[2].name for path in transcripts]
+    samples: dict[str, list[_Candidate]] = defaultdict(list)
     has_train = False
     for number, corpus in enumerate(corpora):
-        entries = FeatureShard(features[number]).entries
+        entries, chosen = FeatureShard(features[number]).entries, samples[languages[corpus]]
         seeded = {one.id for one in read_seeds(seeds[number])} if seeds else entries
         shared = set(shares_held_out.get(f"{corpus}/{transcripts[number].parent.name}", ()))
         for t in read_transcripts(transcripts[number]):
@@ -83,8 +87,8 @@ def gather_sample(
             if is_train and t.text and t.id in entries and t.id in seeded and t.id not in shared:
                 rank = not t.corrections, stable_int(seed, corpus, t.id)
                 chosen.append(_Candidate(rank, entries[t.id].duration_s, number, t))
-        chosen = [*_enough(sorted(chosen, key=lambda one: one.rank))]
-    if not chosen:
+        chosen[:] = _enough(sorted(chosen, key=lambda one: one.rank))
+    if not any(samples.values()):
         raise UserError(
             "There is no utterance to train the aligner on. Every one has audio that is in `dev` "
             "or `test` too, was not found in its corpus's `book`, or was rejected; "
@@ -93,13 +97,19 @@ def gather_sample(
             else "The aligner learns only from `train`, and no speech corpus has that `split`. "
             "Add one, or set speech.align.model to a saved aligner."
         )
+    for is_further, language in enumerate(filter(samples.get, samples)):
+        folder = output / place_of(language) if is_further else output
+        for number, shards in enumerate(_by_corpus(samples[language], corpora)):
+            _copy(shards, features, seeds, encoded, folder / str(number))
+
+
+def _by_corpus(chosen: list[_Candidate], corpora: list[str]) -> list[dict[int, list[Transcript]]]:
     by_corpus: dict[str, dict[int, list[Transcript]]] = defaultdict(lambda: defaultdict(list))
     for one in sorted(
         chosen, key=lambda one: (one.shard, one.transcript.speaker, one.transcript.id)
     ):
         by_corpus[corpora[one.shard]][one.shard].append(one.transcript)
-    for number, shards in enumerate(by_corpus.values()):
-        _copy(shards, features, seeds, encoded, output / str(number))
+    return [*by_corpus.values()]
 
 
 def _enough(ranked: list[_Candidate]) -> Iterator[_Candidate]:

@@ -3,7 +3,7 @@
 import filecmp
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from corpusmill.config.features import FeatureSettings
@@ -21,6 +21,7 @@ from corpusmill.speech.align.hmm.features.front_end import FrontEnd
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.align.hmm.header import read_header
+from corpusmill.speech.align.hmm.languages import places_in
 from corpusmill.speech.align.hmm.model import AlignerModel
 from corpusmill.speech.align.hmm.spelling.graphemes import read_graphemes
 from corpusmill.speech.align.hmm.spelling.lexicon import read_lexicon
@@ -61,17 +62,45 @@ def train_aligner(
     earlier: Path | None = None,
 ) -> Outcome:
     """Write an aligner's folder."""
-    corpora = read_sample(sample)
     speller = Speller(
         read_lexicon(lexicon) if lexicon else {}, read_graphemes(graphemes) if graphemes else {}
     )
     front_end = FrontEnd(Starter.load(), settings)
-    utterances = _with_embeddings(_prepared(corpora, front_end, speller), threads)
+    trainers = {place: Trainer(threads) for place in places_in(sample)}
+    models = {
+        place: _train(read_sample(sample / place), front_end, speller, trainer, lexicon, graphemes)
+        for place, trainer in trainers.items()
+    }
+    # All corpora's token alignments go into one training set, so their ids must agree.
+    symbols = [BLANK, UNKNOWN.symbol, *sorted({s for m in models.values() for s in m.symbols})]
+    for place, model in models.items():
+        replace(model, symbols=symbols).save(output / place)
+        iterations = [asdict(iteration) for iteration in trainers[place].history]
+        write_json(output / place / "history.json", {"version": 1, "iterations": iterations})
+    curves = [place / "history.json" for place in models]
+    if not earlier or filecmp.cmpfiles(earlier, output, curves, shallow=False)[0] == curves:
+        return Outcome()
+    moved = changed_ids(read_header(earlier)["symbols"], symbols)
+    return unfrozen(
+        f"The aligner was trained again, so any time may have moved{moved and f', and {moved}'}"
+    )
+
+
+def _train(
+    corpora: list[CorpusSample],
+    front_end: FrontEnd,
+    speller: Speller,
+    trainer: Trainer,
+    lexicon: Path | None,
+    graphemes: Path | None,
+) -> AlignerModel:
+    """One language's aligner, with its own symbols alone."""
+    utterances = _with_embeddings(_prepared(corpora, front_end, speller), trainer.threads)
     if lexicon:
         _check_coverage(lexicon, utterances)
     if graphemes:
         _check_graphemes(graphemes, utterances)
-    units, trainer = _units(utterances, speller), Trainer(threads)
+    units = _units(utterances, speller)
     start = _untrained(Inventory.of(unit.sound for unit in units), utterances)
     examples = _cut_examples(trainer, start, utterances, speller)
     compiled = compile_examples(examples, start.inventory)
@@ -82,16 +111,8 @@ def train_aligner(
     encoder = read_encoder_info(encoded) if (encoded := corpora[0].encoded) else None
     symbols = _symbols(units, speller)
     offsets = estimate_offsets(done.model, utterances)
-    AlignerModel(done.model, held_out, symbols, speller, front_end, encoder, offsets).save(output)
-    iterations = [asdict(iteration) for iteration in trainer.history]
-    write_json(output / "history.json", {"version": 1, "iterations": iterations})
     _report(done.model, examples, trusted)
-    if not earlier or filecmp.cmp(earlier / "history.json", output / "history.json", shallow=False):
-        return Outcome()
-    moved = changed_ids(read_header(earlier)["symbols"], symbols)
-    return unfrozen(
-        f"The aligner was trained again, so any time may have moved{moved and f', and {moved}'}"
-    )
+    return AlignerModel(done.model, held_out, symbols, speller, front_end, encoder, offsets)
 
 
 def _prepared(
@@ -143,7 +164,7 @@ def _symbols(units: set[Unit], speller: Speller) -> list[str]:
     symbols = {unit.symbol for unit in units}
     symbols |= {phone for word in speller.lexicon.values() for phones in word for phone in phones}
     symbols |= {sound for sounds in speller.graphemes.values() for sound in sounds}
-    return [BLANK, UNKNOWN.symbol, *sorted(symbols - {BLANK, UNKNOWN.symbol})]
+    return sorted(symbols - {BLANK, UNKNOWN.symbol})
 
 
 def _untrained(inventory: Inventory, utterances: Sequence[PreparedUtterance]) -> AcousticModel:
