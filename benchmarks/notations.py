@@ -11,6 +11,8 @@ from benchmarks.alignment_corpora import RATE, recordings, samples, transcript
 from benchmarks.support import DATA, figure
 from corpusmill.config.load import load_config
 from corpusmill.corpora.decisions.revision import Revision
+from corpusmill.corpora.documents.content import fits_better
+from corpusmill.corpora.documents.lag import lag_of
 from corpusmill.corpora.matching import compare_words
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.formats.annotations.tiers import Interval, Tier
@@ -26,12 +28,10 @@ _TRANSLATION_SPREAD = 0.2  # Of the logarithm of a translation's length, about i
 def run(work: Path, quick: bool) -> None:
     _lags(work, 2 if quick else 15)
     _tiers()
-    matching(work, quick)
+    _matching(work, quick)
 
 
 def _lags(work: Path, talks: int) -> None:
-    from corpusmill.corpora.documents.lag import lag_of
-
     random, files = np.random.default_rng(0), sorted(DATA.glob("griko/corpus/**/*.flac"))
     tunes = sorted((DATA / "sounds/music").rglob("*.opus"))
     found = np.zeros((2, 3), int)
@@ -54,8 +54,6 @@ def _lags(work: Path, talks: int) -> None:
 
 
 def _tiers() -> None:
-    from corpusmill.corpora.documents.content import fits_better
-
     random = np.random.default_rng(0)
     for name in ("griko/corpus", "mboshi/train"):
         said = [(soundfile.info(f).duration, transcript(f)) for f in recordings(DATA / name)]
@@ -74,7 +72,7 @@ def _tiers() -> None:
             figure(f"{name}, 100 files of {size} utterances", f"{right} right, {wrong} wrong")
 
 
-def matching(work: Path, quick: bool) -> None:
+def _matching(work: Path, quick: bool) -> None:
     for size in (4000,) if quick else (4000, 40_000):
         words = [f"w{n}" for n in np.random.default_rng(0).zipf(1.2, size) % 20_000]
         edited = ["new" if n % 100 == 50 else word for n, word in enumerate(words)]

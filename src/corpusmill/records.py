@@ -25,6 +25,8 @@ Spelled = tuple[tuple[str, str], ...]
 """Numbers as they are written, each with the words in which it is spoken."""
 Metadata = dict[str, str | bool | int | float]
 """A record's further columns, such as its speaker's age. Empty ones are left out."""
+UNIDENTIFIED = "unidentified"
+"""The speaker between the annotations of a recording that has several."""
 GAP = "unannotated"
 """The fault of a stretch between the annotations of an ELAN file or a TextGrid."""
 NO_TRANSCRIPT = ("missing_transcript", "empty_transcript", GAP)

@@ -208,7 +208,7 @@ def test_a_nemo_key_gives_the_split(folder):
 
 
 def test_pipers_speakers_need_not_repeat(folder):
-    found = scan_table(folder, "a|amina|the mill stands\nb|p225|by the river")
+    found = scan_table(folder, "a| amina |the mill stands\nb|p225|by the river")
     assert [(u.speaker, u.text[:3]) for u in found.utterances] == [
         ("amina", "the"),
         ("p225", "by "),

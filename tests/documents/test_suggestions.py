@@ -8,7 +8,9 @@ import pytest
 import soundfile
 
 from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.config.root import Config
 from corpusmill.corpora.documents.reading import read_document, read_tiers
+from corpusmill.corpora.speech.division import Division
 from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.formats.annotations.suggestions import Retyped, retyped_in, suggestion_tiers
 from corpusmill.formats.annotations.tiers import Interval, Tier
@@ -38,8 +40,19 @@ def test_a_gap_is_what_no_speaker_has_transcribed(tmp_path):
     write_audio(tmp_path / "talk/a.wav", 10)
     tiers = {"Ann": [(1, 3, "one two"), (6.2, 7, "five")], "Bo": [(2, 6, "three four")]}
     elan(tmp_path / "talk/a.eaf", tiers | {"notes": [(0, 9, "rain")]}, link("a.wav", 1000))
-    assert gaps_in(tmp_path) == [("talk", 1, 1), ("talk", 8, 2)]
+    assert gaps_in(tmp_path) == [("unidentified", 1, 1), ("unidentified", 8, 2)]
     assert gaps_in(tmp_path, tiers=["Ann"]) == [("Ann", 1, 1), ("Ann", 8, 2)]
+
+
+def test_a_gap_beside_a_held_out_speaker_is_not_trained_on(tmp_path):
+    write_audio(tmp_path / "a.wav", 4)
+    elan(tmp_path / "a.eaf", {"Ann": [(0, 1, "one two")], "Bo": [(1, 2, "three four")]})
+    corpora, split = {"talk": {"path": tmp_path}}, {"test": 0.5, "by": "speaker"}
+    speech = {"corpora": corpora, "split": split, "transcribe": {"model": "own"}}
+    config = Config.model_validate({"output_dir": tmp_path / "results", "speech": speech})
+    corpus = Division(config, ScanCache(), {"talk": set()}).corpora["talk"]
+    found = [u for shard in corpus.shards for u in shard.load()]
+    assert (corpus.size, [u.split for u in found if u.is_gap]) == (2, ["test"])
 
 
 @pytest.mark.parametrize(
@@ -50,6 +63,7 @@ def test_a_gap_is_what_no_speaker_has_transcribed(tmp_path):
         ([(1, 4, "one two three four five")], []),
         ([(1, 2, "one two"), HEARD[1]], [(1, 2, "one two", "one two three")]),
         ([HEARD[0], (3, 4.5, "for five")], [(3, 4.5, "for five", "")]),
+        (HEARD[:1], [(3, 4, "", "four five")]),
         ([*HEARD, (5, 6, "one")], [(5, 6, "one", "")]),
     ],
 )
@@ -68,6 +82,8 @@ def test_only_changed_words_are_a_persons(edited, retyped):
 
 def test_suggestions_that_lost_their_origin_are_neither_read_nor_replaced(tmp_path):
     words = [(1, 1.5, "one"), (1.5, 2, "two")]
+    marked = {"words": words, "phones": words, "origin": [(1, 2, "recognised: one two")]}
+    assert read_document(str(praat(tmp_path / "b.TextGrid", marked)), "utf-8", None).turns == []
     tiers = {"words": words, "phones": words, "suggestions": [(1, 2, "one too")]}
     path = str(praat(tmp_path / "a.TextGrid", tiers))
     assert read_document(path, "utf-8", None).turns == []

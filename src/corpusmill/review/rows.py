@@ -116,7 +116,7 @@ class WordsFile:
             status="suspect" if head["suspect"] else "kept",
             text=" ".join(from_json(b"[%b]" % b",".join(_WORD.findall(line, words.end())))),
             speaker=head["speaker"],
-            split=head.get("split", ""),
+            split=head.get("split") or "",
             score=head["score"],
             audio=head["audio"],
             start_s=head["start"],

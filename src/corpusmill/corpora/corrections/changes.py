@@ -50,7 +50,7 @@ def find_changes(
         remarks += _relabelled(utterances, matches, changed)
         if (lost := baseline.word_count - sum(map(len, words.values()))) > 0:
             remarks.append(f"it lacks {count(lost, 'word')} of the transcript, and times the rest")
-    elif baseline.texts:
+    elif baseline.texts and changed:
         remarks.append("the transcript has changed since; the words that remain keep their times")
     return {id: found for id, found in corrections.items() if found}, remarks
 

@@ -1,4 +1,4 @@
-"""Suggestions that a person changed in an output. They count as retyping does in review."""
+"""Suggestions that a person changed in an output. They count as decisions in review do."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -24,8 +24,9 @@ def as_decisions(recording: CorpusRecording, retyped: list[Retyped]) -> dict[str
     decisions: dict[str, list[Decision]] = {}
     for id, (start_s, end_s, text, heard) in _placed(recording, retyped):
         seconds = f"{start_s:.3f} to {end_s:.3f}"
-        decision = Decision("", id, "retype", text, heard or text, "1 of 1", seconds)
-        decisions.setdefault(id, []).append(decision)
+        if read := heard or text:
+            decision = Decision("", id, "retype" if text else "drop", text, read, "1 of 1", seconds)
+            decisions.setdefault(id, []).append(decision)
     return decisions
 
 

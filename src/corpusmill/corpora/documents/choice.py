@@ -15,7 +15,7 @@ from corpusmill.corpora.documents.content import (
 from corpusmill.corpora.documents.roles import ancestors, role_of
 from corpusmill.corpora.documents.timings import timed_tiers
 from corpusmill.corpora.documents.turns import Turn
-from corpusmill.formats.annotations.suggestions import is_suggestions
+from corpusmill.formats.annotations.suggestions import has_suggestions, is_suggestions
 from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import fold
@@ -33,7 +33,7 @@ def is_named(tier: str, wanted: str) -> bool:
 def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
     """Those that are named, or else the transcriptions; `RecordError` if there are none."""
     written = [tier for tier in tiers if tier.intervals]
-    if any(map(is_suggestions, written)):
+    if has_suggestions(tiers):
         written = [tier for tier in written if not _may_be_recognised(tier)]
     if wanted:
         chosen = [tier for tier in written if any(is_named(tier.name, name) for name in wanted)]

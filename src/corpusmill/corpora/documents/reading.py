@@ -48,7 +48,7 @@ def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Rea
     retyped = [one.interval for one in retyped_in(tiers) if not own.covers(*one[:2])]
     return Reading(
         digest=file_digest(path),
-        turns=turns + [Turn(speaker, *one) for one in retyped],
+        turns=turns + [Turn(speaker, *one) for one in retyped if one.text],
         links=links,
         tiers=[tier.name for tier in tiers if tier.intervals and not tier.is_ours],
         chosen=[tier.name for tier in chosen],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from corpusmill.formats.annotations.elan.media import Link
-from corpusmill.records import Cues, Voices
+from corpusmill.records import UNIDENTIFIED, Cues, Voices
 
 
 class Turn(NamedTuple):
@@ -36,6 +36,6 @@ class Reading(NamedTuple):
 
 
 def only_speaker(turns: list[Turn]) -> str:
-    """Empty if there are several."""
-    speakers = {turn.speaker for turn in turns}
-    return speakers.pop() if len(speakers) == 1 else ""
+    """Empty if none is named."""
+    speakers = {turn.speaker for turn in turns} or {""}
+    return speakers.pop() if len(speakers) == 1 else UNIDENTIFIED

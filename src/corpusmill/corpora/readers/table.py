@@ -31,7 +31,7 @@ _COMMON_VOICE_COLUMNS = (
 _DELIMITERS = "\t,;|"
 _MAX_TITLE_LINES = 50
 _LJSPEECH_ROW = re.compile(r"[^|\t]+\|[^|]*(\|[^|]*)?\|*")
-_NAME = re.compile(r"[^\W\d][\w-]*")
+_NAME = re.compile(r'[ "]*[^\W\d][^\s\d]*\d*[ "]*')
 _SPELLED_OUT = "text with the numbers spelled out"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 

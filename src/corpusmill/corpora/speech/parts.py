@@ -160,7 +160,7 @@ def checked_utterance(
         id=id,
         source_id=entry.id,
         source=entry.source,
-        speaker=_composed(entry.speaker or entry.audio.rsplit("/", 2)[-2]),
+        speaker=_composed(entry.speaker.strip() or entry.audio.rsplit("/", 2)[-2]),
         text=written_lines(text),
         clip=clips.clip(id, entry),
         token_alignment=entry.token_alignment,

@@ -19,7 +19,7 @@ from corpusmill.corpora.speech.split_names import are_splits, held_out_by_name
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 from corpusmill.hashing import stable_fraction
-from corpusmill.records import SPLITS, Split
+from corpusmill.records import SPLITS, UNIDENTIFIED, Split
 from corpusmill.wording import duration, percent
 from corpusmill.workflow.layout import Layout
 
@@ -80,14 +80,19 @@ def assign_splits(
         splits = {key: partition.split_of(key) for key in set(map(key_of, pool))}
         for utterance in free:
             utterance.split = splits.get(key_of(utterance), "train")
-        # Any of a recording's speakers may be heard between its annotations.
-        held_out = {u.recording: u.split for u in pool if u.split != "train"}
-        for gap in (u for u in free if u.is_gap and u.speaker not in splits):
-            gap.split = held_out.get(gap.recording, gap.split)
+        _follow_recordings(free)
         if not is_frozen:
             _require_every_split(partition.used, {utterance.split for utterance in free})
         notes += _missed_shares(partition, pool)
     return partition, _described([u for own in corpora.values() for u in own], partition) + notes
+
+
+def _follow_recordings(utterances: list[Listed]) -> None:
+    """An unidentified speaker may be any of the recording's, and so one who is held out."""
+    named = (u for u in utterances if u.speaker != UNIDENTIFIED and u.split != "train")
+    held_out = {u.recording: u.split for u in named}
+    for utterance in (u for u in utterances if u.speaker == UNIDENTIFIED):
+        utterance.split = held_out.get(utterance.recording, utterance.split)
 
 
 def _whole_splits(config: Config, corpora: dict[str, list[Listed]], notes: list[str]) -> set[str]:
@@ -125,6 +130,7 @@ def _whole_splits(config: Config, corpora: dict[str, list[Listed]], notes: list[
 def _described(utterances: list[Listed], partition: Partition | None) -> list[str]:
     """A line, unless everything is `train`."""
     utterances = [u for u in utterances if u.split == "train" or not u.is_recognised]
+    utterances = [u for u in utterances if not u.is_gap]
     sizes = Counter(utterance.split for utterance in utterances)
     if sizes.keys() <= {"train"}:
         return []

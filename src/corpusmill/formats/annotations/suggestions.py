@@ -15,7 +15,7 @@ _SAME_EDGE_S = 0.002  # ELAN rounds times.
 
 
 class Retyped(NamedTuple):
-    """A suggestion that a person has changed, or has added."""
+    """A suggestion that a person has changed or added. One that they deleted has no text."""
 
     start_s: float
     end_s: float
@@ -52,13 +52,23 @@ def is_suggestions(tier: Tier) -> bool:
     return bool((name := TierName.parse(tier.name)) and name.kind == SUGGESTIONS)
 
 
+def has_suggestions(tiers: list[Tier]) -> bool:
+    """Or had them, since either tier may have been deleted."""
+    names = ((tier, TierName.parse(tier.name)) for tier in tiers if tier.intervals)
+    return any(is_suggestions(t) or (t.is_ours and n and n.kind == ORIGIN) for t, n in names)
+
+
 def retyped_in(tiers: list[Tier]) -> list[Retyped]:
     """In order of time. Suggestions that have lost their `origin` show no changes."""
     origins = {tier.name: tier.intervals for tier in tiers if tier.is_ours}
     found: list[Retyped] = []
     for tier in filter(is_suggestions, tiers):
         if marks := origins.get(tier.name.replace(SUGGESTIONS, ORIGIN)):
-            found = overlaid(found, _changed(tier.intervals, Timeline(marks)))
+            left = Timeline(tier.intervals)
+            deleted = (
+                Retyped(a, b, "", _heard(label)) for a, b, label in marks if not left.during(a, b)
+            )
+            found = overlaid(found, [*deleted, *_changed(tier.intervals, Timeline(marks))])
     return found
 
 
@@ -83,7 +93,7 @@ def suggestion_tiers(
                 end_s = min(end_s, other.start_s)
         rows.append((Interval(start_s, end_s, text), f"recognised: {text}"))
     return {
-        SUGGESTIONS: [interval for interval, _ in rows],
+        SUGGESTIONS: [interval for interval, _ in rows if interval.text],
         ORIGIN: [interval._replace(text=label) for interval, label in rows],
     }
 
@@ -92,12 +102,15 @@ def _changed(suggestions: list[Interval], origin: Timeline) -> Iterator[Retyped]
     """To divide, join or move suggestions changes none of their words."""
     for start_s, end_s, text in suggestions:
         marks = origin.during(start_s, end_s)
-        labels = [mark.text.partition(": ") for mark in marks]
-        heard = " ".join(words for *_, words in labels)
+        heard = " ".join(_heard(mark.text) for mark in marks)
         is_in_place = len(marks) == 1 and (
             max(abs(marks[0].start_s - start_s), abs(marks[0].end_s - end_s)) < _SAME_EDGE_S
         )
         letters, heard_letters = "".join(text.split()), "".join(heard.split())
         is_same = letters == heard_letters if is_in_place else letters in heard_letters
-        if not is_same or all(label == "retyped" for label, *_ in labels):
+        if not is_same or all(mark.text.startswith("retyped") for mark in marks):
             yield Retyped(start_s, end_s, " ".join(text.split()), heard if is_in_place else "")
+
+
+def _heard(label: str) -> str:
+    return label.partition(": ")[2]

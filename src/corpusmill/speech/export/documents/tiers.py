@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from corpusmill.formats.annotations.baselines import Baseline, Mark, mark_of, text_digest, whole_ms
 from corpusmill.formats.annotations.suggestions import Retyped, Timeline, suggestion_tiers
-from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
+from corpusmill.formats.annotations.tiers import SUGGESTIONS, Interval, Tier, TierName
 from corpusmill.formats.transcripts import Resolution
 from corpusmill.speech.export.documents.files import Original
 from corpusmill.speech.export.documents.subtitles import PAUSE_S, SENTENCE_END
@@ -46,7 +46,8 @@ def alignment_tiers(
     recognised = [one for piece in pieces for one in _sentences(piece)]
     further = {"events": [*events], **suggestion_tiers(recognised, retyped)}
     tiers += (tier(TierName(kind), _apart(intervals)) for kind, intervals in further.items())
-    return [one for one in tiers if one.intervals or one.type in ("words", "phones")]
+    needed = ("words", "phones", *[SUGGESTIONS] * bool(retyped))
+    return [one for one in tiers if one.intervals or one.type in needed]
 
 
 def baseline_of(

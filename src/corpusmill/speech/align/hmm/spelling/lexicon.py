@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 Lexicon = dict[str, list[list[str]]]
 """Each word, without its case, with its variants as lists of phones."""
 
-_COMMENT = regex.compile(r"^\s*;;;.*|\s#\s.*|^#\s*$|^[\s,;\x1a]+$|^sep=.$")
+_COMMENT = regex.compile(r"^\s*;;;.*|\s#\s.*|^#\s*$|^[\s,;\x1a]+$|^sep=.$|^```\w*$")
 _VARIANT_NUMBER = regex.compile(r"(?<=.)\(\d+\)$")
 _PROBABILITY = regex.compile(r"\d*[.,]\d+(e-?\d+)?|1|\de-\d+", regex.IGNORECASE)
 _WORD_HEADING = regex.compile(r"(?i)(word|headword|entry|orthography|grapheme|spelling|token)s?")
