@@ -59,7 +59,7 @@ def test_a_gap_beside_a_held_out_speaker_is_not_trained_on(tmp_path):
     ("edited", "retyped"),
     [
         (HEARD, []),
-        ([(0.9, 1.5, "one"), (1.5, 2, "two three")], []),
+        ([(0.9, 1.5, "one"), (1.5, 2, "two three"), HEARD[1]], []),
         ([(1, 4, "one two three four five")], []),
         ([(1, 2, "one two"), HEARD[1]], [(1, 2, "one two", "one two three")]),
         ([HEARD[0], (3, 4.5, "for five")], [(3, 4.5, "for five", "")]),
