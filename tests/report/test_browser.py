@@ -256,6 +256,11 @@ def test_suspects_are_summed_up_by_recording(tmp_path, visit):
         "monday (20 of 20)",
         "short",
     ]
+    assert page.locator(".excerpt .name").all_inner_texts()[:3] == [
+        "monday+0",
+        "tuesday+0",
+        "short",
+    ]
 
 
 def test_a_word_wider_than_the_screen_keeps_its_label_in_view(scripts):

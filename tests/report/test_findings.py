@@ -32,7 +32,7 @@ def builds(tmp_path_factory):
     (folder / "c/john/john-02.opus").write_bytes(b"OggS, and no more")
     (folder / "results").mkdir()
     add_decision(folder / "results", Decision("c", "nobody", "drop"))
-    for target in ("splice", "datasets"):
+    for target in ("splice", "datasets", "tokenizers"):
         project = Project(folder, {"speech": SPEECH, "targets": [target, "report"]})
         build_beside_browser(project)
         shutil.copy(project.results / "report.html", folder / f"{target}.html")
@@ -43,6 +43,7 @@ def builds(tmp_path_factory):
 @pytest.mark.parametrize(
     ("target", "expected"),
     [
+        ("tokenizers", ["looks wrong in 1", "sentencepiece"]),
         ("splice", ["1 of 12 records was left out", "Not applied"]),
         (
             "datasets",

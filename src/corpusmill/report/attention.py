@@ -61,7 +61,7 @@ def notices(figures: Figures, warned: Sequence[Notice] = ()) -> list[Notice]:
     said = " ".join(notice.finding for notice in warned)
     found += _little_speech(figures) if "speech to learn from" not in said else ()
     found += _little_text(figures)
-    found += _tokenizers(figures.tokenizers)
+    found += _tokenizers(figures.tokenizers, said)
     found += _vocab(figures.vocab) if figures.vocab and "<UNK>" not in said else ()
     found += _items(figures.mlm) if figures.mlm else ()
     found += _probe(figures.probe) if figures.probe else ()
@@ -143,13 +143,14 @@ def _little_text(figures: Figures) -> Iterator[Notice]:
         yield Notice("note", "text", None, finding, advice)
 
 
-def _tokenizers(tokenizers: dict[str, dict[str, Any]]) -> Iterator[Notice]:
+def _tokenizers(tokenizers: dict[str, dict[str, Any]], said: str) -> Iterator[Notice]:
     for kind, stats in tokenizers.items():
         if (rate := stats["unknown_rate"]) > _MAX_UNKNOWN_RATE:
             finding = f"{percent(rate)} of the `{kind}` tokenizer's tokens are unknown in new text."
             advice = "Add text, so that it sees more of the language's characters."
             yield Notice("note", "tokenizers", None, finding, advice)
-        if (wanted := stats["requested_vocab_size"]) not in (None, size := stats["vocab_size"]):
+        wanted, size = stats["requested_vocab_size"], stats["vocab_size"]
+        if wanted not in (None, size) and f"The {kind} vocabulary has" not in said:
             finding = f"The `{kind}` tokenizer has {size:,} tokens, not {wanted:,}."
             cause = "The text has too few words" if size < wanted else "The alphabet is too large"
             advice = f"{cause} for `tokenizers.vocab_size`. Size your model's output by this one."

@@ -101,6 +101,7 @@ class SpeechSurvey:
         self._shard_ends: list[int] = []
         self._measures: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._scores, self._suspect = self._measures["score"], array("b")
+        self._utterance_of = array("i")
         self._suspects: list[ScoredCut] = []
         self._recordings, self._trusted_s = SuspectTally(), 0.0
         self._speakers: dict[str, Speaker] = {}
@@ -144,9 +145,10 @@ class SpeechSurvey:
         )
 
     def _add_shard(self, shard: Path) -> None:
-        utterances = set()
+        utterances: dict[str, int] = {}
         for piece in PieceShard(shard):
-            utterances.add(piece.utterance)
+            number = utterances.setdefault(piece.utterance, len(utterances))
+            self._utterance_of.append(self._utterances + number)
             for name, value in piece.measures.items():
                 self._measures[name].append(value)
             self._suspect.append(piece.suspect)
@@ -167,8 +169,15 @@ class SpeechSurvey:
         self._shard_ends.append(len(self._scores))
 
     def _choose(self) -> tuple[list[int], list[int]]:
-        """The lowest scores, suspects first, and those nearest the median of the others."""
-        ranked = np.lexsort([np.array(self._scores), np.logical_not(self._suspect)]).tolist()
+        """The lowest scores, suspects first, and those nearest the median of the others.
+
+        Each utterance's worst suspect comes before any second, so that one cannot fill the list.
+        """
+        order = np.lexsort([np.array(self._scores), np.logical_not(self._suspect)])
+        suspects = order[: sum(self._suspect)]
+        _, firsts = np.unique(np.array(self._utterance_of)[suspects], return_index=True)
+        suspects[:] = [*suspects[np.sort(firsts)], *np.delete(suspects, firsts)]
+        ranked = order.tolist()
         worst = min(_WORST, (len(ranked) + 1) // 2)
         others = ranked[max(worst, sum(self._suspect)) :]
         first = max(0, (len(others) - _TYPICAL) // 2)
@@ -203,4 +212,4 @@ def _distribution(values: Sequence[float], name: str) -> Distribution:
     extent = (0, 1) if MEASURES[name].judges_transcript else extent
     low, median, high = np.quantile(values, [0, 0.5, 1]).round(4).tolist()
     counts, edges = np.histogram(values, _BINS, extent)
-    return Distribution(low, median, high, edges.round(4).tolist(), counts.tolist())
+    return Distribution(low, median, high, edges.round(6).tolist(), counts.tolist())

@@ -45,15 +45,14 @@ class Player {
   }
 
   playParts(first, last = first) {
-    return this.play(this.#span(first)[0], this.#span(last)[1]);
+    const [start, end] = [this.#span(first)[0], this.#span(last)[1]];
+    // A word that was never spoken has no sound of its own, so it is heard with what lies around.
+    const margin = first.matches(".word") && end - start < 0.015 ? 0.3 : 0;
+    return this.play(Math.max(0, start - margin), Math.min(this.length, end + margin));
   }
 
   async play(start, end) {
     Player.stop();
-    if (end - start < 0.001) {
-      // A word that was never spoken has no sound of its own.
-      [start, end] = [Math.max(0, start - 0.3), Math.min(this.length, end + 0.3)];
-    }
     const context = (Player.#context ??= new AudioContext());
     const playing = (this.#playing = { start, end });
     Player.#current = this;

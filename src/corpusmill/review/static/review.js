@@ -128,7 +128,7 @@ function draw(row) {
   const shown = (name) => !form.elements[name].parentElement.hidden && row[name];
   const seconds = row.duration !== null && `${row.duration.toFixed(1)} s`;
   const sort = form.elements.sort.value;
-  const measure = Number.isFinite(row.measures[sort]) && `${sort} ${row.measures[sort]}`;
+  const measure = sort !== "score" && Number.isFinite(row.measures[sort]) && `${sort} ${row.measures[sort]}`;
   const field = sort.startsWith("metadata.") && sort.slice("metadata.".length);
   const cell = field && Object.hasOwn(row.metadata, field) && `${field} ${row.metadata[field]}`;
   const facts = [shown("corpus"), row.speaker, shown("split"), seconds, measure, cell].filter(Boolean);
