@@ -32,7 +32,7 @@ def builds(tmp_path_factory):
     (folder / "c/john/john-02.opus").write_bytes(b"OggS, and no more")
     (folder / "results").mkdir()
     add_decision(folder / "results", Decision("c", "nobody", "drop"))
-    for target in ("splice", "datasets", "tokenizers"):
+    for target in ("splice", "tokenizers", "datasets"):
         project = Project(folder, {"speech": SPEECH, "targets": [target, "report"]})
         build_beside_browser(project)
         shutil.copy(project.results / "report.html", folder / f"{target}.html")
