@@ -10,6 +10,7 @@ import soundfile
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.config.root import Config
 from corpusmill.corpora.documents.reading import read_document, read_tiers
+from corpusmill.corpora.speech import pauses
 from corpusmill.corpora.speech.division import Division
 from corpusmill.corpora.speech.scan import scan_speech
 from corpusmill.formats.annotations.suggestions import Retyped, retyped_in, suggestion_tiers
@@ -42,6 +43,13 @@ def test_a_gap_is_what_no_speaker_has_transcribed(tmp_path):
     elan(tmp_path / "talk/a.eaf", tiers | {"notes": [(0, 9, "rain")]}, link("a.wav", 1000))
     assert gaps_in(tmp_path) == [("unidentified", 1, 1), ("unidentified", 8, 2)]
     assert gaps_in(tmp_path, tiers=["Ann"]) == [("Ann", 1, 1), ("Ann", 8, 2)]
+
+
+def test_a_long_gap_is_divided(tmp_path, monkeypatch):
+    monkeypatch.setattr(pauses, "_pauses", lambda _: [2.0, 6.0, 10.0])
+    write_audio(tmp_path / "a.wav", 10)
+    praat(tmp_path / "a.TextGrid", {"Ann": [(0, 3, "one two")]}, 10)
+    assert gaps_in(tmp_path) == [("Ann", 3, 3), ("Ann", 6, 4)]
 
 
 def test_a_gap_beside_a_held_out_speaker_is_not_trained_on(tmp_path):

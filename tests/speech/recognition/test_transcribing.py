@@ -17,6 +17,7 @@ from corpusmill.formats.decisions import FILE
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.workflow.messages.terminal import Stopped
 from tests.corpora.writing import write
+from tests.review.client import Page
 from tests.speech.export.exporting import lines_of
 from tests.support import BIN, ROOT, SHARED, Project, run
 from tests.test_manual import examples
@@ -164,6 +165,7 @@ def test_recognised_text_enters_neither_test_nor_train_for_a_held_out_speaker(pr
     assert origin == "given"
     assert train == {(other, "given"), (other, "recognised"), ("cat", "recognised")}
     assert by_name(project)[f"{held}/raw"]["split"] is None
+    assert "" in {row["split"] for row in Page(project.results).rows()}
 
 
 def test_another_language_is_rejected_and_a_wrong_word_is_found(project):

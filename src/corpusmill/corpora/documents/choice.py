@@ -48,10 +48,10 @@ def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
 
 def _may_be_recognised(tier: Tier) -> bool:
     """Beside suggestions, only the `utterances` among our tiers are sure to be a person's."""
-    name = TierName.parse(tier.name)
-    return is_suggestions(tier) or bool(
-        name and name.kind != "utterances" and (tier.is_ours or name.kind == "words")
-    )
+    if not (name := TierName.parse(tier.name)) or name.kind == "utterances":
+        return False
+    # Only an ELAN file says who made a tier.
+    return tier.is_ours or is_suggestions(tier) or (not tier.type and tier.has_single_words)
 
 
 def turns_of(tier: Tier, speaker: str) -> Iterator[Turn]:
