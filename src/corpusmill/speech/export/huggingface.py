@@ -74,8 +74,8 @@ Built with corpusmill. Add its sources, language and licence before you publish 
 """
 _OVERLAP = "- `{}` and `{}`: speakers {speakers:,}, audio files {audio:,}, sentences {sentences:,}"
 _WORDS = (
-    "Each word as written: its `start` and `end` in seconds of the clip, a `score` up to 1, and the "
-    "error to expect of its times in `uncertainty_ms`"
+    "Each word as written: its `start` and `end` in seconds of the clip, a `score` up to 1, and "
+    "the error to expect of its times in `uncertainty_ms`"
 )
 
 

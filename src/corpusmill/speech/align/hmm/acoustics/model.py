@@ -13,7 +13,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from corpusmill.speech.align.hmm.acoustics.gmm import Mixtures, powers
-from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH, Inventory
+from corpusmill.speech.align.hmm.acoustics.inventory import (
+    SHARED_PDFS,
+    SILENCE,
+    SPEECH,
+    STATES,
+    Inventory,
+)
 from corpusmill.speech.align.hmm.acoustics.kernels import combine_streams
 from corpusmill.speech.align.hmm.acoustics.phonetics import (
     CLASSES,
@@ -29,6 +35,7 @@ from corpusmill.speech.align.hmm.features.normalization import CEPSTRAL_FEATURES
 GAUSSIAN_WEIGHT = 0.1
 STARTER_WEIGHT = 0.3
 
+_SUNG_LETTER_FRAMES = 13  # Speech has 8 to 11.
 _SILENCE_BLEND = 0.9, 0.1
 _QUIET_IN_LETTERS, _NOISE_IN_LETTERS = 0.005, 0.001
 
@@ -97,6 +104,12 @@ class AcousticModel:
     def blended(self, frames: Frames, pdfs: Ints | slice = slice(None)) -> Floats:
         """The starter's likelihoods, by frame and pdf."""
         return frames.classes @ self._blends32[pdfs].T
+
+    @cached_property
+    def is_sung(self) -> bool:
+        """Whether its letters last so long that a held sound is no sign of untranscribed speech."""
+        stays = self.transitions[SHARED_PDFS:, 0]
+        return bool(len(stays)) and STATES * np.mean(1 / (1 - stays)) > _SUNG_LETTER_FRAMES
 
     @cached_property
     def _blends32(self) -> Floats:

@@ -82,12 +82,12 @@ def place_words(
     """
     graph = build_graph(words, model.inventory)
     arcs, frames = graph.arcs(model.transitions), len(scores)
-    scores = boost_garbage(scores, np.ones(frames, bool), _FILLER_BOOST)
+    scores = boost_garbage(scores, np.full(frames, not model.is_sung), _FILLER_BOOST)
     found, first_try, is_pinned = None, [], bool(anchors and not slack)
     for _ in range(0 if slack is None else _MAX_TRIES):
         within = graph.bands(frames, anchors, slack or 0)
         found = soft_path(arcs, graph.pdfs, scores, within, graph.groups)
-        if not found or not (stretched := _stretched(graph, found.medians)).any():
+        if not found or model.is_sung or not (stretched := _stretched(graph, found.medians)).any():
             break
         scores = boost_garbage(scores, stretched)
     if found:

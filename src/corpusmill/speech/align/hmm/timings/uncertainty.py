@@ -15,6 +15,7 @@ _BASE = 1.35
 _OWN_SPREAD, _USUAL_SPREAD = 0.97, 0.25
 _BESIDE_PAUSE = 0.28, 0.72  # A start, and an end, which dies away.
 _SLOWNESS, _LOSS = 0.24, 0.19
+_MOST_MS = 2000  # The fit has too few larger errors to go by.
 
 
 def uncertainties_ms(placed: Placement, losses: list[float]) -> list[tuple[int, int] | None]:
@@ -36,7 +37,7 @@ def uncertainties_ms(placed: Placement, losses: list[float]) -> list[tuple[int, 
         + _SLOWNESS * _either_side(paces - np.median(paces)).max(axis=0).clip(0)
         + _LOSS * np.log1p(_either_side(np.take(losses, spoken)).sum(axis=0))
     )
-    errors_ms = np.ceil(np.exp(logs)).astype(int).tolist()
+    errors_ms = np.ceil(np.exp(logs).clip(max=_MOST_MS)).astype(int).tolist()
     for number, (start_ms, end_ms) in zip(spoken.tolist(), errors_ms, strict=True):
         found[number] = start_ms, end_ms
     return found

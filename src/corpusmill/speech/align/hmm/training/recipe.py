@@ -69,6 +69,8 @@ class Trainer:
 
     def trusted(self, done: Pass, compiled: Sequence[CompiledExample]) -> list[CompiledExample]:
         """The examples that pass the threshold or, if most fail it, the better half."""
+        if done.model.is_sung:  # Right lyrics fail it too, so it would choose by chance.
+            return list(compiled)
         gains = np.nan_to_num(self._gains(done.confidence_models(), compiled), nan=THRESHOLD)
         least = min(THRESHOLD, np.median(gains))
         return [item for item, gain in zip(compiled, gains, strict=True) if gain >= least]
