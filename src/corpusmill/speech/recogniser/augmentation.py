@@ -16,6 +16,7 @@ _CONTRAST, _TILT = 0.15, 0.1
 _BAND_MASKS, _MOST_BANDS = 2, 15
 _MASKED_TIME, _MOST_FRAMES = 0.12, 18
 _MASKED_VALUES, _WITHOUT_STARTER = 0.15, 0.3
+_ENCODER_MASKING = 2  # Its rows tell of their neighbours too, and nothing else changes them.
 
 
 def retimed(one: Example, draw: Generator) -> tuple[NDArray[np.intp], str]:
@@ -53,9 +54,11 @@ def recoloured(fbank: Floats, other: NDArray[np.float16], draw: Generator) -> Fl
 def masked(fbank: Floats, encoded: Floats, draw: Generator) -> Floats:
     """Hide some moments of `fbank`, and return the weights that do so for `encoded`."""
     kept, step = np.zeros_like(encoded), len(fbank) // len(encoded)
+    times = 1 if fbank.size else _ENCODER_MASKING
+    hidden = times * _MASKED_VALUES
     if not (fbank.size and draw.random() < _WITHOUT_STARTER):
-        kept[:] = (draw.random(kept.shape[1]) > _MASKED_VALUES) / (1 - _MASKED_VALUES)
-    masks = draw.poisson(_MASKED_TIME * len(fbank) / (_MOST_FRAMES / 2))
+        kept[:] = (draw.random(kept.shape[1]) > hidden) / (1 - hidden)
+    masks = draw.poisson(times * _MASKED_TIME * len(fbank) / (_MOST_FRAMES / 2))
     for first in draw.integers(len(kept), size=masks):
         end = first + draw.integers(1, _MOST_FRAMES // step)
         fbank[first * step : end * step] = kept[first:end] = 0

@@ -94,14 +94,10 @@ class Recogniser:
         log_probs, tokenizer = np.vstack([*parts]), self.tokenizer
         space = tokenizer.word_del_token_id
         path = Search().best(log_probs, self.language_model, tokenizer.pad_token_id, space)
-        symbols = tokenizer.decode(id for id, _ in path)
-        return passage_of(
-            [
-                (
-                    "▁" if id == space else symbol,
-                    float(np.exp(log_probs[step, id])),
-                    step * self._step_s,
-                )
-                for symbol, (id, step) in zip(symbols, path, strict=True)
-            ]
-        )
+        tokens, sure = [], 1.0
+        for symbol, (id, step) in zip(tokenizer.decode(id for id, _ in path), path, strict=True):
+            # A word is right only if all its letters are.
+            sure *= float(np.exp(log_probs[step, id]))
+            tokens.append(("▁" if id == space else symbol, sure, step * self._step_s))
+            sure = 1.0 if id == space else sure
+        return passage_of(tokens)
