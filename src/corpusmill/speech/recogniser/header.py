@@ -35,6 +35,8 @@ class RecogniserHeader:
     languages: tuple[str, ...] = ()
     error_rate: float | None = None
     """Of characters, on speech that it did not learn from. None if there was no such speech."""
+    caution: float = 1.0
+    """A word's probability is raised to this power, to match how often it is right."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -97,7 +97,7 @@ class Recogniser:
         tokens, sure = [], 1.0
         for symbol, (id, step) in zip(tokenizer.decode(id for id, _ in path), path, strict=True):
             # A word is right only if all its letters are.
-            sure *= float(np.exp(log_probs[step, id]))
+            sure *= float(np.exp(self.header.caution * log_probs[step, id]))
             tokens.append(("▁" if id == space else symbol, sure, step * self._step_s))
             sure = 1.0 if id == space else sure
         return passage_of(tokens)

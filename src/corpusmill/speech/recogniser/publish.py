@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors.numpy import save_file
 
 from corpusmill.corpora.text.reading import read_sentences
@@ -19,7 +20,7 @@ from corpusmill.hashing import stable_int
 from corpusmill.parallel import ordered_map
 from corpusmill.records import TextShard
 from corpusmill.speech.evaluate.error_rates import Comparison, error_rates
-from corpusmill.speech.recogniser.examples import Example, ExampleShard
+from corpusmill.speech.recogniser.examples import ExampleShard
 from corpusmill.speech.recogniser.header import LANGUAGE_MODEL, SCORES, VERSION, RecogniserHeader
 from corpusmill.speech.recogniser.language_model import estimate
 from corpusmill.speech.recogniser.model import Recogniser
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _HIDDEN = shutil.ignore_patterns(".*")
 _MIN_TELLING_CHARACTERS = 100
+_MOST_CAUTION = 20
 
 
 def publish_recogniser(
@@ -62,10 +64,13 @@ def publish_recogniser(
     runs = [token_run(own, unseen, tokenizer) for own in (sorted(spoken, key=stable_int), written)]
     save_file(estimate(runs)._asdict(), output / LANGUAGE_MODEL)
     log.info("The language model has %d characters of transcripts and %d of text.", *map(len, runs))
-    scores = _score(Recogniser.load(output, device), shards, threads)
-    tested = scores.get("dev") or scores.get(ASIDE, {"characters": 0})
-    rate = tested["cer"] if tested["characters"] >= _MIN_TELLING_CHARACTERS else None
-    replace(RecogniserHeader.load(output), languages=tuple(languages), error_rate=rate).save(output)
+    scores, confidences = _score(Recogniser.load(output, device), shards, threads)
+    header = replace(RecogniserHeader.load(output), languages=tuple(languages))
+    split = "dev" if "dev" in scores else ASIDE
+    if split in scores and scores[split]["characters"] >= _MIN_TELLING_CHARACTERS:
+        caution = _caution(confidences[split], scores[split]["wer"])
+        header = replace(header, error_rate=scores[split]["cer"], caution=caution)
+    header.save(output)
     return _with_scores(output, scores)
 
 
@@ -75,20 +80,30 @@ def rescore_recogniser(
     shutil.copytree(frozen, output, ignore=_HIDDEN)
     shards = map(ExampleShard, held_out)
     aside = {key: one for key, one in read_json(frozen / SCORES).items() if key == ASIDE}
-    return _with_scores(output, aside | _score(Recogniser.load(output, device), shards, threads))
+    scores, _ = _score(Recogniser.load(output, device), shards, threads)
+    return _with_scores(output, aside | scores)
 
 
-def _score(recogniser: Recogniser, shards: Iterable[ExampleShard], threads: int) -> dict[str, Any]:
-    def compare(pair: tuple[ExampleShard, Example]) -> tuple[str, Comparison]:
-        shard, one = pair
-        heard = " ".join(recogniser.passage(shard.inputs(one)).words)
-        return one.split, Comparison(one.id, one.speaker, one.text, heard, shard.corpus)
+def _score(
+    recogniser: Recogniser, shards: Iterable[ExampleShard], threads: int
+) -> tuple[dict[str, Any], dict[str, list[float]]]:
+    """By split, the error rates and each word's confidence."""
+    examples = [(shard, one) for shard in shards for one in shard.examples]
+    inputs = (shard.inputs(one) for shard, one in examples)
+    passages = ordered_map(recogniser.passage, inputs, threads)
+    splits, confidences = defaultdict(list), defaultdict[str, list[float]](list)
+    for (shard, one), passage in zip(examples, passages, strict=True):
+        heard = " ".join(passage.words)
+        splits[one.split].append(Comparison(one.id, one.speaker, one.text, heard, shard.corpus))
+        confidences[one.split] += passage.confidences
+    return {split: error_rates(own) for split, own in sorted(splits.items())}, confidences
 
-    splits = defaultdict(list)
-    examples = ((shard, one) for shard in shards for one in shard.examples)
-    for split, comparison in ordered_map(compare, examples, threads):
-        splits[split].append(comparison)
-    return {split: error_rates(own) for split, own in sorted(splits.items())}
+
+def _caution(confidences: list[float], error_rate: float) -> float:
+    """A network that has seen little is far too sure of itself."""
+    powers = np.geomspace(1, _MOST_CAUTION, 50)
+    means = np.array([np.power(confidences or [0], power).mean() for power in powers])
+    return round(float(powers[abs(means - (1 - error_rate)).argmin()]), 2)
 
 
 def _with_scores(folder: Path, scores: dict[str, Any]) -> Outcome:
