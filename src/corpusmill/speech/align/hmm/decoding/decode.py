@@ -111,9 +111,11 @@ def place_words(
 
 def _shifts(found: Posteriors, groups: Ints) -> Reals:
     """Between two frames, the median lies where a line through their probabilities passes half."""
-    early, late = found.tails[:, groups[1:]]
-    shifts = (late - early) / 2 / np.maximum(1 - early - late, 1e-6) * (np.diff(groups) > 0)
-    return np.pad(shifts.clip(-_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES).round(1), 1)
+    shifts, starts = np.zeros(len(groups) + 1), np.flatnonzero(groups[1:] > groups[:-1]) + 1
+    early, late = found.tails[:, groups[starts]]
+    exact = (late - early) / 2 / np.maximum(1 - early - late, 1e-6)
+    shifts[starts] = exact.clip(-_MAX_SHIFT_FRAMES, _MAX_SHIFT_FRAMES).round(1)
+    return shifts
 
 
 def _median_phones(graph: Graph, words: Words, medians: Ints, anchors: Anchors) -> Ints:

@@ -60,7 +60,7 @@ class AudioFeatures:
     def noisy(self, in_words: Flags) -> Flags:
         """Frames that the starter takes for noise, or that are nearly as loud as the words."""
         peaks = row_maxima(self.stored)
-        spoken = np.median(peaks[in_words]) if in_words.any() else np.inf
+        spoken = percentiles(peaks[in_words], 50)[0] if in_words.any() else np.inf
         room = percentiles(peaks[peaks > 0], 5)[0] if peaks.max() > 0 else 0
         loud = peaks > max(spoken - _LOUD_NATS, (spoken + room) / 2)
         # Loud frames beside a word are its reverberation.

@@ -66,7 +66,8 @@ class UtteranceAligner:
         self.previous = previous
         self.pdfs = np.where(utterance.voiced(aligner.acoustic_model), SPEECH, SILENCE)
         self.in_words = np.zeros(utterance.frames, bool)
-        self.shifts = np.zeros(utterance.frames + 1)
+        self.times_s = (np.arange(utterance.frames + 1) / _FRAMES_PER_S).tolist()
+        """Of a boundary at the start of each frame."""
         self.marks: list[_Mark] = []
         self.words: list[Word] = []
 
@@ -182,7 +183,8 @@ class UtteranceAligner:
     ) -> None:
         graph, states, marks = placed.graph, placed.states, _marks(placed, stretch.start)
         self.marks += marks
-        self.shifts[stretch.start : stretch.end + 1] = placed.shifts
+        times_s = (np.arange(stretch.start, stretch.end + 1) + placed.shifts) / _FRAMES_PER_S
+        self.times_s[stretch.start : stretch.end + 1] = times_s.round(3).tolist()
         phones: list[list[Phone]] = [[] for _ in terms]
         for mark in marks:
             own, start_s, end_s = (
@@ -209,8 +211,7 @@ class UtteranceAligner:
         return Tokens(FRAME_SHIFT_S, len(self.pdfs), [mark.start for mark in self.marks], symbols)
 
     def _seconds(self, frame: int) -> float:
-        time_s = round(float(frame + self.shifts[frame]) / _FRAMES_PER_S, 3)
-        return min(time_s, self.utterance.duration_s)
+        return min(self.times_s[frame], self.utterance.duration_s)
 
 
 def _word(term: Term, start_s: float, end_s: float, guessed: bool, phones: list[Phone]) -> Word:

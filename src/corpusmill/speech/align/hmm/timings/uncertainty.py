@@ -5,8 +5,9 @@ So the log of the expected error is a weighted sum of several signs of doubt. Th
 fitted to the errors of the benchmarks' tuning part, as the scale of an exponential distribution.
 """
 
+from statistics import median
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from corpusmill.speech.align.hmm.arrays import Reals
 from corpusmill.speech.align.hmm.decoding.decode import Placement
@@ -26,15 +27,16 @@ def uncertainties_ms(placed: Placement, losses: list[float]) -> list[tuple[int, 
     if placed.deviations is None or not len(spoken):
         return found
     spans, spreads = spans[spoken], placed.deviations[spoken]
-    pauses = np.diff(np.r_[0, spans.ravel(), len(placed.states)])[::2] > 0
-    entered = np.append(0, np.cumsum(np.diff(graph.units[placed.states], prepend=-1) != 0))
-    paces = np.log((np.diff(spans) + 1) / np.diff(entered[spans]).clip(1)).ravel()
+    pauses = np.diff(np.concatenate([[0], spans.ravel(), [len(placed.states)]]))[::2] > 0
+    entered = graph.groups[placed.states]
+    phones = np.maximum(entered[spans[:, 1] - 1] - entered[spans[:, 0]], 0) + 1
+    paces = np.log((spans[:, 1] - spans[:, 0] + 1) / phones)
     logs = (
         _BASE
         + _OWN_SPREAD * np.log(spreads + 0.5)
-        + _USUAL_SPREAD * np.log(np.median(spreads) + 0.1)
-        + _BESIDE_PAUSE * np.c_[pauses[:-1], pauses[1:]]
-        + _SLOWNESS * _either_side(paces - np.median(paces)).max(axis=0).clip(0)
+        + _USUAL_SPREAD * np.log(median(spreads.ravel().tolist()) + 0.1)
+        + _BESIDE_PAUSE * np.array([pauses[:-1], pauses[1:]]).T
+        + _SLOWNESS * _either_side(paces - median(paces.tolist())).max(axis=0).clip(0)
         + _LOSS * np.log1p(_either_side(np.take(losses, spoken)).sum(axis=0))
     )
     errors_ms = np.ceil(np.exp(logs).clip(max=_MOST_MS)).astype(int).tolist()
@@ -43,7 +45,7 @@ def uncertainties_ms(placed: Placement, losses: list[float]) -> list[tuple[int, 
     return found
 
 
-def _either_side(values: ArrayLike) -> Reals:
+def _either_side(values: Reals) -> Reals:
     """From a value for each word, those of the words before and after each start and end."""
-    wide = np.r_[0, values, 0]
+    wide = np.concatenate([[0], values, [0]])
     return np.array([[wide[:-2], wide[1:-1]], [wide[1:-1], wide[2:]]]).transpose(0, 2, 1)
