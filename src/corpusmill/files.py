@@ -32,6 +32,11 @@ def fitted(name: str, spare_bytes: int = 0) -> str:
     return f"{zlib.crc32(content):08x}{content[8 - room :].decode(errors='ignore')}"
 
 
+def copy_folder(folder: Path, to: Path, *left_out: str) -> None:
+    """Without its hidden files, or any whose names match these patterns."""
+    shutil.copytree(folder, to, ignore=shutil.ignore_patterns(".*", *left_out))
+
+
 def remove(path: Path) -> None:
     """Delete a file or a folder, if it is there."""
     if path.is_dir() and not path.is_symlink():

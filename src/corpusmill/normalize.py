@@ -49,6 +49,11 @@ def without_direction_marks(text: str) -> str:
     return text if text.isascii() else _DIRECTION.sub("", text)
 
 
+def composed(text: str) -> str:
+    """NFC. macOS writes the accents of a name apart, and it is still the same name."""
+    return unicodedata.normalize("NFC", text)
+
+
 def normalize(text: str) -> str:
     """NFC, straight quotes, no invisible characters and single spaces. Case is kept."""
     text = _UNPLAIN.sub(_plain, _spaced(text))

@@ -63,6 +63,28 @@ def test_a_gap_beside_a_held_out_speaker_is_not_trained_on(tmp_path):
     assert (corpus.size, [u.split for u in found if u.is_gap]) == (2, ["test"])
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_corrected_suggestion_follows_the_speakers_of_its_recording(tmp_path, seed):
+    marked = {"words": [(2, 3, "five")], "phones": [(2, 3, "f")]}
+    marked |= {"suggestions": [(2, 3, "five")], "origin": [(2, 3, "recognised: fife")]}
+    for n, (one, other) in enumerate([("Ann", "Bo"), ("Cy", "Di"), ("Ed", "Flo")]):
+        write_audio(tmp_path / f"talk/{n}.wav", 4)
+        tiers = {one: [(0, 1, "one two")], other: [(1, 2, "three four")]}
+        own = marked if n else {"transcription": [(2, 3, "five")]}
+        praat(tmp_path / f"talk/{n}.TextGrid", tiers | own, 4)
+    write_audio(tmp_path / "talk/read.wav", 1)
+    (tmp_path / "talk/read.txt").write_text("six")
+    corpora, split = {"talk": {"path": tmp_path}}, {"test": 0.25, "by": "speaker"}
+    speech = {"corpora": corpora, "split": split, "transcribe": {"model": "own"}}
+    settings = {"output_dir": tmp_path / "results", "speech": speech, "seed": seed}
+    division = Division(Config.model_validate(settings), ScanCache(), {"talk": set()})
+    found = [u for shard in division.corpora["talk"].shards for u in shard.load()]
+    held_out = {u.clip.path for u in found if u.split == "test" and u.speaker != "unidentified"}
+    unsure = [u for u in found if u.text == "five" or u.is_gap]
+    assert len(unsure) == 6
+    assert [u.split == "test" for u in unsure] == [u.clip.path in held_out for u in unsure]
+
+
 @pytest.mark.parametrize(
     ("edited", "retyped"),
     [
@@ -71,6 +93,17 @@ def test_a_gap_beside_a_held_out_speaker_is_not_trained_on(tmp_path):
         ([(1, 4, "one two three four five")], []),
         ([(1, 2, "one two"), HEARD[1]], [(1, 2, "one two", "one two three")]),
         ([HEARD[0], (3, 4.5, "for five")], [(3, 4.5, "for five", "")]),
+        (
+            [(1.3, 2, "two three"), HEARD[1]],
+            [(1, 1.3, "", "one"), (1.3, 2, "two three", "")],
+        ),
+        ([HEARD[0], (3, 3.5, "four")], [(3, 3.5, "four", ""), (3.5, 4, "", "five")]),
+        ([HEARD[0], (3, 4.1, "four")], [(3, 4.1, "four", "")]),
+        (
+            [(1, 1.3, "one"), (1.6, 2, "three"), HEARD[1]],
+            [(1, 1.3, "one", ""), (1.3, 1.6, "", "two"), (1.6, 2, "three", "")],
+        ),
+        ([(1, 1.3, "won"), (1.3, 2, "two three"), HEARD[1]], [(1, 1.3, "won", "")]),
         (HEARD[:1], [(3, 4, "", "four five")]),
         ([*HEARD, (5, 6, "one")], [(5, 6, "one", "")]),
     ],

@@ -8,7 +8,7 @@ from typing import Any
 
 from corpusmill.corpora.speech import splits
 from corpusmill.errors import UserError
-from corpusmill.files import atomic, read_json, write_json
+from corpusmill.files import atomic, copy_folder, read_json, write_json
 from corpusmill.formats import speakers
 from corpusmill.formats.decisions import audio_mark
 from corpusmill.hashing import file_digest
@@ -22,7 +22,6 @@ from corpusmill.workflow.receipts.lock import lock_output_dir
 from corpusmill.workflow.receipts.receipt import Receipt, all_receipts
 
 Copier = Callable[[Path], object]
-_HIDDEN = shutil.ignore_patterns(".*")
 
 
 def freeze_build(output_dir: Path) -> str:
@@ -124,14 +123,19 @@ class _Build:
 
     def _tokenizers(self) -> Copier | None:
         kinds = self._outputs("train_tokenizer")
-        return (lambda draft: [_copy(kind, draft / kind.name) for kind in kinds]) if kinds else None
+
+        def copy(draft: Path) -> None:
+            for kind in kinds:
+                copy_folder(kind, draft / kind.name)
+
+        return copy if kinds else None
 
     def _partition(self) -> Copier | None:
         is_carved = (self._split.dev or self._split.test) and self._splits.exists()
         return partial(shutil.copyfile, self._splits) if is_carved else None
 
     def _folder(self, rule: str) -> Copier | None:
-        return next((partial(_copy, folder) for folder in self._outputs(rule)), None)
+        return next((partial(copy_folder, folder) for folder in self._outputs(rule)), None)
 
     def _done(self, rule: str) -> list[Receipt]:
         """A shard that the plan has since lost may still have the times that are in the outputs."""
@@ -156,10 +160,6 @@ class _Build:
             and all(path.is_file() and file_digest(path) == digest for path, digest in learned)
             and all(m and m.digest_of(m.outputs) == receipt.after[m.job] for m in models)
         )
-
-
-def _copy(folder: Path, draft: Path) -> Path:
-    return shutil.copytree(folder, draft, ignore=_HIDDEN)
 
 
 def _names(parts: Iterable[str]) -> str:

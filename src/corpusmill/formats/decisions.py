@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -55,6 +55,8 @@ class Decision:
     audio: str = ""
     """The `audio_mark` of the utterance."""
     time: str = ""
+    recording: str = ""
+    """For untranscribed audio, the `recording_mark`. It outlasts the utterance's id and edges."""
     line: int = field(default=0, compare=False)
 
     @property
@@ -62,12 +64,23 @@ class Decision:
         """Only such a line can be about a record whose audio is unusable."""
         return self.decision == "drop" and not (self.audio or self.place)
 
+    @property
+    def in_recording(self) -> str:
+        """The `audio` of a whole file is the mark of its recording too."""
+        return self.recording or self.audio
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """In seconds of the audio file, if it says."""
+        found = _SECONDS.fullmatch(self.seconds)
+        return found and (float(found[1]), float(found[2]))
+
     def span_in(self, clip: Clip) -> tuple[float, float] | None:
         """In seconds of its utterance's clip, if it says."""
         if not self.place:
             return 0, clip.expected_s
-        found = _SECONDS.fullmatch(self.seconds)
-        return found and (float(found[1]) - clip.offset_s, float(found[2]) - clip.offset_s)
+        span = self.span
+        return span and (span[0] - clip.offset_s, span[1] - clip.offset_s)
 
     @property
     def occurrence(self) -> tuple[int, int]:
@@ -116,6 +129,11 @@ def audio_mark(clip: Clip) -> str:
     offset_s, duration_s = clip.as_listed or (clip.offset_s, clip.duration_s)
     facts = f"{clip.digest} {float(offset_s)} {duration_s} {clip.channel} {clip.speed:g}"
     return f"a{digest(facts.encode())[:11]}"
+
+
+def recording_mark(clip: Clip) -> str:
+    """The `audio_mark` of its whole file."""
+    return audio_mark(replace(clip, offset_s=0, duration_s=None, as_listed=None))
 
 
 def is_same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:

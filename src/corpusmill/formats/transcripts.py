@@ -7,13 +7,13 @@ utterances.jsonl    a `GivenUtterance` for each, which has paths, so that only r
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.files import read_records
 from corpusmill.formats.decisions import Decided, Decision
-from corpusmill.records import Origin, Rejection, Transcript, Utterance, Verdicts
+from corpusmill.records import NO_TRANSCRIPT, Origin, Rejection, Transcript, Utterance, Verdicts
 
 
 @dataclass(slots=True)
@@ -26,6 +26,15 @@ class GivenUtterance:
     """As its corpus gives it, on one line."""
     decisions: Sequence[Decision] = ()
     anchors: Mapping[str, int] = field(default_factory=dict)
+    recording: str = ""
+    """Its `recording_mark`, if a recogniser or a book was to give it its text."""
+
+    @property
+    def as_scanned(self) -> Utterance:
+        """As decisions are paired with it, before any text was found."""
+        if not self.recording:
+            return self.utterance
+        return replace(self.utterance, text="", fault=(NO_TRANSCRIPT[0], ""))
 
 
 class Run(NamedTuple):

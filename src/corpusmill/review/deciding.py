@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any
 
-from corpusmill.corpora.decisions.pairing import corpora_of, utterance_of
+from corpusmill.corpora.decisions.pairing import corpora_of, places_of
 from corpusmill.corpora.decisions.revision import Edit, Revision, Span, followed, words_in
 from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision, letters_of, occurrences, text_mark
@@ -17,14 +17,15 @@ from corpusmill.review.rows import Row, names_in
 
 Numbers = tuple[int, ...]
 """Of one utterance's rows, in the order in which they are said."""
+Placed = tuple[tuple[Decision, Decision], ...]
+"""Each decision as it applies to one utterance, and as it stands in the file."""
 
 
 class RevisedRows:
     """One utterance's rows, which show the text that was built, with the present decisions."""
 
-    def __init__(
-        self, given: GivenUtterance | None, rows: dict[int, Row], decisions: tuple[Decision, ...]
-    ) -> None:
+    def __init__(self, given: GivenUtterance | None, rows: dict[int, Row], placed: Placed) -> None:
+        decisions, in_file = [part for part, _ in placed], dict(placed)
         anchors = given.anchors if given else {}
         built = Revision(given.utterance.text, given.decisions, anchors) if given else Revision("")
         in_documents = [one for one in (given.decisions if given else ()) if not one.corpus]
@@ -37,7 +38,7 @@ class RevisedRows:
         mark = text_mark("".join(texts))
         versions = [version for version, one in enumerate(built.marks) if one == mark]
         self._is_known, self._shown = bool(versions), built.edits[: max(versions, default=0)]
-        self.applied = {decision for decision, *_ in self._now.applied}
+        self.applied = {in_file.get(one, one) for one, *_ in self._now.applied}
         self.histories: dict[int, list[Decision]] = {number: [] for number in rows}
         for decision, version, span in (one for one in self._now.applied if one[0].corpus):
             (start, end), _ = _carried(span, self._now.edits[:version], self._shown)
@@ -45,7 +46,7 @@ class RevisedRows:
                 # Words that were deleted belong to the rows on both sides of their place.
                 meets = (first < end and start < last) or first <= start == end <= last
                 if not decision.place or (meets and self._is_known):
-                    self.histories[number].append(decision)
+                    self.histories[number].append(in_file[decision])
 
     def text(self, number: int) -> str:
         """What the next build will make of the row's."""
@@ -73,20 +74,21 @@ class DecisionMatcher:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue, self._rows = catalogue, catalogue.rows
         self._given, self._revised = cache(self._find_given), cache(self._revise)
+        self._usable = cache(self._find_usable)
+        self._numbers: dict[int, Numbers] = {}
+        """The rows of each utterance that `_usable` holds, by its identity."""
 
     def match(self, decisions: list[Decision]) -> dict[int, RevisedRows]:
         """For each row of an utterance that has decisions."""
         paired = defaultdict(list)
         for decision in decisions:
-            usable = {name: self._usable(name, decision.id) for name in self.catalogue.shards}
             named = self._named.get((decision.corpus, decision.id))
-            if decision.drops_by_id and named and not usable[decision.corpus]:
-                paired[named[-1]].append(decision)
-            namesakes = {name: [*own.values()] for name, own in usable.items()}
-            for name in corpora_of(decision, namesakes):
+            if decision.drops_by_id and named and not self._usable(decision.corpus, decision.id):
+                paired[named[-1]].append((decision, decision))
+            for corpus in corpora_of(decision, self.catalogue.shards, self._usable):
                 with suppress(UserError):
-                    found = utterance_of(decision, namesakes.get(name, []))
-                    paired[next(k for k, u in usable[name].items() if u is found)].append(decision)
+                    for found, part in places_of(decision, partial(self._usable, corpus)):
+                        paired[self._numbers[id(found)]].append((part, decision))
         revised = (self._revised(numbers, tuple(own)) for numbers, own in paired.items())
         return {number: one for one in revised for number in one.histories}
 
@@ -108,17 +110,19 @@ class DecisionMatcher:
                 named[row.corpus, name].append(tuple(numbers))
         return named
 
-    def _usable(self, corpus: str, id: str) -> dict[Numbers, Utterance]:
-        named = self._named.get((corpus, id), [])
-        return {own: one.utterance for own in named if (one := self._given(own[0]))}
+    def _find_usable(self, corpus: str, name: str) -> list[Utterance]:
+        named = self._named.get((corpus, name), [])
+        found = {own: one.as_scanned for own in named if (one := self._given(own[0]))}
+        self._numbers |= {id(utterance): own for own, utterance in found.items()}
+        return [*found.values()]
 
     def _find_given(self, number: int) -> GivenUtterance | None:
         with suppress(UserError):
             return self.catalogue.audio.given(self._rows[number])
         return None
 
-    def _revise(self, numbers: Numbers, decisions: tuple[Decision, ...]) -> RevisedRows:
-        return RevisedRows(self._given(numbers[0]), {n: self._rows[n] for n in numbers}, decisions)
+    def _revise(self, numbers: Numbers, placed: Placed) -> RevisedRows:
+        return RevisedRows(self._given(numbers[0]), {n: self._rows[n] for n in numbers}, placed)
 
 
 def _shared(edits: list[Edit], others: list[Edit]) -> int:

@@ -138,13 +138,15 @@ class View:
         _, start_s, end_s = self.catalogue.audio.of(row)
         if kind == "keep" and row.rejection and row.status != DROPPED:
             raise UserError("A rejected record cannot be kept. Retype it, or mend its files.")
+        given = self.catalogue.audio.given(row)
         decision = Decision(
             corpus=row.corpus,
             id=row.source_id,
             decision=kind,
             new_text=" ".join(written_words(new_text)),
             seconds=f"{start_s:.3f} to {end_s:.3f}",
-            audio=audio_mark(self.catalogue.audio.given(row).utterance.clip),
+            audio=audio_mark(given.utterance.clip),
+            recording=given.recording,
             time=datetime.now(UTC).isoformat(timespec="seconds"),
             **self._revision(number).subject(number),
         )

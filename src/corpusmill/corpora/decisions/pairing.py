@@ -1,15 +1,24 @@
-"""Finding the utterance that each decision is about, by its id and its audio."""
+"""Finding the utterance that each decision is about, by its id and its audio, or else by time."""
 
 import functools
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
 from corpusmill.config.root import Config
+from corpusmill.corpora.decisions.moving import moved
 from corpusmill.corpora.speech.division import Division, ShardedCorpus
 from corpusmill.errors import UserError
-from corpusmill.formats.decisions import FILE, Decided, Decision, audio_mark, read_decisions
+from corpusmill.formats.decisions import (
+    FILE,
+    Decided,
+    Decision,
+    audio_mark,
+    read_decisions,
+    recording_mark,
+)
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Utterance
@@ -36,13 +45,14 @@ def divide_and_pair(
     ids = {
         name: {d.id for d in decisions if d.audio or d.corpus == name}
         | {d.id for d in decisions if d.corpus not in config.speech.corpora}
+        | {d.in_recording for d in decisions if d.in_recording}
         for name in config.speech.corpora
     }
     division = Division(config, cache, ids, hash_audio)
     named = {name: _by_name(corpus.decided) for name, corpus in division.corpora.items()}
     found = defaultdict(list)
     for decision in decisions:
-        for name in corpora_of(decision, {name: own[decision.id] for name, own in named.items()}):
+        for name in corpora_of(decision, named, lambda corpus, name: named[corpus][name]):
             found[name].append(decision)
     for name in sorted(found.keys() - named.keys()):
         _refuse_if_renamed(config.output_dir, found[name], named, decisions)
@@ -53,17 +63,23 @@ def divide_and_pair(
     return division, {n: _paired(found[n], one, named[n]) for n, one in division.corpora.items()}
 
 
-def corpora_of(decision: Decision, namesakes: dict[str, list[Utterance]]) -> list[str]:
-    """The one that it names, unless its id and its audio are now only in others."""
-    marks = {name: [audio_mark(u.clip) for u in own] for name, own in namesakes.items()}
-    homes = [name for name in marks if decision.audio in marks[name]]
+def corpora_of(
+    decision: Decision, corpora: Iterable[str], named: Callable[[str, str], list[Utterance]]
+) -> list[str]:
+    """The one that it names, unless its id and its audio, or its recording, are only in others."""
+    homes = [
+        name
+        for name in corpora
+        if any(decision.audio == audio_mark(u.clip) for u in named(name, decision.id))
+        or (decision.recording and named(name, decision.recording))
+    ]
     return homes if homes and decision.corpus not in homes else [decision.corpus]
 
 
 def _by_name(utterances: list[Utterance]) -> _Named:
     named = defaultdict(list)
     for utterance in utterances:
-        for name in set(utterance.names):
+        for name in {*utterance.names, recording_mark(utterance.clip)}:
             named[name].append(utterance)
     return named
 
@@ -91,8 +107,8 @@ def _paired(decisions: list[Decision], corpus: ShardedCorpus, named: _Named) -> 
     rejected = {row.id: n for n, row in enumerate(corpus.rejections if decisions else ())}
     for decision in decisions:
         try:
-            utterance = utterance_of(decision, named[decision.id])
-            paired.by_utterance.setdefault(utterance.id, []).append(decision)
+            for utterance, part in places_of(decision, named.__getitem__):
+                paired.by_utterance.setdefault(utterance.id, []).append(part)
         except UserError as error:
             if decision.drops_by_id and not named[decision.id] and decision.id in rejected:
                 number = rejected[decision.id]
@@ -103,7 +119,25 @@ def _paired(decisions: list[Decision], corpus: ShardedCorpus, named: _Named) -> 
     return paired
 
 
-def utterance_of(decision: Decision, namesakes: list[Utterance]) -> Utterance:
+def places_of(
+    decision: Decision, named: Callable[[str], list[Utterance]]
+) -> list[tuple[Utterance, Decision]]:
+    """What it is about, each with the decision as it applies there. Raises `UserError` if none.
+
+    `named` gives a corpus's utterances that have an id or a `recording_mark`.
+    """
+    try:
+        return [(_utterance_of(decision, named(decision.id)), decision)]
+    except UserError:
+        recorded = named(decision.in_recording) if decision.in_recording else []
+        if places := [*moved(decision, recorded)]:
+            return places
+        if recorded and decision.recording and decision.span:
+            raise UserError("that part of the recording has been transcribed since") from None
+        raise
+
+
+def _utterance_of(decision: Decision, namesakes: list[Utterance]) -> Utterance:
     if not namesakes:
         raise UserError("the corpus has no such record")
     same = [u for u in namesakes if decision.audio in ("", audio_mark(u.clip))]

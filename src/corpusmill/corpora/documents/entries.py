@@ -12,7 +12,7 @@ from corpusmill.corpora.speech.entries import Entry, Source
 from corpusmill.corpora.speech.pauses import gaps
 from corpusmill.formats.annotations.elan.media import origin_of
 from corpusmill.formats.annotations.subtitles import read_subtitles
-from corpusmill.records import Document
+from corpusmill.records import UNIDENTIFIED, Document
 
 
 def document_entries(whole: Entry, reading: Reading, source: Source) -> Iterator[Entry]:
@@ -27,6 +27,10 @@ def document_entries(whole: Entry, reading: Reading, source: Source) -> Iterator
     if document.suffix in SUBTITLE_SUFFIXES and lag_of(whole.audio, reading.spans, source.cache):
         turns = [turn_of_all(read_subtitles(document.path, document.encoding).cues)]
     entries = [_entry(whole, turn, origin_s, len(turns) > 1) for turn in turns]
+    if has_tiers and only_speaker(turns) == UNIDENTIFIED:
+        # A tier that names nobody may hold any of the others' speech, and not the folder's.
+        for entry, turn in zip(entries, turns, strict=True):
+            entry.speaker = turn.speaker or UNIDENTIFIED
     channels = own_channels(entries, source.cache) if source.corpus.channel == "mix" else {}
     yield from (replace(entry, channel=channels.get(entry.speaker)) for entry in entries)
     is_timed = all(turn.end_s is not None for turn in reading.turns)

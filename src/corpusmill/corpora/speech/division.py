@@ -28,7 +28,7 @@ class ShardedCorpus:
     rejections: list[Rejection]
     notes: list[str]
     decided: list[Utterance]
-    """Those that go by an id which a decision names."""
+    """Those that go by an id, or lie in a recording, which a decision names."""
 
     @property
     def size(self) -> int:

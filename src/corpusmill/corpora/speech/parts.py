@@ -5,7 +5,6 @@ record, so that a change to one part is planned without opening the utterances o
 """
 
 import json
-import unicodedata
 from collections.abc import Collection
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
@@ -21,9 +20,10 @@ from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.corpora.speech.paragraphs import paragraph_starts
 from corpusmill.corpora.speech.pauses import divided
 from corpusmill.corpora.speech.split_names import implied_split, split_named
+from corpusmill.formats.decisions import recording_mark
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import digest, stable_fraction
-from corpusmill.normalize import written_lines, written_words
+from corpusmill.normalize import composed, written_lines, written_words
 from corpusmill.records import NO_TRANSCRIPT, Clip, Rejection, Split, Utterance
 
 ROW_DIGEST_LENGTH = 16
@@ -67,6 +67,7 @@ class Index:
     long_ids: list[str] = field(default_factory=list)
     """These two go on after the usable records, with the others that have a transcript."""
     rejections: list[Any] = field(default_factory=list)
+    recording_marks: list[str] = field(default_factory=list)
 
 
 def check_part(
@@ -102,6 +103,8 @@ def check_part(
             named[id(entry)] = entry
             continue
         usable.append(entry)
+        may_have_gaps = utterance.lacks_text or utterance.document
+        index.recording_marks.append(recording_mark(utterance.clip) if may_have_gaps else "")
         rows.append(to_json(utterance))
         implied = implied_split(source.corpus.path, entry.source, entry.audio)
         is_recognised = utterance.lacks_text and source.recognises and not source.corpus.book
@@ -160,12 +163,12 @@ def checked_utterance(
         id=id,
         source_id=entry.id,
         source=entry.source,
-        speaker=_composed(entry.speaker.strip() or entry.audio.rsplit("/", 2)[-2]),
+        speaker=composed(entry.speaker.strip() or entry.audio.rsplit("/", 2)[-2]),
         text=written_lines(text),
         clip=clips.clip(id, entry),
         token_alignment=entry.token_alignment,
         split=own_split(entry, corpus),
-        voices=tuple((word, _composed(name)) for word, name in entry.voices),
+        voices=tuple((word, composed(name)) for word, name in entry.voices),
         cues=entry.cues,
         names=entry.names,
         fault=(fault.reason, str(fault)) if fault else None,
@@ -193,12 +196,7 @@ def _listed(
 def _recording_of(clip: Clip) -> str:
     if clip.is_command or clip.cell:
         return clip.digest
-    return _composed(clip.path.rpartition("/")[2].rsplit(".", 1)[0])
-
-
-def _composed(name: str) -> str:
-    """macOS writes the accents of a name apart, and it is still the same name."""
-    return unicodedata.normalize("NFC", name)
+    return composed(clip.path.rpartition("/")[2].rsplit(".", 1)[0])
 
 
 def own_split(entry: Entry, corpus: SpeechCorpus) -> Split:

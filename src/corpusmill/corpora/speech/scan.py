@@ -62,12 +62,14 @@ class SpeechScan:
         return utterance
 
     def named(self, names: Collection[str]) -> Iterator[Listed]:
-        """Those whose id or long id, as the corpus gives them, is among these."""
+        """Those whose id or long id in the corpus, or whose `recording_mark`, is among these."""
         places = {
             (part, row)
             for part, index in (self._indexes() if names else ())
-            for row, id, long_id in zip(count(1), index.ids, index.long_ids)
-            if id in names or long_id in names
+            for row, id, long_id, mark in zip(
+                count(1), index.ids, index.long_ids, index.recording_marks
+            )
+            if id in names or long_id in names or (mark and mark in names)
         }
         return (one for one in (self.listed if places else ()) if (one.part, one.row) in places)
 

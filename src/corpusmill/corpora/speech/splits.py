@@ -71,6 +71,9 @@ def assign_splits(
     notes, asked = list[str](), config.speech.split
     whole = _whole_splits(config, corpora, notes)
     free = [u for name in corpora if name not in whole for u in corpora[name] if u.split == "train"]
+    named = {u.recording for u in free if u.speaker != UNIDENTIFIED}
+    unsure = [u for u in free if u.speaker == UNIDENTIFIED and u.recording in named]
+    free = [u for u in free if u.speaker != UNIDENTIFIED or u.recording not in named]
     pool = [u for u in free if not u.is_recognised]  # The rest follow their speakers, or stay.
     partition = kept if is_frozen else None
     if not partition and (asked.dev or asked.test):
@@ -80,19 +83,18 @@ def assign_splits(
         splits = {key: partition.split_of(key) for key in set(map(key_of, pool))}
         for utterance in free:
             utterance.split = splits.get(key_of(utterance), "train")
-        _follow_recordings(free)
+        _follow_recordings(unsure, free)
         if not is_frozen:
             _require_every_split(partition.used, {utterance.split for utterance in free})
         notes += _missed_shares(partition, pool)
     return partition, _described([u for own in corpora.values() for u in own], partition) + notes
 
 
-def _follow_recordings(utterances: list[Listed]) -> None:
+def _follow_recordings(unsure: list[Listed], others: list[Listed]) -> None:
     """An unidentified speaker may be any of the recording's, and so one who is held out."""
-    named = (u for u in utterances if u.speaker != UNIDENTIFIED and u.split != "train")
-    held_out = {u.recording: u.split for u in named}
-    for utterance in (u for u in utterances if u.speaker == UNIDENTIFIED):
-        utterance.split = held_out.get(utterance.recording, utterance.split)
+    held_out = {u.recording: s for s in reversed(_HELD_OUT) for u in others if u.split == s}
+    for utterance in unsure:
+        utterance.split = held_out.get(utterance.recording, "train")
 
 
 def _whole_splits(config: Config, corpora: dict[str, list[Listed]], notes: list[str]) -> set[str]:

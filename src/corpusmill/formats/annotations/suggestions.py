@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from corpusmill.formats.annotations.tiers import ORIGIN, SUGGESTIONS, Interval, Tier, TierName
+from corpusmill.formats.decisions import letters_of, occurrences
 
 _SAME_EDGE_S = 0.002  # ELAN rounds times.
 
@@ -68,7 +69,7 @@ def retyped_in(tiers: list[Tier]) -> list[Retyped]:
             deleted = (
                 Retyped(a, b, "", _heard(label)) for a, b, label in marks if not left.during(a, b)
             )
-            found = overlaid(found, [*deleted, *_changed(tier.intervals, Timeline(marks))])
+            found = overlaid(found, {*deleted, *_changed(tier.intervals, Timeline(marks))})
     return found
 
 
@@ -99,17 +100,52 @@ def suggestion_tiers(
 
 
 def _changed(suggestions: list[Interval], origin: Timeline) -> Iterator[Retyped]:
-    """To divide, join or move suggestions changes none of their words."""
-    for start_s, end_s, text in suggestions:
-        marks = origin.during(start_s, end_s)
+    """To divide, join or move suggestions changes none of their words, unless some are lost."""
+    others = Timeline(suggestions)
+    for one in (one._replace(text=" ".join(one.text.split())) for one in suggestions):
+        marks = origin.during(one.start_s, one.end_s)
         heard = " ".join(_heard(mark.text) for mark in marks)
         is_in_place = len(marks) == 1 and (
-            max(abs(marks[0].start_s - start_s), abs(marks[0].end_s - end_s)) < _SAME_EDGE_S
+            max(abs(marks[0].start_s - one.start_s), abs(marks[0].end_s - one.end_s)) < _SAME_EDGE_S
         )
-        letters, heard_letters = "".join(text.split()), "".join(heard.split())
-        is_same = letters == heard_letters if is_in_place else letters in heard_letters
-        if not is_same or all(mark.text.startswith("retyped") for mark in marks):
-            yield Retyped(start_s, end_s, " ".join(text.split()), heard if is_in_place else "")
+        readings = [
+            _cut_off(one, head, tail, marks, others) for head, tail in _around(one.text, heard)
+        ]
+        # Of a word that was heard twice, the one is lost whose time is no longer covered.
+        lost = min(readings, key=lambda own: (len(own), len(own) - len(_lasting(own))), default=[])
+        if lost or not readings or all(mark.text.startswith("retyped") for mark in marks):
+            yield Retyped(*one, heard if is_in_place else "")
+            yield from _lasting(lost)
+
+
+def _cut_off(
+    one: Interval, head: str, tail: str, marks: list[Interval], others: Timeline
+) -> list[Retyped]:
+    """The words heard before and after a suggestion's own that its neighbours do not have.
+
+    A neighbour that was retyped may stand for any of them.
+    """
+    start_s, end_s = marks[0].start_s, marks[-1].end_s
+    near = others.during(start_s, end_s)
+    if before := [other for other in near if other.start_s < one.start_s]:
+        rests = [rest for _, rest in _around(before[-1].text, head)]
+        start_s, head = before[-1].end_s, min(rests, key=len, default="")
+    if after := [other for other in near if other.start_s > one.start_s]:
+        rests = [rest for rest, _ in _around(after[0].text, tail)]
+        end_s, tail = after[0].start_s, min(rests, key=len, default="")
+    sides = Retyped(start_s, one.start_s, "", head), Retyped(one.end_s, end_s, "", tail)
+    return [side for side in sides if side.heard]
+
+
+def _around(text: str, heard: str) -> Iterator[tuple[str, str]]:
+    """What is heard before and after the text, wherever it occurs with any spacing."""
+    places = [n for n, letter in enumerate(heard) if not letter.isspace()]
+    for start in occurrences(text, heard) if (length := len(letters_of(text))) else ():
+        yield heard[: places[start]].strip(), heard[places[start + length - 1] + 1 :].strip()
+
+
+def _lasting(stretches: list[Retyped]) -> list[Retyped]:
+    return [one for one in stretches if one.end_s - one.start_s >= _SAME_EDGE_S]
 
 
 def _heard(label: str) -> str:

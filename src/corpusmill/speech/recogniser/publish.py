@@ -1,7 +1,6 @@
 """Giving the network its language model, and scoring the two on held-out speech."""
 
 import logging
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,7 +13,7 @@ from safetensors.numpy import save_file
 
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.devices import Device
-from corpusmill.files import read_json, write_json
+from corpusmill.files import copy_folder, read_json, write_json
 from corpusmill.formats.text.fates import shard_of, training_sentences
 from corpusmill.hashing import stable_int
 from corpusmill.parallel import ordered_map
@@ -31,7 +30,6 @@ from corpusmill.workflow.planning.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
-_HIDDEN = shutil.ignore_patterns(".*")
 _MIN_TELLING_CHARACTERS = 100
 _MOST_CAUTION = 20
 
@@ -50,7 +48,7 @@ def publish_recogniser(
     threads: int = 1,
 ) -> Outcome:
     """Whether its text may be trained on depends on `dev`, or else on a part of `train`."""
-    shutil.copytree(network, output, ignore=_HIDDEN)
+    copy_folder(network, output)
     shards, tokenizer = [*map(ExampleShard, held_out)], CharTokenizer.load(output)
     unseen = HeldOutText(one.text for shard in shards for one in shard.examples)
     spoken = {one.text for folder in examples for one in ExampleShard(folder).examples}
@@ -77,7 +75,7 @@ def publish_recogniser(
 def rescore_recogniser(
     frozen: Path, held_out: list[Path], output: Path, device: Device = "auto", threads: int = 1
 ) -> Outcome:
-    shutil.copytree(frozen, output, ignore=_HIDDEN)
+    copy_folder(frozen, output)
     shards = map(ExampleShard, held_out)
     aside = {key: one for key, one in read_json(frozen / SCORES).items() if key == ASIDE}
     scores, _ = _score(Recogniser.load(output, device), shards, threads)

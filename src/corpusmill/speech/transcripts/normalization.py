@@ -9,7 +9,7 @@ from operator import eq
 import regex
 
 from corpusmill.corpora.cleaning import matches
-from corpusmill.normalize import written_words
+from corpusmill.normalize import composed, written_words
 from corpusmill.records import Alternative, Choice
 from corpusmill.speech.transcripts.numbers import Number, NumberSpeller
 
@@ -46,7 +46,7 @@ def _replaced(written: str, replace: Sequence[tuple[str, str]]) -> list[str]:
     cells = list(written)
     if replace and not unicodedata.is_normalized("NFC", written):
         clusters = regex.findall(r"\X", written)
-        cells = [c for one in clusters for c in (_composed(one), *[""] * (len(one) - 1))]
+        cells = [c for one in clusters for c in (composed(one), *[""] * (len(one) - 1))]
     text = "".join(cells)
     for pattern, replacement in replace:
         if not (found := matches(text, pattern)):
@@ -88,7 +88,7 @@ def _runs(flags: list[bool]) -> Iterator[tuple[int, int]]:
 
 def _sounds_different(written: str, heard: str) -> bool:
     """What is only deleted from the training text is still in the audio."""
-    old, new = (_SIGNS.findall(_composed(text).lower()) for text in (written, heard))
+    old, new = (_SIGNS.findall(composed(text).lower()) for text in (written, heard))
     return bool(new) and new != old and not _TOKEN.search(heard)
 
 
@@ -100,7 +100,3 @@ def _readings(heard: str, start: int, end: int, numbers: list[Number]) -> Iterat
             reached, cost = number.end, cost + number.readings[pick]
             spelled.append((heard[number.start : number.end], pick))
         yield Alternative(text + heard[reached:end], None, cost, tuple(spelled))
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

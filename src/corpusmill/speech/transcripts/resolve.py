@@ -12,7 +12,7 @@ from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.corpora.decisions.revision import Anchors, Edit, Revision, followed
 from corpusmill.files import write_records
 from corpusmill.formats.annotations.baselines import whole_ms
-from corpusmill.formats.decisions import Decision, audio_mark
+from corpusmill.formats.decisions import Decision, audio_mark, recording_mark
 from corpusmill.formats.hypotheses import Hypothesis, read_hypotheses
 from corpusmill.formats.transcripts import GivenUtterance, Resolution
 from corpusmill.records import Correction, Heard, Transcript, Utterance
@@ -57,10 +57,12 @@ def resolve_transcripts(
             found[u.id], anchors[u.id] = restored(found[u.id], decisions[u.id], u.clip)
     resolution, corrections = Resolution(), _corrections(corrected or [], found, anchors)
     given, transcripts, origins = [], [], []
-    for u in (_with_text(u, found) for u in utterances):
+    for scanned in utterances:
+        u, mark = _with_text(scanned, found), recording_mark(scanned.clip)
         own, on_one_line = decisions.get(u.id, ()), u.text.replace("\n", " ")
         placed = anchors.get(u.id, {})
-        given.append(GivenUtterance((u.id, *u.names), replace(u, text=on_one_line), own, placed))
+        names, recording = (u.id, *u.names, mark), mark * scanned.lacks_text
+        given.append(GivenUtterance(names, replace(u, text=on_one_line), own, placed, recording))
         decided = apply_decisions(u, own, resolution, placed)
         transcript = _transcript(decided, corrections.get(u.id, []), resolution)
         edits = Revision(u.text, own, placed).edits if own else []

@@ -5,13 +5,12 @@ as they then were. Each part is a folder or a file beside it. trained_on.json ha
 of each utterance that was `train` for each part.
 """
 
-import shutil
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from corpusmill.config.root import Config
-from corpusmill.files import read_versioned
+from corpusmill.files import copy_folder, read_versioned
 from corpusmill.stages import LEARNED_WITH
 from corpusmill.wording import first_few
 from corpusmill.workflow.layout import Layout
@@ -61,7 +60,7 @@ class Frozen:
 
 def copy_frozen(frozen: Path, output: Path) -> None:
     """A job in place of the one that would learn it. A round inside has a job of its own."""
-    shutil.copytree(frozen, output, ignore=shutil.ignore_patterns(".*", "round[0-9]*"))
+    copy_folder(frozen, output, "round[0-9]*")
 
 
 def settings_of(part: str, config: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """The saved aligner: the HMM's files, and a folder for each round's network."""
 
-import shutil
 from itertools import count, takewhile
 from pathlib import Path
+
+from corpusmill.files import copy_folder
 
 
 def network_folder(aligner: Path, round_number: int) -> Path:
@@ -14,7 +15,6 @@ def saved_networks(aligner: Path) -> list[Path]:
 
 
 def publish_aligner(aligner: Path, networks: list[Path], output: Path) -> None:
-    hidden = shutil.ignore_patterns(".*")
-    shutil.copytree(aligner, output, ignore=hidden)
+    copy_folder(aligner, output)
     for round_number, network in enumerate(networks, start=1):
-        shutil.copytree(network, network_folder(output, round_number), ignore=hidden)
+        copy_folder(network, network_folder(output, round_number))
