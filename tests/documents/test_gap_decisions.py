@@ -7,9 +7,11 @@ import pytest
 from corpusmill.config.root import Config
 from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.corpora.decisions.pairing import divide_and_pair
+from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.formats.decisions import Decision, add_decision, audio_mark, recording_mark
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.transcripts import Resolution
+from corpusmill.records import Verdict
 from corpusmill.speech.transcripts.restoring import restored
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write_audio
@@ -55,6 +57,7 @@ def outcome(gap, decisions):
         ("keep", "", (4, 5, "Four."), "one two THREE FIVE SIX seven eight nine"),
         ("retype", "tree four fife", (4, 5, "four"), "one two tree fife seven eight nine"),
         ("keep", "", (2, 4, "two three"), "one FOUR FIVE SIX seven eight nine"),
+        ("keep", "", (2, 5, "too three four"), "one FIVE SIX seven eight nine"),
         ("keep", "", (4, 5, "fore"), None),
         ("drop", "", (3, 7, "three four five six"), None),
     ],
@@ -75,3 +78,13 @@ def test_a_decision_follows_its_seconds(tmp_path, is_bare, kind, typed, annotate
         assert " ".join(words) == expected
     write_audio(tmp_path / "talk/a.wav", 11)
     assert paired(tmp_path)[1].by_utterance == {}
+
+
+def test_a_word_deleted_from_a_kept_clip_stays_out_until_it_is_kept_by_itself():
+    deleted = Decision("", "a", "drop", "", "so", "1 of 1")
+    kept, again = Decision("talk", "a", "keep"), replace(deleted, corpus="talk", decision="keep")
+    assert Revision("so one", [deleted, kept]).verdicts == [
+        Verdict(False, 0, 2),
+        Verdict(True, 2, 5),
+    ]
+    assert Revision("so one", [deleted, kept, again]).verdicts == [Verdict(True, 0, 5)]

@@ -20,6 +20,7 @@ from corpusmill.speech.recogniser.recipe import Recipe
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.corpora.writing import write_audio
 from tests.documents.writing import elan, link, praat
+from tests.review.client import Page
 from tests.speech.export.exporting import lines_of
 from tests.support import ROOT, Project
 
@@ -188,3 +189,13 @@ def test_a_partly_transcribed_file_gets_suggestions_and_keeps_their_corrections(
     assert sorted(by_people("grid").split()) == sorted(f"{said} {typed}".split())
     assert by_people("bare") == ""
     assert [turn.text for turn in read_document(str(story), "utf-8", None).turns] == [said, typed]
+
+    page = Page(project.results)
+    assert page.decide("bare", "retype", f"{typed} at last").status_code == 200
+    end_s = round(len(second) / rate, 3)
+    elan(pile / "bare.eaf", {"tx": [(end_s - 0.8, end_s, "at last")]})
+    assert project.build()["train_recogniser"] == 1
+    assert sorted(by_people("bare").split()) == sorted(f"{typed} at last".split())
+    page, name = Page(project.results), "bare-gap-00000000"
+    (decision,) = page.detail(name)["history"]
+    assert (decision["id"], page.detail(name)["text"]) == ("bare", typed)

@@ -8,6 +8,7 @@ from corpusmill.formats.decisions import Decision
 from corpusmill.records import Clip, Utterance
 
 _SLACK_S = 0.5  # A segment has some silence at each end.
+_SURE_WORDS = 2
 
 
 def moved(decision: Decision, recorded: list[Utterance]) -> Iterator[tuple[Utterance, Decision]]:
@@ -56,14 +57,14 @@ def _inside(text: str, span: tuple[float, float], clip: Clip, annotated: list[Ut
 
 
 def _after(words: list[str], phrase: list[str]) -> list[str]:
-    """What follows the phrase, if it is there once. It may have begun before the words do."""
+    """What follows the phrase. Only its end must match, as its start may be cut off or retyped."""
     ours, theirs = [*map(spelling, words)], [*map(spelling, phrase)]
-    ends = [
-        end
-        for end in range(1, len(ours) + 1)
-        if ours[max(0, end - len(theirs)) : end] == theirs[-end:]
-    ]
-    return words[ends[0] :] if len(ends) == 1 else []
+    ends = [*range(1, len(ours) + 1)]
+    for length, word in enumerate(reversed(theirs), 1):
+        ends = [end for end in ends if end < length or ours[end - length] == word]
+        if len(ends) == 1 and length >= min(_SURE_WORDS, len(theirs)):
+            return words[ends[0] :]
+    return []
 
 
 def _overlap_s(span: tuple[float, float], clip: Clip) -> float:

@@ -16,6 +16,7 @@ from corpusmill.normalize import written_lines
 from corpusmill.records import Verdict
 
 _UNDECIDED, _KEEP, _DROP = b"-", b"k", b"d"
+_DELETED = b"x"  # From the suggestions of a document.
 _SPACED_WORD = re.compile(r"(\s?)(\S+)")
 
 
@@ -64,7 +65,7 @@ class Revision:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        runs = re.finditer(b"(%b+)|%b+" % (_KEEP, _DROP), self._verdicts)
+        runs = re.finditer(b"(%b+)|[%b]+" % (_KEEP, _DROP + _DELETED), self._verdicts)
         return [Verdict(bool(run[1]), *run.span()) for run in runs]
 
     def _apply(self, decision: Decision) -> bool:
@@ -76,9 +77,13 @@ class Revision:
             self.is_dropped = decision.decision == "drop"
         if decision.decision == "retype":
             self._replace(start, end, decision.new_text)
+        elif decision.decision == "drop":
+            self._verdicts[start:end] = (_DROP if decision.corpus else _DELETED) * (end - start)
+        elif (own := self._verdicts[start:end]).strip(_DELETED):
+            # Review shows deleted words apart, so a keep that has others too came before.
+            self._verdicts[start:end] = own.replace(_UNDECIDED, _KEEP).replace(_DROP, _KEEP)
         else:
-            verdict = _KEEP if decision.decision == "keep" else _DROP
-            self._verdicts[start:end] = verdict * (end - start)
+            self._verdicts[start:end] = _KEEP * (end - start)
         return True
 
     def _whole(self, decision: Decision) -> Span | None:
