@@ -32,9 +32,7 @@ def two_gpus(tmp_path, monkeypatch):
 
 
 def resources_by_rule(result) -> dict[str, str]:
-    jobs = re.findall(
-        r"rule (\w+):\n(?: .*\n)*? +log: .*\n(?: .*\n)*? +resources: (.*)", result.stdout
-    )
+    jobs = re.findall(r"Job \d+: (\w+)\S* \((threads: .*)\)", result.stdout)
     return dict(jobs)
 
 

@@ -1,6 +1,7 @@
 """What the Snakefile sees of a build: the names that rules use, and the handlers."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from functools import cached_property
@@ -28,6 +29,7 @@ from corpusmill.workflow.snakemake.triggers import Triggers
 from corpusmill.workflow.snakemake.wiring import InputFunction, Wildcards, Wiring, any_of
 
 _STATE = Path(".snakemake", "corpusmill")
+_SHOWN = re.compile("mem_mb|runtime|gpu|slurm")
 
 
 class Build:
@@ -171,9 +173,10 @@ class Build:
         """It takes `input` so that Snakemake does not count another path as a reason to rerun."""
         return sys.executable
 
-    def name(self, wildcards: Wildcards, input: Any) -> str:
-        """The job's, for Snakemake to print in place of its files. Its log has this name too."""
-        return self._job_of(input).name
+    def name(self, wildcards: Wildcards, input: Any, threads: int, resources: Any) -> str:
+        """What Snakemake prints in place of a job's files. Its log has the same name."""
+        asked = [f"{key}={value}" for key, value in resources.items() if _SHOWN.match(key)]
+        return f"{self._job_of(input).name} (threads: {threads}, {', '.join(asked)})"
 
     def spec(self, wildcards: Wildcards, input: Any) -> str:
         """The job's spec. Snakemake asks for it just before it deletes the job's old outputs."""
