@@ -10,7 +10,7 @@ use rule job as prepare_examples with:
         plan=plan_of("prepare_examples"),
         pieces=by_people(pieces_to_select),
     output:
-        train=directory(out("speech/{corpus}/shards/{shard}/examples")),
+        train=directory(out("speech/{corpus}/shards/{shard}/train_examples")),
         held_out=directory(out("speech/{corpus}/shards/{shard}/held_out_examples")),
     log:
         log_of("prepare_examples/{corpus}/{shard}"),

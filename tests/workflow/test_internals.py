@@ -38,9 +38,9 @@ def test_the_config_file_overrides_and_offered_gpus_reach_the_plan(tmp_path):
     project.settings["speech"]["corpora"] = {"no": {"path": "audio"}}
     project.save()
     project.config.write_text(project.config.read_text().replace("'no'", "no"))
-    options = ["-n", "words", "--resources", "gpu=1", "--config", "output_dir=other"]
+    options = ["-n", "words", "--resources", "gpu=1", "--config", "output_dir=other", "-p"]
     listing = Project.of(project.config).snakemake(*options, cwd=tmp_path).stdout
-    assert f"{project.folder}/other/speech/no/words.jsonl" in listing
+    assert f"{project.folder}/other/provenance/specs/export_words/no.json" in listing
     assert "gpu=1" in listing
 
 

@@ -44,7 +44,7 @@ def project(tmp_path):
 
 
 def learned(project):
-    folders = project.results.glob("speech/*/shards/*/examples")
+    folders = project.results.glob("speech/*/shards/*/train_examples")
     return {one.id: one.text for f in folders for one in ExampleShard(f).examples}
 
 
@@ -98,7 +98,7 @@ def test_a_killed_training_goes_on_to_the_same_bytes_and_its_model_serves_elsewh
     )
     assert not [*project.results.glob("provenance/checkpoints/*")]
     saved = project.results / "speech/recogniser"
-    examples = [*project.results.glob("speech/*/shards/*/examples")]
+    examples = [*project.results.glob("speech/*/shards/*/train_examples")]
     train.train_recogniser(
         examples, saved, None, 0, tmp_path / "again", tmp_path / "none", "cpu", 2
     )
