@@ -35,7 +35,7 @@ def test_help_describes_every_command():
 def test_the_help_of_build_names_every_target():
     from corpusmill.cli.build import build
 
-    assert f"Targets: {', '.join(TARGETS)}." in build.__doc__
+    assert f"Targets: {', '.join(TARGETS)}." in " ".join(build.__doc__.split())
 
 
 @pytest.mark.parametrize("command", [build, Project.snakemake])

@@ -254,7 +254,7 @@ def test_a_time_that_a_file_only_took_over_does_not_undo_a_newer_one(project):
 def test_a_correction_of_the_same_size_and_an_older_date_counts(project, how):
     def correct(grid):
         start, end, _ = praat_tiers(grid)["words"][1]
-        nearby = (round(end + step, 2) for step in (0.01, -0.01, -0.1))
+        nearby = (round(end + step, 3) for step in (0.01, -0.01, -0.1))
         moved = next(time for time in nearby if len(str(time)) == len(str(end)))
         size = grid.stat().st_size
         write(grid, grid.read_text().replace(f"= {end} ", f"= {moved} "))

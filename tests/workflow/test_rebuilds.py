@@ -127,7 +127,7 @@ def test_a_recording_that_the_aligner_does_not_learn_from_aligns_only_its_shard(
 def test_with_a_saved_aligner_a_recording_reruns_only_its_shard(project):
     project.settings["speech"]["align"]["model"] = "results/speech/aligner"
     date_in_the_future(project.results / "speech/aligner")
-    assert project.build() == each_shard("align") + once("write_topology")
+    assert project.build() == each_shard("align") + once("write_topology", "check_rejections")
     add_utterance(project.folder, DEMO / "speech/john/john-06.opus")
     assert heavy(project.build()) == once(*AUDIO_RULES, *FROM_ALIGNMENT)
 

@@ -9,7 +9,8 @@ def build(
 ) -> None:
     """Build what a config asks for, or rebuild what is stale.
 
-    Targets: features, tokenizers, words, egs, splice, datasets, vocab, mlm, probe, report.
+    Targets: features, tokenizers, words, egs, splice, datasets, recogniser, vocab, mlm, probe,
+    report.
 
     Examples:
 
