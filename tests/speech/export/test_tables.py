@@ -61,7 +61,7 @@ def test_a_new_measure_reaches_the_timings_the_filters_the_report_and_parquet(pr
     assert {row["id"]: row["peak"] for row in rows} == peaks
     figures = json.loads((project.results / "summary.json").read_bytes())["speech"]["talk"]
     assert sum(figures["measures"]["peak"]["counts"]) == 8
-    assert "Utterances by highest sample" in (project.results / "report.html").read_text("utf-8")
+    assert "<b>Highest sample</b>" in (project.results / "report.html").read_text("utf-8")
 
 
 def test_a_new_format_is_planned_and_written_from_the_same_selection(project):
