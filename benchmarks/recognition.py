@@ -39,6 +39,7 @@ def run(work: Path, quick: bool) -> None:
     _accuracy(work / "other", _librispeech(), speakers, model)
     _times(work / "timit", speakers, model)
     _speed(work / "hour", 20 if quick else None, model)
+    memory(work, DATA / "librispeech-hour", _MODEL, 0.02 if quick else 1)
 
 
 def _accuracy(
@@ -120,6 +121,19 @@ def _speed(work: Path, files: int | None, model: Path) -> None:
     figure(
         "  our speed against WhisperX's steps", f"{whisperx / ours.seconds:.2f}x, {whisperx:.0f} s"
     )
+
+
+def memory(work: Path, corpus: Path, model: object, hours: float) -> None:
+    """Of one recording that repeats the corpus, and of one ten times as long."""
+    speech = np.hstack([_mono(audio) for audio in sorted(corpus.glob("*/*.opus"))])
+    for times in (1, 10):
+        (pile := work / f"long-{times}/pile").mkdir(parents=True)
+        with soundfile.SoundFile(pile / "long.wav", "w", _RATE, 1) as file:
+            while (wanted := round(times * hours * 3600 * _RATE) - file.frames) > 0:
+                file.write(speech[:wanted].clip(-1, 1))
+        command = ["transcribe", "pile", "ours", "--model", model, "--no-report", "--cores", 2]
+        usage = measure(*RUN, "corpusmill", *command, cwd=pile.parent)
+        figure(f"largest process for a recording of {times * hours:g} h", f"{usage.peak_mb:.0f} MB")
 
 
 def _librispeech() -> dict[str, list[Sentence]]:
