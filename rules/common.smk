@@ -15,7 +15,7 @@ sifted = planned("sift_sentences", "sifted")
 own_shards = {
     out("speech/{corpus}/shards/{shard}".format(**job.wildcards))
     for job in build.jobs("recognise")
-    if "model" not in job.arguments
+    if build.plan.config.speech.transcribe.is_own
 }
 
 

@@ -49,8 +49,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
             raise UserError("speech.transcribe.model: `own` needs `char` among tokenizers.kinds.")
         return
     jobs = planner.jobs_of("recognise") if is_own else []
-    transcribed = [job.wildcards for job in jobs if "model" not in job.arguments]
-    names = {(one["corpus"], one["shard"]) for one in transcribed}
+    names = {(job.wildcards["corpus"], job.wildcards["shard"]) for job in jobs}
     taught = [shard for shard in planner.all_shards if (shard.corpus, shard.name) not in names]
     hours = _hours(planner, taught, "train")
     if frozen:

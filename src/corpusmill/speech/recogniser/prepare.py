@@ -77,9 +77,7 @@ def _selected(
         if piece.origin != "recognised":
             is_aside = stable_fraction(ASIDE, piece.normalized) < aside and piece.split == "train"
             split = ASIDE if is_aside else str(piece.split)
-            clip = replace(clip_of[piece.utterance], channel=piece.source.channel)
-            if piece.is_segment:
-                clip = replace(clip, offset_s=piece.start_s, duration_s=piece.duration_s)
+            clip = piece.part_of(clip_of[piece.utterance])
             yield Example(piece.id, piece.speaker, split, piece.normalized), clip, piece
 
 

@@ -22,7 +22,7 @@ from pydantic import TypeAdapter
 
 from corpusmill.files import read_records, write_records
 from corpusmill.hashing import digest
-from corpusmill.records import Metadata, Origin, Spelled, Split
+from corpusmill.records import Clip, Metadata, Origin, Spelled, Split
 from corpusmill.speech.segments.sources import AudioSource
 
 JOINER = "+"
@@ -146,6 +146,12 @@ class Piece:
     @property
     def end_s(self) -> float:
         return self.start_s + self.duration_s
+
+    def part_of(self, clip: Clip) -> Clip:
+        """Its own audio, given its utterance's."""
+        if self.is_segment:
+            clip = replace(clip, offset_s=self.start_s, duration_s=self.duration_s)
+        return replace(clip, channel=self.source.channel)
 
 
 @dataclass(slots=True)

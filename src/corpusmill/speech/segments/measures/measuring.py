@@ -61,10 +61,8 @@ def measured(audio: PieceAudio, functions: dict[str, str]) -> Piece:
 def samples_of(piece: Piece, clip: Clip, sample_rate: int) -> NDArray[np.float32]:
     from corpusmill.formats.audio.decoding import load_clip  # Late: most jobs decode nothing.
 
-    if piece.is_segment:
-        clip = replace(clip, offset_s=piece.start_s, duration_s=piece.duration_s)
     try:
-        return load_clip(replace(clip, channel=piece.source.channel), sample_rate).samples
+        return load_clip(piece.part_of(clip), sample_rate).samples
     except RecordError as error:
         if error.reason != "silent_audio":  # A segment may be silent where its recording is not.
             raise
