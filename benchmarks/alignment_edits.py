@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.alignment_corpora import GRIKO, TIMIT, read_labels, recordings, transcript
 from benchmarks.alignment_runs import align, is_set_aside, mean_errors
 from benchmarks.support import figure
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.records import Correction, Transcript
 from corpusmill.speech.segments.parts import parts_of
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.alignment_corpora import Spans, transcript
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.hashing import stable_int

@@ -4,7 +4,7 @@ import sys
 from tests.support import run
 
 PROGRAM = """
-from corpusmill.compiled import kernel
+from corpusmill.runtime.compiled import kernel
 
 @kernel
 def double(number):

@@ -8,8 +8,8 @@ from snakemake_executor_plugin_slurm.utils import set_gres_string
 from snakemake_interface_common.exceptions import WorkflowError
 
 from corpusmill.config.compute import ComputeSettings
-from corpusmill.devices import resolve_device
 from corpusmill.errors import UserError
+from corpusmill.runtime.devices import resolve_device
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.receipt import read_receipt
 from tests.support import ROOT, Project

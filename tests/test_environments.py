@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from corpusmill.errors import UserError
-from corpusmill.extras import require
+from corpusmill.runtime.extras import require
 from tests.corpora.writing import write
 from tests.support import ROOT, run
 

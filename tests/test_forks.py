@@ -7,7 +7,7 @@ import time
 import pytest
 
 from corpusmill.errors import UserError
-from corpusmill.forks import deliver_in_order, forked_map, worker_pool
+from corpusmill.runtime.forks import deliver_in_order, forked_map, worker_pool
 
 
 def test_results_keep_their_order_and_processes_keep_their_items():
@@ -52,7 +52,7 @@ def test_no_worker_outlives_an_error():
 def test_no_worker_outlives_a_killed_parent():
     program = """
 import os
-from corpusmill.forks import worker_pool
+from corpusmill.runtime.forks import worker_pool
 with worker_pool(abs, [1, 2, 3], 3) as make_pass:
     print(make_pass(), flush=True)
     os.kill(os.getpid(), 9)

@@ -33,7 +33,7 @@ def test_help_describes_every_command():
 
 
 def test_the_help_of_build_names_every_target():
-    from corpusmill.cli.build import build
+    from corpusmill.cli.commands.build import build
 
     assert f"Targets: {', '.join(TARGETS)}." in " ".join(build.__doc__.split())
 

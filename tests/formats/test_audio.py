@@ -6,7 +6,7 @@ import soundfile
 import soxr
 from scipy.signal import correlate
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.formats.audio.decoding import load_clip, probe_audio
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import RecordError

@@ -7,9 +7,9 @@ import pytest
 
 from corpusmill.files import write_json
 from corpusmill.records import Rejection
-from corpusmill.report.morphemes import GlossedMorpheme, GlossedWord
+from corpusmill.report.figures.text import Passage
 from corpusmill.report.rendering import _templates
-from corpusmill.report.text import Passage
+from corpusmill.report.samples.morphemes import GlossedMorpheme, GlossedWord
 from corpusmill.speech.evaluate.error_rates import Comparison, error_rates
 from corpusmill.speech.recogniser.header import SCORES
 from corpusmill.speech.segments.pieces import TimedPhone, TimedWord

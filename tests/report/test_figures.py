@@ -10,8 +10,8 @@ from matplotlib.image import imread
 from corpusmill.files import write_json
 from corpusmill.records import Rejection
 from corpusmill.report.direction import direction_of
-from corpusmill.report.excerpts import excerpt_of
 from corpusmill.report.page import DETAILED_CORPORA
+from corpusmill.report.samples.excerpts import excerpt_of
 from corpusmill.speech.segments.pieces import TimedWord
 from corpusmill.wording import clock, percent, size
 from tests.report.reporting import RATE, findings, noise, piece, recording, report

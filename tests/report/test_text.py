@@ -9,10 +9,10 @@ from corpusmill.formats.text.written import noting_written, repeated_share
 from corpusmill.mlm import MlmDataset
 from corpusmill.records import Analysis
 from corpusmill.report.attention import notices
-from corpusmill.report.coverage import vocab_figures
-from corpusmill.report.figures import Figures
-from corpusmill.report.morphemes import Sentences, item_words, text_of
-from corpusmill.report.text import TextFigures, sample_sentences
+from corpusmill.report.figures.coverage import vocab_figures
+from corpusmill.report.figures.summary import Figures
+from corpusmill.report.figures.text import TextFigures, sample_sentences
+from corpusmill.report.samples.morphemes import Sentences, item_words, text_of
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.vocab import Vocabularies

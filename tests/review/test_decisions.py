@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from corpusmill.config.load import load_config
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.corpora.planner import make_plan

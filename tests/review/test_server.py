@@ -21,7 +21,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import probe_audio
 from corpusmill.formats.decisions import FILE, read_decisions
 from corpusmill.formats.transcripts import read_resolution
-from corpusmill.report.listening import Track
+from corpusmill.report.samples.listening import Track
 from corpusmill.review.search import WordIndex
 from corpusmill.review.serve import serve
 from corpusmill.review.view import Review
@@ -366,7 +366,7 @@ def test_a_sought_stretch_is_that_of_the_whole_decoded(shared, name, monkeypatch
     (path,) = (str(p) for p in shared.glob(f"data/**/{name}.m*"))
     expected, _ = Track(path, None).read(1.5, 4.2)
     known = probe_audio(path)
-    monkeypatch.delattr("corpusmill.report.listening.audio_file")
+    monkeypatch.delattr("corpusmill.report.samples.listening.audio_file")
     sought, _ = Track(path, None, known=known).read(1.5, 4.2)
     assert np.abs(expected).max() > 0.01
     assert sought == pytest.approx(expected, abs=0.002)

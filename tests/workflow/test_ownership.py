@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 import soundfile
 
-from corpusmill.cli.check import check
+from corpusmill.cli.commands.check import check
 from corpusmill.errors import UserError
 from corpusmill.workflow.receipts.ownership import is_editable
 from corpusmill.workflow.receipts.verification import verify_outputs

@@ -31,6 +31,6 @@ app = App(
 )
 
 for name in _COMMANDS:
-    app.command(getattr(import_module(f"corpusmill.cli.{name}"), name))
+    app.command(getattr(import_module(f"corpusmill.cli.commands.{name}"), name))
 for name, command in KALDI_COMMANDS.items():  # They parse their own options: see `_dispatch`.
     app.command(App(name=name, help=command.summary, group="Kaldi's commands"))

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from textwrap import dedent
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
 from corpusmill.formats.kaldi import options
 from corpusmill.formats.kaldi.options import Option
+from corpusmill.runtime.allocator import keep_freed_memory
 
 _USAGE_STATUS, _ERROR_STATUS = 1, 255
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Imports make many objects, and free none.

@@ -17,7 +17,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple, NoReturn
 
 from corpusmill import SNAKEFILE
 from corpusmill.config.load import load_config
-from corpusmill.forks import CAN_FORK
+from corpusmill.runtime.forks import CAN_FORK
 from corpusmill.workflow.messages.opening import suggest_target
 from corpusmill.workflow.messages.terminal import MESSAGES_VARIABLE
 from corpusmill.workflow.running.fork_server import start_server

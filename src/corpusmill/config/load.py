@@ -9,8 +9,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from corpusmill.config.datasets import FilterSettings
 from corpusmill.config.root import Config
+from corpusmill.config.speech.datasets import FilterSettings
 from corpusmill.errors import UserError
 
 

@@ -7,10 +7,10 @@ from pydantic import Field, field_validator, model_validator
 
 from corpusmill.config.base import ConfigPath, Section
 from corpusmill.config.compute import ComputeSettings
-from corpusmill.config.speech import SpeechSettings
-from corpusmill.config.text import TextSettings
+from corpusmill.config.speech.section import SpeechSettings
+from corpusmill.config.text.section import TextSettings
 from corpusmill.config.tokenizers import TokenizerSettings
-from corpusmill.devices import DeviceSetting
+from corpusmill.runtime.devices import DeviceSetting
 from corpusmill.stages import TARGETS
 
 if TYPE_CHECKING:

@@ -22,8 +22,8 @@ from corpusmill.formats.decisions import Decision
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError, check_rejected_share, write_rejections
 from corpusmill.formats.transcripts import Resolution
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, TextShard, Utterance
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
 

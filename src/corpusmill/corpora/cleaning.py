@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import regex
 
-from corpusmill.config.datasets import NormalizeSettings
+from corpusmill.config.speech.datasets import NormalizeSettings
 from corpusmill.errors import UserError
 from corpusmill.normalize import fold, normalize
 from corpusmill.records import Spelled

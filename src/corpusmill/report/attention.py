@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from corpusmill.formats.rejections import DROPPED
-from corpusmill.report.figures import Figures
-from corpusmill.report.rejections import Reason, faults
-from corpusmill.report.speech import SpeechFigures
-from corpusmill.report.text import TextFigures
+from corpusmill.report.figures.rejections import Reason, faults
+from corpusmill.report.figures.speech import SpeechFigures
+from corpusmill.report.figures.summary import Figures
+from corpusmill.report.figures.text import TextFigures
 from corpusmill.wording import count, duration, percent
 
 _LITTLE_SPEECH_S = 300

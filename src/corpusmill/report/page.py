@@ -12,12 +12,12 @@ from corpusmill import __version__
 from corpusmill.config.measures import MEASURES
 from corpusmill.report import charts
 from corpusmill.report.attention import Notice
-from corpusmill.report.excerpts import excerpt_of
-from corpusmill.report.figures import Figures
-from corpusmill.report.rejections import MAX_NAMED
+from corpusmill.report.figures.rejections import MAX_NAMED
+from corpusmill.report.figures.resources import usage_by_target
+from corpusmill.report.figures.summary import Figures
+from corpusmill.report.figures.text import Passage
 from corpusmill.report.rendering import render
-from corpusmill.report.resources import usage_by_target
-from corpusmill.report.text import Passage
+from corpusmill.report.samples.excerpts import excerpt_of
 from corpusmill.speech.segments.pieces import Piece
 
 DETAILED_CORPORA = 8

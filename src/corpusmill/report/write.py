@@ -10,15 +10,13 @@ from pydantic_core import to_jsonable_python
 
 from corpusmill.files import read_json, write_json
 from corpusmill.report.attention import Notice, notices
-from corpusmill.report.coverage import vocab_figures
-from corpusmill.report.datasets import dataset_figures
-from corpusmill.report.figures import VERSION, Figures
-from corpusmill.report.page import DETAILED_CORPORA, Samples, render_page
-from corpusmill.report.recogniser import example_clips
-from corpusmill.report.rejections import audio_figures
-from corpusmill.report.resources import usage_by_rule
-from corpusmill.report.speech import SpeechSurvey
-from corpusmill.report.text import (
+from corpusmill.report.figures.coverage import vocab_figures
+from corpusmill.report.figures.datasets import dataset_figures
+from corpusmill.report.figures.rejections import audio_figures
+from corpusmill.report.figures.resources import usage_by_rule
+from corpusmill.report.figures.speech import SpeechSurvey
+from corpusmill.report.figures.summary import VERSION, Figures
+from corpusmill.report.figures.text import (
     Passage,
     mlm_figures,
     sample_items,
@@ -26,7 +24,9 @@ from corpusmill.report.text import (
     sifted_figures,
     text_figures,
 )
-from corpusmill.report.training import training_of
+from corpusmill.report.figures.training import training_of
+from corpusmill.report.page import DETAILED_CORPORA, Samples, render_page
+from corpusmill.report.samples.recogniser import example_clips
 from corpusmill.report.warned import receipts_beneath, warned
 from corpusmill.speech.recogniser.header import SCORES
 from corpusmill.text.vocab.vocabularies import Vocabularies

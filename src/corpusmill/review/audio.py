@@ -11,7 +11,7 @@ from corpusmill.corpora.speech.parts import checked_utterance, text_fault
 from corpusmill.errors import UserError
 from corpusmill.formats.features import FeatureEntry, FeatureShard
 from corpusmill.formats.transcripts import GivenUtterance
-from corpusmill.report.listening import Track
+from corpusmill.report.samples.listening import Track
 from corpusmill.review.folder import ResultsFolder
 from corpusmill.review.rows import Row, ShardRecords
 from corpusmill.workflow.planning.cache import ScanCache

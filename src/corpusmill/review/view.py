@@ -17,9 +17,9 @@ from corpusmill.formats.decisions import FILE, Decision, audio_mark, problem_wit
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.normalize import written_words
 from corpusmill.report.direction import direction_of
-from corpusmill.report.excerpts import Excerpt, sound_of
-from corpusmill.report.rejections import remedy_for
+from corpusmill.report.figures.rejections import remedy_for
 from corpusmill.report.rendering import render
+from corpusmill.report.samples.excerpts import Excerpt, sound_of
 from corpusmill.review.catalogue import Catalogue
 from corpusmill.review.clips import in_context
 from corpusmill.review.deciding import DecisionMatcher, RevisedRows

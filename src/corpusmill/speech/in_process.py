@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.corpora.limits import MAX_UTTERANCE_HOURS, MAX_UTTERANCE_WORDS
-from corpusmill.devices import DeviceSetting, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import Samples, mono_at
 from corpusmill.formats.audio.fbank import fbank
 from corpusmill.formats.encoder_features import Encoding, mean_row
 from corpusmill.normalize import written_words
+from corpusmill.runtime.devices import DeviceSetting, resolve_device
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner
 from corpusmill.speech.align.hmm.align import align_utterance
 from corpusmill.speech.align.hmm.features.front_end import AudioFeatures

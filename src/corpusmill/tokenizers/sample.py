@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
-from corpusmill.config.datasets import NormalizeSettings
+from corpusmill.config.speech.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.spoken import with_transcripts

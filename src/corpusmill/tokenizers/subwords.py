@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from corpusmill.errors import UserError
-from corpusmill.extras import require
 from corpusmill.normalize import normalize
+from corpusmill.runtime.extras import require
 from corpusmill.tokenizers.sentence_piece import SentencePiece
 from corpusmill.tokenizers.you_token_to_me import YouTokenToMe
 

@@ -11,7 +11,7 @@ from typing import Self
 from corpusmill.errors import UserError
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.normalize import normalize
-from corpusmill.silence import silenced_stderr
+from corpusmill.runtime.silence import silenced_stderr
 
 # The trainer reads only running text, so larger counts are scaled down to about this much.
 _MAX_TEXT_CHARACTERS = 50_000_000

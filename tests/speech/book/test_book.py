@@ -9,8 +9,8 @@ import soundfile
 import soxr
 import yaml
 
-from corpusmill.cli.check import check
-from corpusmill.cli.init import init
+from corpusmill.cli.commands.check import check
+from corpusmill.cli.commands.init import init
 from corpusmill.corpora.speech import books
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections

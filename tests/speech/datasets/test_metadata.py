@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.config.datasets import FieldFilter
 from corpusmill.config.load import load_config
+from corpusmill.config.speech.datasets import FieldFilter
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.levels import loudness_lufs
 from corpusmill.formats.audio.metering import frames_of

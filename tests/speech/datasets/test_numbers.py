@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 
-from corpusmill.config.datasets import NormalizeSettings
+from corpusmill.config.speech.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.speech.align.hmm.spelling.speller import Speller
 from corpusmill.speech.align.hmm.spelling.transcript import read_script

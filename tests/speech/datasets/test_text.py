@@ -2,7 +2,7 @@
 
 import pytest
 
-from corpusmill.config.datasets import NormalizeSettings
+from corpusmill.config.speech.datasets import NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.records import TextShard
 from corpusmill.speech.selection.said import said_in_text

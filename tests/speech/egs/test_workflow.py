@@ -10,8 +10,8 @@ import kaldiio
 import numpy as np
 import pytest
 
-from corpusmill.config.datasets import FilterSettings, NormalizeSettings
 from corpusmill.config.load import load_config
+from corpusmill.config.speech.datasets import FilterSettings, NormalizeSettings
 from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import encode_pdfs

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from corpusmill.config.datasets import FilterSettings, NormalizeSettings
-from corpusmill.config.features import FeatureSettings
 from corpusmill.config.measures import MEASURES
+from corpusmill.config.speech.datasets import FilterSettings, NormalizeSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, Segment, Tokens, Word
 from corpusmill.formats.features import FeatureShard

@@ -10,10 +10,10 @@ import pytest
 import soundfile
 import soxr
 
-from corpusmill.config.datasets import FilterSettings, NormalizeSettings
+from corpusmill.config.speech.datasets import FilterSettings, NormalizeSettings
 from corpusmill.formats.alignments import Segment, Word
 from corpusmill.records import Rejection
-from corpusmill.report.outliers import SuggestedBound, suggest_bounds
+from corpusmill.report.figures.outliers import SuggestedBound, suggest_bounds
 from corpusmill.speech.segments.pieces import PieceShard
 from corpusmill.speech.selection.select import Selection
 from tests.speech.export.exporting import Said, align, cut

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.corpora.speech.paragraphs import paragraph_starts
 from corpusmill.formats.alignments import Alignment, Event, Segment, Tokens, Word
 from corpusmill.speech.segments.parts import parts_of

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.formats.audio.fbank import fbank
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.records import Clip

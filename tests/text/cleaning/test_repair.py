@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from corpusmill.config.cleaning import CleanSettings
+from corpusmill.config.text.cleaning import CleanSettings
 from corpusmill.corpora.text.markup import join_open_markup
 from corpusmill.corpora.text.repair import Repairer
 from corpusmill.text.cleaning.junk import is_junk

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import messy_text
 from benchmarks.web_text import score
-from corpusmill.config.cleaning import CleanSettings
+from corpusmill.config.text.cleaning import CleanSettings
 from corpusmill.errors import UserError
 from corpusmill.formats.text.fates import Fate, read_fates
 from corpusmill.formats.text.sentences import SentenceFile

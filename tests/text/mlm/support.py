@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from corpusmill.config.text import TextSettings
+from corpusmill.config.text.section import TextSettings
 from corpusmill.formats.rejections import write_rejections
 from corpusmill.formats.text.analyses import gather_analyses
 from corpusmill.formats.text.written import noting_written

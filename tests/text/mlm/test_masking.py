@@ -4,7 +4,7 @@ import torch
 from pydantic import ValidationError
 from scipy import stats
 
-from corpusmill.config.text import MaskingSettings
+from corpusmill.config.text.section import MaskingSettings
 from corpusmill.mlm import MlmDataset, collate
 from corpusmill.text.mlm.masking import MASKED, REPLACED
 from tests.text.mlm.support import invented_text, mill, word

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from corpusmill.config.analyzer import LearningSettings
+from corpusmill.config.text.analyzer import LearningSettings
 from corpusmill.errors import UserError
 from corpusmill.morphology import Analysis, load_analyzer
 from corpusmill.text.morphology.counts import WordCounts

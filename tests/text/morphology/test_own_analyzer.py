@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from corpusmill.config.analyzer import AnalyzerSettings
+from corpusmill.config.text.analyzer import AnalyzerSettings
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.formats.text.analyses import Analyses

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.morphology import morpheme_f1
-from corpusmill.cli.segment import segment
+from corpusmill.cli.commands.segment import segment
 from corpusmill.errors import UserError
 from tests.support import run
 from tests.text.morphology.languages import MORPHEMES

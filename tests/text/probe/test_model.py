@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from corpusmill.config.text import MaskingSettings
+from corpusmill.config.text.section import MaskingSettings
 from corpusmill.mlm import collate
 from corpusmill.probe import TwoTierModel
 from corpusmill.text.probe.train import fit, scoring_batches, start_from_unigram

@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import AutoModelForMaskedLM, Trainer, TrainingArguments
 
-from corpusmill.config.text import TextSettings
+from corpusmill.config.text.section import TextSettings
 from corpusmill.errors import UserError
 from corpusmill.files import read_json
 from corpusmill.mlm import MlmDataset, collate

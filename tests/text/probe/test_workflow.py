@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from corpusmill.config.probe import ProbeSettings
+from corpusmill.config.text.probe import ProbeSettings
 from corpusmill.errors import UserError
 from corpusmill.probe import Probe
 from corpusmill.text.probe.windows import split_windows

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from corpusmill.config.datasets import SplitSettings
 from corpusmill.config.root import Config
+from corpusmill.config.speech.datasets import SplitSettings
 from corpusmill.corpora.speech.parts import Listed
 from corpusmill.corpora.speech.split_names import are_splits, held_out_by_name
 from corpusmill.errors import UserError

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import ftfy
 import ftfy.bad_codecs
 
-from corpusmill.config.cleaning import CleanSettings
+from corpusmill.config.text.cleaning import CleanSettings
 from corpusmill.corpora.files.lines import Line
 from corpusmill.corpora.text.files import is_web_page
 from corpusmill.corpora.text.markup import join_open_markup, strip_markup

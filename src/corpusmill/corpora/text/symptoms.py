@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from corpusmill.config.cleaning import CleanSettings
+from corpusmill.config.text.cleaning import CleanSettings
 from corpusmill.corpora.files.lines import READ_ERRORS, open_bytes, parse_json_object
 from corpusmill.errors import UserError
 from corpusmill.formats.plain_text import encoding_of

@@ -14,7 +14,7 @@ from corpusmill.formats.audio.commands import run_into
 from corpusmill.formats.audio.lengths import is_unfinished_wav, plays_otherwise
 from corpusmill.formats.features import AudioInfo, AudioKind
 from corpusmill.formats.rejections import RecordError
-from corpusmill.silence import silenced_stderr
+from corpusmill.runtime.silence import silenced_stderr
 
 # For a folder that has one recording in several formats, the better comes first.
 AUDIO_SUFFIXES = (

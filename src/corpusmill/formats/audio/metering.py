@@ -11,8 +11,8 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
 from corpusmill.formats.audio.levels import BANDS, FRAME, FRAMES_PER_STEP, NEAR_PEAK, STEP
+from corpusmill.runtime.compiled import kernel
 
 Samples = NDArray[np.float32]
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from corpusmill.errors import UserError
-from corpusmill.forks import deliver_in_order
 from corpusmill.formats.kaldi.egs.block_reader import read_blocks
 from corpusmill.formats.kaldi.egs.blocks import Block, write_block
 from corpusmill.formats.kaldi.egs.cutting import Cutter, LabelledUtterance
@@ -20,6 +19,7 @@ from corpusmill.formats.kaldi.tables.reader import Lookup, read_table, unique
 from corpusmill.formats.kaldi.tables.specifiers import ReadSpecifier, WriteSpecifier
 from corpusmill.formats.kaldi.tables.streams import Streams, describe
 from corpusmill.formats.kaldi.tables.writer import TableWriter
+from corpusmill.runtime.forks import deliver_in_order
 
 _NAMED_IN_A_SUMMARY = 5
 _PROCESSES = 2  # Recipes run several commands at once, and only one process can write at a time.

@@ -19,7 +19,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from corpusmill.compiled import kernel
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 from corpusmill.formats.arrays import (
@@ -32,6 +31,7 @@ from corpusmill.formats.arrays import (
 )
 from corpusmill.formats.text.counts import KINDS, Counts
 from corpusmill.records import Analysis
+from corpusmill.runtime.compiled import kernel
 
 VERSION = 1
 BLOCK_WORDS = 1 << 16

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
 from corpusmill.formats.arrays import Ints
+from corpusmill.runtime.compiled import kernel
 
 INVALID = -1
 FIELDS = 3

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.formats.text.analyses import Analyses
-from corpusmill.report.morphemes import Sentences
+from corpusmill.report.samples.morphemes import Sentences
 from corpusmill.report.show import Records
 from corpusmill.report.show.printing import paragraph
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex

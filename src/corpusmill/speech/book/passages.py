@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.corpora.speech.books import read_book
 from corpusmill.files import write_records
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.rejections import read_rejections
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT
 from corpusmill.speech.align.hmm.arrays import Flags, Floats
 from corpusmill.speech.align.hmm.decoding.islands import (

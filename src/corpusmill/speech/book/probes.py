@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.compiled import larger, vector_kernel
+from corpusmill.runtime.compiled import larger, vector_kernel
 from corpusmill.speech.align.hmm.arrays import Floats, Ints
 from corpusmill.speech.book.text import Book
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from corpusmill.config.speech import SpeechSettings
+from corpusmill.config.speech.section import SpeechSettings
 from corpusmill.corpora.planner import CorpusPlanner, held_out_of
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.corpora.speech.shards import SpeechShard

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.config.datasets import NormalizeSettings
+from corpusmill.config.speech.datasets import NormalizeSettings
 from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.entries import Entry, Source, records_of

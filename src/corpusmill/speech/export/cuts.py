@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.export.columns import as_columns
 from corpusmill.speech.segments.pieces import Piece

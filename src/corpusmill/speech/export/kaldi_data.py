@@ -8,7 +8,7 @@ from pathlib import Path
 
 import regex
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.speech.segments.pieces import JOINER, Piece

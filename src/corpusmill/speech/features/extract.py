@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.files import write_records
 from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.audio.embedded import unpacked
@@ -18,8 +18,8 @@ from corpusmill.formats.audio.levels import STEP
 from corpusmill.formats.audio.metering import LevelMeter
 from corpusmill.formats.features import FeatureEntry, append_matrix, name_at_speed
 from corpusmill.formats.rejections import RecordError, reason_to_retry, write_rejections
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Rejection
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.wording import count, first_few
 from corpusmill.workflow.planning.jobs import Outcome
 

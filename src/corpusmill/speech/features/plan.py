@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.formats.features import FLOAT_BYTES

@@ -6,9 +6,9 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.formats.audio.decoding import Samples
 from corpusmill.formats.audio.fbank import fbank
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.speech.align.hmm.features.starter import FEATURES, Starter, levelled
 from corpusmill.speech.models import Pretrained
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
+from corpusmill.runtime.compiled import kernel
 
 ORDER = 8
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

@@ -12,12 +12,12 @@ import soxr
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.align.pretrained.windows import windows
 from corpusmill.speech.recogniser.header import LANGUAGE_MODEL, NETWORK, RecogniserHeader

@@ -10,15 +10,15 @@ from pathlib import Path
 import soxr
 
 from corpusmill.corpora.cleaning import clean
-from corpusmill.devices import Device
 from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.audio.embedded import unpacked
 from corpusmill.formats.decisions import Decision, is_same_place
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import stable_fraction
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
+from corpusmill.runtime.devices import Device
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.examples import Example, Phones, write_examples

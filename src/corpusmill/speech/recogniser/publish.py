@@ -12,12 +12,12 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from corpusmill.corpora.text.reading import read_sentences
-from corpusmill.devices import Device
 from corpusmill.files import copy_folder, read_json, write_json
 from corpusmill.formats.text.fates import shard_of, training_sentences
 from corpusmill.hashing import stable_int
-from corpusmill.parallel import ordered_map
 from corpusmill.records import TextShard
+from corpusmill.runtime.devices import Device
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.evaluate.error_rates import Comparison, error_rates
 from corpusmill.speech.recogniser.examples import ExampleShard
 from corpusmill.speech.recogniser.header import LANGUAGE_MODEL, SCORES, VERSION, RecogniserHeader

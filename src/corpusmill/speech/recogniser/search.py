@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
+from corpusmill.runtime.compiled import kernel
 from corpusmill.speech.recogniser.language_model import ORDER, LanguageModel, log_probability
 
 _BEAM = 32

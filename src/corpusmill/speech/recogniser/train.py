@@ -13,11 +13,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, ctc_loss
 
-from corpusmill.devices import Device, has_bfloat16, resolve_device
 from corpusmill.files import atomic
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import digest
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.devices import Device, has_bfloat16, resolve_device
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.hmm.features.starter import Starter
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.batches import Block, Lessons

@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 import soxr
 
-from corpusmill.devices import Device, resolve_device
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.speech.align.pretrained.ctc.model import CtcModel
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recognition.activity import SAMPLE_RATE, Window

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from corpusmill.config.transcribe import OWN
+from corpusmill.config.speech.transcribe import OWN
 from corpusmill.corpora.planner import CorpusPlanner, clips_of, samples_of
 from corpusmill.errors import UserError
-from corpusmill.extras import require
 from corpusmill.records import Clip, Utterance
+from corpusmill.runtime.extras import require
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.header import RecogniserHeader
 from corpusmill.speech.recognition.recogniser import KINDS, KindName, adapter_for, find_recogniser

@@ -11,7 +11,6 @@ from pkgutil import resolve_name
 
 from pydantic_core import to_json
 
-from corpusmill.devices import Device
 from corpusmill.files import write_records
 from corpusmill.formats.audio.decoding import load_clip
 from corpusmill.formats.audio.embedded import unpacked
@@ -19,8 +18,9 @@ from corpusmill.formats.decisions import audio_mark
 from corpusmill.formats.hypotheses import Hypothesis, read_hypotheses
 from corpusmill.formats.rejections import RecordError, reason_to_retry
 from corpusmill.hashing import digest
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip, Heard, Rejection
+from corpusmill.runtime.devices import Device
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.header import RecogniserHeader
 from corpusmill.speech.recognition.activity import SAMPLE_RATE, Window, speech_windows

@@ -1,6 +1,6 @@
 """A recogniser that corpusmill has trained, as the stage runs any model."""
 
-from corpusmill.devices import Device
+from corpusmill.runtime.devices import Device
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.model import Recogniser
 from corpusmill.speech.recognition.activity import Window

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from corpusmill.devices import Device
+from corpusmill.runtime.devices import Device
 from corpusmill.speech.align.pretrained.transducer.seeds import features_of, load_transducer
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recognition.activity import Window

@@ -10,9 +10,9 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
-from corpusmill.devices import Device
 from corpusmill.errors import UserError
 from corpusmill.normalize import written_words
+from corpusmill.runtime.devices import Device
 from corpusmill.speech.align.hmm.spelling.writing import is_unspaced
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recognition.activity import Window

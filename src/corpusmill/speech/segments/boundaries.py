@@ -12,7 +12,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.corpora.text.sentences import is_abbreviation, split_sentences
 from corpusmill.formats.alignments import Alignment, Segment, Word
 from corpusmill.formats.features import FRAME_SHIFT_S

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from corpusmill.formats.audio import levels
 from corpusmill.formats.audio.embedded import unpacked
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.segments.measures.measuring import samples_of
 from corpusmill.speech.segments.pieces import Piece
 from corpusmill.wording import count, first_few

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Alignment, Seed, Tokens, Word, read_alignments, read_seeds
 from corpusmill.formats.decisions import letters_of, occurrences

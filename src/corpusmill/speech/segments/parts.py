@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import pairwise
 
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.formats.alignments import SUSPECT_BELOW, Alignment, Word
 from corpusmill.speech.segments.boundaries import cut_segments
 

@@ -2,7 +2,7 @@
 
 import math
 
-from corpusmill.config.datasets import FieldFilter
+from corpusmill.config.speech.datasets import FieldFilter
 from corpusmill.normalize import caseless
 
 # YAML reads these as true and false, so the code of Norwegian arrives as the second.

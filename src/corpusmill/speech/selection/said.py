@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import regex
 
-from corpusmill.config.datasets import NormalizeSettings
+from corpusmill.config.speech.datasets import NormalizeSettings
 from corpusmill.normalize import BRACKETS, without_direction_marks
 from corpusmill.speech.segments.pieces import TimedWord
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import regex
 
-from corpusmill.config.datasets import FilterSettings, NormalizeSettings
 from corpusmill.config.measures import MEASURES, bounds
+from corpusmill.config.speech.datasets import FilterSettings, NormalizeSettings
 from corpusmill.corpora.cleaning import clean
 from corpusmill.records import Rejection, Split
 from corpusmill.speech.segments.pieces import Piece, PieceShard

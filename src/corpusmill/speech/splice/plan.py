@@ -1,7 +1,7 @@
 """Planning spliced features."""
 
-from corpusmill.config.egs import DEFAULT_CONTEXT
-from corpusmill.config.speech import SpeechSettings
+from corpusmill.config.speech.egs import DEFAULT_CONTEXT
+from corpusmill.config.speech.section import SpeechSettings
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.speech.features.plan import feature_mb_per_hour, listing_cost

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.config.cleaning import CleanSettings
+from corpusmill.config.text.cleaning import CleanSettings
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.corpora.text.repair import Repairer
 from corpusmill.corpora.text.spoken import with_transcripts

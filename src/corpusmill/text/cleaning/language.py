@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.text.letters import DIGIT, SPACE, Letters
+from corpusmill.runtime.compiled import kernel
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
 
-from corpusmill.forks import forked_map
 from corpusmill.formats.rejections import (
     SKIPPED_FILE,
     check_rejected_share,
@@ -14,6 +13,7 @@ from corpusmill.formats.rejections import (
 )
 from corpusmill.formats.text.fates import Fate, kept_documents, shard_of
 from corpusmill.formats.text.sentences import SentenceFile
+from corpusmill.runtime.forks import forked_map
 from corpusmill.wording import count
 from corpusmill.workflow.planning.jobs import Outcome
 

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corpusmill.compiled import kernel
 from corpusmill.formats.arrays import Ints
+from corpusmill.runtime.compiled import kernel
 from corpusmill.text.mlm.schema import Schema
 
 _INPUTS = (

@@ -6,9 +6,9 @@ from itertools import accumulate
 import numpy as np
 import torch
 
-from corpusmill.compiled import kernel
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
+from corpusmill.runtime.compiled import kernel
 from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.item import Item
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED

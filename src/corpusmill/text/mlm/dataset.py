@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
+from corpusmill.runtime.allocator import keep_freed_memory
 from corpusmill.text.mlm.item import Item
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.mlm.schema import Schema

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
-from corpusmill.config.text import MaskingSettings
+from corpusmill.config.text.section import MaskingSettings
 from corpusmill.corpora.text.randomness import GOLDEN_GAMMA, Keys, scramble
 from corpusmill.formats.arrays import Ints, map_arrays, narrow, offsets_of, save_arrays
+from corpusmill.runtime.compiled import kernel
 from corpusmill.text.mlm.schema import Schema
 
 # The bits of an action. With none, the position is predicted but left unchanged.

@@ -17,7 +17,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from pydantic import TypeAdapter
 
-from corpusmill.config.text import MaskingSettings, Sampling
+from corpusmill.config.text.section import MaskingSettings, Sampling
 from corpusmill.corpora.text.randomness import nth
 from corpusmill.files import read_versioned, write_json
 from corpusmill.formats.arrays import Ints

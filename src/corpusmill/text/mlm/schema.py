@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from corpusmill.config.text import MlmSettings
+from corpusmill.config.text.section import MlmSettings
 from corpusmill.formats.arrays import Ints
 from corpusmill.text.vocab import affix_sets
 from corpusmill.text.vocab.vocabularies import Vocabularies

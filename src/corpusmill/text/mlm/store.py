@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.config.text import MlmSettings
+from corpusmill.config.text.section import MlmSettings
 from corpusmill.files import write_json
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.text.mlm.masking import AFFIXES_HIDDEN, MASKED, REPLACED, Masks
 from corpusmill.text.mlm.pack import SPLITS
 from corpusmill.text.mlm.positions import Positions

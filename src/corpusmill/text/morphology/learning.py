@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from corpusmill.config.analyzer import LearningSettings
+from corpusmill.config.text.analyzer import LearningSettings
 from corpusmill.text.morphology.classes import induce_classes
 from corpusmill.text.morphology.counts import WordCounts
 from corpusmill.text.morphology.header import HEADER, VERSION

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from corpusmill.config.analyzer import LearningSettings
+from corpusmill.config.text.analyzer import LearningSettings
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.hashing import stable_int

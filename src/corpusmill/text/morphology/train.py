@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from corpusmill.config.analyzer import LearningSettings
+from corpusmill.config.text.analyzer import LearningSettings
 from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.corpora.text.spoken import with_transcripts
 from corpusmill.errors import UserError

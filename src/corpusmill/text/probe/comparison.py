@@ -16,14 +16,14 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
 
-from corpusmill.config.text import MaskingSettings
+from corpusmill.config.text.section import MaskingSettings
 from corpusmill.corpora.text.randomness import lowest_hashed
-from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.arrays import offsets_of
 from corpusmill.formats.text.fates import Fate, kept_documents
 from corpusmill.normalize import fold, tokens
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.reader import MlmIndex
 from corpusmill.text.morphology.loading import open_analyzer

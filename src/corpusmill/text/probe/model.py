@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, PreTrainedModel
 
-from corpusmill.config.probe import TYPED_MASK
+from corpusmill.config.text.probe import TYPED_MASK
 from corpusmill.errors import UserError
 from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.reader import MlmIndex

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
-from corpusmill.config.probe import TYPED_MASK
+from corpusmill.config.text.probe import TYPED_MASK
 from corpusmill.files import files_under, write_bytes
 from corpusmill.records import Analysis
 from corpusmill.text.mlm.batch import Batch

@@ -12,11 +12,11 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from transformers.utils.logging import disable_progress_bar
 
-from corpusmill.config.text import MaskingSettings
-from corpusmill.devices import Device, resolve_device
+from corpusmill.config.text.section import MaskingSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.arrays import Ints
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.text.mlm.batch import Batch
 from corpusmill.text.mlm.collation import collate
 from corpusmill.text.mlm.item import Item

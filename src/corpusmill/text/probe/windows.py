@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.config.text import MaskingSettings
+from corpusmill.config.text.section import MaskingSettings
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints, offsets_of
 from corpusmill.hashing import stable_int

@@ -4,12 +4,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from corpusmill.compiled import kernel
 from corpusmill.corpora.text.randomness import GOLDEN_GAMMA, Keys, nth, scramble
 from corpusmill.formats.arrays import Ints, offsets_of, ranges
 from corpusmill.formats.text.analyses import BLOCK_WORDS, Analyses
 from corpusmill.formats.text.letters import DIGIT, SPACE, Letters
 from corpusmill.hashing import stable_int
+from corpusmill.runtime.compiled import kernel
 
 
 class Likeness(IntEnum):

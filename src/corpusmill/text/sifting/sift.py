@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.config.cleaning import CleanSettings
+from corpusmill.config.text.cleaning import CleanSettings
 from corpusmill.corpora.text.randomness import Keys, is_below, scramble
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.text.analyses import Analyses

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.config.text import VocabSettings
+from corpusmill.config.text.section import VocabSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.arrays import Ints

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from corpusmill.config.text import VocabSettings
+from corpusmill.config.text.section import VocabSettings
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.errors import UserError
 from corpusmill.records import TextShard

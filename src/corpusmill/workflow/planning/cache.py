@@ -19,9 +19,9 @@ from typing import Any
 
 import corpusmill
 from corpusmill.files import files_under
-from corpusmill.forks import forked_map
 from corpusmill.hashing import digest, file_digest
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.forks import forked_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.workflow.planning import reads
 
 Work = Callable[[], tuple[Any, Sequence[bytes]]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpusmill.errors import UserError
 from corpusmill.hashing import file_digest
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.wording import count, first_few
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.receipts.lock import lock_output_dir

@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from corpusmill.errors import UserError
-from corpusmill.forks import CAN_FORK
+from corpusmill.runtime.forks import CAN_FORK
 from corpusmill.stages import SLOW_TO_IMPORT
 from corpusmill.workflow.running.handover import (
     ADDRESS_VARIABLE,
@@ -112,7 +112,7 @@ def _serve(listener: socket.socket, modules: list[str]) -> NoReturn:
 
 def _import(module: str) -> None:
     import_module(module)
-    if compiled := sys.modules.get("corpusmill.compiled"):
+    if compiled := sys.modules.get("corpusmill.runtime.compiled"):
         compiled.ready_compiler()
 
 

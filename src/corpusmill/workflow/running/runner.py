@@ -25,10 +25,10 @@ from typing import Any, get_origin
 from pydantic import validate_call
 from pydantic_core import to_json
 
-from corpusmill.allocator import keep_freed_memory
 from corpusmill.errors import UserError
 from corpusmill.files import atomic, files_under, read_json, remove, remove_drafts
 from corpusmill.hashing import digest, file_digest
+from corpusmill.runtime.allocator import keep_freed_memory
 from corpusmill.workflow.layout import Layout
 from corpusmill.workflow.planning.jobs import RECORDS_KEY, Outcome
 from corpusmill.workflow.receipts.receipt import Receipt, read_receipt

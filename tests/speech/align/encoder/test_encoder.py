@@ -10,8 +10,8 @@ import transformers
 
 from corpusmill.errors import UserError
 from corpusmill.formats.encoder_features import Encoding, mean_row, read_encoder_info, read_rows
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard
 from corpusmill.speech.align.encoder.network import SpeechEncoder

@@ -6,7 +6,7 @@ import kaldiio
 import numpy as np
 import pytest
 
-from corpusmill.config.segments import SegmentSettings
+from corpusmill.config.speech.segments import SegmentSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Seed, Tokens, Word, read_pdfs

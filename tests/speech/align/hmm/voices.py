@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import read_alignments
 from corpusmill.records import Clip, Transcript

@@ -15,7 +15,7 @@ from corpusmill.formats.kaldi.tables.compression import Floats
 from corpusmill.formats.kaldi.tables.cursor import BINARY_MARK, FormatError, shown
 from corpusmill.formats.kaldi.tables.mapped import groups
 from corpusmill.formats.kaldi.tables.spans import ByteSpans, concatenate
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.parallel import ordered_map
 
 _VALUES_IN_BLOCK = 2**21
 

@@ -7,11 +7,11 @@ and numba is slow to load, so import this module only when there is something to
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.kaldi.tables.compression import Floats
 from corpusmill.formats.kaldi.tables.cursor import FormatError
 from corpusmill.formats.kaldi.tables.spans import Bytes
+from corpusmill.runtime.compiled import kernel
 
 Float = np.float32
 Codes = NDArray[np.uint16]

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.files import write_json, write_records
 from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.encoder_features import DTYPE, HEADER, INDEX, ROWS, VERSION, EncodingEntry
 from corpusmill.formats.rejections import RecordError
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Clip
+from corpusmill.runtime.devices import Device, resolve_device
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.encoder.network import SpeechEncoder
 
 log = logging.getLogger(__name__)

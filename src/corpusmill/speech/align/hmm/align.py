@@ -11,7 +11,6 @@ import numpy as np
 from pydantic_core import to_json
 
 from corpusmill.files import write_records
-from corpusmill.forks import forked_map
 from corpusmill.formats.alignments import Alignment, encode_pdfs, read_alignments
 from corpusmill.formats.features import FeatureShard
 from corpusmill.formats.rejections import write_rejections
@@ -19,8 +18,9 @@ from corpusmill.formats.speakers import FILE as SPEAKERS
 from corpusmill.formats.speakers import FrozenSpeakers
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.formats.transcripts import read_transcripts
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection, Transcript
+from corpusmill.runtime.forks import forked_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.hmm.arrays import Ints
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard
 from corpusmill.speech.align.hmm.languages import UNSTATED, for_language

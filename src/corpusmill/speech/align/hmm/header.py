@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 

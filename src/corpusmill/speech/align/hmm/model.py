@@ -24,7 +24,7 @@ from pydantic_core import to_json
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import read_json, write_json
 from corpusmill.formats.encoder_features import EncoderInfo

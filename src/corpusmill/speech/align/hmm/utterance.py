@@ -9,8 +9,8 @@ import numpy as np
 from corpusmill.formats.alignments import Seed, read_seeds
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.hashing import stable_int
-from corpusmill.parallel import lazy
 from corpusmill.records import Heard, Rejection, Transcript
+from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import Flags, Floats, Ints
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
+from corpusmill.runtime.compiled import kernel
 from corpusmill.speech.align.pretrained.search import Moves, Scores
 
 LogProbs = NDArray[np.float32]

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.devices import Device
 from corpusmill.formats.alignments import Seed
 from corpusmill.normalize import written_words
 from corpusmill.records import Clip, GivenAlignment, Rejection, Utterance
+from corpusmill.runtime.devices import Device
 from corpusmill.workflow.planning.costs import NOTHING, Cost
 
 Results = tuple[Sequence[str], Iterable[Seed | Rejection]]

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpusmill.config.methods import MethodName, seeding_method
-from corpusmill.devices import Device
 from corpusmill.files import write_records
 from corpusmill.formats.alignments import Seed
 from corpusmill.formats.rejections import reason_to_retry, write_rejections
 from corpusmill.formats.symbols import write_symbols
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Rejection, Transcript
+from corpusmill.runtime.devices import Device
 from corpusmill.speech.align.pretrained.method import Request, Task
 from corpusmill.workflow.planning.jobs import Outcome
 

@@ -3,9 +3,9 @@
 import logging
 from pathlib import Path
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.files import write_json
 from corpusmill.formats.alignments import read_alignments, read_pdfs
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.hmm.languages import UNSTATED, for_language
 from corpusmill.speech.align.realignment.network import FrameClassifier

@@ -13,12 +13,12 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.alignments import Alignment, read_alignments
 from corpusmill.formats.features import FRAME_SHIFT_S, append_matrix
 from corpusmill.formats.transcripts import read_transcripts
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.speech.align.hmm.align import align_shard
 from corpusmill.speech.align.hmm.arrays import Flags
 from corpusmill.speech.align.hmm.features.normalization import NormalizedShard

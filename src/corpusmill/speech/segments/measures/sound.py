@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.formats.audio import levels
 from corpusmill.speech.align.hmm.features.starter import converted
 from corpusmill.speech.segments.measures.measuring import PieceAudio

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
+from corpusmill.runtime.compiled import kernel
 from corpusmill.speech.align.hmm.acoustics.kernels import log_sum_exp
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 

@@ -5,7 +5,7 @@ Whole arrays go through NumPy's `exp` and `log`, which are vectorised where numb
 
 import numpy as np
 
-from corpusmill.compiled import larger, vector_kernel
+from corpusmill.runtime.compiled import larger, vector_kernel
 from corpusmill.speech.align.hmm.acoustics.inventory import SILENCE, SPEECH
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
-from corpusmill.parallel import lazy
+from corpusmill.runtime.compiled import kernel
+from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.arrays import Floats, Ints, Reals
 
 LOST, PAUSE = 0, 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.compiled import kernel, larger, vector_kernel
+from corpusmill.runtime.compiled import kernel, larger, vector_kernel
 from corpusmill.speech.align.hmm.arrays import Floats, Indexes, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band
 

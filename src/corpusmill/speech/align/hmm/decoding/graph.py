@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.parallel import lazy
+from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.acoustics.inventory import (
     SILENCE,
     SPEECH,

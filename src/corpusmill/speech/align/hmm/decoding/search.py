@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.compiled import kernel
+from corpusmill.runtime.compiled import kernel
 from corpusmill.speech.align.hmm.arrays import Floats, Indexes, Ints, Reals
 from corpusmill.speech.align.hmm.decoding.forward import UNDERFLOW, forward
 from corpusmill.speech.align.hmm.decoding.trellis import Arcs, Band

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from corpusmill.compiled import vector_kernel
+from corpusmill.runtime.compiled import vector_kernel
 from corpusmill.speech.align.hmm.arrays import Floats
 
 _TAPS, _INPUTS, _OUTPUTS = 3, 6, 4

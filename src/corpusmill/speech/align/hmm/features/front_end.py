@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.formats.encoder_features import Encoding
-from corpusmill.parallel import lazy
+from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.acoustics.kernels import row_maxima
 from corpusmill.speech.align.hmm.acoustics.model import Frames
 from corpusmill.speech.align.hmm.acoustics.phonetics import NOISE, QUIET

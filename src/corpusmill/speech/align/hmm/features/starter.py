@@ -12,7 +12,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 from scipy.ndimage import uniform_filter1d
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.speech.align.hmm.acoustics.kernels import below_best
 from corpusmill.speech.align.hmm.arrays import Floats, padded, sliding
 from corpusmill.speech.align.hmm.features.convolution import TdnnLayer

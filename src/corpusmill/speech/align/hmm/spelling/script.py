@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import regex
 
-from corpusmill.parallel import lazy
 from corpusmill.records import Alternative, Choice, Role, Spelled
+from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.spelling.speller import NOTE, Speller, Spelling
 from corpusmill.speech.align.hmm.spelling.writing import Style
 

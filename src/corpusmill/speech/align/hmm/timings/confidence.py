@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from corpusmill.compiled import vector_kernel
 from corpusmill.formats.alignments import SUSPECT_BELOW
+from corpusmill.runtime.compiled import vector_kernel
 from corpusmill.speech.align.hmm.acoustics.inventory import SHARED_PDFS, SILENCE, SPEECH, STATES
 from corpusmill.speech.align.hmm.acoustics.kernels import below_best
 from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, AcousticModel, Frames

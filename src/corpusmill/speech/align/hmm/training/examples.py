@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from corpusmill.formats.features import FRAME_SHIFT_S
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel
 from corpusmill.speech.align.hmm.arrays import runs
 from corpusmill.speech.align.hmm.decoding.graph import Anchors, Words, min_frames

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corpusmill.compiled import vector_kernel
-from corpusmill.forks import worker_pool
-from corpusmill.parallel import lazy
+from corpusmill.runtime.compiled import vector_kernel
+from corpusmill.runtime.forks import worker_pool
+from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
 from corpusmill.speech.align.hmm.acoustics.kernels import add_shares
 from corpusmill.speech.align.hmm.acoustics.model import AcousticModel, Frames

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from corpusmill.config.features import FeatureSettings
+from corpusmill.config.speech.features import FeatureSettings
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
 from corpusmill.formats.encoder_features import read_encoder_info
 from corpusmill.formats.features import FRAME_SHIFT_S
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.hashing import stable_int
-from corpusmill.parallel import ordered_map
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.hmm.acoustics.inventory import Inventory
 from corpusmill.speech.align.hmm.acoustics.model import STARTER_WEIGHT, AcousticModel
 from corpusmill.speech.align.hmm.decoding.graph import min_frames

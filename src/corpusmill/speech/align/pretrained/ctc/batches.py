@@ -9,8 +9,8 @@ import numpy as np
 from corpusmill.formats.alignments import Seed
 from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.rejections import RecordError
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.pretrained.ctc.model import CtcModel
 from corpusmill.speech.align.pretrained.ctc.words import align_ctc
 from corpusmill.speech.align.pretrained.lattices import LogProbs

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from corpusmill.devices import resolve_device
+from corpusmill.runtime.devices import resolve_device
 from corpusmill.speech.align.pretrained.method import (
     AUDIO_PER_HOUR,
     Method,

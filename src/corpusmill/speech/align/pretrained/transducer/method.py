@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpusmill.extras import require
+from corpusmill.runtime.extras import require
 from corpusmill.speech.align.pretrained.method import (
     AUDIO_PER_HOUR,
     Method,

@@ -8,8 +8,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
+from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.speech.align.pretrained.transducer.words import DEFAULT_MEL_BINS, Floats
 
 log = logging.getLogger(__name__)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from corpusmill.devices import Device, resolve_device
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Seed
 from corpusmill.formats.audio.decoding import Samples, load_clip
 from corpusmill.formats.audio.fbank import PRESETS, fbank
 from corpusmill.formats.rejections import RecordError
-from corpusmill.parallel import ordered_map
 from corpusmill.records import Rejection
+from corpusmill.runtime.devices import Device, resolve_device
+from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.pretrained.method import Task
 from corpusmill.speech.align.pretrained.spelling import TargetTokens
 from corpusmill.speech.align.pretrained.subwords import SubwordTable

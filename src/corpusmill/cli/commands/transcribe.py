@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from corpusmill.cli.align import build_folder, located
+from corpusmill.cli.commands.align import build_folder, located
 
 
 def transcribe(

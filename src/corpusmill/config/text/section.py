@@ -4,11 +4,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from corpusmill.config.analyzer import AnalyzerSettings
 from corpusmill.config.base import ConfigPath, Section
-from corpusmill.config.cleaning import CleanSettings
 from corpusmill.config.corpora import TextCorpus
-from corpusmill.config.probe import ProbeSettings
+from corpusmill.config.text.analyzer import AnalyzerSettings
+from corpusmill.config.text.cleaning import CleanSettings
+from corpusmill.config.text.probe import ProbeSettings
 
 Sampling = Literal["sequential", "random_restart"]
 

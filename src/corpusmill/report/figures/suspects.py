@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.report.rejections import MAX_NAMED
+from corpusmill.report.figures.rejections import MAX_NAMED
 from corpusmill.speech.segments.pieces import Piece
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.formats.rejections import RecordError
-from corpusmill.report.excerpts import sound_of
-from corpusmill.report.listening import Track
+from corpusmill.report.samples.excerpts import sound_of
+from corpusmill.report.samples.listening import Track
 from corpusmill.speech.segments.pieces import PieceShard
 
 log = logging.getLogger(__name__)

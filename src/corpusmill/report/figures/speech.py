@@ -13,10 +13,10 @@ import numpy as np
 from corpusmill.config.measures import MEASURES
 from corpusmill.files import read_json
 from corpusmill.formats.decisions import Decided
-from corpusmill.report.alphabet import Alphabet, Character
-from corpusmill.report.outliers import SuggestedBound, suggest_bounds
-from corpusmill.report.rejections import MAX_NAMED, Reason, faults, reasons_of
-from corpusmill.report.suspects import RecordingTally, SuspectTally
+from corpusmill.report.figures.alphabet import Alphabet, Character
+from corpusmill.report.figures.outliers import SuggestedBound, suggest_bounds
+from corpusmill.report.figures.rejections import MAX_NAMED, Reason, faults, reasons_of
+from corpusmill.report.figures.suspects import RecordingTally, SuspectTally
 from corpusmill.speech.segments.pieces import Piece, PieceShard
 
 _WORST, _TYPICAL = 5, 3

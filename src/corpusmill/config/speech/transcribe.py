@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from corpusmill.config.align import located_model
 from corpusmill.config.base import Section
+from corpusmill.config.speech.align import located_model
 
 OWN = "own"
 

@@ -14,7 +14,7 @@ from corpusmill.formats.audio.playback import play_part
 from corpusmill.formats.features import AudioInfo
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Clip
-from corpusmill.silence import silenced_stderr
+from corpusmill.runtime.silence import silenced_stderr
 from corpusmill.speech.segments.sources import AudioSource
 
 

@@ -4,19 +4,19 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from corpusmill.config.align import AlignSettings
 from corpusmill.config.base import Section
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.config.datasets import (
+from corpusmill.config.speech.align import AlignSettings
+from corpusmill.config.speech.datasets import (
     ExportSettings,
     FilterSettings,
     NormalizeSettings,
     SplitSettings,
 )
-from corpusmill.config.egs import EgsSettings, SpliceSettings
-from corpusmill.config.features import FeatureSettings
-from corpusmill.config.segments import SegmentSettings
-from corpusmill.config.transcribe import RecogniserSettings, TranscribeSettings
+from corpusmill.config.speech.egs import EgsSettings, SpliceSettings
+from corpusmill.config.speech.features import FeatureSettings
+from corpusmill.config.speech.segments import SegmentSettings
+from corpusmill.config.speech.transcribe import RecogniserSettings, TranscribeSettings
 
 
 class SpeechSettings(Section):

@@ -12,8 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corpusmill.formats.rejections import RecordError
-from corpusmill.report.listening import Track
-from corpusmill.report.speech import name_of
+from corpusmill.report.figures.speech import name_of
+from corpusmill.report.samples.listening import Track
 from corpusmill.speech.segments.pieces import Piece, TimedWord
 
 log = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from corpusmill.formats.text.analyses import Analyses
 from corpusmill.formats.text.fates import KEPT
 from corpusmill.formats.text.written import repeated_share, spread, written_samples
 from corpusmill.report.direction import Direction, direction_of, runs
-from corpusmill.report.morphemes import GlossedWord, Sentences, item_words, joined, text_of
-from corpusmill.report.rejections import Reason, faults, reasons_of
+from corpusmill.report.figures.rejections import Reason, faults, reasons_of
+from corpusmill.report.samples.morphemes import GlossedWord, Sentences, item_words, joined, text_of
 from corpusmill.text.mlm.reader import ItemReader, MlmIndex
 from corpusmill.text.sifting.parts import Parts
 from corpusmill.text.vocab.vocabularies import Vocabularies

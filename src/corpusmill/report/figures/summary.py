@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from corpusmill.report.rejections import AudioFigures
-from corpusmill.report.resources import Usage
-from corpusmill.report.speech import SpeechFigures
-from corpusmill.report.text import TextFigures
-from corpusmill.report.training import Training
+from corpusmill.report.figures.rejections import AudioFigures
+from corpusmill.report.figures.resources import Usage
+from corpusmill.report.figures.speech import SpeechFigures
+from corpusmill.report.figures.text import TextFigures
+from corpusmill.report.figures.training import Training
 
 VERSION = 1
 

@@ -1,0 +1,1 @@
+"""The `speech` section of the config."""

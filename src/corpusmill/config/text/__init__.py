@@ -1,0 +1,1 @@
+"""The `text` section of the config."""

@@ -1,0 +1,1 @@
+"""What is counted of a build, for summary.json and the page."""

@@ -1,0 +1,1 @@
+"""Samples of a build, to look at and listen to."""

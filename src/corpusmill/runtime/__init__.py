@@ -1,0 +1,1 @@
+"""How a job uses the machine: its cores, devices, compiler and optional libraries."""
