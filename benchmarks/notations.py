@@ -1,7 +1,9 @@
 """Subtitles that are out of step, the choice of tiers, and the time that matching edits takes."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +13,21 @@ from benchmarks.alignment_corpora import RATE, recordings, samples, transcript
 from benchmarks.support import DATA, figure
 from corpusmill.config.load import load_config
 from corpusmill.corpora.decisions.revision import Revision
-from corpusmill.corpora.documents.content import fits_better
+from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.documents.lag import lag_of
 from corpusmill.corpora.matching import compare_words
 from corpusmill.corpora.planner import CorpusPlanner
-from corpusmill.formats.annotations.tiers import Interval, Tier
 from corpusmill.formats.decisions import Decision, occurrences, text_mark
 from corpusmill.workflow.planning.cache import ScanCache
-from tests.corpora.writing import write, write_pair
+from tests.corpora.writing import scan, write, write_pair
 from tests.documents.writing import praat
 
 _SENTENCES = 20
-_TRANSLATION_SPREAD = 0.2  # Of the logarithm of a translation's length, about its original's.
 
 
 def run(work: Path, quick: bool) -> None:
     _lags(work, 2 if quick else 15)
-    _tiers()
+    _tiers(work, 2 if quick else 20)
     _matching(work, quick)
 
 
@@ -53,23 +53,36 @@ def _lags(work: Path, talks: int) -> None:
         figure(f"out of step, of {talks} talks, {label}: on time, 6 s late, 20 s early", str(row))
 
 
-def _tiers() -> None:
+def _tiers(work: Path, files: int) -> None:
+    """Each file is a corpus of its own, in which the translation has the better name."""
     random = np.random.default_rng(0)
-    for name in ("griko/corpus", "mboshi/train"):
-        said = [(soundfile.info(f).duration, transcript(f)) for f in recordings(DATA / name)]
-        for size in (20, 100):
-            right = wrong = 0
-            for _ in range(100):
-                rows = [said[n] for n in random.choice(len(said), size, replace=False)]
-                own = [Interval(100 * n, 100 * n + s, text) for n, (s, text) in enumerate(rows)]
-                scales = random.lognormal(0, _TRANSLATION_SPREAD, size)
-                other = [
-                    one._replace(text="x" * round(scale * sum(map(str.isalpha, one.text))))
-                    for one, scale in zip(own, scales, strict=True)
-                ]
-                right += fits_better(Tier("a", own), Tier("b", other))
-                wrong += fits_better(Tier("b", other), Tier("a", own))
-            figure(f"{name}, 100 files of {size} utterances", f"{right} right, {wrong} wrong")
+    foreign = " ".join(map(transcript, recordings(DATA / "voices/spanish"))).split()
+    for name in ("griko/corpus", "mboshi/test", "timit-sample/corpus", "librispeech-test-other"):
+        found = scan(DATA / name, detect_format(DATA / name))
+        said = [(samples(Path(u.clip.path)), u.text) for u in found.utterances[:100]]
+        for size, shared in ((3, 0.0), (10, 0.0), (30, 0.0), (30, 0.3)):
+            outcomes = Counter[str]()
+            for _ in range(files):
+                chosen = [said[n] for n in random.choice(len(said), size, replace=False)]
+                ends_s = np.cumsum([0, *(len(audio) / RATE for audio, _ in chosen)]).tolist()
+                own = [(*s, text) for s, (_, text) in zip(pairwise(ends_s), chosen, strict=True)]
+                other = [(a, b, _translated(t, foreign, shared, random)) for a, b, t in own]
+                praat(work / "tiers/a.TextGrid", {"text": other, "Notes": own}, ends_s[-1])
+                soundfile.write(work / "tiers/a.wav", np.hstack([a for a, _ in chosen]), RATE)
+                outcomes[_outcome(work / "tiers")] += 1
+            figure(f"{name}, {size} utterances, {shared:.0%} of words shared", str(dict(outcomes)))
+
+
+def _translated(text: str, foreign: list[str], shared: float, random: np.random.Generator) -> str:
+    words = (w if random.random() < shared else random.choice(foreign) for w in text.split())
+    return " ".join(words)
+
+
+def _outcome(corpus: Path) -> str:
+    notes = scan(corpus).notes
+    if notes[0].startswith("Tiers aligned: 'Notes'."):
+        return "right"
+    return "told" if any("does not confirm" in note for note in notes) else "silently wrong"
 
 
 def _matching(work: Path, quick: bool) -> None:

@@ -37,7 +37,9 @@ def test_a_dependent_tier_has_its_parents_times_and_the_choice_is_told(corpus, t
     found = scan(corpus, cache=(cache := ScanCache(tmp_path / "cache")))
     assert said(found) == SAID
     assert [u.id for u in found.utterances] == ["a-A-00000250", "a-A-00001500"]
-    assert found.notes == ["Tiers aligned: 'tx@A'. Not aligned: 'ref@A', 'ft@A'"]
+    chosen, doubt = found.notes
+    assert chosen == "Tiers aligned: 'tx@A'. Not aligned: 'ref@A', 'ft@A'"
+    assert doubt.startswith("In 1 file, the audio does not confirm what is on 'tx@A'.")
     cache.save()
     again = scan(corpus, cache=ScanCache(tmp_path / "cache"))
     assert (again.utterances, again.notes) == (found.utterances, found.notes)

@@ -125,11 +125,11 @@ def test_only_changed_words_are_a_persons(edited, retyped):
 def test_suggestions_that_lost_their_origin_are_neither_read_nor_replaced(tmp_path):
     words = [(1, 1.5, "one"), (1.5, 2, "two")]
     marked = {"words": words, "phones": words, "origin": [(1, 2, "recognised: one two")]}
-    assert read_document(str(praat(tmp_path / "b.TextGrid", marked)), "utf-8", None).turns == []
+    assert read_document(str(praat(tmp_path / "b.TextGrid", marked)), "utf-8", None, {}).turns == []
     tiers = {"words": words, "phones": words, "suggestions": [(1, 2, "one too")]}
     path = str(praat(tmp_path / "a.TextGrid", tiers))
-    assert read_document(path, "utf-8", None).turns == []
-    assert read_document(path, "utf-8", ["*"]).turns == []
+    assert read_document(path, "utf-8", None, {}).turns == []
+    assert read_document(path, "utf-8", ["*"], {}).turns == []
     assert [tier.name for tier in read_tiers(path)[0] if not tier.is_ours] == ["suggestions"]
 
 
@@ -175,7 +175,7 @@ def test_a_partly_transcribed_file_gets_suggestions_and_keeps_their_corrections(
     assert "utterances" not in tiers_of(out / "elan/bare.eaf")
     for copy in (out / "elan/bare.eaf", out / "textgrids/bare.TextGrid"):
         assert tiers_of(copy)["suggestions"]
-        assert read_document(str(copy), "utf-8", None).turns == []
+        assert read_document(str(copy), "utf-8", None, {}).turns == []
 
     typed = " ".join(typed.split()[:3])
     in_place = retype(story, typed)
@@ -188,7 +188,10 @@ def test_a_partly_transcribed_file_gets_suggestions_and_keeps_their_corrections(
     assert sorted(by_people("story").split()) == sorted(f"{said} {typed}".split())
     assert sorted(by_people("grid").split()) == sorted(f"{said} {typed}".split())
     assert by_people("bare") == ""
-    assert [turn.text for turn in read_document(str(story), "utf-8", None).turns] == [said, typed]
+    assert [turn.text for turn in read_document(str(story), "utf-8", None, {}).turns] == [
+        said,
+        typed,
+    ]
 
     page = Page(project.results)
     assert page.decide("bare", "retype", f"{typed} at last").status_code == 200

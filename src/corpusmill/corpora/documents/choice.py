@@ -1,20 +1,24 @@
-"""Choosing the tiers that say what was spoken, and reading utterances from them."""
+"""Choosing the tiers that say what was spoken."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from itertools import groupby, permutations
+from itertools import permutations
+from math import inf
 
 from corpusmill.corpora.documents.content import (
+    coincide,
     divides,
     fits_better,
     follows,
     holds_codes,
+    holds_sounds,
+    is_alphabetic,
     labels_words,
+    meets,
     spell_alike,
 )
 from corpusmill.corpora.documents.roles import ancestors, role_of
 from corpusmill.corpora.documents.timings import timed_tiers
-from corpusmill.corpora.documents.turns import Turn
 from corpusmill.formats.annotations.suggestions import has_suggestions, is_suggestions
 from corpusmill.formats.annotations.tiers import Interval, Tier, TierName
 from corpusmill.formats.rejections import RecordError
@@ -23,6 +27,9 @@ from corpusmill.normalize import fold
 UNCLEAR = "unclear_tiers"
 """The reason of an error that stops the build, since a guess would spoil the whole corpus."""
 
+Heard = Mapping[str, Sequence[str]]
+"""The tiers that clearly fit the audio, the best first, each with those that fit far worse."""
+
 
 def is_named(tier: str, wanted: str) -> bool:
     """`tx@*` and `tx` both name `tx@Ann`."""
@@ -30,7 +37,7 @@ def is_named(tier: str, wanted: str) -> bool:
     return pattern in (name, name.partition("@")[0]) or fnmatchcase(name, pattern)
 
 
-def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
+def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None, heard: Heard) -> list[Tier]:
     """Those that are named, or else the transcriptions; `RecordError` if there are none."""
     written = [tier for tier in tiers if tier.intervals]
     if has_suggestions(tiers):
@@ -39,11 +46,63 @@ def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
         chosen = [tier for tier in written if any(is_named(tier.name, name) for name in wanted)]
         chosen = [tier for tier in chosen if not tier.is_ours] or chosen
     else:
-        chosen = _transcriptions(written, tiers) or _word_tiers(written)
+        chosen = _spoken(written, tiers, heard)
     if written and not chosen:
         problem = "is among `tiers`" if wanted else "looks like a transcription"
         raise RecordError("missing_tier", f"none of its tiers {problem}: {_listed(written)}")
     return chosen
+
+
+def candidates(tiers: list[Tier]) -> list[Tier]:
+    """Those that could be a person's transcription, if their names mislead."""
+    return [
+        tier
+        for tier in tiers
+        if tier.intervals and not (tier.is_ours or is_suggestions(tier) or holds_codes(tier))
+        if not (has_suggestions(tiers) and _may_be_recognised(tier))
+        if not _holds_parts_of_words(tier)
+    ]
+
+
+def unconfirmed(chosen: list[Tier], tiers: list[Tier], heard: Heard) -> Iterator[str]:
+    """Those for which neither the audio nor the content speaks, though another tier casts doubt."""
+    others, ranks = candidates(tiers), {name: rank for rank, name in enumerate(heard)}
+    for tier in others:
+        if tier not in chosen or _is_divided(tier, tiers):
+            continue
+        rivals = [one for one in others if one is not tier and coincide(one, tier)]
+        if tier.name in heard:
+            rivals = [one for one in rivals if ranks.get(one.name, inf) < ranks[tier.name]]
+        fits_badly = not tier.participant and any(tier.name in worse for worse in heard.values())
+        if (fits_badly and tier.name not in heard) or not all(spell_alike(o, tier) for o in rivals):
+            yield tier.name
+
+
+def _spoken(written: list[Tier], tiers: list[Tier], heard: Heard) -> list[Tier]:
+    """The audio decides first, then the content, and only then the names."""
+    fitting = [tier for name in heard for tier in written if tier.name == name]
+    left = [tier for tier in written if not any(_yields(tier, one, heard) for one in fitting)]
+    chosen = _transcriptions(left, tiers) or _word_tiers(left)
+    for tier in fitting:  # Whatever its name, it may have speech that no chosen tier has.
+        if tier in left and tier not in chosen and not any(meets(tier, one) for one in chosen):
+            chosen.append(tier)
+    return chosen
+
+
+def _holds_parts_of_words(tier: Tier) -> bool:
+    if role_of(tier) == "other":
+        return tier.is_timed and tier.has_single_words
+    return role_of(tier) == "phones" or (role_of(tier) == "unknown" and holds_sounds(tier))
+
+
+def _yields(tier: Tier, other: Tier, heard: Heard) -> bool:
+    """Whether the audio shows that the other has what is said in its intervals.
+
+    A script that does not spell out its sounds fits badly even if it is right, so its name counts.
+    """
+    is_named_better = role_of(tier) == "speech" or role_of(other) == "other"
+    is_worse = tier.name in heard[other.name] and (is_alphabetic(tier) or not is_named_better)
+    return is_worse and coincide(tier, other)
 
 
 def _may_be_recognised(tier: Tier) -> bool:
@@ -52,20 +111,6 @@ def _may_be_recognised(tier: Tier) -> bool:
         return False
     # Only an ELAN file says who made a tier.
     return tier.is_ours or is_suggestions(tier) or (not tier.type and tier.has_single_words)
-
-
-def turns_of(tier: Tier, speaker: str) -> Iterator[Turn]:
-    """An interval is an utterance, and a tier of words is one utterance of the whole recording."""
-    intervals, name = tier.intervals, TierName.parse(tier.name)
-    if not (tier.is_timed and role_of(tier) == "words" and tier.has_single_words):
-        for (start_s, end_s), parts in groupby(intervals, key=lambda one: one[:2]):
-            yield Turn(speaker, start_s, end_s, " ".join(part.text for part in parts))
-        return
-    text = " ".join(interval.text for interval in intervals)
-    if name and name.lane > 1:
-        yield Turn(speaker, intervals[0].start_s, intervals[-1].end_s, text)
-    else:
-        yield Turn(speaker, 0.0, None, text)
 
 
 def _transcriptions(written: list[Tier], tiers: list[Tier]) -> list[Tier]:

@@ -8,6 +8,7 @@ import regex
 from rapidfuzz.distance import Indel
 
 from corpusmill.corpora.matching import spelling
+from corpusmill.formats.annotations.suggestions import Timeline
 from corpusmill.formats.annotations.tiers import Interval, Tier
 
 # A sentence's number such as `story.012` or `S3`, a ToBI tone, or a letter that stands for a class.
@@ -15,6 +16,10 @@ _CODE = regex.compile(r"\S*(?:[._-]\d+|0\d+)|[A-Za-z]\d*|[HL!+*%^ -]+|\P{L}*")
 # CHAT's and ACLEW's `0.` is a sound that is no speech, or speech that is not yet written.
 _PLACEHOLDER = regex.compile(r"0 ?(?:\[[^\]]*\] ?)?[.!?]|0 \[[^\]]*\]|\?{2,}")
 _COUNTED = regex.compile(r"[1-9]\d* ?[.!?]")
+_LETTER = regex.compile(r"\p{L}")
+_OF_AN_ALPHABET = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]")
+_LONGEST_SOUND_S = 0.15
+_SAME_TIME = 0.8
 _SAME_EDGE_S = 0.1  # Two tiers may have been cut by hand, each on its own.
 _ALIKE = 0.7  # Two languages in one alphabet share under half of their letters in order.
 _COMPARED_LETTERS = 2000
@@ -34,9 +39,34 @@ def holds_codes(tier: Tier) -> bool:
     return 2 * sum(bool(_CODE.fullmatch(one.text)) for one in tier.intervals) > len(tier.intervals)
 
 
+def holds_sounds(tier: Tier) -> bool:
+    return bool(np.median([b - a for a, b, _ in tier.intervals]) < _LONGEST_SOUND_S)
+
+
+def is_alphabetic(tier: Tier) -> bool:
+    text = "".join(one.text for one in tier.intervals)
+    return 2 * len(_OF_AN_ALPHABET.findall(text)) > len(_LETTER.findall(text))
+
+
+def meets(tier: Tier, other: Tier) -> bool:
+    """Whether most of its intervals overlap one of the other's."""
+    timeline = Timeline([] if _are_two_people(tier, other) else other.intervals)
+    return 2 * sum(bool(timeline.during(a, b)) for a, b, _ in tier.intervals) > len(tier.intervals)
+
+
+def coincide(tier: Tier, other: Tier) -> bool:
+    """Whether the two are about the same stretches, though one may cut them otherwise."""
+    if follows(tier, other):
+        return True
+    sides = tier.intervals, other.intervals
+    ours, theirs, either = map(_time_taken_s, (*sides, sides[0] + sides[1]))
+    is_shared = ours + theirs - either > _SAME_TIME * max(ours, theirs)
+    return is_shared and not _are_two_people(tier, other)
+
+
 def follows(tier: Tier, other: Tier) -> bool:
     """Whether it keeps to the other's boundaries, as a second speaker would not."""
-    if tier.participant and other.participant and tier.participant != other.participant:
+    if _are_two_people(tier, other):
         return False
     starts = sorted(interval.start_s for interval in tier.intervals)
     ends = sorted(interval.end_s for interval in tier.intervals)
@@ -83,6 +113,15 @@ def labels_words(tier: Tier, words: list[Interval]) -> bool:
         inside = words[bisect(middles, start_s) : bisect(middles, end_s)]
         spoken += any(spelling(word.text) in spelling(label) for word in inside)
     return 2 * spoken < len(tier.intervals)
+
+
+def _are_two_people(tier: Tier, other: Tier) -> bool:
+    return bool(tier.participant and other.participant and tier.participant != other.participant)
+
+
+def _time_taken_s(intervals: list[Interval]) -> float:
+    starts, ends = np.sort([one[:2] for one in intervals], axis=0).T
+    return float((ends - np.maximum(starts, [-np.inf, *ends[:-1]])).sum())
 
 
 def _paired(tier: Tier, other: Tier) -> list[tuple[float, str, str]]:

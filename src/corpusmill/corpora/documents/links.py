@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from corpusmill.corpora.documents.reading import SUBTITLE_SUFFIXES
-from corpusmill.corpora.documents.turns import Reading
+from corpusmill.formats.annotations.elan.media import Link
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.workflow.planning import reads
 
@@ -22,13 +22,13 @@ class UnpairedAudio:
         for path in paths:
             self._by_stem[_stem(path)].append(path)
 
-    def of(self, document: str, reading: Reading) -> list[str]:
+    def of(self, document: str, links: list[Link]) -> list[str]:
         """Those that it links to, the best first. Subtitles have a language in their name."""
         folder = document.rpartition("/")[0]
         if document.lower().endswith(SUBTITLE_SUFFIXES):
             return self._beside(folder, without_language(_stem(document)))
         found: list[str] = []
-        for link in reading.links:
+        for link in links:
             paths = (path for path in link.paths(folder) if path.lower().endswith(AUDIO_SUFFIXES))
             # A link from another computer leads nowhere, but its name may be in the corpus.
             namesakes = self._by_stem[_stem(link.name)]

@@ -1,14 +1,15 @@
 """Reading a document of any of the formats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from corpusmill.corpora.documents.chat import turns_of_chat
-from corpusmill.corpora.documents.choice import choose_tiers, turns_of
+from corpusmill.corpora.documents.choice import Heard, choose_tiers, unconfirmed
 from corpusmill.corpora.documents.content import without_placeholders
 from corpusmill.corpora.documents.cues import turns_of_cues
-from corpusmill.corpora.documents.roles import speaker_of
+from corpusmill.corpora.documents.roles import role_of, speaker_of
 from corpusmill.corpora.documents.turns import Reading, Turn, only_speaker
 from corpusmill.corpora.limits import MAX_DOCUMENT_MB
 from corpusmill.formats.annotations.chat import read_chat
@@ -17,7 +18,7 @@ from corpusmill.formats.annotations.elan.reading import elan_tiers, read_elan
 from corpusmill.formats.annotations.subtitles import read_subtitles
 from corpusmill.formats.annotations.suggestions import Timeline, retyped_in
 from corpusmill.formats.annotations.textgrid import read_textgrid
-from corpusmill.formats.annotations.tiers import Tier
+from corpusmill.formats.annotations.tiers import Tier, TierName
 from corpusmill.formats.rejections import RecordError
 from corpusmill.hashing import file_digest
 
@@ -27,7 +28,7 @@ CHAT = ".cha"
 DOCUMENT_SUFFIXES = (*TIER_SUFFIXES, *SUBTITLE_SUFFIXES, CHAT)
 
 
-def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Reading:
+def read_document(path: str, encoding: str, wanted: Sequence[str] | None, heard: Heard) -> Reading:
     """Raises `RecordError`, or `UnicodeError`."""
     if path.lower().endswith(SUBTITLE_SUFFIXES):
         _check_size(path)
@@ -39,10 +40,16 @@ def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Rea
         chat = read_chat(path, encoding)
         links = [Link(f"{chat.media}.wav", "")] if chat.media else []
         return Reading(file_digest(path), [*turns_of_chat(chat.lines)], links, [], [])
+    return _read_tier_file(path, encoding, wanted, heard)
+
+
+def _read_tier_file(
+    path: str, encoding: str, wanted: Sequence[str] | None, heard: Heard
+) -> Reading:
     tiers, links = read_tiers(path, encoding)
     tiers = [*map(without_placeholders, tiers)]
-    chosen = choose_tiers(tiers, wanted)
-    turns = [turn for tier in chosen for turn in turns_of(tier, speaker_of(tier, tiers))]
+    chosen = choose_tiers(tiers, wanted, heard)
+    turns = [turn for tier in chosen for turn in _turns_of(tier, speaker_of(tier, tiers))]
     transcribed = [one for tier in chosen + _passed_over(tiers, wanted) for one in tier.intervals]
     own, speaker = Timeline(transcribed), only_speaker(turns)
     retyped = [one.interval for one in retyped_in(tiers) if not own.covers(*one[:2])]
@@ -54,13 +61,28 @@ def read_document(path: str, encoding: str, wanted: Sequence[str] | None) -> Rea
         chosen=[tier.name for tier in chosen],
         has_word_times=any(tier.is_ours and tier.intervals for tier in tiers),
         spans=sorted(one[:2] for one in transcribed + retyped),
+        unconfirmed=[] if wanted else [*unconfirmed(chosen, tiers, heard)],
     )
+
+
+def _turns_of(tier: Tier, speaker: str) -> Iterator[Turn]:
+    """An interval is an utterance, and a tier of words is one utterance of the whole recording."""
+    intervals, name = tier.intervals, TierName.parse(tier.name)
+    if not (tier.is_timed and role_of(tier) == "words" and tier.has_single_words):
+        for (start_s, end_s), parts in groupby(intervals, key=lambda one: one[:2]):
+            yield Turn(speaker, start_s, end_s, " ".join(part.text for part in parts))
+        return
+    text = " ".join(interval.text for interval in intervals)
+    if name and name.lane > 1:
+        yield Turn(speaker, intervals[0].start_s, intervals[-1].end_s, text)
+    else:
+        yield Turn(speaker, 0.0, None, text)
 
 
 def _passed_over(tiers: list[Tier], wanted: Sequence[str] | None) -> list[Tier]:
     """A speaker whom `tiers` leaves out is transcribed all the same."""
     with suppress(RecordError):
-        return choose_tiers(tiers, None) if wanted else []
+        return choose_tiers(tiers, None, {}) if wanted else []
     return []
 
 

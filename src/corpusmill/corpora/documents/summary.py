@@ -34,6 +34,12 @@ def describe_tiers(corpus: SpeechCorpus, readings: list[Reading]) -> Iterator[st
                 f"The tiers are {_some(chosen | others)}. {_HOW_TO_CHOOSE}"
             )
     yield f"Tiers aligned: {_some(chosen)}" + f". Not aligned: {_some(others)}" * bool(others)
+    if doubted := dict.fromkeys(name for reading in readings for name in reading.unconfirmed):
+        files = count(sum(bool(reading.unconfirmed) for reading in readings), "file")
+        yield (
+            f"In {files}, the audio does not confirm what is on {_some(doubted)}. "
+            f"Check that it is no translation or comment. {_HOW_TO_CHOOSE}"
+        )
     if not corpus.keep_times and (timed := sum(reading.has_word_times for reading in readings)):
         yield (
             f"The word times in {count(timed, 'file')} are found afresh. "

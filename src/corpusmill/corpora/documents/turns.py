@@ -33,6 +33,8 @@ class Reading(NamedTuple):
     """In tiers that the output replaces."""
     spans: Sequence[tuple[float, float]] = ()
     """Of its cues, or of all that a person transcribed on any tier."""
+    unconfirmed: Sequence[str] = ()
+    """The chosen tiers that may yet be no transcription."""
 
 
 def only_speaker(turns: list[Turn]) -> str:

@@ -11,14 +11,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from corpusmill.corpora.documents.choice import Heard
 from corpusmill.corpora.documents.entries import document_entries
 from corpusmill.corpora.documents.lag import lag_of
 from corpusmill.corpora.documents.links import UnpairedAudio, without_language
+from corpusmill.corpora.documents.listening import hear_tiers
 from corpusmill.corpora.documents.reading import (
     DOCUMENT_SUFFIXES,
     ELAN,
     SUBTITLE_SUFFIXES,
     TEXTGRID,
+    TIER_SUFFIXES,
 )
 from corpusmill.corpora.documents.summary import describe_lags, describe_tiers, refuse_unclear
 from corpusmill.corpora.documents.turns import Reading
@@ -96,21 +99,28 @@ def _read_folders(source: Source, steps: list[tuple[str, list[str]]]) -> Listing
     for folder, names in steps:
         yield from lost_folders(folder, names, TRANSCRIPT_SUFFIXES)
         yield from _pair_files(source, folder, names, files)
-    paths = (pair.transcript for pair in files.pairs + files.lone_documents)
+    paths = [pair.transcript for pair in files.pairs + files.lone_documents]
+    heard = _heard(source, files)
     documents = read_transcripts(
-        source, (p for p in paths if p.lower().endswith(DOCUMENT_SUFFIXES))
+        source, (p for p in paths if p.lower().endswith(DOCUMENT_SUFFIXES)), heard
     )
     yield from _follow_links(files, documents)
     yield from files.lone_audio.values()
     if documents or files.passed_over:
         _describe(source, files, documents)
 
-    def entries(pairs: list[_Pair]) -> Iterator[Entry | Rejection]:
-        contents = read_transcripts(source, (pair.transcript for pair in pairs))
-        for pair in pairs:
+    def entries(rows: list[tuple[_Pair, Heard | None]]) -> Iterator[Entry | Rejection]:
+        contents = read_transcripts(source, (pair.transcript for pair, _ in rows), heard)
+        for pair, _ in rows:
             yield from _entries(source, pair, contents[pair.transcript])
 
-    yield from in_parts(files.pairs, None, entries)
+    yield from in_parts(((one, heard.get(one.transcript)) for one in files.pairs), None, entries)
+
+
+def _heard(source: Source, files: _FolderContents) -> dict[str, Heard]:
+    pairs = [] if source.corpus.tiers else files.pairs + files.lone_documents
+    audio = {p.transcript: p.audio for p in pairs if p.transcript.lower().endswith(TIER_SUFFIXES)}
+    return hear_tiers(source, audio, UnpairedAudio(files.lone_audio)) if audio else {}
 
 
 def _has_pairs(names: list[str]) -> bool:
@@ -174,7 +184,9 @@ def _follow_links(files: _FolderContents, contents: dict[str, Content]) -> Itera
     recordings, claims = UnpairedAudio(files.lone_audio), defaultdict(list)
     for pair in files.lone_documents:
         content = contents[pair.transcript]
-        if isinstance(content, Reading) and (found := recordings.of(pair.transcript, content)):
+        if isinstance(content, Reading) and (
+            found := recordings.of(pair.transcript, content.links)
+        ):
             claims[found[0]].append(pair._replace(audio=found[0]))
             for other in filter(None, (files.lone_audio.pop(path, None) for path in found[1:])):
                 yield Rejection(other.id, other.source, SKIPPED_FILE, f"{found[0]} is used")

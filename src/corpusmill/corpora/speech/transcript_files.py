@@ -1,11 +1,14 @@
 """Files that hold one recording's transcript: plain text, or a document with times."""
 
-from collections.abc import Iterable
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from corpusmill.config.corpora import SpeechCorpus
+from corpusmill.corpora.documents.choice import Heard
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, read_document
 from corpusmill.corpora.documents.turns import Reading, Turn
 from corpusmill.corpora.files.lines import check_decoded, encoding_advice
@@ -35,10 +38,17 @@ def preferred_suffixes(corpus: SpeechCorpus) -> tuple[str, ...]:
     return DOCUMENT_SUFFIXES + _PLAIN_SUFFIXES if wants_tiers else TRANSCRIPT_SUFFIXES
 
 
-def read_transcripts(source: Source, paths: Iterable[str]) -> dict[str, Content]:
-    corpus = source.corpus
-    kind = f"transcript {corpus.encoding} {corpus.tiers or ''}"
-    facts = source.cache.facts(kind, paths, partial(_learn, corpus=corpus))
+def read_transcripts(
+    source: Source, paths: Iterable[str], heard: Mapping[str, Heard] = {}
+) -> dict[str, Content]:
+    """`heard` is what listening found, for the files that have tiers to choose between."""
+    corpus, groups, facts = source.corpus, defaultdict(list), dict[str, Any]()
+    for path in paths:
+        groups[json.dumps(heard[path]) if path in heard else "{}"].append(path)
+    for found, group in groups.items():
+        kind = f"transcript {corpus.encoding} {corpus.tiers or found}"
+        learn = partial(_learn, corpus=corpus, heard=json.loads(found))
+        facts |= source.cache.facts(kind, group, learn)
     return {path: _content(fact) for path, fact in facts.items()}
 
 
@@ -56,11 +66,11 @@ def _content(fact: Any) -> Content:
     return Reading(digest, turns, [*map(Link._make, links)], *rest)
 
 
-def _learn(path: str, corpus: SpeechCorpus) -> Any:
+def _learn(path: str, corpus: SpeechCorpus, heard: Heard) -> Any:
     encoding = corpus.encoding
     try:
         if path.lower().endswith(DOCUMENT_SUFFIXES):
-            return read_document(path, encoding, corpus.tiers)
+            return read_document(path, encoding, corpus.tiers, heard)
         with as_text(Path(path).open("rb"), encoding) as file:
             text = file.read(MAX_LINE_CHARACTERS + 1)
         if len(text) > MAX_LINE_CHARACTERS:
