@@ -52,6 +52,21 @@ def test_a_dry_run_describes_the_build_and_writes_nothing(tmp_path):
     assert "slurm_partition=big" in resources["realign"]
 
 
+@pytest.mark.parametrize(
+    ("asked", "counted"),
+    [
+        (["all"], {"features", "tokenizers", "words", "egs", "splice", "report"}),
+        (["features"], {"features"}),
+        (["recogniser"], {"features", "tokenizers", "words", "recogniser"}),
+    ],
+)
+def test_the_estimate_of_disk_use_is_of_the_jobs_that_will_run(tmp_path, asked, counted):
+    project = small_project(tmp_path, text=False)
+    project.plan(*asked)
+    [estimate] = re.findall(r"Estimated disk use: (.*)", project.explanation)
+    assert {part.split()[0] for part in estimate.split(", ")} == counted
+
+
 def test_cuda_without_a_gpu_stops_before_any_job(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     project = small_project(tmp_path, text=False, rounds=1)

@@ -16,7 +16,6 @@ from corpusmill.hashing import digest
 from corpusmill.records import Clip, Split, TextShard, Utterance
 from corpusmill.stages import STAGES
 from corpusmill.wording import count, duration, size
-from corpusmill.workflow.messages.opening import describe_disk_use
 from corpusmill.workflow.planning.cache import ScanCache
 from corpusmill.workflow.planning.frozen import Frozen
 from corpusmill.workflow.planning.plan import Plan
@@ -104,7 +103,7 @@ def make_plan(config: Config, cache: ScanCache) -> Plan:
     for module, needed in STAGES.items():
         if needed is None or corpora[needed]:
             import_module(module).add_jobs(planner)
-    planner.notes[:0] = [*_describe_corpora(planner), describe_disk_use(planner.plan)]
+    planner.notes[:0] = _describe_corpora(planner)
     planner.notes += planner.frozen.notes(config)
     return planner.plan
 

@@ -8,16 +8,11 @@ from pathlib import Path
 from corpusmill.stages import TARGETS
 from corpusmill.wording import size
 from corpusmill.workflow.planning.jobs import Job
-from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.receipt import Receipt
 
 
-def describe_disk_use(plan: Plan) -> str:
-    """Of each of the config's targets."""
-    asked = plan.config.targets or TARGETS
-    wanted = {*asked}.union(*(TARGETS[t].brings + TARGETS[t].shown_with for t in asked))
-    jobs = [job for job in plan.jobs if job.stage.target in wanted] or plan.jobs
-    return f"Estimated disk use: {_disk_by_target(jobs)}"
+def describe_disk_use(jobs: list[Job]) -> str | None:
+    return f"Estimated disk use: {_disk_by_target(jobs)}" if jobs else None
 
 
 def describe_orphans(orphans: list[Receipt]) -> str:

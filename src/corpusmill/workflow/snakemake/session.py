@@ -13,7 +13,7 @@ from corpusmill.outputs import is_editable
 from corpusmill.wording import count, first_few
 from corpusmill.workflow.messages.dry_run import describe_jobs
 from corpusmill.workflow.messages.ending import describe_failures, describe_results, describe_work
-from corpusmill.workflow.messages.opening import describe_orphans, disk_warning
+from corpusmill.workflow.messages.opening import describe_disk_use, describe_orphans, disk_warning
 from corpusmill.workflow.messages.terminal import Terminal
 from corpusmill.workflow.planning.inputs import refuse_to_overwrite_inputs
 from corpusmill.workflow.planning.jobs import Job
@@ -104,7 +104,7 @@ class Session:
         with self._terminal.plain_errors():
             self._refuse_missing_gpu()
             refuse_to_overwrite_inputs(plan.config, _outputs_of(jobs))
-            self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
+            self._describe_disk(jobs)
             for job in jobs:
                 if job.stage.prepare:
                     resolve_name(job.stage.prepare)(**job.arguments)
@@ -218,6 +218,10 @@ class Session:
         warnings = [*filter(None, news), *self._plan.warnings]
         return describe_results(self._plan.config.output_dir, [*filter(None, current)], warnings)
 
+    def _describe_disk(self, jobs: list[Job]) -> None:
+        self._terminal.say(describe_disk_use(jobs))
+        self._terminal.say(disk_warning(jobs, self._receipts, self._plan.config.output_dir))
+
     def _name_kept(self, files: list[str], why: str) -> None:
         if files:
             self._terminal.say(f"Keeping {count(len(files), 'file')} {why}: {first_few(files)}")
@@ -235,7 +239,7 @@ class Session:
         self._terminal.say(
             describe_jobs(plan, jobs, self.reasons, self.doubtful, self._with_gpus), "listing"
         )
-        self._terminal.say(disk_warning(jobs, self._receipts, plan.config.output_dir))
+        self._describe_disk(jobs)
         try:
             ownership = Ownership(plan.layout, self._receipts.values(), plan.adopted)
             ownership.claim(_outputs_of(jobs))
