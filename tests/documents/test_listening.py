@@ -14,70 +14,10 @@ from tests.corpora.writing import RATE, scan, write_audio
 from tests.documents.writing import elan, link, praat
 
 SPEECH = sorted((Path(__file__).parents[1] / "stored/speech").glob("*/*.opus"))
-SPANISH = [
-    "el",
-    "perro",
-    "de",
-    "mi",
-    "vecina",
-    "corre",
-    "por",
-    "la",
-    "playa",
-    "cuando",
-    "sale",
-    "luna",
-    "y",
-    "nadie",
-    "quiere",
-    "dormir",
-]
-RUSSIAN = [
-    "собака",
-    "моей",
-    "соседки",
-    "бежит",
-    "по",
-    "берегу",
-    "когда",
-    "выходит",
-    "луна",
-    "и",
-    "никто",
-    "не",
-    "хочет",
-    "спать",
-]
-GLOSSES = [
-    "dog-NOM",
-    "1SG.POSS",
-    "neighbour",
-    "run-PRS.3SG",
-    "along",
-    "beach",
-    "when",
-    "moon",
-    "rise-PST",
-    "NEG",
-    "want",
-]
-CHINESE = [
-    "我",
-    "邻居",
-    "的",
-    "狗",
-    "在",
-    "月亮",
-    "出来",
-    "时",
-    "沿着",
-    "海滩",
-    "奔跑",
-    "没有",
-    "人",
-    "想",
-    "睡觉",
-]
+SPANISH = "el perro de mi vecina corre por la playa cuando sale luna y nadie quiere dormir"
+RUSSIAN = "собака моей соседки бежит по берегу когда выходит луна и никто не хочет спать"
+GLOSSES = "dog-NOM 1SG.POSS neighbour run-PRS.3SG along beach when moon rise-PST NEG want"
+CHINESE = "我 邻居 的 狗 在 月亮 出来 时 沿着 海滩 奔跑 没有 人 想 睡觉"
 
 
 def record(path, files=SPEECH, rate=RATE, lead_s=0):
@@ -92,7 +32,9 @@ def record(path, files=SPEECH, rate=RATE, lead_s=0):
 
 def other(rows, words=SPANISH, seed=0):
     random = np.random.default_rng(seed)
-    return [(a, b, " ".join(random.choice(words, len(text.split())))) for a, b, text in rows]
+    return [
+        (a, b, " ".join(random.choice(words.split(), len(text.split())))) for a, b, text in rows
+    ]
 
 
 def said(found):

@@ -42,6 +42,13 @@ def turns(corpus):
         f"1\n{FIRST.replace(',', ':')}\none two\n\n2\n{SECOND.replace(',', ', ')}\nthree",
         f"7\n{FIRST}\none\n\n8\ntwo\n\n9\n{SECOND}\nthree",
         f'1\n{FIRST}\n< I >one</ i> < font color="red" >two< /font > <sup>three</sup>',
+        f"1\n{FIRST}\none\ntwo\n\n2\n{SECOND}\nthree".replace("\n", "\r\r\n"),
+        f"1\n{FIRST.replace(':', ': ')}\none two\n\n2\n{SECOND.replace(',', ';')}\nthree",
+        f"1\n{FIRST}\none two\n\n2\n{SECOND}\nthree".replace(":", "：").replace(",", "，"),
+        f"\u200f1\n\u200f{FIRST}\u200f\none two\n\u200f2\n\u200f{SECOND}\nthree",
+        f"1\n-{FIRST} X1:5 X2:9 one\ntwo\n\n2\n{SECOND} three\n",
+        f"1\n{FIRST}\none\\htwo\n\n2\n{SECOND}\n{{y:i}}three",
+        f"WEBVTT\n\n{FIRST}\none two\n\nWEBVTT\n\n{FIRST}\none two\n\n{SECOND}\nthree\n",
         f"1\n{FIRST}\n-one two\n–three",
         f"1\n{FIRST}\n<i>>>one two\n>> three</i>",
         f"WEBVTT\n\n{FIRST}\n \none\n \ntwo\n \nNOTE aside\n \ncue b\n{SECOND}\nthree\n",
@@ -88,9 +95,22 @@ def test_cues_that_are_out_of_step_are_looked_for_everywhere(tmp_path, lag_s, no
     assert [u.clip.expected_s for u in found.utterances] == ([60] if note else [6, 4, 8, 5])
 
 
-def test_subtitles_with_a_language_in_their_name_make_a_folder_corpus(corpus):
-    subtitles(corpus / "a.pt-BR.srt", ROWS)
+def test_cues_on_a_video_editors_clock_are_looked_for_everywhere(corpus):
+    write(corpus / "a.srt", f"1\n{FIRST.replace('00:00:', '01:00:')}\none two\n")
+    assert turns(corpus) == [("field", 0, 12, "one two")]
+    assert scan(corpus).notes[0].endswith("a.srt (3600 s late)")
+
+
+def test_subtitles_that_are_saved_as_text_give_only_their_words(corpus):
+    subtitles(corpus / "a.srt", ROWS).rename(corpus / "a.txt")
+    assert said(corpus) == "one two three four"
+
+
+@pytest.mark.parametrize("language", ["pt-BR", "EN", "English", "en.sdh"])
+def test_subtitles_with_a_language_in_their_name_make_a_folder_corpus(corpus, language):
+    subtitles(corpus / f"a.{language}.srt", ROWS)
     assert (detect_format(corpus), text_advice(corpus)) == ("folder", "")
+    assert said(corpus) == "one two three four"
 
 
 def test_the_tier_that_is_divided_into_words_is_the_transcription(corpus):
@@ -152,6 +172,7 @@ def chat(path, *lines):
     ("line", "text"),
     [
         ("<I want> [/] I want &-um (.) that [!] .", "I want I want um that."),
+        ("no [x 3] <my turn> [x 2] ↫r-r↫rabbit .", "no no no my turn my turn r-r rabbit."),
         ("(be)cause 0he goed [: went] [* m] &=laughs +...", "cause goed."),
         (
             "+< ice+cream@c an(d) &+fr Santa_Claus ba:na^na +/? [+ bch]",

@@ -27,7 +27,9 @@ def spoken_cues(cues: list[Cue]) -> list[Spoken]:
 
     Automatic captions roll: a cue repeats the last line of the one before, which is spoken once.
     """
-    spoken = [(cue, list(cue.words())) for cue in sorted(cues, key=lambda cue: cue.start_s)]
+    # A stream's chunks each repeat the cue that crosses their edge.
+    once = {(cue.start_s, cue.end_s, cue.payload): cue for cue in cues}.values()
+    spoken = [(cue, list(cue.words())) for cue in sorted(once, key=lambda cue: cue.start_s)]
     spoken = _without_growth([*_without_karaoke(spoken)])
     repeats = [_repeated(before, now) for (_, before), (_, now) in pairwise(spoken)]
     if 2 * sum(map(bool, repeats)) <= len(repeats) or all(len(_lines(w)) < 2 for _, w in spoken):
@@ -70,7 +72,8 @@ def _texts(spoken: Spoken) -> list[str]:
 
 def turn_of_all(cues: list[Cue]) -> Turn:
     """For cues whose times are not used."""
-    turn = _turn([(cue, words) for cue, words in spoken_cues(cues) if words])
+    spoken = [(cue, words) for cue, words in spoken_cues(cues) if words]
+    turn = _turn(spoken) if spoken else Turn("", 0.0, None, "")
     return turn._replace(start_s=0.0, end_s=None, margin_s=0.0)
 
 

@@ -14,6 +14,7 @@ from corpusmill.hashing import digest
 from corpusmill.workflow.planning.cache import ScanCache
 
 _STEP_S, _HEARD_S, _REACH_S = 0.1, 120, 60
+_HOUR_S = 3600
 _LEAST_FIT, _LEAST_GAIN = 0.3, 0.15  # These are correlations.
 
 _Spans = Sequence[tuple[float, float]]
@@ -33,6 +34,8 @@ def _listen(path: str, cues: _Spans) -> float:
     try:
         with audio_file(path, path) as file:
             last_s = file.info.samples / file.info.sample_rate - _HEARD_S
+            if cues[0][0] >= max(_HOUR_S, last_s + _HEARD_S):  # Video editors start at 01:00:00.
+                return cues[0][0] // _HOUR_S * _HOUR_S
             starts_s = cues[0][0] - _HEARD_S / 4, cues[-1][1] - _HEARD_S
             places = sorted({max(0.0, min(start_s, last_s)) for start_s in starts_s})
             return max((_lag(_levels(file, at_s), at_s, cues) for at_s in places), key=abs)

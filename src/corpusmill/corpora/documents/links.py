@@ -11,7 +11,8 @@ from corpusmill.formats.annotations.elan.media import Link
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
 from corpusmill.workflow.planning import reads
 
-_LANGUAGE = re.compile(r"\.[a-z]{2,3}(?:[-_]\w+)*$")  # As in talk.en-GB.vtt.
+# As in talk.en-GB.vtt, talk.English.srt and talk.en.sdh.srt.
+_LANGUAGE = re.compile(r"\.(?:[A-Za-z]{2,3}(?:[-_]\w+)*|[A-Z][a-z]+)(?i:\.(?:sdh|cc|hi|default))?$")
 
 
 class UnpairedAudio:

@@ -9,12 +9,14 @@ from typing import Any
 
 from corpusmill.config.corpora import SpeechCorpus
 from corpusmill.corpora.documents.choice import Heard
+from corpusmill.corpora.documents.cues import turn_of_all
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, read_document
 from corpusmill.corpora.documents.turns import Reading, Turn
 from corpusmill.corpora.files.lines import check_decoded, encoding_advice
 from corpusmill.corpora.limits import MAX_LINE_CHARACTERS
 from corpusmill.corpora.speech.entries import Source
 from corpusmill.formats.annotations.elan.media import Link
+from corpusmill.formats.annotations.subtitles import are_subtitles, read_subtitles
 from corpusmill.formats.plain_text import as_text
 from corpusmill.formats.rejections import RecordError
 
@@ -77,6 +79,8 @@ def _learn(path: str, corpus: SpeechCorpus, heard: Heard) -> Any:
             detail = f"the file has over {MAX_LINE_CHARACTERS:,} characters"
             raise RecordError("transcript_too_long", detail)
         check_decoded(text, path, encoding)
+        if are_subtitles(text):
+            return turn_of_all(read_subtitles(path, encoding).cues).text
         return text.strip("\ufeff\x1a\n ")
     except UnicodeError:
         return {"reason": "bad_encoding", "detail": encoding_advice(path, encoding)}

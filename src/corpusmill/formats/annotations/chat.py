@@ -24,8 +24,9 @@ _UNSPOKEN = regex.compile(
 _MARKS = regex.compile(
     r"\(\p{L}[^()\s]*\)|@[\w:$&+]*|\$\w+|&[-+~]?"  # Omitted sounds, kinds of word and fillers.
     r"|(?<!\S)\+[^\s\p{L}]*(?=[.?!](?!\S))"  # The kind of ending.
-    r"|[<>⌈⌊]\d?|\d?[⌉⌋]|[:^↑↓→↗↘⇗⇘∞≈≋°∙∆∇▔▁☺⁎⁇∬§Ϋ◉↫‹›〔〕ˈˌ≠\x02\x01]"
+    r"|[<>⌈⌊]\d?|\d?[⌉⌋]|[:^↑↓→↗↘⇗⇘∞≈≋°∙∆∇▔▁☺⁎⁇∬§Ϋ◉‹›〔〕ˈˌ≠\x02\x01]"
 )
+_REPEATED = regex.compile(r"(<[^<>]*>|[^\s\[\]]+) \[x ([1-9]\d?)\]")
 _UNTRANSCRIBED = regex.compile(r"(?<!\S)(xxx?|yyy?|www)(?![\w'])")
 
 
@@ -64,8 +65,9 @@ def read_chat(path: str | Path, encoding: str = "utf-8") -> Chat:
 
 def _spoken(line: str) -> str:
     """Speech that is not written out becomes a note, which the aligner lets any sound fill."""
+    line = _REPEATED.sub(lambda match: f"{match[1]} " * int(match[2]), line)
     text = _MARKS.sub("", _UNSPOKEN.sub(" ", _BULLET.sub(" ", line)))
-    text = regex.sub(r"[+_]", " ", regex.sub("[„‡]", ",", text))
+    text = regex.sub(r"[+_↫]", " ", regex.sub("[„‡]", ",", text))
     text = regex.sub(r"\s+(?=[.,;?!])", "", _UNTRANSCRIBED.sub("[xxx]", text))
     return " ".join(text.split()) if any(map(str.isalnum, text)) else ""
 

@@ -6,6 +6,7 @@ for the start of a cue.
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,15 +16,16 @@ from corpusmill.formats.plain_text import read_text
 from corpusmill.formats.rejections import RecordError
 from corpusmill.normalize import without_direction_marks
 
-_TIME = r"(?:\d{1,4}:)?\d\d?:\d\d?(?:[.,] ?\d{1,6}|:\d{3})?"
+_TIME = r"(?:\d{1,4}: ?)?\d\d?: ?\d\d?(?:[.,;] ?\d{1,6}|:\d{3})?"
 # Word processors and translators' tools turn the arrow into `->`, `- ->`, `—>` and the like.
 _ARROW = r"(?:(?:[-–—−=] ?){1,4}(?:>|&gt;)|[→⟶])"
-_TIMING = re.compile(rf"\s*({_TIME})\s*{_ARROW}\s*({_TIME})(?:\s+(.*))?")
+_TIMING = re.compile(rf"\s*(-?{_TIME})\s*{_ARROW}\s*({_TIME})(?:\s+(.*))?")
 _CUT_TIMING = re.compile(r"\d+\n\d[\d:,. -]*|\d+:\d\d:[\d:,. -]*|\d+")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _KEPT_TAG = re.compile(r"(</?(?:[ibucv]|lang|ruby|rt)(?:[. \t][^<>\n]*)?>)", re.IGNORECASE)
 _DROPPED_TAG = re.compile(
-    rf"</?(?:font|span|s|em|strong|sub|sup|small|big|mark)\b[^<>]*>|<{_TIME}>|\{{\\[^{{}}]*\}}",
+    rf"</?(?:font|span|s|em|strong|sub|sup|small|big|mark)\b[^<>]*>|<{_TIME}>"
+    r"|\{(?:\\|[A-Za-z]:)[^{}]*\}",  # SubStation's and MicroDVD's styles.
     re.I,
 )
 _SPACED_TAG = re.compile(r"< *(/?) *([ibu]|font(?: \w+ ?=[^<>]*?)?) *>", re.IGNORECASE)
@@ -32,6 +34,7 @@ _LINE_BREAK = re.compile(r"<br ?/?>|\\N", re.IGNORECASE)
 _UNSPOKEN = re.compile(r"<rt>[^<>]*|<[^<>]*>")
 _VOICE = re.compile(r"<v(?:\.\S*)?[ \t]+([^<>]*)>|</v>", re.IGNORECASE)
 _SETTING = re.compile(r"(?:vertical|line|position|size|align|region):\S+")
+_ANY_SETTING = re.compile(r"(?<!\S)[A-Za-z]+\d?:\S+")
 _TURN_MARK = re.compile(r"(?:[-‐–—]+|>>+)(?![\d>])")  # A minus sign is spoken.
 _SENTENCE_END = re.compile(r"[.?!…。？！؟]\W*$")
 _UNTIMED_S_PER_WORD = 0.5
@@ -106,11 +109,20 @@ def escaped(text: str) -> str:
     return html.escape(text, quote=False)
 
 
+def are_subtitles(text: str) -> bool:
+    """Whether it opens as SubRip or WebVTT does, whatever its file is called."""
+    first, second, *_ = [*text.split("\n", 2), ""]
+    return first.startswith("WEBVTT") or (first.strip().isdecimal() and _is_timing(second))
+
+
 def read_subtitles(path: str | Path, encoding: str = "utf-8") -> Subtitles:
     """Raises `RecordError`, or `UnicodeError`."""
     text = read_text(path, encoding).rstrip("\x1a")
     if "\0" in text:
         raise UnicodeError("UTF-16 without its mark")
+    if not re.search(".\n.", text):  # Windows' line ends were converted once too often.
+        text = text.replace("\n\n", "\n")
+    text = "\n".join(map(_plain_if_timing, text.split("\n")))
     head: list[str] = []
     cues: list[Cue] = []
     is_webvtt, untimed = text.lstrip().startswith("WEBVTT"), []
@@ -135,6 +147,12 @@ def read_subtitles(path: str | Path, encoding: str = "utf-8") -> Subtitles:
     if cues and not cues[-1].payload and not text.endswith("\n"):
         raise _malformed(f"it is cut short in the cue at line {blocks[-1][0]}")
     return Subtitles(_with_room(cues, untimed), tuple(head))
+
+
+def _plain_if_timing(line: str) -> str:
+    """Translators' tools give the times the direction and the width of the text."""
+    plain = unicodedata.normalize("NFKC", without_direction_marks(line))
+    return plain if _TIMING.match(plain) else line
 
 
 def _with_room(cues: list[Cue], untimed: list[int]) -> list[Cue]:
@@ -162,7 +180,7 @@ def _is_timing(line: str) -> bool:
     """Or a damaged attempt at one, as opposed to speech with an arrow in it."""
     if "-->" not in line:
         return bool((match := _TIMING.match(line)) and len(match[1]) > len("00:00"))
-    return bool(re.match(r"\s*-?\d+:\d", line) or re.search(r"-->\s*\d+:\d", line))
+    return bool(re.match(r"\s*-?\d+: ?\d", line) or re.search(r"-->\s*\d+:\d", line))
 
 
 def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -170,6 +188,8 @@ def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
     first, lines = 0, list[str]()
     for number, line in enumerate([*text.split("\n"), ""], 1):
         line = line.lstrip("\ufeff")  # Files that were joined keep their marks.
+        if (counter_or_text := without_direction_marks(line)).strip().isdecimal():
+            line = counter_or_text
         is_timing = _is_timing(line)
         is_headed = len(lines) == 1 and not (_is_timing(lines[0]) or lines[0].startswith("WEBVTT"))
         if lines and (not line.strip() or (is_timing and not is_headed)):
@@ -188,7 +208,9 @@ def _cue(number: int, lines: list[str]) -> Cue:
     settings = " ".join(_SETTING.findall(match[3] or ""))
     start_s, end_s = _seconds(match[1]), _seconds(match[2])
     name = lines[0].strip() if at else ""
-    payload, highlight = _payload(lines[at + 1 :]), _highlight("\n".join(lines[at + 1 :]))
+    # What follows the times and is no setting is text that has lost its line break.
+    said = [_ANY_SETTING.sub("", match[3] or ""), *lines[at + 1 :]]
+    payload, highlight = _payload(said), _highlight("\n".join(said))
     return Cue(start_s, max(start_s, end_s), payload, name, settings, highlight=highlight)
 
 
@@ -200,7 +222,7 @@ def _highlight(text: str) -> int:
 
 
 def _payload(lines: list[str]) -> str:
-    text = _SPACED_TAG.sub(r"<\1\2>", _LINE_BREAK.sub("\n", "\n".join(lines)))
+    text = _SPACED_TAG.sub(r"<\1\2>", _LINE_BREAK.sub("\n", "\n".join(lines).replace("\\h", " ")))
     parts = _KEPT_TAG.split(_DROPPED_TAG.sub("", text))
     parts[::2] = [escaped(html.unescape(text)) for text in parts[::2]]
     parts[1::2] = [re.sub(r"^</?\w+", lambda name: name[0].lower(), tag) for tag in parts[1::2]]
@@ -208,7 +230,9 @@ def _payload(lines: list[str]) -> str:
 
 
 def _seconds(time: str) -> float:
-    parts = reversed(re.sub(r"[.,] ?|:(?=\d{3}$)", ".", time).split(":"))
+    if time.startswith("-"):  # It was shifted to before the recording's start.
+        return 0.0
+    parts = reversed(re.sub(r"[.,;] ?|:(?=\d{3}$)", ".", time).split(":"))
     return round(sum(float(part) * 60**place for place, part in enumerate(parts)), 3)
 
 

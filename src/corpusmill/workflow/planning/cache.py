@@ -27,7 +27,7 @@ from corpusmill.workflow.planning import reads
 Work = Callable[[], tuple[Any, Sequence[bytes]]]
 """Gives a result as plain JSON, and its rows."""
 
-_FACTS_VERSION = 8  # Raise it when a reader would learn something else from the same file.
+_FACTS_VERSION = 9  # Raise it when a reader would learn something else from the same file.
 _WORKERS = min(8, os.cpu_count() or 1)
 _FILES_PER_TASK = 16
 _TASKS_WORTH_FORKS = 16
