@@ -29,14 +29,15 @@ def paired(folder):
     return [u for u in found if u.lacks_text], decisions["talk"]
 
 
-def outcome(gap, decisions):
+def outcome(gap, decisions, resolution):
     """Its text, with kept words in capitals and without dropped ones."""
     words = WORDS[round(gap.clip.offset_s) : round(gap.clip.offset_s + gap.clip.expected_s)]
     ends_s, sure = tuple(n + 0.9 for n in range(len(words))), (1.0,) * len(words)
     heard = Hypothesis(gap.id, text=" ".join(words), confidences=sure, ends_s=ends_s)
     heard, anchors = restored(heard, decisions, gap.clip)
-    resolution = Resolution()
-    u = apply_decisions(replace(gap, text=heard.text, fault=None), decisions, resolution, anchors)
+    u, _ = apply_decisions(
+        replace(gap, text=heard.text, fault=None), decisions, resolution, anchors
+    )
     assert resolution.decided.not_applied == []
     at = 0
     for word in u.text.split():
@@ -58,7 +59,12 @@ def outcome(gap, decisions):
         ("retype", "tree four fife", (4, 5, "four"), "one two tree fife seven eight nine"),
         ("keep", "", (2, 4, "two three"), "one FOUR FIVE SIX seven eight nine"),
         ("keep", "", (2, 5, "too three four"), "one FIVE SIX seven eight nine"),
-        ("keep", "", (4, 5, "fore"), None),
+        ("keep", "", (4, 5, "fore"), "one two THREE FIVE SIX seven eight nine"),
+        ("keep", "", (2, 5, "to tree for"), "one FIVE SIX seven eight nine"),
+        ("keep", "", (5, 8, "fife sex seven"), "one two THREE FOUR eight nine"),
+        ("retype", "tree four fife", (4, 5, "fower"), "one two tree fife seven eight nine"),
+        ("retype", "no no no no", (4, 5, "no"), "one two no no no seven eight nine"),
+        ("keep", "", (4, 5, "[laughs]"), None),
         ("drop", "", (3, 7, "three four five six"), None),
     ],
 )
@@ -74,8 +80,10 @@ def test_a_decision_follows_its_seconds(tmp_path, is_bare, kind, typed, annotate
     gaps, decisions = paired(tmp_path)
     assert len(decisions.others.not_applied) == (expected is None)
     if expected:
-        words = (w for u in gaps for w in outcome(u, decisions.by_utterance.get(u.id, [])))
+        own, resolution = decisions.by_utterance, Resolution()
+        words = (w for u in gaps for w in outcome(u, own.get(u.id, []), resolution))
         assert " ".join(words) == expected
+        assert resolution.decided.applied == {kind: 1}
     write_audio(tmp_path / "talk/a.wav", 11)
     assert paired(tmp_path)[1].by_utterance == {}
 

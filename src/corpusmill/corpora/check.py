@@ -112,7 +112,9 @@ def _checked(
     """With a `sample_rate`, its audio is decoded too."""
     if finds_text and utterance.lacks_text:
         utterance = replace(utterance, fault=None)
-    utterance = apply_decisions(utterance, decisions.get(utterance.id, ()), found := Resolution())
+    utterance, _ = apply_decisions(
+        utterance, decisions.get(utterance.id, ()), found := Resolution()
+    )
     if found.rejections:
         return replace(found.rejections[0], id=utterance.source_id, source=utterance.source)
     try:

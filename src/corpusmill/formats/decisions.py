@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -58,6 +59,8 @@ class Decision:
     recording: str = ""
     """For untranscribed audio, the `recording_mark`. It outlasts the utterance's id and edges."""
     line: int = field(default=0, compare=False)
+    continues: bool = field(default=False, compare=False)
+    """It is a further part of a line that annotations have divided, and is not counted again."""
 
     @property
     def drops_by_id(self) -> bool:
@@ -224,7 +227,8 @@ class _Table:
         row["decision"] = row["decision"].lower()
         for name in ("text", "new_text"):
             row[name] = " ".join(written_words(row[name]))
-        decision = Decision(**{name: row[name] for name in _COLUMNS}, line=number)
+        columns: dict[str, Any] = {name: row[name] for name in _COLUMNS}
+        decision = Decision(**columns, line=number)
         if problem := problem_with(decision):
             raise self._error(number, problem)
         return decision

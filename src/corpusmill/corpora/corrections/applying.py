@@ -43,7 +43,7 @@ class CorrectedRecording:
         `unsaved` gives the edited output for each file that is not yet under corrections/.
         """
         resolved = [
-            apply_decisions(u, self.decisions.get(u.id, ()), Resolution(), anchors.get(u.id))
+            apply_decisions(u, self.decisions.get(u.id, ()), Resolution(), anchors.get(u.id))[0]
             for u in self.utterances
         ]
         found, earlier, remarks = dict[str, list[Correction]](), set[Mark](), list[str]()

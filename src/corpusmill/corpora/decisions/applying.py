@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from corpusmill.corpora.decisions.revision import Anchors, Revision
+from corpusmill.corpora.decisions.revision import Anchors, Edit, Revision
 from corpusmill.corpora.matching import voices_after_edit
 from corpusmill.corpora.speech.parts import length_fault
 from corpusmill.formats.decisions import Decision
@@ -12,17 +13,24 @@ from corpusmill.formats.transcripts import Resolution
 from corpusmill.records import Rejection, Utterance
 
 
+class Revised(NamedTuple):
+    utterance: Utterance
+    """With its text as retyped, or with none if it is left out."""
+    edits: list[Edit]
+
+
 def apply_decisions(
     utterance: Utterance,
     decisions: Sequence[Decision],
     resolution: Resolution,
     anchors: Anchors | None = None,
-) -> Utterance:
-    """With its text as retyped, or with none if it is left out. `resolution` takes the rest."""
-    fault = utterance.fault
+) -> Revised:
+    """`resolution` takes what else comes of them."""
+    fault, edits = utterance.fault, []
     if decisions:
         revision = Revision(utterance.text, decisions, anchors)
-        resolution.decided.applied.update(decision.decision for decision, *_ in revision.applied)
+        edits, counted = revision.edits, (one for one, *_ in revision.applied if not one.continues)
+        resolution.decided.applied.update(decision.decision for decision in counted)
         for decision in revision.refused:
             resolution.decided.refuse(decision, "the transcript has changed")
         if revision.text != revision.versions[0]:
@@ -36,6 +44,6 @@ def apply_decisions(
         elif not fault and (verdicts := revision.verdicts):
             resolution.verdicts[utterance.id] = verdicts
     if not fault:
-        return utterance
+        return Revised(utterance, edits)
     resolution.rejections.append(Rejection(utterance.id, "", *fault))
-    return replace(utterance, text="", voices=(), cues=())
+    return Revised(replace(utterance, text="", voices=(), cues=()), edits)

@@ -131,7 +131,7 @@ def places_of(
     except UserError:
         recorded = named(decision.in_recording) if decision.in_recording else []
         if places := [*moved(decision, recorded)]:
-            return places
+            return [(u, replace(one, continues=n > 0)) for n, (u, one) in enumerate(places)]
         if recorded and decision.recording and decision.span:
             raise UserError("that part of the recording has been transcribed since") from None
         raise

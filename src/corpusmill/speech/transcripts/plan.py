@@ -10,7 +10,7 @@ from corpusmill.workflow.planning.costs import PER_LISTED_UTTERANCE
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
-RESOLVE = Stage("resolve_transcripts", f"{__package__}.resolve:resolve_transcripts", 8, "features")
+RESOLVE = Stage("resolve_transcripts", f"{__package__}.resolve:resolve_transcripts", 9, "features")
 
 
 def add_jobs(planner: CorpusPlanner) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from corpusmill.corpora.corrections import fitting
 from corpusmill.corpora.corrections.applying import CorrectedRecording
 from corpusmill.corpora.decisions.applying import apply_decisions
-from corpusmill.corpora.decisions.revision import Anchors, Edit, Revision, followed
+from corpusmill.corpora.decisions.revision import Anchors, Edit, followed
 from corpusmill.files import write_records
 from corpusmill.formats.annotations.baselines import whole_ms
 from corpusmill.formats.decisions import Decision, audio_mark, recording_mark
@@ -47,34 +47,27 @@ def resolve_transcripts(
     opinions, decisions = (read_hypotheses(first), read_hypotheses(second)), decisions or {}
     offered = read_hypotheses(passages) or opinions[0]
     found = {u.id: offered[u.id] for u in utterances if u.lacks_text and u.id in offered}
-    anchors = dict[str, Anchors]()
-    for u in (u for u in utterances if u.id in found and u.id in decisions):
-        if passages:  # What a person typed for a whole recording holds, whatever is found now.
-            decisions[u.id] = [
-                replace(d, text="") if _replaces_all(d) else d for d in decisions[u.id]
-            ]
-        else:
-            found[u.id], anchors[u.id] = restored(found[u.id], decisions[u.id], u.clip)
+    if passages:
+        decisions = {
+            id: _as_for_a_book(own) if id in found else own for id, own in decisions.items()
+        }
+    anchors = {} if passages else _restore(found, decisions, utterances)
     resolution, corrections = Resolution(), _corrections(corrected or [], found, anchors)
     given, transcripts, origins = [], [], []
     for scanned in utterances:
-        u, mark = _with_text(scanned, found), recording_mark(scanned.clip)
-        own, on_one_line = decisions.get(u.id, ()), u.text.replace("\n", " ")
-        placed = anchors.get(u.id, {})
-        names, recording = (u.id, *u.names, mark), mark * scanned.lacks_text
-        given.append(GivenUtterance(names, replace(u, text=on_one_line), own, placed, recording))
-        decided = apply_decisions(u, own, resolution, placed)
-        transcript = _transcript(decided, corrections.get(u.id, []), resolution)
-        edits = Revision(u.text, own, placed).edits if own else []
+        u, hypothesis = _with_text(scanned, found), found.get(scanned.id)
+        own, placed = decisions.get(u.id, ()), anchors.get(u.id, {})
+        given.append(_given(u, scanned.lacks_text, own, placed))
+        decided, edits = apply_decisions(u, own, resolution, placed)
         if u.paragraphs:
             resolution.paragraphs[u.id] = [followed((n, n + 1), edits)[0][0] for n in u.paragraphs]
-        heard = _heard(found[u.id], own, edits) if u.id in found else ()
+        transcript = _transcript(decided, corrections.get(u.id, []), resolution)
         if replacements or spells_numbers:
-            spoken = language or (found[u.id].language if u.id in found else None)
+            spoken = language or (hypothesis.language if hypothesis else None)
             speller = number_speller(spoken) if spells_numbers else None
             transcript.choices = choices_in(transcript.text, replacements, speller)
-        transcripts.append(replace(transcript, heard=heard))
-        origins.append(origins_of(u, edits, found.get(u.id), *(one.get(u.id) for one in opinions)))
+        transcripts.append(replace(transcript, heard=_heard(hypothesis, own, edits)))
+        origins.append(origins_of(u, edits, hypothesis, *(one.get(u.id) for one in opinions)))
     write_records(origins_out, filter(None, origins))
     write_records(utterances_out, given)
     write_records(transcripts_out, transcripts)
@@ -83,15 +76,39 @@ def resolve_transcripts(
         log.warning("%s", resolution.decided.warning)
 
 
+def _as_for_a_book(decisions: list[Decision]) -> list[Decision]:
+    """What a person typed for a whole recording holds, whatever passage is found now."""
+    return [replace(one, text="") if _replaces_all(one) else one for one in decisions]
+
+
+def _restore(
+    found: dict[str, Hypothesis], decisions: dict[str, list[Decision]], utterances: list[Utterance]
+) -> dict[str, Anchors]:
+    """Put the words that were decided on back into `found`."""
+    anchors = {}
+    for u in (u for u in utterances if u.id in found and u.id in decisions):
+        found[u.id], anchors[u.id] = restored(found[u.id], decisions[u.id], u.clip)
+    return anchors
+
+
+def _given(
+    u: Utterance, lacked_text: bool, decisions: Sequence[Decision], anchors: Anchors
+) -> GivenUtterance:
+    mark, on_one_line = recording_mark(u.clip), replace(u, text=u.text.replace("\n", " "))
+    return GivenUtterance(
+        (u.id, *u.names, mark), on_one_line, decisions, anchors, mark * lacked_text
+    )
+
+
 def _with_text(u: Utterance, found: dict[str, Hypothesis]) -> Utterance:
     if not (one := found.get(u.id)) or (one.fault and u.is_gap):
         return u
     return replace(u, text=one.text, fault=one.fault, paragraphs=one.paragraphs)
 
 
-def _heard(found: Hypothesis, decisions: Sequence[Decision], edits: list[Edit]) -> Heard:
+def _heard(found: Hypothesis | None, decisions: Sequence[Decision], edits: list[Edit]) -> Heard:
     """Followed through the retyping. A person who typed it all may have heard more."""
-    if any(map(_replaces_all, decisions)):
+    if not found or any(map(_replaces_all, decisions)):
         return ()
     return tuple((a, b, said and followed((0, said), edits)[0][1]) for a, b, said in found.heard)
 
