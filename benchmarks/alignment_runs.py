@@ -51,8 +51,9 @@ def align(
 
 def _encode(clips: list[Clip], output: Path) -> Path:
     from corpusmill.speech.align.encoder.encode import encode_shard
+    from corpusmill.speech.models import Pretrained
 
-    encode_shard(clips, ENCODER, _REVISION, output, "cpu")
+    encode_shard(clips, Pretrained(ENCODER, _REVISION), output, "cpu")
     return output
 
 

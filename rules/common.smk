@@ -33,7 +33,7 @@ def pieces_to_gather(wildcards):
     [job] = build.jobs("gather_transcripts", wildcards) or [None]
     return [
         path
-        for shard in (job.arguments["speech"] if job else ())
+        for shard in (job.identity["speech"] if job else ())
         for path in by_people(pieces_to_select)(shard)
     ]
 

@@ -5,7 +5,8 @@ import time
 
 from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.corpora.matching import compare
-from corpusmill.formats.decisions import Decision, read_decisions, text_mark
+from corpusmill.formats.decision_file import read_decisions
+from corpusmill.formats.decisions import Decision, text_mark
 from tests.corpora.writing import write
 
 

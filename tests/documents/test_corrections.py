@@ -16,7 +16,8 @@ from corpusmill.corpora.documents.timings import TierWord
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.formats.annotations.baselines import Baseline, mark_of
 from corpusmill.formats.annotations.tiers import Interval
-from corpusmill.formats.decisions import Decision, add_decision
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Clip, Correction, Document, Utterance
 from corpusmill.speech.transcripts import resolve

@@ -8,7 +8,8 @@ from corpusmill.config.root import Config
 from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.corpora.decisions.pairing import divide_and_pair
 from corpusmill.corpora.decisions.revision import Revision
-from corpusmill.formats.decisions import Decision, add_decision, audio_mark, recording_mark
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision, audio_mark, recording_mark
 from corpusmill.formats.hypotheses import Hypothesis
 from corpusmill.formats.transcripts import Resolution
 from corpusmill.records import Verdict

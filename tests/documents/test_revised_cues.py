@@ -7,7 +7,8 @@ import pytest
 import soundfile
 
 from corpusmill.formats.annotations.subtitles import Cue
-from corpusmill.formats.decisions import Decision, add_decision
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision
 from corpusmill.speech.export.documents.revised_cues import revised_cues
 from tests.documents.test_writing import joined
 from tests.documents.writing import subtitles

@@ -6,7 +6,8 @@ import pytest
 from lhotse import load_manifest
 
 from corpusmill.files import read_json
-from corpusmill.formats.decisions import Decision, add_decision
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision
 from tests.report.reporting import build_beside_browser
 from tests.support import ROOT, Project
 

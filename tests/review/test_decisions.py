@@ -15,15 +15,8 @@ from corpusmill.corpora.decisions.revision import Revision
 from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
 from corpusmill.formats.alignments import Alignment, Word
-from corpusmill.formats.decisions import (
-    FILE,
-    Decision,
-    add_decision,
-    audio_mark,
-    read_decisions,
-    remove_decision,
-    text_mark,
-)
+from corpusmill.formats.decision_file import add_decision, read_decisions, remove_decision
+from corpusmill.formats.decisions import FILE, Decision, audio_mark, text_mark
 from corpusmill.formats.rejections import DROPPED, check_rejected_share, read_rejections
 from corpusmill.formats.transcripts import read_resolution, read_transcripts
 from corpusmill.records import Clip, Correction, Rejection, Utterance, Verdict
@@ -270,7 +263,7 @@ def test_a_removed_corpuss_decisions_spare_its_namesakes(project):
 
 
 def test_retyped_text_has_the_same_limit_as_the_corpuss(project, monkeypatch):
-    monkeypatch.setattr("corpusmill.corpora.speech.parts.MAX_UTTERANCE_WORDS", 2)
+    monkeypatch.setattr("corpusmill.corpora.speech.utterances.MAX_UTTERANCE_WORDS", 2)
     project.settings["max_rejected_share"] = 1
     decide(project, "2", "retype", "far too long")
     assert ("2", "transcript_too_long") in built(project)[2]

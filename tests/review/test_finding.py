@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.formats.decisions import FILE, Decision, add_decision, read_decisions
+from corpusmill.formats.decision_file import add_decision, read_decisions
+from corpusmill.formats.decisions import FILE, Decision
 from tests.compatibility.users_work import reviewing
 from tests.corpora.writing import write
 from tests.report.reporting import TAGGED, TAGGED_FROM_THE_LEFT, ascii_from_the_left

@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from corpusmill.files import read_json
-from corpusmill.formats.decisions import read_decisions
+from corpusmill.formats.decision_file import read_decisions
 from corpusmill.formats.rejections import DROPPED, read_rejections
 from tests.report.reporting import LISTENER, OVERFLOW, build_beside_browser
 from tests.support import BIN, ROOT, Project

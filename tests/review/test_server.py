@@ -19,7 +19,8 @@ from flask.testing import FlaskClient
 
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.decoding import probe_audio
-from corpusmill.formats.decisions import FILE, read_decisions
+from corpusmill.formats.decision_file import read_decisions
+from corpusmill.formats.decisions import FILE
 from corpusmill.formats.transcripts import read_resolution
 from corpusmill.report.samples.listening import Track
 from corpusmill.review.search import WordIndex

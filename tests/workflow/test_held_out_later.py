@@ -10,7 +10,8 @@ from corpusmill.cli.freezing import freeze_build
 from corpusmill.config.load import load_config
 from corpusmill.corpora.planner import make_plan
 from corpusmill.errors import UserError
-from corpusmill.formats.decisions import Decision, add_decision
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.support import Project
 from tests.workflow.corpus import DEMO, add_utterance, contents, small_project

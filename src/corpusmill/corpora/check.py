@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from corpusmill.config.root import Config
 from corpusmill.corpora.decisions.applying import apply_decisions
 from corpusmill.corpora.decisions.pairing import divide_and_pair
 from corpusmill.corpora.speech.books import likely_book, read_book
+from corpusmill.corpora.speech.division import ShardedCorpus
 from corpusmill.corpora.text.files import LINE_PATTERNS
 from corpusmill.corpora.text.reading import read_sentences, read_span_lines
 from corpusmill.corpora.text.shards import scan_text_corpora
@@ -28,6 +29,9 @@ from corpusmill.wording import count
 from corpusmill.workflow.planning.cache import ScanCache
 
 _EXAMPLES_PER_REASON = 20
+
+_Spoken = dict[tuple[str, str], list[str]]
+"""The transcripts of `train`, by corpus and shard."""
 
 
 @dataclass(frozen=True)
@@ -57,42 +61,51 @@ def check_corpora(config: Config, *, decode: bool = False, output: Path | None =
 
 def _findings(config: Config, decode: bool) -> Iterator[Account]:
     division, decisions = divide_and_pair(config, cache := ScanCache(), hash_audio=False)
-    spoken = {}
+    spoken: _Spoken = {}
     for name, corpus in division.corpora.items():
-        paired = decisions[name].by_utterance
-        rejections, kept = [*corpus.rejections], list[tuple[str, float]]()
         settings = config.speech.corpora[name]
+        finds_text = bool(settings.book or config.speech.transcribe.model)
         rate = config.speech.features.sample_rate if decode else None
-        check = partial(
-            _checked, paired, bool(settings.book or config.speech.transcribe.model), rate
-        )
-        for shard in corpus.shards:
-            records = [utterance for utterance in shard.load() if not utterance.is_gap]
-            results = [*ordered_map(check, records, (os.cpu_count() or 1) if decode else 1)]
-            rejections += (result for result in results if isinstance(result, Rejection))
-            usable = [result for result in results if isinstance(result, Utterance)]
-            kept += ((u.speaker, u.clip.expected_s) for u in usable)
-            spoken[name, shard.name] = [u.text for u in usable if u.split == "train"]
-        minutes, speakers = sum(s for _, s in kept) / 60, len({speaker for speaker, _ in kept})
-        length = f"{minutes:,.1f} min, {count(speakers, 'speaker')}"
-        summary = f"{len(kept):,} utterances kept ({length})"
-        yield Account(
-            "Speech", name, len(kept), summary, rejections, [*corpus.notes, *_of_book(settings)]
-        )
+        check = partial(_checked, decisions[name].by_utterance, finds_text, rate)
+        found = _speech_account(name, corpus, check, (os.cpu_count() or 1) if decode else 1, spoken)
+        yield replace(found, notes=[*corpus.notes, *_of_book(settings)])
     for note in division.notes:
         print(note)
     corpora = config.speech.corpora
     speech = {n: c.shards for n, c in division.corpora.items() if corpora[n].has_transcripts}
     for name, shards in scan_text_corpora(config, speech, cache).items():
-        sentences, rejections = 0, []
-        for planned in shards:
-            lines = (*planned.lines, *(line for key in planned.speech for line in spoken[key]))
-            for item in _text_records(replace(planned, lines=lines)):
-                if isinstance(item, Rejection):
-                    rejections.append(item)
-                elif item:
-                    sentences += 1
-        yield Account("Text", name, sentences, f"{sentences:,} sentences kept", rejections)
+        yield _text_account(name, shards, spoken)
+
+
+def _speech_account(
+    name: str,
+    corpus: ShardedCorpus,
+    check: Callable[[Utterance], Utterance | Rejection],
+    threads: int,
+    spoken: _Spoken,
+) -> Account:
+    rejections, kept = [*corpus.rejections], list[tuple[str, float]]()
+    for shard in corpus.shards:
+        results = [*ordered_map(check, [u for u in shard.load() if not u.is_gap], threads)]
+        rejections += (result for result in results if isinstance(result, Rejection))
+        usable = [result for result in results if isinstance(result, Utterance)]
+        kept += ((u.speaker, u.clip.expected_s) for u in usable)
+        spoken[name, shard.name] = [u.text for u in usable if u.split == "train"]
+    minutes, speakers = sum(s for _, s in kept) / 60, len({speaker for speaker, _ in kept})
+    summary = f"{len(kept):,} utterances kept ({minutes:,.1f} min, {count(speakers, 'speaker')})"
+    return Account("Speech", name, len(kept), summary, rejections)
+
+
+def _text_account(name: str, shards: list[TextShard], spoken: _Spoken) -> Account:
+    sentences, rejections = 0, []
+    for planned in shards:
+        lines = (*planned.lines, *(line for key in planned.speech for line in spoken[key]))
+        for item in _text_records(replace(planned, lines=lines)):
+            if isinstance(item, Rejection):
+                rejections.append(item)
+            elif item:
+                sentences += 1
+    return Account("Text", name, sentences, f"{sentences:,} sentences kept", rejections)
 
 
 def _of_book(corpus: SpeechCorpus) -> Iterator[str]:

@@ -46,6 +46,7 @@ class CorpusPlanner(Planner):
         if division.partition:
             self.plan.files[self.plan.layout.provenance / splits.FILE] = division.partition.encode()
         self.text_shards = scan_text_corpora(config, self.shards, cache)
+        self.text_mb = sum(s.size_bytes for own in self.text_shards.values() for s in own) / 1e6
 
     @property
     def all_shards(self) -> list[SpeechShard]:

@@ -7,6 +7,10 @@ from dataclasses import astuple
 from pathlib import Path
 
 from corpusmill.errors import UserError
+from corpusmill.formats.spreadsheets import (
+    formula_unescaped,
+    write_table,
+)
 from corpusmill.records import GAP, Rejection
 from corpusmill.wording import count, first_few
 
@@ -17,8 +21,6 @@ DROPPED = "dropped_in_review"
 
 _COLUMNS = ("id", "source", "reason", "detail")
 _CORPUS = "{the corpus}"
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_MAX_CELL_CHARACTERS = 10_000
 
 
 class RecordError(UserError):
@@ -37,13 +39,6 @@ class RecordError(UserError):
 def write_rejections(path: Path, rejections: Iterable[Rejection]) -> None:
     """Without the gaps between annotations, in which nothing was recognised."""
     write_table(path, _COLUMNS, (astuple(row) for row in rejections if row.reason != GAP))
-
-
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        table.writerow(columns)
-        table.writerows(map(_cell, row) for row in rows)
 
 
 def is_list_of_rejections(path: Path) -> bool:
@@ -121,22 +116,5 @@ def check_rejected_share(
     )
 
 
-def formula_escaped(text: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{text}" if text.lstrip("' ").startswith(_FORMULA_STARTS) else text
-
-
-def formula_unescaped(cell: str) -> str:
-    return cell.removeprefix("'") if cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
-
-
 def _substituted(rejections: Iterable[Rejection], old: str, new: str) -> list[Rejection]:
     return [Rejection(*(cell.replace(old, new) for cell in astuple(row))) for row in rejections]
-
-
-def _cell(text: str) -> str:
-    """Keep a record to one line."""
-    line = " ".join(text.replace("\t", " ").splitlines())
-    if len(line) > _MAX_CELL_CHARACTERS:
-        line = f"{line[:_MAX_CELL_CHARACTERS]}…"
-    return formula_escaped(line)

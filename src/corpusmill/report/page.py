@@ -15,7 +15,7 @@ from corpusmill.report.attention import Notice
 from corpusmill.report.figures.rejections import MAX_NAMED
 from corpusmill.report.figures.resources import usage_by_target
 from corpusmill.report.figures.summary import Figures
-from corpusmill.report.figures.text import Passage
+from corpusmill.report.figures.text import MorphemeSample
 from corpusmill.report.rendering import render
 from corpusmill.report.samples.excerpts import excerpt_of
 from corpusmill.speech.segments.pieces import Piece
@@ -47,8 +47,8 @@ class Samples:
 
     worst: dict[str, list[Piece]]
     typical: dict[str, list[Piece]]
-    sentences: dict[str, list[Passage]]
-    items: list[Passage]
+    sentences: dict[str, list[MorphemeSample]]
+    items: list[MorphemeSample]
     clips: dict[tuple[str, str], str] = field(default_factory=dict)
     """Those of the recogniser's examples, by corpus and id."""
 

@@ -17,7 +17,7 @@ from corpusmill.report.figures.resources import usage_by_rule
 from corpusmill.report.figures.speech import SpeechSurvey
 from corpusmill.report.figures.summary import VERSION, Figures
 from corpusmill.report.figures.text import (
-    Passage,
+    MorphemeSample,
     mlm_figures,
     sample_items,
     sample_sentences,
@@ -131,7 +131,7 @@ def _text_samples(
     names: Vocabularies | None,
     mlm: Path | None,
     sifted: Path | None,
-) -> tuple[dict[str, list[Passage]], list[Passage]]:
+) -> tuple[dict[str, list[MorphemeSample]], list[MorphemeSample]]:
     if not names:
         return {}, []
     sentences = {

@@ -11,7 +11,8 @@ from werkzeug.exceptions import HTTPException
 
 from corpusmill import report
 from corpusmill.errors import UserError
-from corpusmill.formats.decisions import Decision, add_decision, remove_decision
+from corpusmill.formats.decision_file import add_decision, remove_decision
+from corpusmill.formats.decisions import Decision
 from corpusmill.review.clips import MAX_CLIPS, zipped_clips
 from corpusmill.review.listing import Query
 from corpusmill.review.view import Review, View

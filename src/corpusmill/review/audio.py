@@ -7,7 +7,7 @@ from pathlib import Path
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.clips import ClipMaker
 from corpusmill.corpora.speech.entries import Entry, Source, records_of
-from corpusmill.corpora.speech.parts import checked_utterance, text_fault
+from corpusmill.corpora.speech.utterances import checked_utterance, text_fault
 from corpusmill.errors import UserError
 from corpusmill.formats.features import FeatureEntry, FeatureShard
 from corpusmill.formats.transcripts import GivenUtterance

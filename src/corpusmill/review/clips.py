@@ -10,7 +10,7 @@ import soundfile
 
 from corpusmill.corpora.speech.ids import safe_id
 from corpusmill.errors import UserError
-from corpusmill.formats.rejections import formula_escaped
+from corpusmill.formats.spreadsheets import formula_escaped
 from corpusmill.review.catalogue import Catalogue
 from corpusmill.review.rows import Row
 from corpusmill.review.search import Hits

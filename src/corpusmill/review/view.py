@@ -13,7 +13,8 @@ import numpy as np
 
 from corpusmill.errors import UserError
 from corpusmill.formats.arrays import Ints
-from corpusmill.formats.decisions import FILE, Decision, audio_mark, problem_with, read_decisions
+from corpusmill.formats.decision_file import read_decisions
+from corpusmill.formats.decisions import FILE, Decision, audio_mark, problem_with
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.normalize import written_words
 from corpusmill.report.direction import direction_of

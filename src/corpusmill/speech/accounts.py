@@ -12,8 +12,8 @@ from corpusmill.formats.rejections import (
     describe_account,
     read_rejections,
     write_rejections,
-    write_table,
 )
+from corpusmill.formats.spreadsheets import write_table
 from corpusmill.formats.transcripts import read_resolution
 from corpusmill.records import Rejection
 from corpusmill.speech.segments.pieces import JOINER, PieceShard
@@ -91,20 +91,7 @@ def check_rejections(
     }
     write_json(summary_out, summary | ({"decisions": vars(decided)} if decided else {}))
     write_table(left_out_out, ("id", "reason", "detail"), sorted(rows))
-    if suspect_words > _MAX_SUSPECT_SHARE * counts["words"]:
-        log.warning(
-            "The transcripts of speech corpus %s do not fit its audio: %s of the words are in "
-            "suspect utterances or segments, whose timings cannot be trusted. Check that each "
-            "transcript is its recording's own.",
-            *(corpus, percent(suspect_words / counts["words"])),
-        )
-    if shares_aligner and poor_words > _MAX_POOR_SHARE * counts["words"]:
-        log.warning(
-            "Speech corpus %s fits badly an aligner that learned from other speech: %s of its "
-            "words are in clips that score under %s. If it is in another language, set its "
-            "`language` and train an aligner on it.",
-            *(corpus, percent(poor_words / counts["words"]), _GOOD_SCORE),
-        )
+    _warn_of_bad_fit(corpus, counts["words"], suspect_words, poor_words * shares_aligner)
     account = describe_account(f"Speech corpus {corpus}", rejections, counts["kept"])
     of_what = "" if counts["cuts"] == counts["kept"] else f" of {counts['cuts']:,} segments"
     decisions = f", {decided.tally}" if decided else ""
@@ -112,3 +99,20 @@ def check_rejections(
         decisions += f", your times kept for {count(resolution.corrected_words, 'word')}"
     untrained = f"; {len(rows):,} left out of training (see left_out.tsv)" if rows else ""
     return Outcome(f"{account}, {counts['suspect']:,}{of_what} suspect{decisions}{untrained}")
+
+
+def _warn_of_bad_fit(corpus: str, words: int, suspect: int, poor: int) -> None:
+    if suspect > _MAX_SUSPECT_SHARE * words:
+        log.warning(
+            "The transcripts of speech corpus %s do not fit its audio: %s of the words are in "
+            "suspect utterances or segments, whose timings cannot be trusted. Check that each "
+            "transcript is its recording's own.",
+            *(corpus, percent(suspect / words)),
+        )
+    if poor > _MAX_POOR_SHARE * words:
+        log.warning(
+            "Speech corpus %s fits badly an aligner that learned from other speech: %s of its "
+            "words are in clips that score under %s. If it is in another language, set its "
+            "`language` and train an aligner on it.",
+            *(corpus, percent(poor / words), _GOOD_SCORE),
+        )

@@ -9,6 +9,9 @@ from corpusmill.errors import UserError
 from corpusmill.hashing import digest
 from corpusmill.workflow.planning.cache import ScanCache
 
+FETCH_ENCODER = f"{__name__}:fetch_encoder"
+"""The `prepare` of a stage that takes an `encoder`."""
+
 _SMALL_FILES = ("*.json", "*.txt", "*.model")
 _WEIGHTS = (("model*.safetensors",), ("pytorch_model*.bin", "model.bin"))
 
@@ -58,6 +61,10 @@ class Pretrained:
         if adapter:
             self.file(f"adapter.{adapter}.safetensors")
         return config.parent
+
+
+def fetch_encoder(encoder: dict[str, str]) -> None:
+    Pretrained(**encoder).fetch()
 
 
 def find_model(cache: ScanCache, model: str, setting: str) -> Pretrained:

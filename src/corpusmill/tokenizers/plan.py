@@ -11,6 +11,7 @@ from corpusmill.records import TextShard
 from corpusmill.tokenizers.subwords import require_subwords
 from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
+from corpusmill.workflow.planning.planner import Argument
 
 GATHER = Stage(
     "gather_transcripts", "corpusmill.speech.export.spoken:gather_transcripts", 2, "tokenizers"
@@ -58,7 +59,7 @@ def add_gathering(planner: CorpusPlanner, wildcards: dict[str, str], shard: Text
         sources = [{"corpus": corpus, "shard": name} for corpus, name in shard.speech]
         arguments: dict[str, object] = {
             "selection": planner.config.speech.selection,
-            "speech": sources,
+            "speech": Argument(..., sources),  # Its rule reads their pieces.
         }
         arguments |= {"lines": planner.records(shard.lines)} if shard.lines else {}
         arguments |= {"normalized": True} if _is_spelled(planner, wildcards["section"]) else {}

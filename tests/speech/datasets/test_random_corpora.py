@@ -17,7 +17,8 @@ import pytest
 import soundfile
 from lhotse import CutSet
 
-from corpusmill.formats.decisions import Decision, add_decision, letters_of, occurrences
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision, letters_of, occurrences
 from corpusmill.tokenizers import CharTokenizer
 from tests.speech.datasets.reading import cuts_of, load_huggingface
 from tests.speech.export.exporting import lines_of, table_of

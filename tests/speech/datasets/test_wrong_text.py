@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from corpusmill.formats.decisions import Decision, add_decision
+from corpusmill.formats.decision_file import add_decision
+from corpusmill.formats.decisions import Decision
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.tokenizers import CharTokenizer
 from tests.speech.datasets.reading import cuts_of, summary_of

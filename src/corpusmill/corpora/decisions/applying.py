@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corpusmill.corpora.decisions.revision import Anchors, Edit, Revision
 from corpusmill.corpora.matching import voices_after_edit
-from corpusmill.corpora.speech.parts import length_fault
+from corpusmill.corpora.speech.utterances import length_fault
 from corpusmill.formats.decisions import Decision
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.formats.transcripts import Resolution

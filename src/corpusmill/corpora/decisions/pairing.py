@@ -11,14 +11,8 @@ from corpusmill.config.root import Config
 from corpusmill.corpora.decisions.moving import moved
 from corpusmill.corpora.speech.division import Division, ShardedCorpus
 from corpusmill.errors import UserError
-from corpusmill.formats.decisions import (
-    FILE,
-    Decided,
-    Decision,
-    audio_mark,
-    read_decisions,
-    recording_mark,
-)
+from corpusmill.formats.decision_file import read_decisions
+from corpusmill.formats.decisions import FILE, Decided, Decision, audio_mark, recording_mark
 from corpusmill.formats.rejections import DROPPED
 from corpusmill.formats.transcripts import read_transcripts
 from corpusmill.records import Utterance

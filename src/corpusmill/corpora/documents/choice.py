@@ -27,7 +27,7 @@ from corpusmill.normalize import fold
 UNCLEAR = "unclear_tiers"
 """The reason of an error that stops the build, since a guess would spoil the whole corpus."""
 
-Heard = Mapping[str, Sequence[str]]
+Fitting = Mapping[str, Sequence[str]]
 """The tiers that clearly fit the audio, the best first, each with those that fit far worse."""
 
 
@@ -37,7 +37,7 @@ def is_named(tier: str, wanted: str) -> bool:
     return pattern in (name, name.partition("@")[0]) or fnmatchcase(name, pattern)
 
 
-def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None, heard: Heard) -> list[Tier]:
+def choose_tiers(tiers: list[Tier], wanted: Sequence[str] | None, heard: Fitting) -> list[Tier]:
     """Those that are named, or else the transcriptions; `RecordError` if there are none."""
     written = [tier for tier in tiers if tier.intervals]
     if has_suggestions(tiers):
@@ -64,7 +64,7 @@ def candidates(tiers: list[Tier]) -> list[Tier]:
     ]
 
 
-def unconfirmed(chosen: list[Tier], tiers: list[Tier], heard: Heard) -> Iterator[str]:
+def unconfirmed(chosen: list[Tier], tiers: list[Tier], heard: Fitting) -> Iterator[str]:
     """Those for which neither the audio nor the content speaks, though another tier casts doubt."""
     others, ranks = candidates(tiers), {name: rank for rank, name in enumerate(heard)}
     for tier in others:
@@ -78,7 +78,7 @@ def unconfirmed(chosen: list[Tier], tiers: list[Tier], heard: Heard) -> Iterator
             yield tier.name
 
 
-def _spoken(written: list[Tier], tiers: list[Tier], heard: Heard) -> list[Tier]:
+def _spoken(written: list[Tier], tiers: list[Tier], heard: Fitting) -> list[Tier]:
     """The audio decides first, then the content, and only then the names."""
     fitting = [tier for name in heard for tier in written if tier.name == name]
     left = [tier for tier in written if not any(_yields(tier, one, heard) for one in fitting)]
@@ -95,7 +95,7 @@ def _holds_parts_of_words(tier: Tier) -> bool:
     return role_of(tier) == "phones" or (role_of(tier) == "unknown" and holds_sounds(tier))
 
 
-def _yields(tier: Tier, other: Tier, heard: Heard) -> bool:
+def _yields(tier: Tier, other: Tier, heard: Fitting) -> bool:
     """Whether the audio shows that the other has what is said in its intervals.
 
     A script that does not spell out its sounds fits badly even if it is right, so its name counts.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.corpora.documents.choice import Heard, candidates
+from corpusmill.corpora.documents.choice import Fitting, candidates
 from corpusmill.corpora.documents.content import without_placeholders
 from corpusmill.corpora.documents.links import UnpairedAudio
 from corpusmill.corpora.documents.reading import read_tiers
@@ -33,7 +33,9 @@ Fits = dict[str, list[float]]
 """By tier, the fit of each stretch that was sampled."""
 
 
-def hear_tiers(source: Source, documents: dict[str, str], lone: UnpairedAudio) -> dict[str, Heard]:
+def hear_tiers(
+    source: Source, documents: dict[str, str], lone: UnpairedAudio
+) -> dict[str, Fitting]:
     """`documents` gives each ELAN file's or TextGrid's audio, or nothing if it must link to it."""
     learn = partial(_sample_tiers, encoding=source.corpus.encoding)
     samples = source.cache.facts(f"tier samples {source.corpus.encoding}", documents, learn)
@@ -51,13 +53,13 @@ def hear_tiers(source: Source, documents: dict[str, str], lone: UnpairedAudio) -
     return judge(fits)
 
 
-def judge(files: dict[str, Fits]) -> dict[str, Heard]:
+def judge(files: dict[str, Fits]) -> dict[str, Fitting]:
     """A file of one sentence tells little, so each leans on the others that have its tiers."""
     totals = defaultdict[str, Floats](lambda: np.zeros(2))
     for _, fits in sorted(files.items()):
         for name, own in fits.items():
             totals[name] += sum(own), len(own)
-    heard: dict[str, Heard] = {}
+    heard: dict[str, Fitting] = {}
     for path, fits in files.items():
         means, sizes = {}, {}
         for name, own in fits.items():

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from corpusmill.corpora.documents.chat import turns_of_chat
-from corpusmill.corpora.documents.choice import Heard, choose_tiers, unconfirmed
+from corpusmill.corpora.documents.choice import Fitting, choose_tiers, unconfirmed
 from corpusmill.corpora.documents.content import without_placeholders
 from corpusmill.corpora.documents.cues import turns_of_cues
 from corpusmill.corpora.documents.roles import role_of, speaker_of
@@ -28,7 +28,9 @@ CHAT = ".cha"
 DOCUMENT_SUFFIXES = (*TIER_SUFFIXES, *SUBTITLE_SUFFIXES, CHAT)
 
 
-def read_document(path: str, encoding: str, wanted: Sequence[str] | None, heard: Heard) -> Reading:
+def read_document(
+    path: str, encoding: str, wanted: Sequence[str] | None, heard: Fitting
+) -> Reading:
     """Raises `RecordError`, or `UnicodeError`."""
     if path.lower().endswith(SUBTITLE_SUFFIXES):
         _check_size(path)
@@ -44,7 +46,7 @@ def read_document(path: str, encoding: str, wanted: Sequence[str] | None, heard:
 
 
 def _read_tier_file(
-    path: str, encoding: str, wanted: Sequence[str] | None, heard: Heard
+    path: str, encoding: str, wanted: Sequence[str] | None, heard: Fitting
 ) -> Reading:
     tiers, links = read_tiers(path, encoding)
     tiers = [*map(without_placeholders, tiers)]

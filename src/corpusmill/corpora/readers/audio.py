@@ -1,11 +1,11 @@
 """Audio with no transcripts, such as MUSAN's noise and music: every audio file below a folder."""
 
+from corpusmill.corpora.files.pairs import spare_recordings, whole_file
 from corpusmill.corpora.files.walk import best_files
 from corpusmill.corpora.readers import Reader
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, lost_folders
+from corpusmill.corpora.speech.entries import Listing, Source, lost_folders
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES
-from corpusmill.records import Rejection
 
 
 def read_audio(source: Source) -> Listing:
@@ -14,13 +14,11 @@ def read_audio(source: Source) -> Listing:
         raise UserError(f"{root} is a file, and an `audio` corpus is a folder of recordings.")
     for folder, names in source.walk():
         yield from lost_folders(folder, names, ())
-        subfolder = folder[len(str(root)) :].lstrip("/")
         recordings, spares = best_files(names, AUDIO_SUFFIXES)
         for stem, name in recordings.items():
             path = f"{folder}/{name}"
-            yield Entry(stem, path, subfolder, "", path, long_id=f"{subfolder}/{stem}".lstrip("/"))
-        for stem, name in spares:
-            yield Rejection(stem, f"{folder}/{name}", "duplicate_id", f"{recordings[stem]} is used")
+            yield whole_file(stem, path, source.subfolder(folder), path)
+        yield from spare_recordings(folder, recordings, spares)
 
 
 # Never detected, because such a folder is more often a corpus whose transcripts are elsewhere.

@@ -4,8 +4,6 @@ They are parsed here because importing Lhotse imports torch, which every dry-run
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -23,20 +21,21 @@ from corpusmill.corpora.readers.json_records import (
     read_items,
     read_objects,
 )
-from corpusmill.corpora.readers.metadata import metadata_of
-from corpusmill.corpora.speech.entries import Entry, Listing, Source, in_parts, seconds
+from corpusmill.corpora.readers.supervisions import (
+    Json,
+    checked_entry,
+    id_of,
+    is_copy,
+    unsupervised,
+)
+from corpusmill.corpora.speech.entries import Entry, Listing, Source, in_parts
 from corpusmill.errors import UserError
-from corpusmill.formats.rejections import RecordError
-from corpusmill.records import GivenAlignment, Metadata, Rejection
+from corpusmill.records import Rejection
 from corpusmill.workflow.planning import reads
 
 Kind = Literal["cuts", "recordings", "supervisions"]
-Json = dict[str, Any]
 
-_TRANSFORMS_THAT_KEEP_TIME = {"Resample", "Volume", "LoudnessNormalization"}
 _RECORDS_TO_SNIFF = 20
-_ROUNDING_S = 0.001
-_MIN_SPEED, _MAX_SPEED = 0.1, 10
 
 
 class _Listed(NamedTuple):
@@ -121,20 +120,14 @@ def _read_cuts(path: Path, encoding: str, seen: dict[str, tuple[str, Entry]]) ->
         where, cut = record
         supervised = list(_supervisions(cut))
         if not supervised:
-            yield _unsupervised("cut", where, cut, cut, finder)
+            yield unsupervised("cut", where, cut, cut, finder)
         for supervision, owner in supervised:
-            entry = _checked_entry(where, supervision, owner, finder)
+            entry = checked_entry(where, supervision, owner, finder)
             if isinstance(entry, Entry):
-                first_cut, first = seen.setdefault(entry.id, (_id(cut), entry))
-                if first_cut != _id(cut) and _is_copy(entry, first):
+                first_cut, first = seen.setdefault(entry.id, (id_of(cut), entry))
+                if first_cut != id_of(cut) and is_copy(entry, first):
                     continue
             yield entry
-
-
-def _is_copy(a: Entry, b: Entry) -> bool:
-    apart_s = max(abs(a.offset_s - b.offset_s), abs((a.duration_s or 0) - (b.duration_s or 0)))
-    same_audio = (a.audio, a.channel, a.speed) == (b.audio, b.channel, b.speed)
-    return same_audio and a.text == b.text and apart_s < _ROUNDING_S
 
 
 def _supervisions(cut: Any) -> Iterator[tuple[Any, Json]]:
@@ -164,18 +157,7 @@ def _read_pairs(
         unused.pop(supervision.key, None)
     for one in unused.values():
         recording, finder = one.parsed(encoding), Finder(Path(one.path).parent)
-        yield _unsupervised("recording", one.where, recording, {"recording": recording}, finder)
-
-
-def _unsupervised(kind: str, where: str, own: Json, cut: Json, finder: Finder) -> Entry | Rejection:
-    """All of a cut or a recording, which a model may transcribe."""
-    fault = "missing_transcript", f"the {kind} has no supervisions"
-    entry = _checked_entry(where, {**own, "start": 0, "custom": None}, cut, finder)
-    return (
-        replace(entry, fault=fault)
-        if isinstance(entry, Entry)
-        else Rejection(_id(own), where, *fault)
-    )
+        yield unsupervised("recording", one.where, recording, {"recording": recording}, finder)
 
 
 def _listed(paths: list[Path], encoding: str, key: str) -> Iterator[_Listed | Rejection]:
@@ -195,104 +177,10 @@ def _paired_entries(
     for one, recording in pairs:
         if recording:
             cut, finder = {"recording": recording.parsed(encoding)}, finder_for(recording.path)
-            yield _checked_entry(one.where, one.parsed(encoding), cut, finder)
+            yield checked_entry(one.where, one.parsed(encoding), cut, finder)
         else:
-            id = _id(one.parsed(encoding))
+            id = id_of(one.parsed(encoding))
             yield Rejection(id, one.where, "missing_audio", f"no recording is {one.key}")
-
-
-def _checked_entry(where: str, supervision: Any, cut: Json, finder: Finder) -> Entry | Rejection:
-    try:
-        return _entry(where, supervision, cut, finder)
-    except RecordError as error:
-        return error.rejection(_id(supervision), where)
-    except KeyError as error:
-        return Rejection(_id(supervision), where, "malformed_line", f"the key {error} is missing")
-    except (TypeError, AttributeError, IndexError, ValueError, OverflowError) as error:
-        detail = f"a value is not of the type that Lhotse writes: {error}"
-        return Rejection(_id(supervision), where, "malformed_line", detail)
-
-
-def _entry(where: str, supervision: Json, cut: Json, finder: Finder) -> Entry:
-    if not (recording := cut.get("recording")):
-        raise RecordError("missing_audio", "the cut has features but no recording")
-    start_s = seconds(supervision["start"], "start")
-    offset_s = round(seconds(cut.get("start", 0), "cut's start") + start_s, 9)
-    speaker = supervision.get("speaker")
-    entry = Entry(
-        id=str(supervision["id"]),
-        source=where,
-        speaker="" if speaker is None else str(speaker),
-        text=(supervision.get("text") or "").strip(),
-        audio="",
-        offset_s=0.0 if -_ROUNDING_S < offset_s < 0 else offset_s,
-        duration_s=seconds(supervision["duration"], "duration"),
-        speed=_speed(recording),
-        listed_split=str((supervision.get("custom") or {}).get("split") or ""),
-        metadata=_metadata(supervision, cut),
-    )
-    _set_audio(entry, recording, supervision.get("channel", cut.get("channel", 0)), finder)
-    if alignment := (cut.get("custom") or {}).get("token_alignment"):
-        with suppress(LookupError, TypeError):  # Only the method `given` needs it, and says so.
-            entry.token_alignment = _given(alignment, cut, start_s, finder)
-    return entry
-
-
-def _metadata(supervision: Json, cut: Json) -> Metadata:
-    """A mapping in `custom` is the manifest of an array or a recording."""
-    own = {name: supervision[name] for name in ("gender", "language") if supervision.get(name)}
-    fields = (cut.get("custom") or {}) | (supervision.get("custom") or {}) | own
-    return metadata_of((k, v) for k, v in fields.items() if k != "split" and type(v) is not dict)
-
-
-def _given(alignment: Json, cut: Json, start_s: float, finder: Finder) -> GivenAlignment:
-    """Lhotse times an array from the recording's start, but icefall writes 0 for any cut.
-
-    So an array that starts at 0, and is no longer than its cut, starts with the cut.
-    """
-    array, shift_s = alignment["array"], alignment["frame_shift"]
-    array_start_s = seconds(alignment["start"], "token_alignment's start")
-    if array_start_s or (array["shape"][0] - 1) * shift_s > cut["duration"]:
-        start_s += cut["start"] - array_start_s
-    located = array | {"storage_path": finder.find(array["storage_path"])}
-    return GivenAlignment(alignment | {"array": located}, round(start_s, 9))
-
-
-def _speed(recording: Json) -> float:
-    """A perturbed recording's manifest gives times in the perturbed audio, as a `Clip` does."""
-    speed = 1.0
-    for transform in recording.get("transforms") or ():
-        if transform["name"] == "Speed":
-            speed *= float(transform["kwargs"]["factor"])
-        elif transform["name"] not in _TRANSFORMS_THAT_KEEP_TIME:
-            detail = f"its recording has a {transform['name']} transform; give the original"
-            raise RecordError("unsupported_cut", detail)
-    if not _MIN_SPEED <= speed <= _MAX_SPEED:
-        raise RecordError(
-            "unsupported_cut", f"its recording is played at {speed:g} times its speed"
-        )
-    return speed
-
-
-def _set_audio(entry: Entry, recording: Json, channel: Any, finder: Finder) -> None:
-    wanted = channel if isinstance(channel, list) else [int(channel)]
-    source = next((s for s in recording["sources"] if wanted[0] in s["channels"]), None)
-    if source is None:
-        raise RecordError("missing_channel", f"its recording has no channel {wanted[0]}")
-    if len(wanted) == 1 and len(source["channels"]) > 1:
-        entry.channel = source["channels"].index(wanted[0])
-    if source["type"] == "file":
-        entry.audio = finder.find(source["source"])
-    elif source["type"] == "command":
-        entry.audio, entry.command_dir = source["source"].strip(), finder.folder
-        entry.speaker = entry.speaker or _id(recording)
-    else:
-        detail = f"its audio is of type `{source['type']}`; save the recording as a file"
-        raise RecordError("unsupported_audio", detail)
-
-
-def _id(record: Any) -> str:
-    return str(record.get("id", "")) if isinstance(record, dict) else ""
 
 
 READER = Reader(read_lhotse, _is_manifest, JSON_SUFFIXES + YAML_SUFFIXES, setting=ALLOW_COMMANDS)

@@ -19,7 +19,7 @@ from corpusmill.corpora.readers.json_records import (
 )
 from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
 from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, in_parts
-from corpusmill.corpora.speech.transcript_files import read_transcripts
+from corpusmill.corpora.speech.transcript_files import read_transcript_files
 from corpusmill.errors import UserError
 from corpusmill.formats.rejections import RecordError
 from corpusmill.records import Rejection
@@ -84,7 +84,7 @@ def _entries(path: Path, source: Source, items: list[Item]) -> Iterator[Entry | 
 
 def _with_text_of(written: str, entry: Entry, finder: Finder, source: Source) -> Entry | Rejection:
     path = finder.find(written)
-    content = read_transcripts(source, [path])[path]
+    content = read_transcript_files(source, [path])[path]
     if isinstance(content, str):
         entry.text = content
         return entry

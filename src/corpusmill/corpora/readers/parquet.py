@@ -9,7 +9,7 @@ from typing import Any
 from corpusmill.config.corpora import Columns
 from corpusmill.corpora.readers import COLUMNS, Reader
 from corpusmill.corpora.readers.metadata import metadata_of
-from corpusmill.corpora.readers.rows import Fields, audio_finder, row_entry
+from corpusmill.corpora.readers.rows import TIMES, Fields, audio_finder, row_entry
 from corpusmill.corpora.speech.clips import learn_audio
 from corpusmill.corpora.speech.entries import Entry, Listing, Part, Source, lost_folders
 from corpusmill.corpora.speech.split_names import split_named
@@ -20,7 +20,6 @@ from corpusmill.records import Rejection, Split
 
 _SUFFIX = ".parquet"
 _UNCHECKED = re.compile(r"/(invalidated|other)[-_./]")
-_TIMES = ("start", "end", "duration")
 
 Row = dict[str, Any]
 
@@ -56,7 +55,7 @@ def _entries(file: Path, split: Split, source: Source) -> Listing:
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror or error}") from error
     inner = file.relative_to(root)
-    finder, fields = audio_finder(file), Fields(_TIMES, Columns())
+    finder, fields = audio_finder(file), Fields(TIMES, Columns())
     for number, row in enumerate(table["rows"]):
         where, name = f"{file}:{number + 1}", f"{inner.parent / file.stem}-{number + 1}"
         if "probed" not in row:

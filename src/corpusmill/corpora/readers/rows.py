@@ -26,7 +26,7 @@ _NAMES = {
     "duration": "duration",
     "split": "split",
 }
-_TIMES = ("start", "end", "duration")
+TIMES = ("start", "end", "duration")
 _TIME_UNITS = {
     **dict.fromkeys(("", "s", "sec", "secs", "seconds"), 1),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1000),
@@ -46,7 +46,7 @@ class Fields:
         self.absent = [name for _, name in chosen if name and _plain(name) not in plain]
         """The names that the config gives and the row lacks."""
         for field, name in chosen:
-            units = _TIME_UNITS if field in _TIMES and not name else {"": 1}
+            units = _TIME_UNITS if field in TIMES and not name else {"": 1}
             for stem in [_plain(name)] if name else _NAMES[field].split():
                 for unit, per_second in units.items():
                     if stem + unit in plain and field not in self.positions:

@@ -91,6 +91,9 @@ class Source:
         """For the records that have none, by a model or in a book."""
         return self.recognises or self.corpus.book is not None
 
+    def subfolder(self, folder: str) -> str:
+        return folder[len(str(self.corpus.path)) :].lstrip("/")
+
     def walk(self) -> Iterator[tuple[str, list[str]]]:
         return walk(self.corpus.path, self.output_dir, _is_audio)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.config.corpora import SpeechCorpus
-from corpusmill.corpora.documents.choice import Heard
+from corpusmill.corpora.documents.choice import Fitting
 from corpusmill.corpora.documents.cues import turn_of_all
 from corpusmill.corpora.documents.reading import DOCUMENT_SUFFIXES, read_document
 from corpusmill.corpora.documents.turns import Reading, Turn
@@ -40,8 +40,8 @@ def preferred_suffixes(corpus: SpeechCorpus) -> tuple[str, ...]:
     return DOCUMENT_SUFFIXES + _PLAIN_SUFFIXES if wants_tiers else TRANSCRIPT_SUFFIXES
 
 
-def read_transcripts(
-    source: Source, paths: Iterable[str], heard: Mapping[str, Heard] = {}
+def read_transcript_files(
+    source: Source, paths: Iterable[str], heard: Mapping[str, Fitting] = {}
 ) -> dict[str, Content]:
     """`heard` is what listening found, for the files that have tiers to choose between."""
     corpus, groups, facts = source.corpus, defaultdict(list), dict[str, Any]()
@@ -68,7 +68,7 @@ def _content(fact: Any) -> Content:
     return Reading(digest, turns, [*map(Link._make, links)], *rest)
 
 
-def _learn(path: str, corpus: SpeechCorpus, heard: Heard) -> Any:
+def _learn(path: str, corpus: SpeechCorpus, heard: Fitting) -> Any:
     encoding = corpus.encoding
     try:
         if path.lower().endswith(DOCUMENT_SUFFIXES):

@@ -14,9 +14,10 @@ from corpusmill.corpora.detect import detect_format
 from corpusmill.corpora.files.walk import check_corpus_path
 from corpusmill.corpora.readers import reader_of
 from corpusmill.corpora.speech.entries import Source, records_of
-from corpusmill.corpora.speech.parts import own_split, printable, text_fault
+from corpusmill.corpora.speech.parts import printable
 from corpusmill.corpora.speech.shards import FIRST_SHARD, SpeechShard
 from corpusmill.corpora.speech.split_names import are_splits, implied_split, split_named
+from corpusmill.corpora.speech.utterances import own_split, text_fault
 from corpusmill.corpora.text.files import scan_text_files
 from corpusmill.errors import UserError
 from corpusmill.formats.audio.files import AUDIO_SUFFIXES

@@ -7,11 +7,11 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from corpusmill.corpora.text.randomness import GOLDEN_GAMMA
 from corpusmill.hashing import DIGEST_LENGTH
 
 _LF, _CR, _SPACE = b"\n\r "
 _MARGIN = 16  # The bytes on each side of a line end that decide whether to cut there.
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MAX_WINDOW_BYTES = 1 << 22  # Choosing a cut holds five times this, in Snakemake's own process.
 _BLOCK_BYTES = 1 << 18  # Small enough to stay in the processor's cache between passes.
 _NEW_DOCUMENT = re.compile(rb"\s*(#.*\n)*#\s*newdoc\b")  # Among a CoNLL-U sentence's comments.
@@ -96,5 +96,5 @@ def _best_cut(window: bytes, only_at_blank_lines: bool) -> int | None:
     words = np.ndarray(len(window) - 7, "<u8", window, strides=1)
     hashes = np.zeros(len(ends), np.uint64)
     for offset in range(-_MARGIN, _MARGIN, 8):
-        hashes = (hashes ^ (hashes >> np.uint64(32)) ^ words[ends + offset]) * _MIXER
+        hashes = (hashes ^ (hashes >> np.uint64(32)) ^ words[ends + offset]) * GOLDEN_GAMMA
     return int(ends[hashes.argmin()]) + 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.files import read_json
-from corpusmill.formats.rejections import formula_unescaped
+from corpusmill.formats.spreadsheets import formula_unescaped
 from corpusmill.report.figures.rejections import MAX_NAMED, remedy_for
 from corpusmill.speech.selection.select import SETTING_OF
 

@@ -40,7 +40,7 @@ class TextFigures:
 
 
 @dataclass(frozen=True)
-class Passage:
+class MorphemeSample:
     """The start of a sentence or an item."""
 
     number: int
@@ -92,7 +92,7 @@ def mlm_figures(folder: Path) -> dict[str, Any]:
 
 def sample_sentences(
     shards: list[Path], vocab: Vocabularies, sifted: Path | None = None
-) -> list[Passage]:
+) -> list[MorphemeSample]:
     """Evenly spaced sentences of the first shard that keeps any."""
     for shard in shards:
         sentences, is_kept = Sentences(Analyses.load(shard), vocab), _is_kept(sifted, shard)
@@ -105,7 +105,7 @@ def sample_sentences(
     return []
 
 
-def sample_items(folder: Path, vocab: Vocabularies) -> list[Passage]:
+def sample_items(folder: Path, vocab: Vocabularies) -> list[MorphemeSample]:
     """Training items, as `MlmDataset` gives them in epoch 0."""
     index = MlmIndex.load(folder)
     reader = ItemReader(folder, index, "train", index.seed)
@@ -120,10 +120,10 @@ def _is_kept(sifted: Path | None, shard: Path) -> NDArray[np.bool_]:
     return np.isin(Parts(shard, sifted).fates, KEPT)
 
 
-def _passage(number: int, words: list[GlossedWord], limit: int) -> Passage:
+def _passage(number: int, words: list[GlossedWord], limit: int) -> MorphemeSample:
     shown, room = [], _PASSAGE_MORPHEMES
     for word in words[:limit]:
         if room > 0:
             shown.append(replace(word, morphemes=word.morphemes[:room]))
             room -= len(word.morphemes)
-    return Passage(number, shown, len(words), shown == words)
+    return MorphemeSample(number, shown, len(words), shown == words)

@@ -10,7 +10,6 @@ from corpusmill.speech.selection.select import Selection
 
 def gather_transcripts(
     selection: Selection,
-    speech: list[dict[str, str]],
     pieces: list[Path],
     output: Path,
     lines: tuple[str, ...] = (),

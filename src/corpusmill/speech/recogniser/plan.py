@@ -10,7 +10,7 @@ from corpusmill.errors import UserError
 from corpusmill.formats.decisions import Decision
 from corpusmill.hashing import stable_int
 from corpusmill.records import Utterance
-from corpusmill.speech.models import Pretrained, find_model
+from corpusmill.speech.models import FETCH_ENCODER, Pretrained, find_model
 from corpusmill.speech.recogniser.header import RecogniserHeader, model_files
 from corpusmill.speech.recogniser.recipe import Recipe, check_amount
 from corpusmill.speech.segments.pieces import Spans
@@ -21,7 +21,7 @@ from corpusmill.workflow.planning.planner import Argument
 
 _TARGET = "recogniser"
 PREPARE = Stage("prepare_examples", f"{__package__}.prepare:prepare_examples", 2, _TARGET)
-ENCODE = replace(PREPARE, runs_network=True, prepare=f"{__name__}:fetch_encoder")
+ENCODE = replace(PREPARE, runs_network=True, prepare=FETCH_ENCODER)
 CHARACTERS = Stage("copy_characters", f"{__package__}.characters:copy_characters", 1, _TARGET)
 TRAIN = Stage(
     "train_recogniser", f"{__package__}.train:train_recogniser", 2, _TARGET, runs_network=True
@@ -61,10 +61,6 @@ def add_jobs(planner: CorpusPlanner) -> None:
         if is_own:
             check_amount(3600 * hours)
         _add_training(planner, taught, hours)
-
-
-def fetch_encoder(encoder: dict[str, str], **_: object) -> None:
-    Pretrained(**encoder).fetch()
 
 
 def _add_training(planner: CorpusPlanner, taught: list[SpeechShard], hours: float) -> None:

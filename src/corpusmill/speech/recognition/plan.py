@@ -1,7 +1,6 @@
 """Planning recognition. Its models are checked here, so that a wrong one stops no job halfway."""
 
 from pathlib import Path
-from typing import Any
 
 from corpusmill.config.speech.transcribe import OWN
 from corpusmill.corpora.planner import CorpusPlanner, clips_of, samples_of
@@ -45,7 +44,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
 
 
 def prepare_model(
-    kind: KindName, language: str | None, model: dict[str, str] | None = None, **_: Any
+    kind: KindName, language: str | None, model: dict[str, str] | None = None
 ) -> None:
     """Fetch and convert it before the first job, where there is a network, and only once."""
     if not model:

@@ -108,11 +108,7 @@ def cut_pieces(
         write_pieces(output, pieces(arrays))
         kept = {id.partition(JOINER)[0] for id in arrays} | {p.utterance for p in verdicts.dropped}
     (output / "token_alignment.h5").write_bytes(image.getbuffer())
-    if copied := [whole for whole, _ in map(wholes.__getitem__, kept) if not whole.source.is_plain]:
-        from corpusmill.speech.segments.clips import encoded_clips  # Imported late, as it decodes.
-
-        for whole, flac in encoded_clips(copied, clips, sample_rate, "FLAC"):
-            copy_of(output, whole.id).write_bytes(flac)
+    _copy_audio([wholes[id][0] for id in kept], clips, sample_rate, output)
     shutil.copyfile((seeds or alignments) / "tokens.txt", output / "tokens.txt")
     rejections = first_rejections(resolved, [*filter(None, (features, seeds, alignments))])
     write_rejections(output / "rejected.tsv", rejections + verdicts.rejections)
@@ -120,6 +116,15 @@ def cut_pieces(
     if unaccounted := texts.keys() ^ kept ^ {rejection.id for rejection in rejections}:
         raise RuntimeError(f"Not either kept or rejected: {sorted(unaccounted)}")
     log.info("Kept %d utterances; rejected %d.", len(kept), len(rejections))
+
+
+def _copy_audio(wholes: list[Piece], clips: list[Clip], sample_rate: int, output: Path) -> None:
+    """Of those whose source is no plain file."""
+    if copied := [whole for whole in wholes if not whole.source.is_plain]:
+        from corpusmill.speech.segments.clips import encoded_clips  # Imported late, as it decodes.
+
+        for whole, flac in encoded_clips(copied, clips, sample_rate, "FLAC"):
+            copy_of(output, whole.id).write_bytes(flac)
 
 
 def _words_at(edges: set[int], alignment: Alignment) -> set[int]:

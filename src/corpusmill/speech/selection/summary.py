@@ -10,12 +10,8 @@ from typing import Any
 
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
-from corpusmill.formats.rejections import (
-    SKIPPED_FILE,
-    check_rejected_share,
-    read_rejections,
-    write_table,
-)
+from corpusmill.formats.rejections import SKIPPED_FILE, check_rejected_share, read_rejections
+from corpusmill.formats.spreadsheets import write_table
 from corpusmill.normalize import caseless, tokens
 from corpusmill.records import SPLITS, Rejection, Split
 from corpusmill.speech.segments.pieces import JOINER, Piece

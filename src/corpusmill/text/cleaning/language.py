@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.corpora.text.randomness import GOLDEN_GAMMA
 from corpusmill.formats.arrays import Ints
 from corpusmill.formats.text.letters import DIGIT, SPACE, Letters
 from corpusmill.runtime.compiled import kernel
@@ -23,7 +24,6 @@ Floats = NDArray[np.float64]
 _OWN, _OTHER, _NEITHER = 0, 1, -1
 _ORDER = 4
 _TABLE_BITS = 20
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SMOOTHING = 12.0  # The weight of the next shorter n-gram, in counts.
 _ALPHABET = 200.0
 _HALVINGS = 2
@@ -54,7 +54,7 @@ class Scores:
 
 
 @dataclass
-class LanguageModel:
+class LanguageIdentifier:
     counts: Ints
     """Of hashed n-grams, in a column for each class. Row 0 has the totals."""
     usual_loss: float = 0
@@ -131,7 +131,7 @@ def _main_axis(text: Letters, is_counted: Flags) -> Floats:
 def _advance(hashes: NDArray[np.uint64], rows: Ints, code: int) -> None:
     """Find the rows of the n-grams that end with this letter."""
     for order in range(_ORDER, 0, -1):
-        hashes[order] = (hashes[order - 1] + np.uint64(code)) * _MIXER
+        hashes[order] = (hashes[order - 1] + np.uint64(code)) * GOLDEN_GAMMA
         rows[order] = np.int64(hashes[order] >> np.uint64(64 - _TABLE_BITS)) or 1
 
 

@@ -22,8 +22,7 @@ _PACKING_PER_MB = Cost(seconds=0.2, disk_mb=0.5)
 
 
 def add_jobs(planner: CorpusPlanner) -> None:
-    text = planner.config.text
-    mb = sum(s.size_bytes for shards in planner.text_shards.values() for s in shards) / 1e6
+    text, mb = planner.config.text, planner.text_mb
     share, paths = planner.config.max_rejected_share, {n: c.path for n, c in text.corpora.items()}
     limits = {"limits": Argument({"max_share": share, "corpus_paths": paths}, share)}
     if "jsonl" in text.export.formats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from corpusmill.errors import UserError
 from corpusmill.files import write_json
-from corpusmill.formats.rejections import write_table
+from corpusmill.formats.spreadsheets import write_table
 from corpusmill.formats.text.fates import UNCLEAN, Dropped, Fate, Fates, SiftedCorpus
 from corpusmill.formats.text.sentences import SentenceFile
 from corpusmill.text.sifting.shards import NumberedShard

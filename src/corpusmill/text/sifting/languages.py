@@ -10,7 +10,7 @@ from corpusmill.corpora.text.reading import read_sentences
 from corpusmill.errors import UserError
 from corpusmill.formats.text.sentences import SentenceFile
 from corpusmill.records import TextShard
-from corpusmill.text.cleaning.language import LanguageModel
+from corpusmill.text.cleaning.language import LanguageIdentifier
 from corpusmill.text.sifting.shards import NumberedShard
 
 _SAMPLE_SENTENCES = 10_000
@@ -19,11 +19,11 @@ _MIN_SENTENCES = 50
 _MIN_TRUSTED = 20
 
 
-def learn_language(shards: list[NumberedShard], trusted: list[str]) -> LanguageModel | None:
+def learn_language(shards: list[NumberedShard], trusted: list[str]) -> LanguageIdentifier | None:
     """None if there is too little text to tell."""
     sample = _sample(chain.from_iterable(map(_without_junk, shards)))
     is_enough = trusted or len(sample) >= _MIN_SENTENCES
-    return LanguageModel.learn(sample, trusted) if is_enough else None
+    return LanguageIdentifier.learn(sample, trusted) if is_enough else None
 
 
 def trusted_sentences(source: str | list[TextShard], shards: list[NumberedShard]) -> list[str]:

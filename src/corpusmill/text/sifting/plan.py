@@ -36,8 +36,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
     arguments: dict[str, object] = {"sieve": sieve, "corpora": list(planner.text_shards)}
     if text.clean and text.clean.language and text.clean.language_sample:
         arguments["language_sample"] = _language_sample(planner, text.clean.language_sample)
-    mb = sum(s.size_bytes for shards in planner.text_shards.values() for s in shards) / 1e6
-    planner.add(SIFT, {}, arguments, _ONE_BUCKET + _PER_MB * mb)
+    planner.add(SIFT, {}, arguments, _ONE_BUCKET + _PER_MB * planner.text_mb)
 
 
 def _language_sample(planner: CorpusPlanner, path: Path) -> object:

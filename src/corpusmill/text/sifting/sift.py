@@ -18,7 +18,7 @@ from corpusmill.formats.text.letters import Letters
 from corpusmill.formats.text.sentences import Block, SentenceFile
 from corpusmill.hashing import stable_int
 from corpusmill.records import TextShard
-from corpusmill.text.cleaning.language import LanguageModel
+from corpusmill.text.cleaning.language import LanguageIdentifier
 from corpusmill.text.sifting.account import give_account
 from corpusmill.text.sifting.copies import Copies
 from corpusmill.text.sifting.groups import GroupFile
@@ -85,7 +85,7 @@ def _read_corpora(
 
 
 def _read_text(
-    sieve: Sieve, shard: NumberedShard, language: LanguageModel | None, fates: Fates
+    sieve: Sieve, shard: NumberedShard, language: LanguageIdentifier | None, fates: Fates
 ) -> Keyed:
     fates[shard.first :][SentenceFile(shard.folder).junk] = Fate.JUNK
     near = sieve.deduplicate or sieve.drops_boilerplate(shard.corpus)

@@ -1,6 +1,10 @@
 """A job: one call of a stage's function, described in full before anything runs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
+from inspect import signature
+from pkgutil import resolve_name
 from typing import Any
 
 from corpusmill.workflow.planning.costs import Cost
@@ -24,7 +28,8 @@ class Stage:
     runs_network: bool = False
     """It may ask for a GPU, and its function takes a `device`."""
     prepare: str | None = None
-    """`module:function`, which the build itself calls with a job's arguments before any starts."""
+    """`module:function`, which the build itself calls before any job starts. It gets those of a
+    job's arguments that it names, and is called once for all jobs that agree on them."""
 
 
 @dataclass
@@ -58,6 +63,17 @@ class Outcome:
     """One that only the build in which the job ran shows."""
     retry: str = ""
     """Why the next build should run the job again, if the machine kept it from doing it all."""
+
+
+def prepare_for(jobs: Iterable[Job]) -> None:
+    calls = {}
+    for job in jobs:
+        if job.stage.prepare:
+            function = resolve_name(job.stage.prepare)
+            named = {k: v for k, v in job.arguments.items() if k in signature(function).parameters}
+            calls[function, repr(named)] = partial(function, **named)
+    for call in calls.values():
+        call()
 
 
 def job_name(rule: str, wildcards: dict[str, str]) -> str:

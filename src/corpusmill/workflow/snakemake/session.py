@@ -4,7 +4,6 @@ import atexit
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from pkgutil import resolve_name
 
 from filelock import BaseFileLock
 
@@ -16,7 +15,7 @@ from corpusmill.workflow.messages.ending import describe_failures, describe_resu
 from corpusmill.workflow.messages.opening import describe_disk_use, describe_orphans, disk_warning
 from corpusmill.workflow.messages.terminal import Terminal
 from corpusmill.workflow.planning.inputs import refuse_to_overwrite_inputs
-from corpusmill.workflow.planning.jobs import Job
+from corpusmill.workflow.planning.jobs import Job, prepare_for
 from corpusmill.workflow.planning.plan import Plan
 from corpusmill.workflow.receipts.lock import lock_output_dir
 from corpusmill.workflow.receipts.orphans import find_leaking, find_orphans, remove_orphans
@@ -105,9 +104,7 @@ class Session:
             self._refuse_missing_gpu()
             refuse_to_overwrite_inputs(plan.config, _outputs_of(jobs))
             self._describe_disk(jobs)
-            for job in jobs:
-                if job.stage.prepare:
-                    resolve_name(job.stage.prepare)(**job.arguments)
+            prepare_for(jobs)
             self._lock = self._lock or lock_output_dir(plan.layout)
             if not self._specs:
                 self._terminal.say(save_users_work(plan))

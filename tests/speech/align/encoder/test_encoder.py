@@ -16,6 +16,7 @@ from corpusmill.speech.align.encoder import revisions
 from corpusmill.speech.align.encoder.encode import encode_shard
 from corpusmill.speech.align.encoder.network import SpeechEncoder
 from corpusmill.speech.align.hmm.model import AlignerModel
+from corpusmill.speech.models import Pretrained
 from corpusmill.workflow.messages.terminal import Stopped
 from corpusmill.workflow.planning.cache import ScanCache
 from tests.speech.align.encoder.tiny_encoder import drop_weights, limit_batches, save_encoder
@@ -32,7 +33,7 @@ def encode(folder, model, recordings, **options):
     clips = [Clip(str(n), str(folder / f"{n}.wav"), "", 0) for n in range(len(recordings))]
     for clip, samples in zip(clips, recordings, strict=True):
         soundfile.write(clip.path, samples, RATE)
-    encode_shard(clips, model, "", folder / "encoded", **({"device": "cpu"} | options))
+    encode_shard(clips, Pretrained(model, ""), folder / "encoded", **({"device": "cpu"} | options))
     info, stored = read_encoder_info(folder / "encoded"), read_rows(folder / "encoded")
     shard = {name: Encoding(info, rows, mean_row([rows])) for name, rows in stored.items()}
     frames = [np.arange(max(1, len(samples) // 160)) for samples in recordings]

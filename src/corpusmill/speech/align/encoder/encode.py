@@ -18,6 +18,7 @@ from corpusmill.records import Clip
 from corpusmill.runtime.devices import Device, resolve_device
 from corpusmill.runtime.parallel import ordered_map
 from corpusmill.speech.align.encoder.network import SpeechEncoder
+from corpusmill.speech.models import Pretrained
 
 log = logging.getLogger(__name__)
 
@@ -38,31 +39,30 @@ class _Window(NamedTuple):
 
 def encode_shard(
     clips: list[Clip],
-    name: str,
-    revision: str,
+    encoder: Pretrained,
     output: Path,
     device: Device = "auto",
     threads: int = 1,
 ) -> None:
     """Write the folder that `formats.encoder_features` describes."""
-    encoder = SpeechEncoder(name, revision, resolve_device(device))
-    on_gpu = encoder.device.type == "cuda"
+    network = SpeechEncoder(encoder.name, encoder.revision, resolve_device(device))
+    on_gpu = network.device.type == "cuda"
     entries: list[EncodingEntry] = []
-    budget = encoder.shift * (_CUDA_BATCH_ROWS if on_gpu else _CPU_BATCH_ROWS)
-    batches = _batches(_shards_windows(clips, encoder, entries), budget)
+    budget = network.shift * (_CUDA_BATCH_ROWS if on_gpu else _CPU_BATCH_ROWS)
+    batches = _batches(_shards_windows(clips, network, entries), budget)
 
     def encode(batch: list[_Window]) -> Iterable[tuple[_Window, np.ndarray]]:
-        return zip(batch, encoder.encode([window.samples for window in batch]), strict=True)
+        return zip(batch, network.encode([window.samples for window in batch]), strict=True)
 
     output.mkdir()
     with (output / ROWS).open("wb") as file:
         for encoded in ordered_map(encode, batches, 1 if on_gpu else threads):
             for window, rows in encoded:
-                file.seek(window.first_row * encoder.info.width * DTYPE.itemsize)
+                file.seek(window.first_row * network.info.width * DTYPE.itemsize)
                 file.write(rows[window.kept].tobytes())
     write_records(output / INDEX, entries)
-    write_json(output / HEADER, {"version": VERSION, "encoder": asdict(encoder.info)})
-    log.info("Encoded %d utterances with %s, on %s.", len(entries), name, encoder.device)
+    write_json(output / HEADER, {"version": VERSION, "encoder": asdict(network.info)})
+    log.info("Encoded %d utterances with %s, on %s.", len(entries), encoder.name, network.device)
 
 
 def encode_samples(encoder: SpeechEncoder, samples: Samples) -> NDArray[np.float16]:

@@ -2,7 +2,7 @@
 
 from corpusmill.corpora.planner import CorpusPlanner
 from corpusmill.speech.align.encoder.revisions import of_saved_aligner, resolve
-from corpusmill.speech.models import Pretrained
+from corpusmill.speech.models import FETCH_ENCODER, Pretrained
 from corpusmill.workflow.planning.costs import TORCH, Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
@@ -13,7 +13,7 @@ ENCODE = Stage(
     1,
     "words",
     runs_network=True,
-    prepare=f"{__name__}:fetch_encoder",
+    prepare=FETCH_ENCODER,
 )
 
 # The model's size is not known here, so these allow for one of a few hundred million weights.
@@ -30,15 +30,12 @@ def add_jobs(planner: CorpusPlanner) -> None:
         chosen = resolve(planner.cache, settings.encoder) if settings.encoder else None
     if chosen is None:
         return
-    name, revision = chosen
+    encoder = Pretrained(*chosen)
+    model = {"encoder": Argument(encoder), "revision": Argument(..., encoder.revision)}
     for shard in planner.all_shards:
         planner.add(
             ENCODE,
             shard.wildcards,
-            {"clips": planner.audio(shard), "name": Argument(name), "revision": revision},
+            {"clips": planner.audio(shard), **model},
             _MODEL + _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours,
         )
-
-
-def fetch_encoder(name: str, revision: str, **_: object) -> None:
-    Pretrained(name, revision).fetch()
