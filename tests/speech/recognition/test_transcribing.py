@@ -107,7 +107,7 @@ def test_only_speech_gives_words_and_a_persons_text_stays_apart(project):
             marks = {i.text.split(":")[0] for t in tiers if t.name == "origin" for i in t.intervals}
             assert marks == {*labels}
             assert all(tier.is_ours for tier in tiers)
-            assert len(choose_tiers(tiers, None)) == (name == "given")
+            assert len(choose_tiers(tiers, None, {})) == (name == "given")
         subtitles = read_subtitles(project.results / f"speech/pile/subtitles/ann/{name}.vtt")
         assert subtitles.head == ("WEBVTT", *(f"NOTE origin: {label}" for label in labels))
     lines = by_name(project)

@@ -102,7 +102,7 @@ def _yields(tier: Tier, other: Tier, heard: Fitting) -> bool:
     """
     is_named_better = role_of(tier) == "speech" or role_of(other) == "other"
     is_worse = tier.name in heard[other.name] and (is_alphabetic(tier) or not is_named_better)
-    return is_worse and coincide(tier, other)
+    return is_worse and coincide(tier, other) and not spell_alike(tier, other)
 
 
 def _may_be_recognised(tier: Tier) -> bool:

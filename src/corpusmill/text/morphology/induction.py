@@ -26,7 +26,7 @@ from corpusmill.text.morphology.lattice import (
     number_substrings,
 )
 from corpusmill.text.morphology.segmenter import Segmenter, can_split, morpheme_weights, slot_prices
-from corpusmill.text.morphology.spelling import Letters, Spelling
+from corpusmill.text.morphology.spelling import LetterIds, Spelling
 
 # The weight of spelling costs. It is above 1 for stems, because real morphemes are smaller
 # than the units that compress best. In a larger vocabulary more words share the cost of listing a
@@ -67,7 +67,7 @@ class _Candidates:
 @dataclass(frozen=True)
 class _Batch:
     lattice: Lattice
-    letters: Letters
+    letters: LetterIds
     slots: list[_Candidates]
 
     @property
@@ -177,7 +177,7 @@ def _batch(lattice: Lattice, ids: Ints, could_be_affix: Mask) -> _Batch:
         slots.append(
             _Candidates(spans[chosen], ids[chosen], np.zeros(chosen.sum())).retyped(narrow)
         )
-    return _Batch(lattice, Letters(lattice), slots)
+    return _Batch(lattice, LetterIds(lattice), slots)
 
 
 def _normalized(counts: Floats) -> Floats:

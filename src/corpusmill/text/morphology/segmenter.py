@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.text.morphology.lattice import MAX_WORD_LETTERS, SLOTS, STEM, Floats, Lattice
-from corpusmill.text.morphology.spelling import Letters, Spelling
+from corpusmill.text.morphology.spelling import LetterIds, Spelling
 from corpusmill.text.morphology.trie import Trie
 
 # Stems are an open class: being in more words than this makes one no likelier. Otherwise single
@@ -73,7 +73,7 @@ class Segmenter:
             lattice = Lattice(words[start : start + _BATCH_WORDS])
             substrings = lattice.substrings()
             nodes = self._trie.find_substrings(lattice)
-            letters, spans, weights = Letters(lattice), [], []
+            letters, spans, weights = LetterIds(lattice), [], []
             for slot, chosen in enumerate(lattice.candidates(substrings)):
                 spans.append(substrings[chosen])
                 uses = self._trie.counts[slot][nodes[chosen]]

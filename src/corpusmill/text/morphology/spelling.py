@@ -14,7 +14,7 @@ _MAX_LETTER_NATS = 11.0
 _START = " "
 
 
-class Letters:
+class LetterIds:
     """A lattice's letters and pairs of letters, numbered so that each is looked up once."""
 
     def __init__(self, lattice: Lattice) -> None:
@@ -56,17 +56,17 @@ class Spelling:
             {letter: n / total for letter, n in sorted(letters.items())}, {}, lengths.tolist()
         )
 
-    def costs(self, slot: int, letters: Letters, spans: Spans) -> Floats:
+    def costs(self, slot: int, letters: LetterIds, spans: Spans) -> Floats:
         """What each span would add to a slot's lexicon."""
         return (self._stem_costs if slot == STEM else self._affix_costs)(letters, spans)
 
-    def _affix_costs(self, letters: Letters, spans: Spans) -> Floats:
+    def _affix_costs(self, letters: LetterIds, spans: Spans) -> Floats:
         """After each letter, an affix is as likely to end as to go on."""
         costs = _nats([self.letters.get(letter, 0) / 2 for letter in letters.singles])
         sums = np.concatenate([[0], np.cumsum(costs[letters.single_ids])])
         return sums[spans.ends] - sums[spans.starts]
 
-    def _stem_costs(self, letters: Letters, spans: Spans) -> Floats:
+    def _stem_costs(self, letters: LetterIds, spans: Spans) -> Floats:
         """A lexicon is a set, so a stem costs less the more stems there are of its length."""
         first = _nats([self._after(_START + letter) for letter in letters.singles])
         sums = np.cumsum(_nats([self._after(pair) for pair in letters.pairs])[letters.pair_ids])
