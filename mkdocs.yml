@@ -19,11 +19,15 @@ nav:
       - cluster.md
   - Reference:
       - corpora.md
+      - annotations.md
       - settings.md
       - outputs.md
       - datasets.md
+      - measures.md
       - report.md
       - review.md
+      - corrections.md
+      - recognition.md
       - pretrained.md
       - kaldi.md
       - tokenizers.md

@@ -1,4 +1,4 @@
-# What icefall's egs/librispeech/ASR/prepare.sh makes for a transducer: see docs/recognition-set.md.
+# What icefall's egs/librispeech/ASR/prepare.sh makes for a transducer: see docs/datasets.md.
 #
 #   lhotse download librispeech --full examples/data && lhotse download musan examples/data
 #   corpusmill build examples/icefall.yaml

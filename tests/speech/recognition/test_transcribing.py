@@ -1,8 +1,6 @@
 """Whisper tiny on real speech, between recorded music and noise."""
 
-import os
 import re
-import sys
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -17,14 +15,13 @@ from corpusmill.formats.decisions import FILE
 from corpusmill.formats.rejections import read_rejections
 from corpusmill.workflow.messages.terminal import Stopped
 from tests.corpora.writing import write
+from tests.manual import clone, follow
 from tests.review.client import Page
 from tests.speech.export.exporting import lines_of
-from tests.support import BIN, ROOT, SHARED, Project, run
-from tests.test_manual import examples
+from tests.support import ROOT, SHARED, Project
 
 pytestmark = pytest.mark.usefixtures("shared")
 
-PAGE = ROOT / "docs/transcribing.md"
 RATE = 16000
 MUSIC_S = 4
 
@@ -82,19 +79,10 @@ def project(tmp_path):
 
 
 def test_the_manuals_page_leads_from_a_pile_to_a_dataset(tmp_path):
-    pile(tmp_path / "pile")
-    for audio in sorted((SHARED / "data/librispeech-hour").glob("*/*.opus"))[1:4]:
-        save(tmp_path / f"pile/reader/{audio.stem}.wav", heard(audio))
-    [config] = re.findall(r"^```yaml\n(.*?)^```$", PAGE.read_text(), re.M | re.S)
-    (tmp_path / "pile.yaml").write_text(config)
-    path, cache = f"{BIN}:{os.environ['PATH']}", str(tmp_path / "cache")
-    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path, "HF_DATASETS_CACHE": cache}}
-    for language, code in examples(PAGE):
-        program = "/bin/bash" if language == "sh" else sys.executable
-        printed = run(program, "-c", code.replace("./run ", ""), **options).stdout
-    assert printed.count("'origin': 'given', 'confidence': None") == 2
-    assert re.search(r"'origin': 'recognised', 'confidence': 0\.[89]\d*, 'text': .\w+ ", printed)
-    assert len(lines_of(tmp_path / "transcribed/speech/pile/words.jsonl")) == 7
+    printed = follow(ROOT / "docs/transcribing.md", clone(tmp_path))
+    assert printed.count("given None ") == 5
+    assert re.search(r"^recognised 0\.[89]\d* \w+ ", printed, re.M)
+    assert len(lines_of(tmp_path / "transcribed/speech/pile/words.jsonl")) == 10
 
 
 def test_only_speech_gives_words_and_a_persons_text_stays_apart(project):

@@ -23,7 +23,7 @@ class AlignSettings(Section):
     lexicon: ConfigPath | None = None
     """A pronunciation dictionary in CMUdict's, MFA's or Kaldi's layout."""
     graphemes: ConfigPath | None = None
-    """A table of [spellings and their sounds](alignment.md#phones), such as `ng ŋ`."""
+    """A table of [spellings and their sounds](alignment.md#your-orthography), such as `ng ŋ`."""
     rounds: int | None = Field(None, ge=0)
     """How many times to train a frame classifier and realign with it. Unset: none or, with a saved
     aligner, as many as it has networks."""

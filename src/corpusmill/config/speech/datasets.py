@@ -69,7 +69,7 @@ class FilterSettings(_Bounds):
     drop_digits: bool = False
     """Train on nothing whose text still holds a digit after `speech.normalize`."""
     metadata: dict[str, FieldFilter] = Field(default_factory=dict)
-    """Tests of the corpora's [further columns](synthesis.md#metadata), by name."""
+    """Tests of the corpora's [further columns](datasets.md#metadata), by name."""
     splits: tuple[Split, ...] = ("train",)
     """The splits that these filters and `align.drop_suspect` apply to. Thinning `dev` or `test`
     flatters every error rate."""
@@ -126,7 +126,7 @@ class ExportSettings(Section):
     """Of the clips, in Hz. Unset: 22,050 for `ljspeech`, and each recording's own for
     `huggingface` and `shar`."""
     loudness_lufs: float | None = Field(None, ge=-60, le=0)
-    """[Level](synthesis.md#loudness) each of those clips to this loudness, such as -23."""
+    """[Level](datasets.md#loudness) each of those clips to this loudness, such as -23."""
     speakers: bool | None = None
     """Write `ljspeech`'s lines as `id|speaker|text`, from which Piper trains several voices.
     Unset: no, with a reminder if there are several."""
