@@ -47,7 +47,7 @@ def test_a_gap_is_what_no_speaker_has_transcribed(tmp_path):
 
 
 def test_a_long_gap_is_divided(tmp_path, monkeypatch):
-    monkeypatch.setattr(pauses, "_pauses", lambda _: [2.0, 6.0, 10.0])
+    monkeypatch.setattr(pauses, "_pauses", lambda *_: [2.0, 6.0, 10.0])
     write_audio(tmp_path / "a.wav", 10)
     praat(tmp_path / "a.TextGrid", {"Ann": [(0, 3, "one two")]}, 10)
     assert gaps_in(tmp_path) == [("Ann", 3, 3), ("Ann", 6, 4)]

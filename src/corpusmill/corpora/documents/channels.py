@@ -1,18 +1,15 @@
 """Finding the speakers who have a channel of their own, as with a microphone each."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import partial
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.corpora.files.audio_facts import audio_fact
 from corpusmill.corpora.speech.entries import Entry
-from corpusmill.formats.audio.files import AudioFile, audio_file
-from corpusmill.formats.rejections import RecordError
-from corpusmill.hashing import digest
+from corpusmill.formats.audio.files import AudioFile
 from corpusmill.workflow.planning.cache import ScanCache
 
 _STEP_S = 0.25
@@ -37,19 +34,13 @@ def own_channels(entries: list[Entry], cache: ScanCache) -> dict[str, int]:
         spoken.setdefault(entry.speaker, []).append(span)
     if len(spoken) < 2:
         return {}
-    kind, audio = f"channels {digest(json.dumps(spoken).encode())}", entries[0].audio
-    found = cache.facts(kind, [audio], partial(_listen, spoken=spoken))[audio]
-    return {} if isinstance(found, OSError) else found
+    return audio_fact(cache, entries[0].audio, _favoured_channels, spoken) or {}
 
 
-def _listen(path: str, spoken: _Stretches) -> dict[str, int]:
-    try:
-        with audio_file(path, path) as file:
-            if file.info.channels == 1:
-                return {}
-            energies = {name: _energies(file, _moments(name, spoken, file)) for name in spoken}
-    except RecordError:  # The check of its clips names the fault.
+def _favoured_channels(file: AudioFile, spoken: _Stretches) -> dict[str, int]:
+    if file.info.channels == 1:
         return {}
+    energies = {name: _energies(file, _moments(name, spoken, file)) for name in spoken}
     heard = {name: energy for name, energy in energies.items() if energy.any()}
     if not heard:
         return {}

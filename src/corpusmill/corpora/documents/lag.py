@@ -1,16 +1,13 @@
 """Noticing subtitles that are seconds out of step, by how they follow their audio's loudness."""
 
-import json
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.corpora.documents.cues import MARGIN_S
-from corpusmill.formats.audio.files import AudioFile, audio_file
-from corpusmill.formats.rejections import RecordError
-from corpusmill.hashing import digest
+from corpusmill.corpora.files.audio_facts import audio_fact
+from corpusmill.formats.audio.files import AudioFile
 from corpusmill.workflow.planning.cache import ScanCache
 
 _STEP_S, _HEARD_S, _REACH_S = 0.1, 120, 60
@@ -25,22 +22,16 @@ def lag_of(audio: str, cues: _Spans, cache: ScanCache) -> float:
 
     It listens to two minutes at each end, since a wrong frame rate shows only at the last.
     """
-    kind = f"lag {digest(json.dumps(cues).encode())}"
-    found = cache.facts(kind, [audio], partial(_listen, cues=cues))[audio]
-    return 0.0 if isinstance(found, OSError) else found
+    return audio_fact(cache, audio, _worst_lag, cues) or 0.0
 
 
-def _listen(path: str, cues: _Spans) -> float:
-    try:
-        with audio_file(path, path) as file:
-            last_s = file.info.samples / file.info.sample_rate - _HEARD_S
-            if cues[0][0] >= max(_HOUR_S, last_s + _HEARD_S):  # Video editors start at 01:00:00.
-                return cues[0][0] // _HOUR_S * _HOUR_S
-            starts_s = cues[0][0] - _HEARD_S / 4, cues[-1][1] - _HEARD_S
-            places = sorted({max(0.0, min(start_s, last_s)) for start_s in starts_s})
-            return max((_lag(_levels(file, at_s), at_s, cues) for at_s in places), key=abs)
-    except RecordError:  # The check of its clips names the fault.
-        return 0.0
+def _worst_lag(file: AudioFile, cues: _Spans) -> float:
+    length_s = file.info.samples / file.info.sample_rate
+    if cues[0][0] >= max(_HOUR_S, length_s):  # Video editors start at 01:00:00.
+        return cues[0][0] // _HOUR_S * _HOUR_S
+    starts_s = cues[0][0] - _HEARD_S / 4, cues[-1][1] - _HEARD_S
+    places = sorted({max(0.0, min(start_s, length_s - _HEARD_S)) for start_s in starts_s})
+    return max((_lag(_levels(file, at_s), at_s, cues) for at_s in places), key=abs)
 
 
 def _levels(file: AudioFile, start_s: float) -> NDArray[np.float64]:

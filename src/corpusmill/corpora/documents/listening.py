@@ -1,6 +1,5 @@
 """Finding which tiers say what their recordings do, by listening to a sample of each."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
@@ -15,12 +14,12 @@ from corpusmill.corpora.documents.links import UnpairedAudio
 from corpusmill.corpora.documents.reading import read_tiers
 from corpusmill.corpora.documents.roles import role_of
 from corpusmill.corpora.documents.sounding import Floats, fits_of, letter_odds
+from corpusmill.corpora.files.audio_facts import audio_fact
 from corpusmill.corpora.speech.entries import Source
 from corpusmill.formats.annotations.elan.media import Link, origin_of
 from corpusmill.formats.annotations.tiers import Interval, Tier
-from corpusmill.formats.audio.files import audio_file
+from corpusmill.formats.audio.files import AudioFile
 from corpusmill.formats.rejections import RecordError
-from corpusmill.hashing import digest
 
 _SAMPLE_S, _MOST_STRETCHES = 90, 60
 _SHORT_S, _PAUSE_S = 2.0, 0.2
@@ -46,10 +45,9 @@ def hear_tiers(
         links = [*map(Link._make, sample["links"])]
         if audio := documents[path] or next(iter(lone.of(path, links)), None):
             origin_s = origin_of(audio, links)
-            kind = f"tier fits {origin_s} {digest(json.dumps(sample['tiers']).encode())}"
-            listen = partial(_listen, tiers=sample["tiers"], origin_s=origin_s)
-            found = source.cache.facts(kind, [audio], listen)[audio]
-            fits[path] = {} if isinstance(found, OSError) else found
+            fits[path] = (
+                audio_fact(source.cache, audio, _tier_fits, sample["tiers"], origin_s) or {}
+            )
     return judge(fits)
 
 
@@ -106,21 +104,18 @@ def _stretches(tier: Tier) -> Iterator[Interval]:
     yield Interval(start_s, end_s, " ".join(texts))
 
 
-def _listen(path: str, tiers: dict[str, list[Interval]], origin_s: float) -> Fits:
-    try:
-        with audio_file(path, path) as file, file.open() as stream:
-            rate, length = file.info.sample_rate, file.info.samples
+def _tier_fits(file: AudioFile, tiers: dict[str, list[Interval]], origin_s: float) -> Fits:
+    rate, length = file.info.sample_rate, file.info.samples
 
-            @cache
-            def odds(*span_s: float) -> Floats:
-                start, end = (min(max(0, round((s + origin_s) * rate)), length) for s in span_s)
-                stream.seek(start * (start < length))
-                samples = stream.read(end - start, always_2d=True).mean(axis=1)
-                return letter_odds(np.nan_to_num(samples, posinf=0, neginf=0), rate)
+    @cache
+    def odds(*span_s: float) -> Floats:
+        start, end = (min(max(0, round((s + origin_s) * rate)), length) for s in span_s)
+        stream.seek(start * (start < length))
+        samples = stream.read(end - start, always_2d=True).mean(axis=1)
+        return letter_odds(np.nan_to_num(samples, posinf=0, neginf=0), rate)
 
-            return {
-                name: fits_of([text for *_, text in rows], [odds(a, b) for a, b, _ in rows])
-                for name, rows in tiers.items()
-            }
-    except RecordError:  # The check of its clips names the fault.
-        return {}
+    with file.open() as stream:
+        return {
+            name: fits_of([text for *_, text in rows], [odds(a, b) for a, b, _ in rows])
+            for name, rows in tiers.items()
+        }

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from corpusmill.corpora.files.audio_facts import audio_fact
 from corpusmill.corpora.speech.entries import Entry
-from corpusmill.formats.audio.files import audio_file
-from corpusmill.formats.rejections import RecordError
+from corpusmill.formats.audio.files import AudioFile
 from corpusmill.records import GAP
 from corpusmill.workflow.planning.cache import ScanCache
 
@@ -49,23 +49,19 @@ def _part(entry: Entry, start_s: float, end_s: float | None) -> Entry:
 
 
 def _ends(audio: str, cache: ScanCache) -> list[float]:
-    ends = cache.facts(f"ends of parts {_PART_S}", [audio], _pauses)[audio]
-    return [] if isinstance(ends, OSError) else ends
+    return audio_fact(cache, audio, _pauses, _PART_S) or []
 
 
-def _pauses(path: str) -> list[float]:
+def _pauses(file: AudioFile, part_s: float) -> list[float]:
     """The quietest moment near each even division, and then the end."""
-    try:
-        with audio_file(path, path) as file, file.open() as stream:
-            rate, cuts = file.info.sample_rate, []
-            length_s, step = file.info.samples / rate, round(_STEP_S * rate)
-            parts = math.ceil(length_s / _PART_S) if length_s > _LONGEST_WHOLE_S else 1
-            for start_s in (length_s * n / parts - _REACH_S for n in range(1, parts)):
-                stream.seek(round(start_s * rate))
-                power = np.square(stream.read(2 * _REACH_S * rate, always_2d=True)).sum(axis=1)
-                steps = np.add.reduceat(power, np.arange(0, len(power), step))
-                quiet = np.convolve(steps, np.hanning(round(_PAUSE_S / _STEP_S)), "valid").argmin()
-                cuts.append(round(float(start_s + quiet * step / rate + _PAUSE_S / 2), 2))
-            return [*cuts, length_s]
-    except RecordError:  # The check of its clip names the fault.
-        return []
+    rate, cuts = file.info.sample_rate, []
+    length_s, step = file.info.samples / rate, round(_STEP_S * rate)
+    parts = math.ceil(length_s / part_s) if length_s > _LONGEST_WHOLE_S else 1
+    with file.open() as stream:
+        for start_s in (length_s * n / parts - _REACH_S for n in range(1, parts)):
+            stream.seek(round(start_s * rate))
+            power = np.square(stream.read(2 * _REACH_S * rate, always_2d=True)).sum(axis=1)
+            steps = np.add.reduceat(power, np.arange(0, len(power), step))
+            quiet = np.convolve(steps, np.hanning(round(_PAUSE_S / _STEP_S)), "valid").argmin()
+            cuts.append(round(float(start_s + quiet * step / rate + _PAUSE_S / 2), 2))
+    return [*cuts, length_s]
