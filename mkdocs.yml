@@ -4,6 +4,7 @@ theme: readthedocs
 strict: true
 validation: {anchors: warn, omitted_files: warn}
 hooks: [docs/links.py]
+extra_css: [site.css]
 exclude_docs: "*.py"
 nav:
   - Home: index.md

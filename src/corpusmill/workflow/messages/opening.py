@@ -12,6 +12,7 @@ from corpusmill.workflow.receipts.receipt import Receipt
 
 
 def describe_disk_use(jobs: list[Job]) -> str | None:
+    jobs = [job for job in jobs if job.cost.disk_mb]
     return f"Estimated disk use: {_disk_by_target(jobs)}" if jobs else None
 
 
