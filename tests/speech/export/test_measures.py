@@ -14,7 +14,7 @@ from corpusmill.config.speech.datasets import FilterSettings, NormalizeSettings
 from corpusmill.formats.alignments import Segment, Word
 from corpusmill.records import Rejection
 from corpusmill.report.figures.outliers import SuggestedBound, suggest_bounds
-from corpusmill.speech.segments.pieces import PieceShard
+from corpusmill.speech.segments.pieces import PieceShard, TimedEvent
 from corpusmill.speech.selection.select import Selection
 from tests.speech.export.exporting import Said, align, cut
 from tests.workflow.corpus import DEMO
@@ -56,6 +56,23 @@ def pieces(tmp_path_factory):
 @pytest.fixture(scope="module")
 def measures(pieces):
     return {name: piece.measures for name, piece in pieces[1].items()}
+
+
+@pytest.mark.parametrize(
+    ("talk", "vouched_for", "drop_suspect", "detail"),
+    [
+        (("speech", 1.0, 1.73), False, True, "its transcript lacks 50% of its speech"),
+        (("speech", 1.0, 1.15), False, True, None),
+        (("noise", 1.0, 1.73), False, True, None),
+        (("speech", 11.9, 20.0), False, True, None),  # Most of it lies beside the piece.
+        (("speech", 1.0, 1.73), True, True, None),
+        (("speech", 1.0, 1.73), False, False, None),
+    ],
+)
+def test_a_transcript_that_stops_short_is_left_out(pieces, talk, vouched_for, drop_suspect, detail):
+    piece = replace(pieces[1]["clean"], events=(TimedEvent(*talk),), vouched_for=vouched_for)
+    selection = Selection(FilterSettings(), NormalizeSettings(), drop_suspect, word_times=False)
+    assert getattr(selection.judge(piece), "detail", None) == detail
 
 
 def test_snr(measures):

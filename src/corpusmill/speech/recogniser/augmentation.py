@@ -10,6 +10,7 @@ Floats = NDArray[np.float32]
 
 _TEMPO, _WARP = 0.1, 0.06
 _SHUFFLED, _MIXED = 0.5, 0.4  # Shares of the examples.
+_SURE_SCORE, _MIN_FRAMES = 0.7, 10
 _QUIETER_NATS = (2.5, 6.0)
 _NATS = 3  # To one unit of levelled filterbanks.
 _CONTRAST, _TILT = 0.15, 0.1
@@ -20,17 +21,21 @@ _ENCODER_MASKING = 2  # Its rows tell of their neighbours too, and nothing else 
 
 
 def retimed(one: Example, draw: Generator) -> tuple[NDArray[np.intp], str]:
-    """Its frames at another tempo and perhaps with its words in another order, and that text."""
+    """Its frames at another tempo, and their text, perhaps with the words in another order.
+
+    A word that fits its audio badly may be wrong, so the worse it fits the more often it goes.
+    """
     frames = np.arange(draw.random(), one.length, draw.uniform(1 - _TEMPO, 1 + _TEMPO))
     frames, words = frames.astype(int).clip(max=one.length - 1), one.text.split()
-    if one.word_edges and draw.random() < _SHUFFLED:
-        before, *parts, after = np.split(frames, np.searchsorted(frames, one.word_edges))
-        order = draw.permutation(len(words))
-        frames, words = (
-            np.hstack([before, *(parts[n] for n in order), after]),
-            [words[n] for n in order],
-        )
-    return frames, " ".join(words)
+    if not one.word_edges:
+        return frames, " ".join(words)
+    before, *parts, after = np.split(frames, np.searchsorted(frames, one.word_edges))
+    order = draw.permutation(len(words)) if draw.random() < _SHUFFLED else np.arange(len(words))
+    if one.word_scores:
+        believed = order[np.take(one.word_scores, order) >= draw.uniform(0, _SURE_SCORE)]
+        order = believed if sum(len(parts[n]) for n in believed) >= _MIN_FRAMES else order
+    spliced = np.hstack([before, *(parts[n] for n in order), after])
+    return spliced, " ".join(words[n] for n in order)
 
 
 def recoloured(fbank: Floats, other: NDArray[np.float16], draw: Generator) -> Floats:

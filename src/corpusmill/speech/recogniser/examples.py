@@ -30,6 +30,8 @@ class Example:
     speed: float = 1.0
     word_edges: tuple[int, ...] = ()
     """The frames before, between and after the words of `text`, if those are known."""
+    word_scores: tuple[float, ...] = ()
+    """How well each of those words fits its audio, unless they are all to be believed."""
     frames: tuple[int, int] = (0, 0)
     rows: tuple[int, int] = (0, 0)
     widths: tuple[int, int] = (0, 0)

@@ -20,11 +20,11 @@ from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument
 
 _TARGET = "recogniser"
-PREPARE = Stage("prepare_examples", f"{__package__}.prepare:prepare_examples", 2, _TARGET)
+PREPARE = Stage("prepare_examples", f"{__package__}.prepare:prepare_examples", 3, _TARGET)
 ENCODE = replace(PREPARE, runs_network=True, prepare=FETCH_ENCODER)
 CHARACTERS = Stage("copy_characters", f"{__package__}.characters:copy_characters", 1, _TARGET)
 TRAIN = Stage(
-    "train_recogniser", f"{__package__}.train:train_recogniser", 2, _TARGET, runs_network=True
+    "train_recogniser", f"{__package__}.train:train_recogniser", 3, _TARGET, runs_network=True
 )
 PUBLISH = Stage(
     "publish_recogniser", f"{__package__}.publish:publish_recogniser", 1, _TARGET, runs_network=True

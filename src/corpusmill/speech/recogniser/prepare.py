@@ -78,7 +78,10 @@ def _selected(
             is_aside = stable_fraction(ASIDE, piece.normalized) < aside and piece.split == "train"
             split = ASIDE if is_aside else str(piece.split)
             clip = piece.part_of(clip_of[piece.utterance])
-            yield Example(piece.id, piece.speaker, split, piece.normalized), clip, piece
+            is_checked = selection.drop_suspect and not piece.vouched_for
+            scores = tuple(word.score for word in piece.words if is_checked)
+            example = Example(piece.id, piece.speaker, split, piece.normalized, word_scores=scores)
+            yield example, clip, piece
 
 
 def _typed(decisions: Sequence[Decision], clip: Clip, selection: Selection) -> Iterator[_Spoken]:

@@ -111,8 +111,8 @@ def _with_scores(folder: Path, scores: dict[str, Any]) -> Outcome:
     if header.doubt:
         log.warning("%s", header.doubt)
     rates = (
-        f"{'the part of train set aside' if split == ASIDE else split} "
-        f"{one['cer']:.1%} of characters and {one['wer']:.1%} of words"
+        f"{one['cer']:.1%} of characters and {one['wer']:.1%} of words "
+        f"in {'the speech set aside from train' if split == ASIDE else split}"
         for split, one in scores.items()
     )
     return Outcome(f"Recogniser's errors: {'; '.join(rates) or 'nothing is held out to test on'}")

@@ -23,7 +23,7 @@ class Recipe:
     @classmethod
     def fitted(cls, hours: float, has_encoder: bool, on_gpu: bool) -> Self:
         """More speech needs fewer passes, and an encoder has done much of the learning."""
-        heard_hours, fewest, most = (300, 30, 150) if on_gpu else (55, 8, 70)
+        heard_hours, fewest, most = (300, 30, 150) if on_gpu else (55, 8, 85)
         epochs = min(most, max(fewest, heard_hours / hours)) * (0.7 if has_encoder else 1)
         epochs *= min(1, hours / _SCANT_HOURS)  # A few minutes are soon known by heart.
         if hours < _PLENTY_HOURS:

@@ -21,12 +21,14 @@ SETTING_OF = {reason: f"speech.filter.{key}" for key, reason in bounds().items()
     "has_digits": "speech.filter.drop_digits",
     "metadata": "speech.filter.metadata",
     "suspect": "speech.align.drop_suspect",
+    "untranscribed_speech": "speech.align.drop_suspect",
     "held_out_audio": "A held-out split",
     "recognised_held_out": "A held-out split",
     "suggestion": "The recogniser's error rate",
     "no_text": "speech.normalize",
 }
 """Each reason for which the selection leaves a piece out, and what causes it."""
+_MAX_UNTRANSCRIBED = 0.2  # Of a piece's speech. A hesitation or two is less.
 _NUMBER = regex.compile(r"[\p{Nd}\p{No}]\S*")
 
 
@@ -60,9 +62,9 @@ class Selection:
         spelled = tuple(pair for word in piece.words for pair in word.spelled)
         normalized = clean(said, self.normalize, spelled)
         words = [w for w in piece.words if self.word_times and is_said(w.role, self.normalize)]
-        piece = replace(piece, said=said, normalized=normalized, words=words)
+        piece = replace(piece, said=said, normalized=normalized)
         fault = next(self._faults(piece), None)
-        return Rejection(piece.id, "", *fault) if fault else piece
+        return Rejection(piece.id, "", *fault) if fault else replace(piece, words=words)
 
     def _faults(self, piece: Piece) -> Iterator[tuple[str, str]]:
         """Each is a reason to count by, and a detail."""
@@ -78,6 +80,9 @@ class Selection:
             return
         if self.drop_suspect and piece.suspect:
             yield "suspect", f"its transcript looks wrong, with a score of {piece.score}"
+        is_checked = self.drop_suspect and not piece.vouched_for
+        if is_checked and (untranscribed := _untranscribed_share(piece)) > _MAX_UNTRANSCRIBED:
+            yield "untranscribed_speech", f"its transcript lacks {untranscribed:.0%} of its speech"
         if self.filter.drop_digits and (number := _NUMBER.search(piece.normalized)):
             yield "has_digits", f"its text has {number[0]}"
         for name, test in self.filter.metadata.items():
@@ -90,3 +95,11 @@ class Selection:
                     yield measure.below, f"its {name} is {value:g}"
                 if high is not None and value > high:
                     yield measure.above, f"its {name} is {value:g}"
+
+
+def _untranscribed_share(piece: Piece) -> float:
+    """A transcript that stops short may fit well as far as it goes, and so not be suspect."""
+    talk = (e for e in piece.events if e.kind == "speech")
+    missing_s = sum(max(0, min(e.end, piece.end_s) - max(e.start, piece.start_s)) for e in talk)
+    written_s = sum(word.end - word.start for word in piece.words if not word.role)
+    return missing_s and missing_s / (missing_s + written_s)
