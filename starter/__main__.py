@@ -3,7 +3,7 @@
     python -m starter
 
 It needs eSpeak NG's library, the `dev` extra and the corpora in `CORPUSMILL_SHARED`, and takes
-about a quarter of an hour on one core that has bfloat16.
+about six minutes on one core that has bfloat16.
 """
 
 import argparse
@@ -38,13 +38,13 @@ _CORPORA = {
 }
 
 parser = argparse.ArgumentParser("python -m starter", description=__doc__)
-parser.add_argument("--steps", type=int, default=24_000)
+parser.add_argument("--steps", type=int, default=8000)
 parser.add_argument("--from-nothing", action="store_true", help="not from the package's weights")
 parser.add_argument("--output", type=Path, default=Path(features.__file__).parent, help="a folder")
 options = parser.parse_args()
 
 random, synthesiser = np.random.default_rng(0), Synthesiser()
-readers = [one for pair in _CORPORA.items() for one in read_readers(*pair, synthesiser)]
+readers = [one for pair in _CORPORA.items() for one in read_readers(*pair, synthesiser, random)]
 synthetic = [synthesiser.say(random) for _ in range(_SYNTHETIC_SENTENCES)]
 studio = Studio(readers, synthetic, DATA / "sounds", np.random.default_rng(1))
 train(studio, options.steps, None if options.from_nothing else Starter.load()).save(options.output)

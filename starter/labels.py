@@ -13,7 +13,8 @@ UNLABELLED = -100
 
 
 class Labelled(NamedTuple):
-    fbank: Floats
+    fbanks: list[Floats]
+    """As it was recorded, and then in any other rooms."""
     labels: Ints
 
 

@@ -1,7 +1,8 @@
 """Making few voices into many recordings. Everything is done to the power in each mel band."""
 
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy.signal
@@ -16,12 +17,22 @@ from starter.labels import Labelled
 
 T = TypeVar("T")
 
+LEAST_GAIN = 0.02
+
 _BANDS = np.arange(FEATURES.num_mel_bins)
-_SYNTHETIC_SHARE, _SUNG_SHARE, _BACKGROUND_SHARE = 0.12, 0.06, 0.5
+_SYNTHETIC_SHARE, _SUNG_SHARE, _BACKGROUND_SHARE = 0.1, 0.06, 0.5
+_DRY_SHARE = 0.45
 _SEMITONES = 36  # Of the pitches that are sung, from 90 Hz up.
 _VOWELS = np.arange(CLASSES.index("i_0"), CLASSES.index("p_0"))
 _INTERLUDE_SHARE = 0.06  # Scenes with so long a pause that its middle is levelled without speech.
 _AUDIBLE = 4  # Times the power of the background.
+
+
+class Scene(NamedTuple):
+    inputs: Floats
+    labels: Ints
+    gains: Floats
+    """The share of each band's power that is speech."""
 
 
 class Studio:
@@ -42,15 +53,21 @@ class Studio:
         self.tunes = [sounds.power(sounds.music(random, 5)) for _ in range(500)]
         kinds = [sounds.knock] * 400 + [sounds.swell] * 250 + [sounds.beep] * 60
         self.events = [sounds.power(kind(random)) for kind in kinds]
+        self.combs = np.array([sounds.harmonics(90 * 2 ** (n / 12)) for n in range(_SEMITONES)])
         music = sounds.recorded(recorded / "music")
         noises = map(sounds.recorded, sorted((recorded / "noise").iterdir()))
-        self.backgrounds = [*noises, music, music, self.tunes]
-        self.combs = np.array([sounds.harmonics(90 * 2 ** (n / 12)) for n in range(_SEMITONES)])
+        crowds = [self._crowd() for _ in range(100)]
+        self.backgrounds = [*noises, music, music, self.tunes, crowds]
 
-    def scene(self) -> Labelled:
+    def scene(self) -> Scene:
         """A few seconds, as the network takes them."""
         random = self.random
-        power, labels = self._with_pauses(*self._speech())
+        power, labels = self._speech()
+        # The recording's own noise is noise too.
+        quiet = power[labels == QUIET]
+        speech = (power - (3 * np.median(quiet, axis=0) if len(quiet) > 10 else 0)).clip(0)
+        both, labels = self._with_pauses(np.hstack([power, speech]), labels)
+        power, speech = np.hsplit(both, 2)
         room = np.resize(self._pick(self.rooms), power.shape) * self._gain(-60, -10)
         other = self._other_sounds(labels)
         audible = other.mean(axis=1) > max(_AUDIBLE * room.mean(), 1e-3)
@@ -58,17 +75,24 @@ class Studio:
             other += (background := self._background(len(labels)))
             audible |= background.mean(axis=1) > max(_AUDIBLE * room.mean(), 0.02)
         labels = np.where((labels == QUIET) & audible, NOISE, labels)
-        power = self._channel(self._reverberant(power + other) + room)
+        # In a band, two sounds add to each other or cancel, as their phases fall.
+        phases = random.random(power.shape, np.float32) - 0.5
+        other += 2 * phases * np.sqrt(power * (other + room))
+        power, speech = self._channel(*self._reverberant((power + other).clip(0), speech), room)
+        gains = (speech / (power + 1e-12)).clip(LEAST_GAIN, 1).astype(np.float32)
         if random.random() < 0.1:
             zeros = random.integers(0, 80, 2)
             power, labels = np.pad(power, (zeros, (0, 0))), np.pad(labels, zeros)
-        return Labelled(levelled(np.log(power + 1e-12)), labels)
+            gains = np.pad(gains, (zeros, (0, 0)), constant_values=LEAST_GAIN)
+        return Scene(levelled(np.log(power + 1e-12, dtype=np.float32)), labels, gains)
 
     def _speech(self) -> tuple[Floats, Ints]:
         """Part of an utterance, at another pace and from another vocal tract."""
         random = self.random
         reader = self.readers[random.choice(len(self.readers), p=self.shares)]
-        fbank, labels = self._pick(self.synthetic if random.random() < _SYNTHETIC_SHARE else reader)
+        is_synthetic = random.random() < _SYNTHETIC_SHARE
+        fbanks, labels = self._pick(self.synthetic if is_synthetic else reader)
+        fbank = fbanks[0] if random.random() < _DRY_SHARE else self._pick(fbanks)
         length = random.integers(50, 600)
         first = random.integers(-length // 4, max(1, len(labels) - 3 * length // 4))
         times = np.arange(max(0, first), min(len(labels), first + length), random.uniform(0.6, 1.3))
@@ -102,11 +126,17 @@ class Studio:
         for _ in range(1 + (random.random() < 0.3)):
             whole = self._pick(self._pick(self.backgrounds))
             rows = random.integers(len(whole)) + np.arange(frames) * random.choice([1, 1, -1])
-            part = whole.take(rows, axis=0, mode="wrap")
+            bands = (_BANDS + random.integers(-4, 5)).clip(0, _BANDS[-1])
+            part = whole.take(rows, axis=0, mode="wrap")[:, bands]
             tilt_db = np.interp(_BANDS, np.linspace(0, 39, 5), random.normal(0, 5, 5))
             colour = 10 ** (tilt_db / 10)
             total += part * colour / max(part.mean(), 0.3 * whole.mean()) / colour.mean()
         return total * self._gain(-28, -1)
+
+    def _crowd(self) -> Floats:
+        """So many voices that none stands out."""
+        voices = (self._speech()[0] for _ in range(self.random.integers(6, 15)))
+        return sum(np.resize(voice, (600, len(_BANDS))) for voice in voices)
 
     def _with_pauses(self, power: Floats, labels: Ints) -> tuple[Floats, Ints]:
         random = self.random
@@ -135,14 +165,15 @@ class Studio:
             )
         return other
 
-    def _reverberant(self, power: Floats) -> Floats:
-        if self.random.random() < 0.55:
-            return power
+    def _reverberant(self, *powers: Floats) -> tuple[Floats, ...]:
+        if self.random.random() < 0.8:
+            return powers
         decay = 10 ** (-0.06 / self.random.uniform(0.15, 0.8))
-        tail = scipy.signal.lfilter([0, 0, 1 - decay], [1, -decay], power, axis=0)
-        return power + self._gain(-18, 0) * tail * self.random.gamma(4, 1 / 4, power.shape)
+        weights = self._gain(-18, 0) * self.random.gamma(4, 1 / 4, powers[0].shape)
+        echo = partial(scipy.signal.lfilter, [0, 0, 1 - decay], [1, -decay], axis=0)
+        return tuple(power + weights * echo(power) for power in powers)
 
-    def _channel(self, power: Floats) -> Floats:
+    def _channel(self, power: Floats, speech: Floats, room: Floats) -> tuple[Floats, Floats]:
         """A random frequency response. A third lack the upper bands, as a telephone does."""
         random = self.random
         response_db = np.interp(_BANDS, np.linspace(0, 39, 6), random.normal(0, 6, 6))
@@ -153,7 +184,8 @@ class Studio:
             )
             response_db -= np.maximum(0, random.uniform(-4, 5) - _BANDS) * 8
         hiss = self._gain(-75, -40) * random.gamma(6, 1 / 6, power.shape)
-        return power * 10 ** (response_db / 10) + hiss
+        response = 10 ** (response_db / 10)
+        return (power + room) * response + hiss, speech * response
 
     def _gain(self, low_db: float, high_db: float) -> float:
         return 10 ** (self.random.uniform(low_db, high_db) / 10)

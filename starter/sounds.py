@@ -48,6 +48,21 @@ def steady(random: Generator, seconds: float) -> Reals:
     return noise
 
 
+def room(random: Generator) -> Reals:
+    """An impulse response, from a voice near the microphone to one across a bare hall."""
+    decay_s = random.uniform(0.2, 1.3)  # To fall by 60 dB. High frequencies take less.
+    times = np.arange(int(decay_s * RATE)) / RATE
+    noise = random.normal(size=len(times))
+    low = scipy.signal.lfilter(*scipy.signal.butter(1, random.uniform(800, 4000), fs=RATE), noise)
+    fall = 10 ** (-3 * times / decay_s)
+    echoes = low * fall + (noise - low) * fall ** random.uniform(1, 2.5)
+    echoes[: int(random.uniform(0.002, 0.015) * RATE)] = 0
+    echoes[random.integers(40, RATE // 30, 8)] += random.normal(0, 6, 8)  # From the nearest walls.
+    echoes *= 10 ** (random.uniform(-10, 12) / 20) / np.linalg.norm(echoes)
+    echoes[0] = 1
+    return echoes / np.linalg.norm(echoes)
+
+
 def music(random: Generator, seconds: float) -> Reals:
     """One to three instruments that play notes or chords, sometimes over drums."""
     mix, beat_s = np.zeros(int(seconds * RATE)), random.uniform(0.12, 0.6)

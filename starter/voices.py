@@ -65,7 +65,7 @@ class Synthesiser:
         voice = f"{random.choice(_LANGUAGES.split())}+{random.choice(_VARIANTS.split())}"
         pace, pitch = int(random.integers(110, 200)), int(random.integers(25, 80))
         _, features = self._speak(_sentence(random), voice, pace, pitch)
-        return Labelled(features, frame_labels(len(features), self._intervals(features)))
+        return Labelled([features], frame_labels(len(features), self._intervals(features)))
 
     def timed(self, text: str, voice: str, pace: int) -> tuple[Floats, list[tuple[int, int]]]:
         """Samples, and each word's first frame and end, by eSpeak's own account."""

@@ -7,7 +7,7 @@ from corpusmill.speech.features.plan import aligner_features
 from corpusmill.workflow.planning.costs import NUMBA, Cost
 from corpusmill.workflow.planning.jobs import Stage
 
-FIND = Stage("find_passages", f"{__package__}.passages:find_passages", 3, "words")
+FIND = Stage("find_passages", f"{__package__}.passages:find_passages", 4, "words")
 
 _PER_HOUR = Cost(seconds=15, disk_mb=0.1)
 _PER_HOUR_OF_THE_LONGEST = Cost(mem_mb=1200)

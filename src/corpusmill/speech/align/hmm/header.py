@@ -8,7 +8,7 @@ from corpusmill.errors import UserError
 from corpusmill.files import read_versioned
 
 HEADER = "aligner.json"
-VERSION = 2
+VERSION = 3
 
 
 def read_header(folder: Path) -> dict[str, Any]:

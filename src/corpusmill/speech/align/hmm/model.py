@@ -9,6 +9,7 @@ history.json           the training curve
 languages/             the same for each further language
 
 Version 1 has Gaussians of cepstra, and transitions. The package's starter supplies the rest.
+In version 2 the starter has no slow branch.
 In the files, `judgeN.` marks fold N's confidence model, `pass_mark` is its threshold, `witnesses`
 are the stream weights and `habits` are the boundary offsets.
 """

@@ -22,10 +22,12 @@ FEATURES = FeatureSettings(sample_rate=16000, num_mel_bins=40)
 """The filterbanks that it was trained on. Others are interpolated to these."""
 DILATIONS = (1, 2, 4, 6, 9)
 """The dilation of each convolution. Each reads three frames."""
+SLOW_DILATIONS, SLOW_STEP, SLOW_AFTER = (1, 2, 4, 8), 4, 2
+"""A slow branch hears 0.6 s each way, and so learns the background. It joins after two layers."""
 
 _RANGE_DB = 55  # Energies are floored this far below the level around them.
 _LEVEL_REACH = 300
-_BLOCK_FRAMES = 2000
+_BLOCK_FRAMES, _MARGIN_FRAMES = 2000, 88
 _LOW_HZ = 20
 
 
@@ -43,10 +45,12 @@ class Starter:
 
     def embed(self, fbank: Floats, settings: FeatureSettings) -> Floats:
         """A row for each frame of unnormalised filterbanks."""
-        reach = sum(DILATIONS)
-        inputs = padded(levelled(converted(fbank, settings)), reach)
-        starts = range(0, len(fbank), _BLOCK_FRAMES)
-        return np.vstack([self._embed(inputs[s : s + _BLOCK_FRAMES + 2 * reach]) for s in starts])
+        inputs, parts = levelled(converted(fbank, settings)), []
+        for start in range(0, len(inputs), _BLOCK_FRAMES):
+            first = max(0, start - _MARGIN_FRAMES)
+            block = self._embed(inputs[first : start + _BLOCK_FRAMES + _MARGIN_FRAMES])
+            parts.append(block[start - first :][:_BLOCK_FRAMES])
+        return np.vstack(parts)
 
     def posteriors(self, embeddings: Floats) -> Floats:
         """The probability of each of `phonetics.CLASSES`, at each frame."""
@@ -60,21 +64,36 @@ class Starter:
         return np.exp(self.arrays["log_priors"])
 
     @cached_property
-    def _layers(self) -> list[TdnnLayer]:
-        return [
-            TdnnLayer.of(self.arrays[f"layer{n}.weight"], self.arrays[f"layer{n}.bias"], dilation)
-            for n, dilation in enumerate(DILATIONS)
-        ]
+    def _layers(self) -> dict[str, list[TdnnLayer]]:
+        return {
+            name: [
+                TdnnLayer.of(self.arrays[f"{name}{n}.weight"], self.arrays[f"{name}{n}.bias"], step)
+                for n, step in enumerate(dilations)
+            ]
+            for name, dilations in (("layer", DILATIONS), ("slow", SLOW_DILATIONS))
+            if f"{name}0.bias" in self.arrays
+        }
 
-    def _embed(self, hidden: Floats) -> Floats:
-        for layer in self._layers:
-            hidden = layer(hidden)
-        return self._affine("embedding", hidden)
+    def _embed(self, inputs: Floats) -> Floats:
+        layers = self._layers["layer"]
+        hidden = _through(layers[:SLOW_AFTER], padded(inputs, sum(DILATIONS)))
+        if slow := self._layers.get("slow"):  # The starter of an aligner in format 2 has none.
+            steps = hidden[: len(hidden) // SLOW_STEP * SLOW_STEP]
+            means = np.einsum("sfc->sc", steps.reshape(-1, SLOW_STEP, hidden.shape[1])) / SLOW_STEP
+            context = self._affine("context", _through(slow, padded(means, sum(SLOW_DILATIONS))))
+            hidden += context.take(np.arange(len(hidden)) // SLOW_STEP, axis=0, mode="clip")
+        return self._affine("embedding", _through(layers[SLOW_AFTER:], hidden))
 
     def _affine(self, name: str, inputs: Floats) -> Floats:
         outputs = inputs @ self.arrays[f"{name}.weight"]
         outputs += self.arrays[f"{name}.bias"]
         return outputs
+
+
+def _through(layers: list[TdnnLayer], hidden: Floats) -> Floats:
+    for layer in layers:
+        hidden = layer(hidden)
+    return hidden
 
 
 def levelled(fbank: Floats) -> Floats:

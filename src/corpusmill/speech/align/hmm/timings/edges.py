@@ -10,7 +10,7 @@ from corpusmill.speech.align.hmm.decoding.graph import MIN_PAUSE_FRAMES, Words, 
 
 _MAX_TAIL_FRAMES, _LOOK_AHEAD_FRAMES = 20, 10
 # Levels on a scale from the noise floor, at 0, to the loudness of the words, at 1.
-_AUDIBLE, _FALL, _RISE = 0.5, 0.03, 0.1
+_AUDIBLE, _FALL, _RISE = 0.4, 0.03, 0.1
 
 
 class BoundaryOffsets(NamedTuple):

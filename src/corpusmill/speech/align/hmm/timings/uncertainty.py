@@ -9,13 +9,12 @@ from statistics import median
 
 import numpy as np
 
-from corpusmill.speech.align.hmm.arrays import Reals
 from corpusmill.speech.align.hmm.decoding.decode import Placement
 
-_BASE = 1.35
-_OWN_SPREAD, _USUAL_SPREAD = 0.97, 0.25
-_BESIDE_PAUSE = 0.28, 0.72  # A start, and an end, which dies away.
-_SLOWNESS, _LOSS = 0.24, 0.19
+_BASE = 1.51
+_OWN_SPREAD, _USUAL_SPREAD = 0.83, 0.29
+_BESIDE_PAUSE = 0.25, 0.72  # A start, and an end, which dies away.
+_LOSS = 0.25
 _MOST_MS = 2000  # The fit has too few larger errors to go by.
 
 
@@ -28,24 +27,16 @@ def uncertainties_ms(placed: Placement, losses: list[float]) -> list[tuple[int, 
         return found
     spans, spreads = spans[spoken], placed.deviations[spoken]
     pauses = np.diff(np.concatenate([[0], spans.ravel(), [len(placed.states)]]))[::2] > 0
-    entered = graph.groups[placed.states]
-    phones = np.maximum(entered[spans[:, 1] - 1] - entered[spans[:, 0]], 0) + 1
-    paces = np.log((spans[:, 1] - spans[:, 0] + 1) / phones)
+    own = np.concatenate([[0], np.take(losses, spoken), [0]])
+    either_side = own[:-1] + own[1:]
     logs = (
         _BASE
         + _OWN_SPREAD * np.log(spreads + 0.5)
         + _USUAL_SPREAD * np.log(median(spreads.ravel().tolist()) + 0.1)
         + _BESIDE_PAUSE * np.array([pauses[:-1], pauses[1:]]).T
-        + _SLOWNESS * _either_side(paces - median(paces.tolist())).max(axis=0).clip(0)
-        + _LOSS * np.log1p(_either_side(np.take(losses, spoken)).sum(axis=0))
+        + _LOSS * np.log1p([either_side[:-1], either_side[1:]]).T
     )
     errors_ms = np.ceil(np.exp(logs).clip(max=_MOST_MS)).astype(int).tolist()
     for number, (start_ms, end_ms) in zip(spoken.tolist(), errors_ms, strict=True):
         found[number] = start_ms, end_ms
     return found
-
-
-def _either_side(values: Reals) -> Reals:
-    """From a value for each word, those of the words before and after each start and end."""
-    wide = np.concatenate([[0], values, [0]])
-    return np.array([[wide[:-2], wide[1:-1]], [wide[1:-1], wide[2:]]]).transpose(0, 2, 1)
