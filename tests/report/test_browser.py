@@ -7,7 +7,7 @@ import pytest
 
 from corpusmill.files import write_json
 from corpusmill.records import Rejection
-from corpusmill.report.figures.text import Passage
+from corpusmill.report.figures.text import MorphemeSample
 from corpusmill.report.rendering import _templates
 from corpusmill.report.samples.morphemes import GlossedMorpheme, GlossedWord
 from corpusmill.speech.evaluate.error_rates import Comparison, error_rates
@@ -175,7 +175,9 @@ def passage_page(folder, visit, stems, masked=()):
     ]
     template = """{% import "parts.html" as parts %}<!doctype html><meta charset="utf-8">
     <style>{% include "style.css" %}</style>{{ parts.passage(shown, true) }}"""
-    html = _templates().from_string(template).render(shown=Passage(0, words, len(words), True))
+    html = (
+        _templates().from_string(template).render(shown=MorphemeSample(0, words, len(words), True))
+    )
     (folder / "page.html").write_text(html, encoding="utf-8")
     return visit(folder / "page.html", width=900)
 

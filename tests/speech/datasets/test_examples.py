@@ -90,6 +90,8 @@ def test_whisper_tiny_takes_a_training_step(shared, tmp_path):
     clips = [samples_of(row) for row in rows]
     assert all(rate == 16000 and len(samples) <= 30 * rate for samples, rate in clips)
     english = [number for number, row in enumerate(rows) if "english" in row["id"]]
+    # In a short text, the opening tokens would be most of the loss.
+    *_, other, longest = sorted(english, key=lambda number: len(rows[number]["text"]))
 
     def loss(heard, read):
         inputs = processor(clips[heard][0], sampling_rate=16000, return_tensors="pt")
@@ -97,12 +99,12 @@ def test_whisper_tiny_takes_a_training_step(shared, tmp_path):
         return model(inputs.input_features, labels=labels).loss
 
     with torch.no_grad():
-        mismatched = loss(english[1], english[2])
-    before = loss(english[2], english[2])
+        mismatched = loss(other, longest)
+    before = loss(longest, longest)
     before.backward()
     torch.optim.SGD(model.parameters(), lr=1e-4).step()
     with torch.no_grad():
-        assert loss(english[2], english[2]) < before < mismatched / 2
+        assert loss(longest, longest) < before < mismatched / 2
 
 
 def test_a_tts_set_opens_as_piper_reads_it_and_as_shar(shared, tmp_path):

@@ -160,7 +160,7 @@ def test_a_build_keeps_the_starts_and_the_tokens(tmp_path, shared, bpe, sp):
     CutSet.from_cuts(cuts).to_file(tmp_path / "cuts.jsonl.gz")
     speech = {
         "corpora": {"c": {"path": "cuts.jsonl.gz", "format": "lhotse"}},
-        "align": {"method": "given", "model": str(bpe), "rounds": 0},
+        "align": {"method": "given", "model": str(bpe), "drop_suspect": False},
     }
     project = Project(tmp_path, {"speech": speech})
 
