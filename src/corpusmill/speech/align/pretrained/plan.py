@@ -47,7 +47,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
         )
 
 
-def fetch_model(model: str, language: str | None, **_: object) -> None:
+def fetch_model(model: str, language: str | None) -> None:
     if not Path(model).is_absolute():
         Pretrained(*model.split("@")).fetch(language)
 
