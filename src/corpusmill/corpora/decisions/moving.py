@@ -25,8 +25,8 @@ def moved(decision: Decision, recorded: list[Utterance]) -> Iterator[tuple[Utter
         return
     met = [u for u in recorded if _overlap_s(span, u.clip) > 0]
     for gap in (u for u in met if u.lacks_text):
-        holds_it = _overlap_s(span, gap.clip) >= min(_SLACK_S, (span[1] - span[0]) / 2)
-        if holds_it or _overlap_s(span, gap.clip) >= gap.clip.expected_s / 2:
+        enough_s = min(_SLACK_S, (span[1] - span[0]) / 2, gap.clip.expected_s / 2)
+        if _overlap_s(span, gap.clip) >= enough_s:
             annotated = [u for u in met if not u.lacks_text and u.clip.path == gap.clip.path]
             if part := _part(decision, span, gap.clip, annotated):
                 yield gap, part

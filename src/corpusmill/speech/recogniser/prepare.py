@@ -78,8 +78,7 @@ def _selected(
             is_aside = stable_fraction(ASIDE, piece.normalized) < aside and piece.split == "train"
             split = ASIDE if is_aside else str(piece.split)
             clip = piece.part_of(clip_of[piece.utterance])
-            is_checked = selection.drop_suspect and not piece.vouched_for
-            scores = tuple(word.score for word in piece.words if is_checked)
+            scores = tuple(word.score for word in piece.words) if selection.checks(piece) else ()
             example = Example(piece.id, piece.speaker, split, piece.normalized, word_scores=scores)
             yield example, clip, piece
 

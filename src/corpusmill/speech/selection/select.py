@@ -66,6 +66,10 @@ class Selection:
         fault = next(self._faults(piece), None)
         return Rejection(piece.id, "", *fault) if fault else replace(piece, words=words)
 
+    def checks(self, piece: Piece) -> bool:
+        """Whether the aligner's doubts about its transcript count."""
+        return self.drop_suspect and not piece.vouched_for
+
     def _faults(self, piece: Piece) -> Iterator[tuple[str, str]]:
         """Each is a reason to count by, and a detail."""
         if piece.split and not piece.normalized:
@@ -80,9 +84,8 @@ class Selection:
             return
         if self.drop_suspect and piece.suspect:
             yield "suspect", f"its transcript looks wrong, with a score of {piece.score}"
-        is_checked = self.drop_suspect and not piece.vouched_for
-        if is_checked and (untranscribed := _untranscribed_share(piece)) > _MAX_UNTRANSCRIBED:
-            yield "untranscribed_speech", f"its transcript lacks {untranscribed:.0%} of its speech"
+        if self.checks(piece) and (share := _untranscribed_share(piece)) > _MAX_UNTRANSCRIBED:
+            yield "untranscribed_speech", f"its transcript lacks {share:.0%} of its speech"
         if self.filter.drop_digits and (number := _NUMBER.search(piece.normalized)):
             yield "has_digits", f"its text has {number[0]}"
         for name, test in self.filter.metadata.items():

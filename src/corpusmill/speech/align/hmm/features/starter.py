@@ -27,7 +27,8 @@ SLOW_DILATIONS, SLOW_STEP, SLOW_AFTER = (1, 2, 4, 8), 4, 2
 
 _RANGE_DB = 55  # Energies are floored this far below the level around them.
 _LEVEL_REACH = 300
-_BLOCK_FRAMES, _MARGIN_FRAMES = 2000, 88
+_BLOCK_FRAMES = 2000
+_MARGIN_FRAMES = 88  # Beyond the reach of both branches. Like a block, it is whole slow steps.
 _LOW_HZ = 20
 
 
