@@ -2,10 +2,13 @@
 
 import argparse
 import importlib
+import sys
 import tempfile
+import time
+import traceback
 from pathlib import Path
 
-from benchmarks.support import DATA, RUN, measure
+from benchmarks.support import DATA, RUN, figure, measure
 
 AREAS = (
     "alignment",
@@ -40,7 +43,16 @@ if not DATA.is_dir():
 if not options.quick:  # So that no figure includes the compiling of kernels.
     with tempfile.TemporaryDirectory(prefix="corpusmill-demo-") as work:
         measure(*RUN, "corpusmill", "demo", "demo", cwd=work)
+failed = []
 for area in options.areas or AREAS:
     print(area, flush=True)
+    started = time.monotonic()
     with tempfile.TemporaryDirectory(prefix=f"corpusmill-{area}-") as work:
-        importlib.import_module(f"benchmarks.{area}").run(Path(work), options.quick)
+        try:
+            importlib.import_module(f"benchmarks.{area}").run(Path(work), options.quick)
+        except Exception:  # The other areas' figures are still worth having.
+            traceback.print_exc()
+            failed.append(area)
+    figure("this area took", f"{(time.monotonic() - started) / 60:.1f} min")
+if failed:
+    sys.exit(f"These areas failed: {', '.join(failed)}")

@@ -35,6 +35,9 @@ STAGES: dict[str, str | None] = {
 SLOW_TO_IMPORT = {
     "speech": (
         "corpusmill.speech.features.extract",
+        "corpusmill.formats.audio.playback",
+        "corpusmill.speech.transcripts.resolve",
+        "corpusmill.speech.align.hmm.training.train",
         "corpusmill.speech.align.hmm.align",
         "corpusmill.speech.segments.cut",
         "corpusmill.speech.segments.measures.sound",
