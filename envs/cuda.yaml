@@ -1,5 +1,5 @@
 # For the rules that ask for a GPU. It is cpu.yaml with the GPU builds of ONNX Runtime and of
-# PyTorch, which brings the CUDA libraries for both.
+# PyTorch, which brings the CUDA libraries for both, and with the cuBLAS that Whisper needs.
 channels: [conda-forge]
 variables:
   CORPUSMILL_CONDA: cuda  # Tells a job to use this environment's Python.
@@ -24,6 +24,7 @@ dependencies:
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
+      - nvidia-cublas-cu12==12.9.3.13
       - onnxruntime-gpu==1.32.0
       - platformdirs==4.16.0
       - pyarrow==27.0.0

@@ -22,7 +22,7 @@ def test_the_lock_satisfies_every_declared_dependency():
     locked = {canonicalize_name(name): v for name, v in (line.split("==") for line in LOCK)}
     installed = (
         line
-        for name in ("transcribe", "transducer", "training", "dev")
+        for name in ("transcribe", "transcribe-cuda", "transducer", "training", "dev")
         for line in extras[name]
         if not line.startswith("corpusmill")
     )

@@ -213,3 +213,21 @@ def test_pipers_speakers_need_not_repeat(folder):
         ("amina", "the"),
         ("p225", "by "),
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "are_speakers"),
+    [
+        ("a|0|the mill stands\nb|1|by the river", True),
+        ("a|van Dyk|the old mill stands\nb|7|by the river", True),
+        ("a|1984|nineteen eighty four\nb|Room 101|Room one oh one", False),
+        ("a|Mr. X|Mister X\nb|$5.50|five dollars fifty cents", False),
+    ],
+)
+def test_a_short_second_cell_is_a_speaker_unless_it_is_spelled_out(folder, rows, are_speakers):
+    found = scan_table(folder, rows).utterances
+    assert [u.text for u in found] == [row.split("|")[2] for row in rows.splitlines()]
+    cells = {row.split("|")[1].replace(" ", "_") for row in rows.splitlines()}
+    assert cells & {u.speaker.replace(" ", "_") for u in found} == (
+        cells if are_speakers else set()
+    )

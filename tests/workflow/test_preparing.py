@@ -15,5 +15,5 @@ def test_a_model_is_fetched_once_for_all_the_jobs_that_use_it():
     arguments = [{"model": "a", "clips": [n]} for n in range(3)] + [
         {"model": "a", "language": "sw"}
     ]
-    prepare_for(Job("name", stage, {}, own, {}, NOTHING) for own in arguments)
+    prepare_for([Job("name", stage, {}, own, {}, NOTHING) for own in arguments], False)
     assert fetched == [("a", "any"), ("a", "sw")]

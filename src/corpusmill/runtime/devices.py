@@ -1,6 +1,7 @@
 """Choosing the device inside a job, where the GPU can be seen."""
 
 import logging
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from corpusmill.errors import UserError
@@ -18,20 +19,37 @@ Device = Literal[DeviceSetting, "reserved"]
 def resolve_device(device: Device) -> "torch.device":
     import torch
 
+    def add() -> None:
+        torch.ones(1, device="cuda").add(1).item()
+
+    on_gpu = takes_gpu(device, f"PyTorch {torch.__version__}", torch.cuda.is_available, add)
+    return torch.device("cuda" if on_gpu else "cpu")
+
+
+def takes_gpu(
+    device: Device, library: str, finds_gpu: Callable[[], object], try_gpu: Callable[[], object]
+) -> bool:
+    """A library also finds GPUs for which it has no kernels, so `try_gpu` must not fail."""
     if device == "cpu":
-        return torch.device("cpu")
-    if (problem := _gpu_problem()) is None:
-        return torch.device("cuda")
+        return False
+    problem = f"{library} finds no GPU here"
+    if is_found := finds_gpu():
+        try:
+            try_gpu()
+            return True
+        except (RuntimeError, OSError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            problem = f"{library} cannot use this GPU ({cause})"
     if device == "cuda":
         raise UserError(
             f"`device` is cuda, but {problem}. Set `device: auto` or `cpu`, or run where there is "
-            "a GPU and a build of PyTorch for it."
+            f"a GPU and a build of {library.split()[0]} for it."
         )
     if device == "reserved":
         log.warning("A job reserved a GPU but runs on the CPU, because %s.", problem)
-    elif torch.cuda.is_available():
+    elif is_found:
         log.warning("A job runs on the CPU, because %s.", problem)
-    return torch.device("cpu")
+    return False
 
 
 def has_bfloat16(device: "torch.device") -> bool:
@@ -44,17 +62,3 @@ def has_bfloat16(device: "torch.device") -> bool:
         torch.cpu, "get_capabilities", dict
     )()  # Older releases cannot tell.
     return bool(features.get("avx512_bf16"))
-
-
-def _gpu_problem() -> str | None:
-    """A GPU counts as available even if PyTorch has no kernels for it, so one is tried."""
-    import torch
-
-    if not torch.cuda.is_available():
-        return f"PyTorch {torch.__version__} finds no GPU here"
-    try:
-        torch.ones(1, device="cuda").add(1).item()
-    except RuntimeError as error:
-        cause = str(error).strip().partition("\n")[0]
-        return f"PyTorch {torch.__version__} cannot use this GPU ({cause})"
-    return None

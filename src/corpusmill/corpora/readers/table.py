@@ -1,5 +1,6 @@
 """Tables with a row to an utterance: spreadsheets, Hugging Face's and LJSpeech's."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -112,10 +113,19 @@ def _ljspeech_header(rows: list[list[str]]) -> Header:
     is_spelled_out = 2 * sum(len(row[2]) for row in full) >= sum(len(row[1]) for row in full)
     names = ["audio", "text", _SPELLED_OUT if is_spelled_out else "speaker"]
     repeats = 2 * len({row[1] for row in full}) <= len({row[2] for row in full})
-    are_names = all(_NAME.fullmatch(row[1]) and len(row[2].split()) > 2 for row in full)
+    are_names = all(len(row[2].split()) > _most_words_for(row[1]) for row in full)
     if full and is_spelled_out and (repeats or are_names):
         names = ["audio", "speaker", "text"]
     return Header(0, "|", names, Fields(names, Columns()), quoting=rows[0][0].startswith('"'))
+
+
+def _most_words_for(cell: str) -> float:
+    """How many it may take to spell out a cell that could be a name. A digit takes up to two."""
+    if _NAME.fullmatch(cell):
+        return 2
+    words = cell.split()
+    most = sum(2 * sum(map(str.isdigit, word)) or 1 for word in words)
+    return max(2, most + len(words) - 1) if len(words) <= 2 else math.inf
 
 
 def _head(lines: Iterator[Line]) -> list[Line]:

@@ -9,6 +9,7 @@ from corpusmill.records import Clip, Utterance
 from corpusmill.runtime.extras import require
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recogniser.header import RecogniserHeader
+from corpusmill.speech.recognition.cublas import install_cublas
 from corpusmill.speech.recognition.recogniser import KINDS, KindName, adapter_for, find_recogniser
 from corpusmill.speech.recognition.whisper_files import converted, whisper_code, whisper_languages
 from corpusmill.wording import first_few
@@ -44,7 +45,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
 
 
 def prepare_model(
-    kind: KindName, language: str | None, model: dict[str, str] | None = None
+    kind: KindName, language: str | None, with_gpus: bool, model: dict[str, str] | None = None
 ) -> None:
     """Fetch and convert it before the first job, where there is a network, and only once."""
     if not model:
@@ -52,6 +53,8 @@ def prepare_model(
     pretrained = Pretrained(**model)
     if kind == "whisper":
         converted(pretrained)
+        if with_gpus:
+            install_cublas()
     elif kind != "trained":
         pretrained.fetch(adapter_for(pretrained, language))
     elif encoder := _header(pretrained).encoder:

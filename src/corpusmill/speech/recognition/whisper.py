@@ -10,12 +10,12 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
-from corpusmill.errors import UserError
 from corpusmill.normalize import written_words
-from corpusmill.runtime.devices import Device
+from corpusmill.runtime.devices import Device, takes_gpu
 from corpusmill.speech.align.hmm.spelling.writing import is_unspaced
 from corpusmill.speech.models import Pretrained
 from corpusmill.speech.recognition.activity import Window
+from corpusmill.speech.recognition.cublas import load_cublas
 from corpusmill.speech.recognition.recogniser import Passage
 from corpusmill.speech.recognition.whisper_files import converted, whisper_code
 
@@ -31,9 +31,7 @@ class WhisperRecogniser:
     def __init__(
         self, model: Pretrained, device: Device, language: str | None, threads: int
     ) -> None:
-        on_gpu = device != "cpu" and ctranslate2.get_cuda_device_count() > 0
-        if device == "cuda" and not on_gpu:
-            raise UserError("`device` is cuda, but CTranslate2 finds no GPU here.")
+        on_gpu = takes_gpu(device, "CTranslate2", ctranslate2.get_cuda_device_count, load_cublas)
         folder = converted(model)
         self._model = ctranslate2.models.Whisper(
             str(folder),

@@ -29,7 +29,7 @@ class Stage:
     """It may ask for a GPU, and its function takes a `device`."""
     prepare: str | None = None
     """`module:function`, which the build itself calls before any job starts. It gets those of a
-    job's arguments that it names, and is called once for all jobs that agree on them."""
+    job's arguments, or `with_gpus`, that it names, and is called once for jobs that agree."""
 
 
 @dataclass
@@ -65,12 +65,13 @@ class Outcome:
     """Why the next build should run the job again, if the machine kept it from doing it all."""
 
 
-def prepare_for(jobs: Iterable[Job]) -> None:
+def prepare_for(jobs: Iterable[Job], with_gpus: bool) -> None:
     calls = {}
     for job in jobs:
         if job.stage.prepare:
             function = resolve_name(job.stage.prepare)
-            named = {k: v for k, v in job.arguments.items() if k in signature(function).parameters}
+            offered = job.arguments | {"with_gpus": with_gpus}
+            named = {k: v for k, v in offered.items() if k in signature(function).parameters}
             calls[function, repr(named)] = partial(function, **named)
     for call in calls.values():
         call()

@@ -104,7 +104,7 @@ class Session:
             self._refuse_missing_gpu()
             refuse_to_overwrite_inputs(plan.config, _outputs_of(jobs))
             self._describe_disk(jobs)
-            prepare_for(jobs)
+            prepare_for(jobs, self._with_gpus)
             self._lock = self._lock or lock_output_dir(plan.layout)
             if not self._specs:
                 self._terminal.say(save_users_work(plan))
