@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 from praatio import textgrid
 
-from benchmarks.alignment_corpora import Spans, recordings, transcript
+from benchmarks.alignment_corpora import Spans, recordings, samples, save, transcript
 from benchmarks.support import Usage, measure
 
 _RECIPE = {"training": [{"monophone": {"subset": 0, "num_iterations": 40}}]}
@@ -29,7 +29,13 @@ def train_mfa(programs: Path, corpus: Path, folder: Path) -> tuple[Usage, Spans]
 
 
 def train_viter(programs: Path, corpus: Path, folder: Path) -> tuple[Usage, Spans]:
+    """It cannot read Opus, so it gets WAV copies of such a corpus, which are not timed."""
     _write_dictionary(corpus, folder)
+    if recordings(corpus)[0].suffix == ".opus":
+        for audio in recordings(corpus):
+            copy = folder / "corpus" / audio.parent.name / f"{audio.stem}.wav"
+            save(copy, samples(audio), transcript(audio))
+        corpus = folder / "corpus"
     usage = measure(
         *(programs / "viter", "train", corpus, "--dict", folder / "letters.dict", "--no-tri"),
         *("--cpu", "--out", folder / "model.viter", "--out-textgrids", folder / "aligned"),

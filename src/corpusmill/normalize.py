@@ -28,6 +28,7 @@ UNSPACED = (
     r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Line_Break=SA}\p{Han}\p{Hiragana}\p{Katakana}"
     r"\p{Tibetan}\p{Javanese}\p{Balinese}]"
 )
+LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _WORD_END = regex.compile(rf"(?:(?<={UNSPACED})\u200b++|\u200b++(?={UNSPACED}))(?!\p{{M}})")
 _WORD = rf"[\p{{L}}\p{{M}}\p{{N}}](?:'*[\p{{L}}\p{{M}}\p{{N}}{_JOINERS}])*"
 _TOKEN = regex.compile(rf"{_WORD}|\X")

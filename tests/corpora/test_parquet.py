@@ -162,3 +162,14 @@ def test_audio_may_be_saved_as_its_samples(tmp_path, scale):
     path = write_parquet(tmp_path / "a.parquet", [{"audio": cell, "text": "one"}])
     (found,) = scan(path, "parquet").utterances
     np.testing.assert_array_equal(load_clip(found.clip, RATE).samples, samples)
+
+
+@pytest.mark.parametrize("layout", [lambda frames: frames, lambda frames: frames.T])
+def test_saved_samples_may_be_stereo_and_an_empty_row_costs_only_itself(tmp_path, layout):
+    frames = np.hstack([noise(0.5), noise(0.5, seed=1)])
+    arrays = layout(frames).tolist(), None, []
+    rows = [{"audio": {"array": one, "sampling_rate": RATE}, "text": "one"} for one in arrays]
+    found = scan(write_parquet(tmp_path / "a.parquet", rows), "parquet")
+    [kept] = found.utterances
+    np.testing.assert_allclose(load_clip(kept.clip, RATE).samples, frames.mean(axis=1), atol=1e-6)
+    assert len(found.rejections) == 2

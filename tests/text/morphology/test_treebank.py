@@ -96,6 +96,21 @@ def test_conllu_plus_names_its_own_columns(tmp_path):
     assert read(tmp_path, content) == [[Analysis("NOUN", ("NOUN:mill",))], []]
 
 
+@pytest.mark.parametrize("start", ["", "\ufeff", "\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_conllu_plus_keeps_its_columns_in_every_shard(tmp_path, start, line_end):
+    path = tmp_path / "t.conllup"
+    rows = "".join(f"1\t*\tMills{n}\tmill\tNOUN\n\n" for n in range(900))
+    header = "# global.columns = ID PARSEME:MWE FORM LEMMA UPOS\n"
+    path.write_text(start + header + rows, newline=line_end)
+    corpora = {"it": {"path": path, "format": "conllu"}}
+    config = Config.model_validate({"text": {"corpora": corpora, "shard_mb": 0.004}})
+    shards = scan_text_corpora(config, {}, ScanCache())["it"]
+    sentences = [sentence for shard in shards for sentence in read_treebank(shard) if sentence]
+    assert len(shards) > 1
+    assert sentences == [[Analysis("NOUN", ("NOUN:mill",))]] * 900
+
+
 def test_a_treebank_without_its_words_is_named(tmp_path, caplog):
     read(tmp_path, row(1, "_", "_", "DET") + row(2, "_", "_", "NOUN") + "\n" + row(1, "mill"))
     assert "has no words in 1 sentence," in caplog.text

@@ -65,7 +65,8 @@ def _is_wordless(sentence: list[Analysis] | Rejection) -> bool:
 
 def _in_standard_columns(span: TextSpan, encoding: str) -> Callable[[str], str]:
     """CoNLL-U Plus names its columns in its first line."""
-    _, first = next(read_lines(Path(span.path), encoding), (0, ""))
+    lines = (line for _, line in read_lines(Path(span.path), encoding))
+    first = next((line for line in lines if not isinstance(line, str) or line.strip()), "")
     if not (isinstance(first, str) and first.startswith(COLUMNS_COMMENT)):
         return str.strip
     names = first.partition("=")[2].split()

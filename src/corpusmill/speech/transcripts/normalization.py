@@ -9,12 +9,11 @@ from operator import eq
 import regex
 
 from corpusmill.corpora.cleaning import matches
-from corpusmill.normalize import composed, written_words
+from corpusmill.normalize import LETTER_OR_DIGIT, composed, written_words
 from corpusmill.records import Alternative, Choice
 from corpusmill.speech.transcripts.numbers import Number, NumberSpeller
 
 _MAX_READINGS = 64
-_SIGNS = regex.compile(r"[\p{L}\p{N}]")
 _TOKEN = regex.compile(r"[\[<{].*[\]>}]")  # Such as <unk>, which nobody says.
 
 
@@ -88,7 +87,7 @@ def _runs(flags: list[bool]) -> Iterator[tuple[int, int]]:
 
 def _sounds_different(written: str, heard: str) -> bool:
     """What is only deleted from the training text is still in the audio."""
-    old, new = (_SIGNS.findall(composed(text).lower()) for text in (written, heard))
+    old, new = (LETTER_OR_DIGIT.findall(composed(text).lower()) for text in (written, heard))
     return bool(new) and new != old and not _TOKEN.search(heard)
 
 

@@ -56,7 +56,7 @@ def test_labels_name_the_speakers():
     assert read_script("Ann: a b\nSpeaker 2: c", Speller()).names == {0: "Ann", 3: "Speaker 2"}
 
 
-@given(st.text("aB1 \n:[]()<>{}/i\0*♪", max_size=30))
+@given(st.lists(st.sampled_from([*"aB1 \n:：[]()<>{}/i\0*♪", "0:04", "**", ": "])).map("".join))
 def test_every_written_word_has_a_term(text):
     if written_words(text):
         script = read_script(text, Speller())

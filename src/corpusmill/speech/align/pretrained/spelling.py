@@ -9,12 +9,11 @@ from typing import Self
 import regex
 from anyascii import anyascii
 
-from corpusmill.normalize import normalize
+from corpusmill.normalize import LETTER_OR_DIGIT, normalize
 
 NO_WORD = -1
 
 _MARKUP = regex.compile(r"(?:\[[^\]]*\]|<[^>]*>|\{[^}]*\})\p{P}*")
-_SPOKEN = regex.compile(r"[\p{L}\p{N}]")
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _MARKS = regex.compile(r"\p{M}")
 _SEPARATOR = regex.compile(r"[\p{Pd}/_,;:!?]")
@@ -54,7 +53,7 @@ class TargetTokens:
 
 def is_spoken(word: str) -> bool:
     """Whether a word has a letter or a digit, and is not a note such as `[noise]`."""
-    return bool(_SPOKEN.search(word)) and not _MARKUP.fullmatch(word)
+    return bool(LETTER_OR_DIGIT.search(word)) and not _MARKUP.fullmatch(word)
 
 
 class WordTokenizer:

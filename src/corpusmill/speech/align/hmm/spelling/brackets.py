@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from corpusmill.normalize import BRACKETS
+from corpusmill.normalize import BRACKETS, LETTER_OR_DIGIT
 from corpusmill.records import Alternative, Choice
 from corpusmill.speech.align.hmm.spelling.script import AS_WRITTEN, BLANK
 
@@ -13,6 +13,7 @@ _TAG_NAMES = "i|b|u|s|em|strong|font|span|sub|sup|small|mark|br|p|div"
 _MARKUP = regex.compile(
     r"</[^<>]+>|<(?P<name>\w+)[^<>]*>(?=.{0,2000}?</(?P=name)>)"  # A tag that is closed.
     rf"|<(?:{_TAG_NAMES})(?: \w+=[^<>]*)? ?/?>|\{{\\[^{{}}]*\}}"  # HTML's and SubStation's.
+    r"|(?<!\S)\*\*(?=\p{L}[^*]{0,200}\*\*)|\*\*(?<=(?<!\S)\*\*\p{L}[^*]{0,200}\*\*)"  # Markdown's.
     r"|(?<=<)<[^<>]{1,60}>(?=[^<>]*[\p{L}<])",  # GAT's comment on a manner: <<p> soft>.
     regex.IGNORECASE,
 )
@@ -29,7 +30,6 @@ _REVERSED = regex.compile(r"(?<!\S)>(?=\p{L})|(?<=\p{L}\p{P}*)<(?!\S)")
 _REPEATED = regex.compile(r"(\d|(?:[A-Z][A-Z0-9]{0,4}|[@%]+)(?= )).*\p{Ll}.*(\1)")
 # A bracket that touches a word and has no partner, as where an overlap runs into the next turn.
 _STRAY = regex.compile(r"(?<!\S)[\[{<⌈⌊]+(?=\p{L})|(?<=\p{L}\p{P}*)[\]}>⌉⌋]+(?!\S)")
-_SIGNS = regex.compile(r"[\p{L}\p{N}]")
 _MAX_CHARACTERS = 300  # A bracket that is not closed within a few lines is taken for a typo.
 _USUALLY_SPOKEN = "(（*"
 _NOTE = Alternative(role="note")
@@ -62,7 +62,7 @@ def read_brackets(text: str) -> tuple[str, list[Choice]]:
 
 
 def _readings(bracketed: str) -> tuple[Alternative, ...]:
-    if not _SIGNS.search(bracketed):
+    if not LETTER_OR_DIGIT.search(bracketed):
         return (_NOTE,)
     if _USUAL_NOTE.fullmatch(bracketed):
         return _SPOKEN_USUAL_NOTE, _NOTE

@@ -8,8 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-import regex
-
+from corpusmill.normalize import LETTER_OR_DIGIT
 from corpusmill.records import Alternative, Choice, Role, Spelled
 from corpusmill.runtime.parallel import lazy
 from corpusmill.speech.align.hmm.spelling.speller import NOTE, Speller, Spelling
@@ -18,8 +17,6 @@ from corpusmill.speech.align.hmm.spelling.writing import Style
 BLANK = "\0"
 """Stands for a mark that is never speech, so that all else keeps its place in the text."""
 AS_WRITTEN = Alternative()
-
-_SIGNS = regex.compile(r"[\p{L}\p{N}]")
 
 
 class Term(NamedTuple):
@@ -118,7 +115,7 @@ class Script:
         unspoken = [choice for choice in choices if choice.taken.role]
         kept = {p: self.text[p] for p in places if not any(p in c.places for c in unspoken)}
         said = _joined(kept.values())
-        if unspoken and not _SIGNS.search(said):
+        if unspoken and not LETTER_OR_DIGIT.search(said):
             role = unspoken[0].taken.role
             return term._replace(said="", spoken="", variants=[NOTE * (role == "note")], role=role)
         spelled: Spelled = ()

@@ -13,7 +13,7 @@ from anyascii import anyascii
 from corpusmill.normalize import caseless, fold
 from corpusmill.speech.align.hmm.spelling.graphemes import MAX_LETTERS, Graphemes
 from corpusmill.speech.align.hmm.spelling.lexicon import Lexicon
-from corpusmill.speech.align.hmm.spelling.writing import Style, is_unspaced, signs
+from corpusmill.speech.align.hmm.spelling.writing import HAN, Style, is_unspaced, signs
 
 
 class Unit(NamedTuple):
@@ -51,7 +51,6 @@ _NOISE_PHONES = {"spn", "nsn", "sil"}
 _SYLLABIC = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Ethiopic}\p{Cherokee}\p{Canadian_Aboriginal}\p{Yi}\p{Vai}]+"
 )
-_HAN = regex.compile(r"\p{Han}")
 _ACCENT = r"[\p{Inherited}&&\p{M}]|[\p{Diacritic}&&\p{M}]"
 _LETTER = regex.compile(
     rf"(?V1)([[\p{{L}}\p{{M}}]--[\p{{Lm}}\p{{Diacritic}}\p{{Inherited}}]])(?:{_ACCENT})*"
@@ -163,7 +162,7 @@ def phone_unit(phone: str) -> Unit:
 def _sign_units(sign: str, style: Style) -> Spelling:
     """Hangul is decomposed into jamo, and syllabic scripts are romanised."""
     # Japanese gives a Han character several readings, and none is the Mandarin one.
-    if _READ_OUT.match(sign) or (style.is_japanese and _HAN.match(sign)):
+    if _READ_OUT.match(sign) or (style.is_japanese and HAN.match(sign)):
         return _SHORT_WORD
     text = unicodedata.normalize("NFKC", fold(sign))
     text = _SYLLABIC.sub(lambda run: anyascii(run[0]), text).lower()

@@ -1,7 +1,6 @@
 """Reading a transcript as people write it: which words may be speech, and who says them."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -10,40 +9,19 @@ import regex
 from corpusmill.normalize import written_words
 from corpusmill.records import Alternative, Choice
 from corpusmill.speech.align.hmm.spelling.brackets import read_brackets
+from corpusmill.speech.align.hmm.spelling.labels import read_labels
 from corpusmill.speech.align.hmm.spelling.script import AS_WRITTEN, BLANK, Script, Term
 from corpusmill.speech.align.hmm.spelling.speller import UNWRITTEN, Speller
 from corpusmill.speech.align.hmm.spelling.writing import Style
 
-_LABEL = regex.compile(
-    r"[\p{Pd}> ]*(?P<name>[^\s:：]+(?: [^\s:：]+){0,2})"
-    r" ?[:：](?= |$)"
-)
-# A name and a time on a line of their own, as Otter and Teams write them.
-_TIMED_LABEL = regex.compile(
-    r"(?P<name>\p{L}[^\s:：]*(?: [^\s:：]+){0,3}?)(?: [-–|])?"
-    r" [(\[]?(?P<time>\d+(?::\d\d){1,2})[)\]]?"
-)
-# As diarisers write them: `[SPEAKER_00]:`, or without the colon `[Speaker 1]`.
-_BRACKETED_LABEL = regex.compile(
-    r"(?:\[[\d:., >-]+\] )?[\p{Pd}> ]*[(\[（【]"
-    r"(?:(?P<name>(?i:speaker|spk)[ _]?\w{1,3})[)\]](?: ?:)?"
-    r"|(?P<name>[\p{L}--\p{Ll}][^()\[\]（）【】:：]{0,40})"
-    r"(?:[)\]）】] ?[:：]|[:：][)\]）】]))(?= |$)",
-    regex.V1,
-)
-_WORD = regex.compile(r"[^ ]+")
 # A short word with a full stop, if it has a capital or the sentence goes on.
 _ABBREVIATION = regex.compile(
     r"(?<![\w'’])(?:\p{Lu}\p{Ll}{1,3}\.(?= )|\p{Ll}{2,4}\.(?= [\p{Ll}\d]))"
 )
 _ABBREVIATED = AS_WRITTEN, Alternative(UNWRITTEN, cost=5.0)
-_UNSPOKEN_LABEL = Alternative(role="label")
 _ODD_LINE_NATS = 20.0  # The cost of a line that is not as the others in its place are.
 _SPOKEN_LINE = AS_WRITTEN, Alternative(role="translation", cost=_ODD_LINE_NATS)
 _TRANSLATED_LINE = Alternative(role="translation"), Alternative(cost=_ODD_LINE_NATS)
-
-_Extent = tuple[int, int]
-"""A start and an end in the text."""
 
 
 def read_script(
@@ -70,8 +48,8 @@ def read_script(
     lengths = (len(term.written) + (not after.continues) for term, after in pairwise(terms))
     starts = [0, *accumulate(lengths), len(unmarked)]
     edges = [0, *accumulate(sum(map(len, line)) + len(line) for line in lines)]
-    labels = dict(_labels(unmarked, edges, brackets)) | dict(_other_labels(lines, edges))
-    names = {bisect_right(starts, label.start) - 1: name for label, name in labels.items()}
+    labels = read_labels([*map(" ".join, lines)], edges, unmarked, brackets)
+    names = {bisect_right(starts, label.start) - 1: name for label, name in labels.items() if name}
     places = [0, *accumulate(len(word) + 1 for word in written)] if cues else []
     translations = _translations(edges, [places[cue] for cue in cues])
     spelled = [choice for choice in choices if unmarked[choice.start] != BLANK]
@@ -106,45 +84,3 @@ def _translations(edges: list[int], cues: list[int]) -> tuple[list[Choice], ...]
             below.append(Choice(*line, _SPOKEN_LINE if is_upper else _TRANSLATED_LINE))
             above.append(Choice(*line, _TRANSLATED_LINE if is_upper else _SPOKEN_LINE))
     return (below, above) if below else ()
-
-
-def _labels(text: str, edges: list[int], brackets: list[Choice]) -> Iterator[tuple[Choice, str]]:
-    """Each label with its name. The audio decides on those that may be speech, like "He said:"."""
-    if ":" not in text and "：" not in text:
-        return
-    characters = list(text)
-    for one in brackets:
-        characters[one.start : one.end] = regex.sub("[^ ]", BLANK, text[one.start : one.end])
-    found = list(_openings("".join(characters), edges))
-    counts = Counter(name for _, name in found)
-    for extent, name in found:
-        is_title = not any(word[0].islower() for word in name.split())
-        is_code = len(name) == 1 or any(map(str.isdigit, name))
-        if is_title and (is_code or counts[name] > 1):
-            yield Choice(*extent, (_UNSPOKEN_LABEL,)), name
-        elif not name[0].islower() or counts[name] > 1:
-            yield Choice(*extent, (AS_WRITTEN, _UNSPOKEN_LABEL)), name
-
-
-def _other_labels(lines: list[list[str]], edges: list[int]) -> Iterator[tuple[Choice, str]]:
-    """Names with times are certain if the first time is 0:xx, which `John 3:16` never is."""
-    readings: tuple[Alternative, ...] = ()
-    for line, start in zip(map(" ".join, lines), edges, strict=False):
-        if (match := _BRACKETED_LABEL.match(line)) and start + match.end() + 1 < edges[-1]:
-            yield Choice(start, start + match.end(), (_UNSPOKEN_LABEL,)), match["name"]
-        elif (match := _TIMED_LABEL.fullmatch(line)) and start + len(line) + 1 < edges[-1]:
-            words = match["name"].split()
-            if not (words[0][0].islower() or words[-1][0].islower()):
-                is_certain = match["time"].startswith(("0:", "00:"))
-                readings = readings or (AS_WRITTEN,) * (not is_certain) + (_UNSPOKEN_LABEL,)
-                yield Choice(start, start + len(line), readings), match["name"]
-
-
-def _openings(text: str, edges: list[int]) -> Iterator[tuple[_Extent, str]]:
-    """Up to three words and a colon at the start of a line, if any word follows."""
-    for start, end in pairwise(edges):
-        words = [w for w in _WORD.finditer(text, start, end) if w[0].strip(BLANK)]
-        if match := _LABEL.match(" ".join(word[0].replace(BLANK, "") for word in words)):
-            last = words[match[0].count(" ")]
-            if last.end() < len(text) and any(map(str.isalpha, match["name"])):
-                yield (words[0].start(), last.end()), match["name"]

@@ -28,7 +28,7 @@ _SIGNS = {
 _TONE_DIGITS = regex.compile(r"(?<=[\p{Ll}\p{Lm}\p{M}ʔ])(?:[0-9]|[0-5]{2,3})(?![0-9])")
 _HAS_UNSPACED = regex.compile(UNSPACED)
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_HAN = regex.compile(r"\p{Han}")
+HAN = regex.compile(r"\p{Han}")
 _MIN_TONAL_SHARE = 0.3  # Of a transcript's words. Fewer are names, such as mp3.
 _MIN_KANA_SHARE = 0.2  # As many as there are Han characters. Chinese quotes a few.
 
@@ -46,7 +46,7 @@ class Style(NamedTuple):
         toned = [word for word in words if _TONE_DIGITS.search(word)]
         is_tonal = len(toned) > _MIN_TONAL_SHARE * len(words) or not "".join(toned).isascii()
         kana = 0 if text.isascii() else len(_KANA.findall(text))
-        return cls(is_tonal, kana > 0 and kana > _MIN_KANA_SHARE * len(_HAN.findall(text)))
+        return cls(is_tonal, kana > 0 and kana > _MIN_KANA_SHARE * len(HAN.findall(text)))
 
 
 def signs(word: str, style: Style) -> list[str]:
