@@ -40,6 +40,7 @@ def test_only_the_words_of_a_turn_are_speech(turn):
         turn.format(name=name, s=10 + n, words=words) for n, (name, words) in enumerate(turns)
     )
     assert read(text) == (["Ann Wit", "Speaker 2", "Ann Wit"], "Yes see you at 10:30 Good")
+    assert min(read_script(text, Speller()).names) == 0
 
 
 @pytest.mark.parametrize("line", ["0:{s}\n{words}", "00:{s} {words}", "{words} (00:{s})"])

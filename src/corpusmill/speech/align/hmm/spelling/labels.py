@@ -59,7 +59,14 @@ def read_labels(
     for one in (*brackets, *stamps):
         characters[one.start : one.end] = regex.sub("[^ ]", BLANK, unmarked[one.start : one.end])
     names = _names("".join(characters), [(edges[n], edges[n + 1]) for n in rest], bool(stamps))
-    return labels | dict.fromkeys(stamps) | dict(names)
+    labels |= dict.fromkeys(stamps)
+    starts = set(edges)
+    before = {stamp.end + 1: stamp for stamp in stamps if stamp.start in starts}
+    for label, name in names:
+        # A turn starts with the stamp before its name, or that would be the last speaker's.
+        stamp = label.readings != _POSSIBLE and before.get(label.start)
+        labels |= {label: None, stamp or label: name}
+    return labels
 
 
 def _headings(lines: list[str], edges: list[int]) -> Iterator[tuple[Choice, str]]:
