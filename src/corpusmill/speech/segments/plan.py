@@ -10,7 +10,7 @@ from corpusmill.corpora.speech.shards import SpeechShard
 from corpusmill.records import Metadata, Utterance
 from corpusmill.speech.segments.pieces import JOINER
 from corpusmill.speech.selection.held_out import held_out_spans
-from corpusmill.workflow.planning.costs import NUMBA, Cost
+from corpusmill.workflow.planning.costs import Cost
 from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, without_path
 
@@ -39,7 +39,7 @@ def add_jobs(planner: CorpusPlanner) -> None:
             planned = _planned(planner, shard, root)
             if spans := held_out.get(f"{corpus}/{shard.name}"):
                 planned["held_out"] = planner.records(spans)
-            cost = NUMBA + _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours
+            cost = _PER_HOUR * shard.hours + _PER_HOUR_OF_THE_LONGEST * shard.longest_hours
             for stage, arguments in stages.items():
                 planner.add(stage, shard.wildcards, planned | arguments, cost)
 

@@ -81,5 +81,9 @@ def _pairs(text: str) -> Iterator[tuple[int, int]]:
                 yield start, match.end()
 
 
+def blank_out(text: str) -> str:
+    return regex.sub("[^ ]", BLANK, text)
+
+
 def _blanked(match: regex.Match[str]) -> str:
-    return regex.sub("[^ ]", BLANK, match[0])
+    return blank_out(match[0])

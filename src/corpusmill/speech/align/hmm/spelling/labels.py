@@ -8,6 +8,7 @@ from itertools import pairwise
 import regex
 
 from corpusmill.records import Alternative, Choice
+from corpusmill.speech.align.hmm.spelling.brackets import blank_out
 from corpusmill.speech.align.hmm.spelling.script import AS_WRITTEN, BLANK
 
 _LABEL = regex.compile(
@@ -57,7 +58,7 @@ def read_labels(
     stamps = _stamps([(edges[number], lines[number]) for number in rest])
     characters = list(unmarked)
     for one in (*brackets, *stamps):
-        characters[one.start : one.end] = regex.sub("[^ ]", BLANK, unmarked[one.start : one.end])
+        characters[one.start : one.end] = blank_out(unmarked[one.start : one.end])
     names = _names("".join(characters), [(edges[n], edges[n + 1]) for n in rest], bool(stamps))
     labels |= dict.fromkeys(stamps)
     starts = set(edges)
@@ -83,11 +84,9 @@ def _headings(lines: list[str], edges: list[int]) -> Iterator[tuple[Choice, str]
 
 def _is_name(timed: regex.Match[str], after: str) -> bool:
     """If the next line has a time in the same place, both are speech."""
-    if (
-        _STAMP.match(after)
-        if timed["first"]
-        else all(map(_CLOSING_STAMP.search, (timed[0], after)))
-    ):
+    if timed["first"] and _STAMP.match(after):
+        return False
+    if not timed["first"] and _CLOSING_STAMP.search(timed[0]) and _CLOSING_STAMP.search(after):
         return False
     words = timed["name"].split()
     return not (words[0][0].islower() or words[-1][0].islower())
