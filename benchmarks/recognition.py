@@ -20,6 +20,7 @@ from corpusmill.workflow.planning.cache import ScanCache
 
 _RATE = 16000
 _MODEL, _SECOND = "openai/whisper-base", "facebook/wav2vec2-base-960h"
+_SMALLEST = "openai/whisper-tiny"  # Its own memory hides the least of what a long recording adds.
 _ABBREVIATIONS = {"mr": "mister", "mrs": "missus", "dr": "doctor"}
 _BOUNDS = (0.6, 0.7, 0.8, 0.9)
 
@@ -39,7 +40,7 @@ def run(work: Path, quick: bool) -> None:
     _accuracy(work / "other", _librispeech(), speakers, model)
     _times(work / "timit", speakers, model)
     _speed(work / "hour", 20 if quick else None, model)
-    memory(work, DATA / "librispeech-hour", _MODEL, 0.02 if quick else 1)
+    _memory(work, 0.02 if quick else 1)
 
 
 def _accuracy(
@@ -123,16 +124,16 @@ def _speed(work: Path, files: int | None, model: Path) -> None:
     )
 
 
-def memory(work: Path, corpus: Path, model: object, hours: float) -> None:
-    """Of one recording that repeats the corpus, and of one ten times as long."""
-    speech = np.hstack([_mono(audio) for audio in sorted(corpus.glob("*/*.opus"))])
+def _memory(work: Path, hours: float) -> None:
+    """Of one recording that repeats librispeech-hour, and of one ten times as long."""
+    speech = np.hstack([_mono(audio) for audio in sorted(DATA.glob("librispeech-hour/*/*.opus"))])
     for times in (1, 10):
         (pile := work / f"long-{times}/pile").mkdir(parents=True)
         with soundfile.SoundFile(pile / "long.wav", "w", _RATE, 1) as file:
             while (wanted := round(times * hours * 3600 * _RATE) - file.frames) > 0:
                 file.write(speech[:wanted].clip(-1, 1))
-        command = ["transcribe", "pile", "ours", "--model", model, "--no-report", "--cores", 2]
-        usage = measure(*RUN, "corpusmill", *command, cwd=pile.parent)
+        command = ["transcribe", "pile", "ours", "--model", _SMALLEST, "--no-report"]
+        usage = measure(*RUN, "corpusmill", *command, "--cores", 2, cwd=pile.parent)
         figure(f"largest process for a recording of {times * hours:g} h", f"{usage.peak_mb:.0f} MB")
 
 
