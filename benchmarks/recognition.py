@@ -109,19 +109,19 @@ def _speed(work: Path, files: int | None, model: Path) -> None:
     chapters = defaultdict(list)
     for audio in sorted((DATA / "librispeech-hour").glob("*/*.opus"))[:files]:
         chapters[audio.stem.rpartition("-")[0]].append((audio, []))
-    _pile(work / "pile", chapters, has_sounds=False)
-    ours = _transcribe(work)
-    figure(
-        "librispeech-hour by chapter, with word times",
-        f"{ours.seconds:.0f} s, {ours.peak_mb:.0f} MB",
-    )
-    alone, whisperx = (_peer(work, model, mode)[1].seconds for mode in ("plain", "whisperx"))
-    figure(
-        "  our time against faster-whisper alone", f"{ours.seconds / alone:.2f}x of {alone:.0f} s"
-    )
-    figure(
-        "  our speed against WhisperX's steps", f"{whisperx / ours.seconds:.2f}x, {whisperx:.0f} s"
-    )
+    # WhisperX's steps are so slow that one chapter shows the ratio.
+    for peer, mode, count in (("faster-whisper", "plain", None), ("WhisperX", "whisperx", 1)):
+        pile = work / mode / "pile"
+        _pile(pile, dict([*chapters.items()][:count]), has_sounds=False)
+        minutes = sum(soundfile.info(file).duration for file in pile.glob("*/*")) / 60
+        ours, theirs = _transcribe(pile.parent), _peer(pile.parent, model, mode)[1]
+        figure(
+            f"{minutes:.0f} min by chapter, with word times",
+            f"{ours.seconds:.0f} s, {ours.peak_mb:.0f} MB",
+        )
+        figure(
+            f"  {peer}", f"{theirs.seconds:.0f} s: {theirs.seconds / ours.seconds:.2f} times ours"
+        )
 
 
 def _memory(work: Path, hours: float) -> None:
