@@ -18,6 +18,10 @@ def read(text):
     "turn",
     [
         "{name} 0:{s}\n{words}",
+        "{name} 0:{s} {words}",
+        "{name} (00:{s}) {words}",
+        "{name} (00:{s}) : {words}",
+        "{name} 00:{s} - 00:59: {words}",
         "{name} | 00:{s}\n{words}",
         "{name}: (00:{s})\n{words}",
         "{name} (00:{s}):\n{words}",
@@ -49,6 +53,11 @@ def test_stamps_may_come_without_names(line):
     assert read("\n".join(lines))[1] == "Yes I do Good"
 
 
+def test_a_word_before_a_stamp_in_running_text_is_no_name():
+    text = "Yes [00:30] I do\nwe [01:00] left\nGood [01:30] So do I\nand [02:00] then"
+    assert read(text) == ([], "Yes I do we left Good So do I and then")
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -56,6 +65,9 @@ def test_stamps_may_come_without_names(line):
         "00:30",
         "10:30 suits me\n11:15 does not",
         "we met at 0:30\nand left",
+        "Around 0:30 I left",
+        "At 0:30 we left\nBy 1:30 we were back",
+        "John 3:16 For God\nMark 1:17 And Jesus",
         "f** it",
     ],
 )

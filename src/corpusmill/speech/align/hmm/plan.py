@@ -20,8 +20,8 @@ from corpusmill.workflow.planning.jobs import Stage
 from corpusmill.workflow.planning.planner import Argument, as_json
 
 GATHER = Stage("gather_sample", f"{__package__}.training.sample:gather_sample", 3, "words")
-TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 12, "words")
-ALIGN = Stage("align", f"{__package__}.align:align_shard", 12, "words")
+TRAIN = Stage("train_aligner", f"{__package__}.training.train:train_aligner", 13, "words")
+ALIGN = Stage("align", f"{__package__}.align:align_shard", 13, "words")
 
 _SPELLING_KEYS = ("lexicon", "graphemes")
 _TRAINING = NUMBA + Cost(mem_mb=100, seconds=6, disk_mb=5)

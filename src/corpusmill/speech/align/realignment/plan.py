@@ -12,7 +12,7 @@ from corpusmill.workflow.planning.frozen import COPY_FROZEN
 from corpusmill.workflow.planning.jobs import Stage
 
 TRAIN = Stage("train_network", f"{__package__}.train:train_network", 5, "words", runs_network=True)
-REALIGN = Stage("realign", f"{__package__}.realign:realign", 10, "words", runs_network=True)
+REALIGN = Stage("realign", f"{__package__}.realign:realign", 11, "words", runs_network=True)
 PUBLISH = Stage("publish_aligner", f"{__package__}.publish:publish_aligner", 1, "words")
 
 _TRAINING = TORCH + NUMBA + Cost(disk_mb=2)

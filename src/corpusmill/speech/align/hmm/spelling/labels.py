@@ -29,6 +29,9 @@ _TIMED_NAME = regex.compile(
     rf"{_NAME}(?:(?: [-–|])? {_ANY_TIMES}|: {_MARKED_TIMES}):?"
     rf"|(?P<first>{_ANY_TIMES})(?: [-–|])? {_NAME}(?<![.,!?…。！？])"
 )
+# The same, with the turn's words after them on the line.
+_TIMED_TURN = regex.compile(rf"{_NAME} (?>{_ANY_TIMES})(?= [^:：])")
+_HAS_TIME = regex.compile(r"\d:\d\d")
 # As diarisers write them: `[SPEAKER_00]:`, or without the colon `[Speaker 1]`.
 _BRACKETED_NAME = regex.compile(
     r"(?:\[[\d:., >-]+\] )?[\p{Pd}> ]*[(\[（【]"
@@ -71,8 +74,9 @@ def read_labels(
 
 
 def _headings(lines: list[str], edges: list[int]) -> Iterator[tuple[Choice, str]]:
-    """Names in brackets, and lines of a name and a time. The first such time decides for all."""
+    """Names in brackets, and names with a time. The first such time decides for all."""
     readings: tuple[Alternative, ...] = ()
+    turns = _timed_turns(lines)
     for (line, after), start in zip(pairwise([*lines, ""]), edges, strict=False):
         if after and (match := _TIMED_NAME.fullmatch(line)) and _is_name(match, after):
             is_certain = _FROM_A_MACHINE.match(match["time"])
@@ -80,6 +84,18 @@ def _headings(lines: list[str], edges: list[int]) -> Iterator[tuple[Choice, str]
             yield Choice(start, start + len(line), readings), match["name"]
         elif (match := _BRACKETED_NAME.match(line)) and (after or line[match.end() :]):
             yield Choice(start, start + match.end(), _CERTAIN), match["name"]
+        elif match := turns.get(line):
+            yield Choice(start, start + match.end(), _LIKELY), match["name"]
+
+
+def _timed_turns(lines: list[str]) -> dict[str, regex.Match[str]]:
+    """Sentences can look the same, so they count only as the transcript's usual form."""
+    turns = [turn for turn in map(_TIMED_TURN.match, lines) if turn and _is_capitalised(turn)]
+    if len(turns) < 2 or not _FROM_A_MACHINE.match(turns[0]["time"]):
+        return {}
+    are_most = 2 * len(turns) > sum(1 for line in lines if _HAS_TIME.search(line))
+    go_on = all(turn.string[turn.end() + 1].islower() for turn in turns)  # "At 0:30 we left"
+    return {turn.string: turn for turn in turns} if are_most and not go_on else {}
 
 
 def _is_name(timed: regex.Match[str], after: str) -> bool:
@@ -88,6 +104,10 @@ def _is_name(timed: regex.Match[str], after: str) -> bool:
         return False
     if not timed["first"] and _CLOSING_STAMP.search(timed[0]) and _CLOSING_STAMP.search(after):
         return False
+    return _is_capitalised(timed)
+
+
+def _is_capitalised(timed: regex.Match[str]) -> bool:
     words = timed["name"].split()
     return not (words[0][0].islower() or words[-1][0].islower())
 
